@@ -15,7 +15,7 @@ async fn replicas(nats: &Nats) -> Vec<Daemon> {
     replicas
 }
 
-async fn wait_until_connected(replicas: &[Daemon]) {
+pub async fn wait_until_connected(replicas: &[Daemon]) {
     for replica in replicas {
         until("a replica to reach NATS", async || replica.status().await.cluster.unwrap().connected).await;
     }

@@ -16,3 +16,4 @@ mod limits;
 mod reload;
 mod state;
 mod support;
+mod upgrade;

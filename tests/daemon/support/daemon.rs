@@ -8,12 +8,13 @@ use std::process::Command;
 use super::process::{Process, own_loopback};
 use super::within;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_shichen");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_shichen");
 
 /// Holds `shichen.toml`, `locales/` and `state/`.
 pub struct Folder {
     dir: tempfile::TempDir,
     pub host: Ipv4Addr,
+    pub binary: PathBuf,
     /// Set on every command that runs here.
     pub environment: Vec<(String, String)>,
     /// A shell command to run before the daemon, such as `ulimit`.
@@ -22,8 +23,13 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(config: &str) -> Self {
-        let mut folder =
-            Self { dir: tempfile::tempdir().unwrap(), host: own_loopback(), environment: Vec::new(), prelude: ":" };
+        let mut folder = Self {
+            dir: tempfile::tempdir().unwrap(),
+            host: own_loopback(),
+            binary: BINARY.into(),
+            environment: Vec::new(),
+            prelude: ":",
+        };
         folder.write("shichen.toml", config);
         fs::create_dir(folder.path("locales")).unwrap();
         let any_port = format!("{}:0", folder.host);
@@ -67,7 +73,7 @@ impl Folder {
         command
             .arg("-c")
             .arg(format!("{} && exec \"$0\" \"$@\"", self.prelude))
-            .arg(BINARY)
+            .arg(&self.binary)
             .args(arguments.split_whitespace());
         command.current_dir(self.dir.path()).env_clear().envs(self.environment.clone());
         command

@@ -9,7 +9,7 @@ mod vectors;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use calls::{Stream, http};
-pub use daemon::{Daemon, Folder, shichen};
+pub use daemon::{BINARY, Daemon, Folder, shichen};
 pub use rustix::process::Signal;
 pub use shichen::proto::*;
 pub use tonic::Code;
