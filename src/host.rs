@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
-use crate::clock::{Fix, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
 /// Its monotonic clock is tokio's, so tests can simulate it.
 #[derive(Clone, Copy, Debug)]
@@ -22,9 +22,9 @@ impl HostClock {
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
-    pub fn wall(self) -> Fix {
+    pub fn wall(self) -> ClockSample {
         // In this order, a delay between the two readings makes the time late, never early.
         let time = UnixTime(0) + Span::from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default());
-        Fix { at: self.now(), time }
+        ClockSample { at: self.now(), time }
     }
 }

@@ -68,7 +68,7 @@ pub fn interest(request: WatchClockRequest) -> Result<Interest, Status> {
     Ok(Interest {
         locales: locales(&request.locales)?,
         world: world(request.world),
-        interval: interval.map(Span::wait),
+        interval: interval.map(Span::to_duration),
     })
 }
 

@@ -10,24 +10,24 @@ use tonic::Status;
 
 use super::requests;
 use super::transport::Peer;
-use crate::daemon::{Daemon, Frame, Seat, Subscription, Turned};
+use crate::daemon::{Daemon, Frame, RejectReason, StreamPermit, Subscription};
 use crate::proto::WatchClockRequest;
 
 pub struct Stream {
     subscription: Subscription,
-    _seat_on_connection: Option<Seat>,
+    _connection_permit: Option<StreamPermit>,
 }
 
 impl Stream {
     pub fn open(daemon: &Daemon, request: WatchClockRequest, extensions: &Extensions) -> Result<Self, Status> {
         let interest = requests::interest(request)?;
         let limit = daemon.view.setup().config.server.max_streams_per_connection;
-        let seat = extensions.get::<Peer>().map(|peer| peer.streams.take("server.max_streams_per_connection", limit));
-        let opened = seat
+        let permit = extensions.get::<Peer>().map(|peer| peer.streams.take("server.max_streams_per_connection", limit));
+        let opened = permit
             .transpose()
-            .and_then(|seat| Ok(Self { subscription: daemon.subscribe(interest)?, _seat_on_connection: seat }));
+            .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit }));
         if matches!(opened, Err(crate::daemon::Refusal::Full { .. })) {
-            daemon.metrics.count_refusal(Turned::Subscriber);
+            daemon.metrics.count_refusal(RejectReason::Subscriber);
         }
         Ok(opened?)
     }

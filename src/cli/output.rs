@@ -55,7 +55,7 @@ pub fn sync_name(state: SyncState) -> String {
 
 /// To the second, such as `1h 05m 09s`.
 pub fn describe_span(span: Span) -> String {
-    let (sign, seconds) = (if span <= -Span::SECOND { "-" } else { "" }, span.abs().wait().as_secs());
+    let (sign, seconds) = (if span <= -Span::SECOND { "-" } else { "" }, span.abs().to_duration().as_secs());
     match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
         (0, 0, seconds) => format!("{sign}{seconds}s"),
         (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),

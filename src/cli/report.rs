@@ -20,7 +20,7 @@ use crate::proto::ingest_service_client::IngestServiceClient as Client;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 
 pub async fn run(args: Report) -> anyhow::Result<ExitCode> {
-    let Some(every) = args.every.map(Span::wait) else {
+    let Some(every) = args.every.map(Span::to_duration) else {
         return send(&args).await.map(|()| ExitCode::SUCCESS);
     };
     ensure!(every >= SHORTEST_INTERVAL, "--every is {every:?}: want at least {SHORTEST_INTERVAL:?}");
@@ -29,7 +29,7 @@ pub async fn run(args: Report) -> anyhow::Result<ExitCode> {
         loop {
             match send(&args).await {
                 Ok(()) => {}
-                Err(error) if will_not_pass(&error) => return Err(error),
+                Err(error) if is_permanent(&error) => return Err(error),
                 Err(error) => output::complain("warning", format_args!("{error:#}; trying again")),
             }
             tokio::time::sleep(every).await;
@@ -42,7 +42,7 @@ pub async fn run(args: Report) -> anyhow::Result<ExitCode> {
 }
 
 /// A daemon that is away may come back, but one that refuses the caller or the request will do so again.
-fn will_not_pass(error: &anyhow::Error) -> bool {
+fn is_permanent(error: &anyhow::Error) -> bool {
     let is_final = |code| {
         matches!(code, Code::InvalidArgument | Code::Unauthenticated | Code::PermissionDenied | Code::Unimplemented)
     };

@@ -22,7 +22,7 @@ pub async fn run(Watch { interval, reading }: Watch) -> anyhow::Result<ExitCode>
     let (sender, mut updates) = mpsc::unbounded_channel();
     let mut builder = Follower::builder([remote.public_address()]).world(reading.world).locales(reading.locales);
     if let Some(interval) = interval {
-        builder = builder.interval(interval.wait());
+        builder = builder.interval(interval.to_duration());
     }
     if let Some(pem) = remote.authority_pem()? {
         builder = builder.certificate_authority(pem);

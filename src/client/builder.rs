@@ -7,8 +7,8 @@ use arc_swap::ArcSwap;
 use tokio::runtime;
 use tokio::sync::oneshot;
 
-use super::face::Face;
-use super::session::{PATIENCE, Session};
+use super::display::DisplayState;
+use super::session::{CALL_TIMEOUT, Session};
 use super::{Connection, Error, Follower, Shared, Update, endpoint};
 use crate::clock::Span;
 use crate::host::HostClock;
@@ -83,14 +83,14 @@ impl Builder {
 
     fn build(self) -> Result<(Follower, impl Future<Output = ()> + Send), Error> {
         let parse =
-            |address: String| Ok((endpoint::parse(&address, self.authority_pem.as_deref(), PATIENCE)?, address));
+            |address: String| Ok((endpoint::parse(&address, self.authority_pem.as_deref(), CALL_TIMEOUT)?, address));
         let endpoints = self.addresses.into_iter().map(parse).collect::<Result<Vec<_>, Error>>()?;
         if endpoints.is_empty() {
             return Err(Error("a follower needs at least one address".into()));
         }
         let host = HostClock::start();
-        let face = ArcSwap::from_pointee(Face::before_contact(host.wall()));
-        let shared = Arc::new(Shared { host, face, connection: ArcSwap::from_pointee(Connection::Connecting) });
+        let display = ArcSwap::from_pointee(DisplayState::before_contact(host.wall()));
+        let shared = Arc::new(Shared { host, display, connection: ArcSwap::from_pointee(Connection::Connecting) });
         let session = Session::new(shared.clone(), self.request, self.on_update);
         let (stop, stopped) = oneshot::channel();
         let work = async move {

@@ -13,10 +13,10 @@
 //! # Ok::<(), shichen::client::Error>(())
 //! ```
 
+mod bounds;
 mod builder;
+mod display;
 pub(crate) mod endpoint;
-mod face;
-mod offset;
 mod plan;
 mod reading;
 mod session;
@@ -29,9 +29,9 @@ pub use builder::Builder;
 pub use reading::Reading;
 use tokio::sync::oneshot;
 
-use self::face::Face;
+use self::display::DisplayState;
 pub use crate::clock::Period;
-use crate::clock::{Bias, Fix, Span, UnixTime};
+use crate::clock::{Bias, ClockSample, Span, UnixTime};
 use crate::host::HostClock;
 use crate::proto::Clock;
 
@@ -44,7 +44,7 @@ pub struct Follower {
 
 struct Shared {
     host: HostClock,
-    face: ArcSwap<Face>,
+    display: ArcSwap<DisplayState>,
     connection: ArcSwap<Connection>,
 }
 
@@ -58,13 +58,13 @@ impl Follower {
     ///
     /// Before the first contact it is the default clock with the built-in strings.
     pub fn now(&self) -> Reading {
-        self.shared.face.load().reading(self.shared.host.now())
+        self.shared.display.load().reading(self.shared.host.now())
     }
 
     /// The clock at any server time, if nothing is changed by then.
     pub fn at(&self, server_time: SystemTime) -> Reading {
         let time = UnixTime(0) + Span::from(server_time.duration_since(UNIX_EPOCH).unwrap_or_default());
-        self.shared.face.load().reading_at(time)
+        self.shared.display.load().reading_at(time)
     }
 
     /// How the connection stands.
@@ -79,8 +79,8 @@ impl Follower {
     pub fn set_server_time(&self, unix_seconds: u32, timezone_bias_minutes: i32) -> Result<(), Error> {
         let bias = Bias::new(timezone_bias_minutes.into())
             .map_err(|why| Error(format!("the bias is {timezone_bias_minutes}: {why}")))?;
-        let time = Fix { at: self.shared.host.now(), time: UnixTime::from_seconds(unix_seconds.into()) };
-        self.shared.face.rcu(|face| face.with_game_server_time(time, bias));
+        let time = ClockSample { at: self.shared.host.now(), time: UnixTime::from_seconds(unix_seconds.into()) };
+        self.shared.display.rcu(|display| display.with_game_server_time(time, bias));
         Ok(())
     }
 }

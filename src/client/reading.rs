@@ -101,6 +101,6 @@ impl Reading {
 
     /// The game server's time.
     pub fn server_time(&self) -> SystemTime {
-        UNIX_EPOCH + (self.server_time - UnixTime(0)).wait()
+        UNIX_EPOCH + (self.server_time - UnixTime(0)).to_duration()
     }
 }

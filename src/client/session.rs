@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Response, Status};
 
+use super::bounds::Bounds;
 use super::endpoint::root_cause;
-use super::offset::Bounds;
 use super::plan::{Plan, server_time};
 use super::{Connection, Shared, Update};
 use crate::clock::UnixTime;
@@ -17,7 +17,7 @@ use crate::proto::clock_service_client::ClockServiceClient;
 use crate::proto::{Clock, GetClockRequest, ListChangesRequest, ListWorldsRequest, WatchClockRequest};
 
 /// The longest wait for a connection or an answer.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(5);
 /// Round trips come often while the estimate is new, then seldom. They also find a dead daemon.
@@ -143,16 +143,18 @@ impl Session {
     /// When to fetch the next page: well before what we know runs out.
     fn next_page(&self) -> Option<Instant> {
         let now: UnixTime = self.bounds?.estimate().time_at(self.shared.host.now());
-        Some(Instant::now() + jittered(LONGEST_PAGE_GAP.min((self.plan().known_until? - now).wait() / 2)))
+        Some(Instant::now() + jittered(LONGEST_PAGE_GAP.min((self.plan().known_until? - now).to_duration() / 2)))
     }
 
     fn plan(&self) -> Arc<Plan> {
-        self.shared.face.load().plan.clone()
+        self.shared.display.load().plan.clone()
     }
 
     fn show(&self, plan: Arc<Plan>) {
         if let Some(bounds) = self.bounds {
-            self.shared.face.rcu(|face| face.succeeded_by(plan.clone(), bounds.estimate(), self.shared.host.now()));
+            self.shared
+                .display
+                .rcu(|display| display.succeeded_by(plan.clone(), bounds.estimate(), self.shared.host.now()));
         }
     }
 
@@ -164,7 +166,7 @@ impl Session {
 }
 
 async fn answer<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
-    Ok(timeout(PATIENCE, call).await.map_err(|_| Status::unavailable("no answer in time"))??.into_inner())
+    Ok(timeout(CALL_TIMEOUT, call).await.map_err(|_| Status::unavailable("no answer in time"))??.into_inner())
 }
 
 fn standing_after(status: &Status, address: &str) -> Connection {

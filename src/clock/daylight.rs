@@ -124,7 +124,7 @@ impl Daylight {
 }
 
 fn progress(now: Span, start: Span, end: Span) -> f64 {
-    (now - start).over(end - start)
+    (now - start).ratio_to(end - start)
 }
 
 /// 0 until `rise`, up to 1 at `peak`, and 0 again from `set` on.

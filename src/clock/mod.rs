@@ -2,15 +2,15 @@
 
 mod bias;
 mod daylight;
-mod face;
+mod labels;
 mod scale;
 mod time;
 
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
-pub use face::{BRANCHES, builtin_text};
+pub use labels::{BRANCHES, builtin_text};
 pub use scale::TimeScale;
-pub use time::{Fix, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
+pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 
 #[cfg(feature = "daemon")]
 mod ids;

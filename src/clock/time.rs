@@ -28,7 +28,7 @@ impl Span {
     }
 
     /// How many times `unit` fits in this span.
-    pub fn over(self, unit: Self) -> f64 {
+    pub fn ratio_to(self, unit: Self) -> f64 {
         self.0 as f64 / unit.0 as f64
     }
 
@@ -38,7 +38,7 @@ impl Span {
     }
 
     /// The time to wait for this span to pass: none if it is negative.
-    pub fn wait(self) -> Duration {
+    pub fn to_duration(self) -> Duration {
         Duration::from_nanos(u64::try_from(self.0.max(0)).unwrap_or(u64::MAX))
     }
 }
@@ -51,7 +51,7 @@ impl From<Duration> for Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.3} s", self.over(Self::SECOND))
+        write!(f, "{:.3} s", self.ratio_to(Self::SECOND))
     }
 }
 
@@ -150,7 +150,7 @@ impl GameTime {
     }
 
     pub fn phase(self) -> f64 {
-        self.since_midnight().over(Span::DAY)
+        self.since_midnight().ratio_to(Span::DAY)
     }
 
     pub fn time_of_day(self) -> TimeOfDay {
@@ -167,12 +167,12 @@ impl GameTime {
 
 /// What some clock read at an instant of the monotonic one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fix {
+pub struct ClockSample {
     pub at: Monotonic,
     pub time: UnixTime,
 }
 
-impl Fix {
+impl ClockSample {
     /// What that clock reads at `at`, if it keeps pace.
     pub fn time_at(self, at: Monotonic) -> UnixTime {
         self.time + (at - self.at)

@@ -99,7 +99,7 @@ pub fn span(least: &'static str, most: &'static str) -> impl Fn(&Given) -> Resul
 }
 
 pub fn duration(least: &'static str, most: &'static str) -> impl Fn(&Given) -> Result<Duration> {
-    move |given| span(least, most)(given).map(Span::wait)
+    move |given| span(least, most)(given).map(Span::to_duration)
 }
 
 pub fn time_of_day(given: &Given) -> Result<TimeOfDay> {

@@ -34,7 +34,7 @@ impl Health {
 impl Daemon {
     pub fn health(&self) -> Health {
         let moment = self.view.now();
-        if !self.authority.is_alive() {
+        if !self.writer.is_alive() {
             Health::Stuck
         } else if moment.draining {
             Health::ShuttingDown

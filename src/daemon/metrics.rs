@@ -24,7 +24,7 @@ pub struct Metrics {
 
 /// What a limit or a guard turned away.
 #[derive(Clone, Copy)]
-pub enum Turned {
+pub enum RejectReason {
     Subscriber,
     Token,
     Handshake,
@@ -77,8 +77,8 @@ impl Metrics {
         count_result(&self.state_writes, ok);
     }
 
-    pub fn count_refusal(&self, turned: Turned) {
-        self.refusals.get_or_create(&[("reason", REASONS[turned as usize])]).inc();
+    pub fn count_refusal(&self, reason: RejectReason) {
+        self.refusals.get_or_create(&[("reason", REASONS[reason as usize])]).inc();
     }
 
     pub(super) fn encode(&self, status: &GetStatusResponse, feeds: usize) -> String {
@@ -91,7 +91,7 @@ impl Metrics {
         registry.register("renderings", "Clocks rendered for streams", self.renderings.clone());
         registry.register("connections", "Open connections on both ports", self.connections.clone());
 
-        let seconds = |duration: Duration| Span::from(duration).over(Span::SECOND);
+        let seconds = |duration: Duration| Span::from(duration).ratio_to(Span::SECOND);
         let broken_locales = status.locales.iter().filter(|locale| !locale.errors.is_empty()).count();
         let cluster = status.cluster.as_ref();
         for (name, help, value) in [

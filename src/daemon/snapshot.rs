@@ -6,7 +6,7 @@ use tokio::sync::watch;
 
 use super::state::Worlds;
 use super::{Refusal, Setup};
-use crate::clock::{Command, Fix, Monotonic, Span, SyncState, Timebase, UnixTime, World};
+use crate::clock::{ClockSample, Command, Monotonic, Span, SyncState, Timebase, UnixTime, World};
 use crate::host::HostClock;
 
 /// A slow disk holds time still for no longer than this.
@@ -68,7 +68,7 @@ struct Published {
     draining: bool,
 }
 
-/// The authority's published state.
+/// The writer's published state.
 #[derive(Clone)]
 pub struct View {
     pub host: HostClock,
@@ -111,7 +111,7 @@ impl View {
 
     /// Keeps readers at this instant until `release`. Otherwise they would run on while a pause is being saved,
     /// and then see time go back.
-    pub(super) fn hold(&self) -> Fix {
+    pub(super) fn hold(&self) -> ClockSample {
         let mut wall = self.host.wall();
         self.published.send_if_modified(|published| {
             wall = self.host.wall();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Daemon, Dial, Moment};
+use super::{ClockRenderer, Daemon, Moment};
 use crate::clock::Monotonic;
 use crate::locale::Catalog;
 use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldStatus};
@@ -41,7 +41,7 @@ impl Daemon {
 fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
     let (world, now) = (moment.snapshot.world(name).ok()?, moment.server_time());
     Some(WorldStatus {
-        clock: Some(Dial::new(moment, name, &[]).ok()?.clock_at(now)),
+        clock: Some(ClockRenderer::new(moment, name, &[]).ok()?.clock_at(now)),
         r#override: world.overridden().map(|line| WorldOverride {
             paused: line.paused,
             time_scale: line.time_scale.as_f64(),

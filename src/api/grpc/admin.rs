@@ -8,7 +8,7 @@ use tracing::{info, warn};
 use super::auth::authorize;
 use crate::api::requests::{self, invalid};
 use crate::clock::{Command, Span, TimeOfDay, TimeScale};
-use crate::daemon::{Daemon, Dial, Refusal, Role};
+use crate::daemon::{ClockRenderer, Daemon, Refusal, Role};
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
 
@@ -26,7 +26,7 @@ impl AdminApi {
         let world = requests::world(world);
         self.record(&caller, format!("{command} in world {world:?}"), self.0.command(world.clone(), command)).await?;
         let moment = self.0.view.now();
-        Ok(Some(Dial::new(&moment, &world, &[])?.clock_at(moment.server_time())))
+        Ok(Some(ClockRenderer::new(&moment, &world, &[])?.clock_at(moment.server_time())))
     }
 
     async fn record(

@@ -3,7 +3,7 @@
 use tonic::{Request, Status};
 
 use crate::api::transport::Peer;
-use crate::daemon::{Daemon, Role, Turned};
+use crate::daemon::{Daemon, RejectReason, Role};
 
 /// Returns the caller's address, for the log.
 pub fn authorize<T>(daemon: &Daemon, request: &Request<T>, needed: Role) -> Result<String, Status> {
@@ -20,6 +20,6 @@ pub fn authorize<T>(daemon: &Daemon, request: &Request<T>, needed: Role) -> Resu
             Status::unauthenticated("a token is needed: send `authorization: Bearer …`, or give the CLI --token-file")
         }
     };
-    daemon.metrics.count_refusal(Turned::Token);
+    daemon.metrics.count_refusal(RejectReason::Token);
     Err(refusal)
 }

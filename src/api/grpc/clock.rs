@@ -8,7 +8,7 @@ use tonic::{Request, Response, Status};
 
 use crate::api::requests;
 use crate::api::streaming::Stream;
-use crate::daemon::{Daemon, Dial, Frame};
+use crate::daemon::{ClockRenderer, Daemon, Frame};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
 
@@ -20,8 +20,9 @@ impl ClockService for ClockApi {
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
         let (request, moment) = (request.into_inner(), self.0.view.now());
         let time = requests::server_time("at", request.at, moment.server_time())?;
-        let dial = Dial::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
-        Ok(GetClockResponse { clock: Some(dial.clock_at(time)) }.into())
+        let renderer =
+            ClockRenderer::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
+        Ok(GetClockResponse { clock: Some(renderer.clock_at(time)) }.into())
     }
 
     /// tonic would encode each message anew for each stream, so it gets none: see `attach_stream`.
@@ -45,9 +46,10 @@ impl ClockService for ClockApi {
         let (request, moment) = (request.into_inner(), self.0.view.now());
         let after = requests::server_time("after", request.after, moment.server_time())?;
         let (count, period) = (requests::count(request.count)?, requests::period(request.period)?);
-        let dial = Dial::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
+        let renderer =
+            ClockRenderer::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
         let mut clocks = Vec::new();
-        for clock in dial.changes_after(after, period).take(count) {
+        for clock in renderer.changes_after(after, period).take(count) {
             clocks.push(clock);
             // A long list must not hold up a broadcast.
             tokio::task::coop::consume_budget().await;

@@ -22,7 +22,7 @@ use super::dispatch::{Peer, Site};
 use super::executor::{Spawner, Streams};
 use super::socket::Socket;
 use crate::config;
-use crate::daemon::{Seats, Turned};
+use crate::daemon::{RejectReason, StreamLimit};
 
 /// Streams that HTTP/2 allows beyond our own limit. At HTTP/2's limit a client waits in silence; at ours it is told.
 const SPARE_STREAMS: usize = 256;
@@ -50,7 +50,7 @@ pub async fn serve(socket: TcpStream, address: SocketAddr, site: Arc<Site>, _roo
             Box::pin(async {
                 match timeout_at(deadline, tls.accept(socket)).await {
                     Ok(Ok(secured)) => speak_http(secured, address, &site, deadline).await,
-                    _ => site.daemon.metrics.count_refusal(Turned::Handshake),
+                    _ => site.daemon.metrics.count_refusal(RejectReason::Handshake),
                 }
             })
             .await;
@@ -75,7 +75,7 @@ async fn speak_http(
     let (mut streams, flags) = (Streams::default(), Arc::new(Flags::default()));
     // Among the streams, this is polled only when it is woken, and not at every broadcast.
     streams.spawner.execute(decide_when_to_close(site.clone(), flags.clone(), deadline));
-    let peer = Peer { address, streams: Seats::default() };
+    let peer = Peer { address, streams: StreamLimit::default() };
     let service = service_fn(|request| {
         flags.has_asked.store(true, Relaxed);
         // Boxed, so that a stream does not carry room for this once it is open.
@@ -103,7 +103,7 @@ async fn decide_when_to_close(site: Arc<Site>, flags: Arc<Flags>, deadline: Inst
         if flags.has_asked.load(Relaxed) {
             site.closing.cancelled().await;
         } else {
-            site.daemon.metrics.count_refusal(Turned::Handshake);
+            site.daemon.metrics.count_refusal(RejectReason::Handshake);
         }
     }
     flags.should_close.store(true, Relaxed);

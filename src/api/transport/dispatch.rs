@@ -15,13 +15,13 @@ use tower::ServiceExt;
 
 use super::Port;
 use crate::api::{grpc, http};
-use crate::daemon::{Daemon, Seats};
+use crate::daemon::{Daemon, StreamLimit};
 
 /// The connection that a request came on, as an extension of the request.
 #[derive(Clone)]
 pub struct Peer {
     pub address: SocketAddr,
-    pub streams: Seats,
+    pub streams: StreamLimit,
 }
 
 /// What one port's connections share.

@@ -22,7 +22,7 @@ use tracing::warn;
 
 use self::dispatch::Site;
 use crate::config::Config;
-use crate::daemon::{Daemon, Turned};
+use crate::daemon::{Daemon, RejectReason};
 
 /// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: u32 = 65_535;
@@ -118,7 +118,7 @@ async fn accept(listener: TcpListener, site: Arc<Site>, room: Arc<Semaphore>, co
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
-                site.daemon.metrics.count_refusal(Turned::Descriptors);
+                site.daemon.metrics.count_refusal(RejectReason::Descriptors);
                 if last_warning.is_none_or(|at| at.elapsed() > BETWEEN_WARNINGS) {
                     warn!("new connections must wait: {error}");
                     last_warning = Some(Instant::now());

@@ -5,8 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Doubt, Slew, Source, TOLERANCE, Timebase};
-use crate::clock::{Bias, Fix, Span, UnixTime};
+use super::{Slew, Source, TOLERANCE, Timebase, Uncertainty};
+use crate::clock::{Bias, ClockSample, Span, UnixTime};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -22,20 +22,20 @@ struct Reported {
     /// The server time shown then, and what was left to slew.
     server_time: UnixTime,
     correction: Span,
-    doubt: Doubt,
+    doubt: Uncertainty,
     /// By the reference clock. `None` if no report has come since a restart.
     last_report_time: Option<UnixTime>,
 }
 
 impl Reported {
-    fn slew(&self, reference: Fix) -> Slew {
+    fn slew(&self, reference: ClockSample) -> Slew {
         let at = reference.at + (self.reference_time - reference.time);
-        Slew { origin: Fix { at, time: self.server_time }, correction: self.correction }
+        Slew { origin: ClockSample { at, time: self.server_time }, correction: self.correction }
     }
 }
 
 impl Timebase {
-    pub fn checkpoint(&self, reference: Fix) -> Checkpoint {
+    pub fn checkpoint(&self, reference: ClockSample) -> Checkpoint {
         let reported = Reported {
             reference_time: reference.time_at(self.slew.origin.at),
             server_time: self.slew.origin.time,
@@ -51,18 +51,18 @@ impl Timebase {
     }
 
     /// Starts from a checkpoint that was dated by the wall clock.
-    pub fn restore(saved: &Checkpoint, wall: Fix) -> Self {
+    pub fn restore(saved: &Checkpoint, wall: ClockSample) -> Self {
         let local = Self { step_id: saved.step_id, bias: saved.bias_minutes, ..Self::local(wall) };
         saved.reported.map_or(local, |reported| Self {
             slew: reported.slew(wall),
             source: Source::Restored,
-            doubt: Doubt::HEARSAY,
+            doubt: Uncertainty::RESTORED,
             ..local
         })
     }
 
     /// Takes over another replica's checkpoint as it is. `reference` and `wall` are both read now.
-    pub fn replace_with(&mut self, shared: &Checkpoint, reference: Fix, wall: Fix) {
+    pub fn replace_with(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) {
         *self = Self::restore(shared, wall);
         if let Some(reported) = shared.reported {
             self.slew = reported.slew(reference);
@@ -75,13 +75,13 @@ impl Timebase {
 
     /// Like `replace_with`, for a clock that is being watched: it slews where the other replica did not step.
     /// Returns whether this took a step of its own, which the other replicas have yet to hear of.
-    pub fn converge_on(&mut self, shared: &Checkpoint, reference: Fix, wall: Fix) -> bool {
+    pub fn converge_on(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) -> bool {
         let (ours, now) = (*self, wall.at);
         self.replace_with(shared, reference, wall);
         if ours.step_id != self.step_id {
             return false;
         }
-        let target = Fix { at: now, time: self.slew.target_at(now) };
+        let target = ClockSample { at: now, time: self.slew.target_at(now) };
         if (self.time_at(now) - ours.time_at(now)).abs() > TOLERANCE {
             self.step_to(target);
             return true;

@@ -17,15 +17,15 @@ const PATIENCE: Span = Span::seconds(30);
 
 /// The case against the current estimate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Doubt {
+pub struct Uncertainty {
     weight: u32,
     /// How far the best of the reports since the estimate's own fell short of it.
     least_shortfall: Option<Span>,
 }
 
-impl Doubt {
+impl Uncertainty {
     /// For an estimate that rests on a wall clock: the first contradiction overturns it.
-    pub const HEARSAY: Self = Self { weight: GIVE_WAY - CONTRADICTION, least_shortfall: None };
+    pub const RESTORED: Self = Self { weight: GIVE_WAY - CONTRADICTION, least_shortfall: None };
 
     /// Weighs a report that is `lead` ahead of the estimate and came `gap` after the last one.
     /// Returns how far the estimate moves.
@@ -37,7 +37,8 @@ impl Doubt {
             return lead;
         }
         let least_shortfall = self.least_shortfall.map_or(shortfall, |least| least.min(shortfall));
-        let added = if shortfall > resolution { CONTRADICTION.saturating_add(gap.over(PATIENCE) as u32) } else { 1 };
+        let added =
+            if shortfall > resolution { CONTRADICTION.saturating_add(gap.ratio_to(PATIENCE) as u32) } else { 1 };
         *self = Self { weight: self.weight.saturating_add(added), least_shortfall: Some(least_shortfall) };
         if self.weight < GIVE_WAY {
             return -sunk;

@@ -7,11 +7,11 @@ mod slew;
 mod tests;
 
 pub use checkpoint::Checkpoint;
-use estimate::Doubt;
+use estimate::Uncertainty;
 use slew::Slew;
 
 use super::ids::mix;
-use super::{Bias, Fix, Monotonic, Report, Span, UnixTime};
+use super::{Bias, ClockSample, Monotonic, Report, Span, UnixTime};
 
 /// Differences up to this are slewed away.
 const TOLERANCE: Span = Span::seconds(2);
@@ -51,20 +51,20 @@ enum Source {
 pub struct Timebase {
     slew: Slew,
     source: Source,
-    doubt: Doubt,
+    doubt: Uncertainty,
     /// A report that was well behind, until a later one confirms or refutes it.
-    held: Option<Fix>,
+    held: Option<ClockSample>,
     bias: Bias,
     step_id: u64,
 }
 
 impl Timebase {
     /// Before any report, the host's wall clock stands in.
-    pub fn local(wall: Fix) -> Self {
+    pub fn local(wall: ClockSample) -> Self {
         Self {
             slew: Slew::settled(wall),
             source: Source::Host,
-            doubt: Doubt::default(),
+            doubt: Uncertainty::default(),
             held: None,
             bias: Bias::default(),
             step_id: 0,
@@ -77,7 +77,7 @@ impl Timebase {
     }
 
     /// The estimate of server time minus the wall clock.
-    pub fn host_offset(&self, wall: Fix) -> Span {
+    pub fn host_offset(&self, wall: ClockSample) -> Span {
         match self.source {
             Source::Host => Span::ZERO,
             _ => self.slew.target_at(wall.at) - wall.time,
@@ -115,7 +115,7 @@ impl Timebase {
 
     /// Takes a report that arrived at `now`. A refused one changes nothing.
     pub fn ingest(&mut self, report: &Report, now: Monotonic, max_step: Option<Span>) -> Result<Outcome, StepTooLarge> {
-        let heard = Fix { at: now, time: report.time };
+        let heard = ClockSample { at: now, time: report.time };
         let lead = report.time - self.time_at(now);
         // A time cut to whole seconds is behind only by what the cut cannot explain.
         let behind = -lead - report.resolution();
@@ -142,7 +142,7 @@ impl Timebase {
     }
 
     /// Keeps up with the wall clock while that stands in for server time. Otherwise does nothing.
-    pub fn follow_host(&mut self, wall: Fix) {
+    pub fn follow_host(&mut self, wall: ClockSample) {
         let error = (wall.time - self.slew.target_at(wall.at)).abs();
         if self.source != Source::Host || error < Span::millis(1) {
             return;
@@ -155,32 +155,32 @@ impl Timebase {
     }
 
     /// Forgets the reported time and bias.
-    pub fn reset(&mut self, wall: Fix) {
+    pub fn reset(&mut self, wall: ClockSample) {
         if self.source != Source::Host {
             *self = Self { step_id: self.step_id, ..Self::local(wall) };
             self.step_to(wall);
         }
     }
 
-    fn step_to(&mut self, fix: Fix) {
+    fn step_to(&mut self, fix: ClockSample) {
         self.slew = Slew::settled(fix);
-        self.doubt = Doubt::default();
+        self.doubt = Uncertainty::default();
         self.step_id = mix(&[self.step_id.into(), fix.time.0]);
     }
 
-    fn refine(&mut self, heard: Fix, resolution: Span) {
+    fn refine(&mut self, heard: ClockSample, resolution: Span) {
         let estimate = self.slew.target_at(heard.at);
         let gap = self.last_report().map_or(Span::ZERO, |last| heard.at - last);
         let moved = self.doubt.weigh(heard.time - estimate, resolution, gap);
-        self.slew = self.slew.towards(Fix { at: heard.at, time: estimate + moved });
+        self.slew = self.slew.towards(ClockSample { at: heard.at, time: estimate + moved });
     }
 
-    fn held_that_agrees(&self, heard: Fix) -> Option<Fix> {
+    fn held_that_agrees(&self, heard: ClockSample) -> Option<ClockSample> {
         self.held.filter(|held| (heard.time - held.time_at(heard.at)).abs() <= TOLERANCE)
     }
 
     /// A second copy of a late report proves nothing, so the time must have moved on.
-    fn confirms_held(&self, heard: Fix) -> bool {
+    fn confirms_held(&self, heard: ClockSample) -> bool {
         self.held_that_agrees(heard).is_some_and(|held| heard.time - held.time >= Span::SECOND)
     }
 }

@@ -1,19 +1,19 @@
 //! A clock that absorbs a correction gradually.
 
-use crate::clock::{Fix, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
 /// The clock runs fast or slow by one part in this many: 5%.
 const RATE: i128 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slew {
-    pub origin: Fix,
+    pub origin: ClockSample,
     /// What was left to absorb at the origin.
     pub correction: Span,
 }
 
 impl Slew {
-    pub fn settled(origin: Fix) -> Self {
+    pub fn settled(origin: ClockSample) -> Self {
         Self { origin, correction: Span::ZERO }
     }
 
@@ -29,8 +29,8 @@ impl Slew {
     }
 
     /// Continues from what is shown at `target.at`, towards `target`.
-    pub fn towards(&self, target: Fix) -> Self {
-        let origin = Fix { at: target.at, time: self.time_at(target.at) };
+    pub fn towards(&self, target: ClockSample) -> Self {
+        let origin = ClockSample { at: target.at, time: self.time_at(target.at) };
         Self { origin, correction: target.time - origin.time }
     }
 

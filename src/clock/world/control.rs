@@ -59,7 +59,7 @@ impl World {
         let after = Self { state: WorldState { overridden, ..self.state }, ..*self };
         let jumped = after.timeline().game_at(now) != here.game_time;
         let jump_id = if jumped { mix(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
-        Ok(Some(WorldState { jump_salt: jump_id ^ after.outside_influences(), ..after.state }))
+        Ok(Some(WorldState { jump_salt: jump_id ^ after.formula_hash(), ..after.state }))
     }
 
     /// The override that changes nothing but to end a transition where it stands.

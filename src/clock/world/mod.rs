@@ -124,11 +124,11 @@ impl World {
     /// Differs after each discontinuity. It is derived rather than counted, so a step or a config change needs no
     /// write for each world, and every replica arrives at the same id.
     pub fn jump_id(&self) -> u64 {
-        self.state.jump_salt ^ self.outside_influences()
+        self.state.jump_salt ^ self.formula_hash()
     }
 
     /// Everything but commands that can make this world's time jump.
-    fn outside_influences(&self) -> u64 {
+    fn formula_hash(&self) -> u64 {
         let Formula { time_scale, timezone_bias, game_offset, frozen_at } = self.settings.formula;
         let bias = timezone_bias.map_or(-1, |bias| bias.span().0);
         let (game, real) = time_scale.terms();

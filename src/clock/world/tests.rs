@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::clock::{Fix, Monotonic, Report};
+use crate::clock::{ClockSample, Monotonic, Report};
 
 /// 00:00 of a game day under the default settings.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
@@ -16,7 +16,7 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        let timebase = Timebase::local(Fix { at: Monotonic(0), time: MIDNIGHT });
+        let timebase = Timebase::local(ClockSample { at: Monotonic(0), time: MIDNIGHT });
         Self { settings: WorldSettings::default(), state: None, timebase, at: Monotonic(0) }
     }
 
@@ -167,7 +167,7 @@ fn thirty_days_of_irregular_wake_ups_end_on_the_formula() {
         rig.at = end.min(rig.at + Span(random.i128(1..Span::MINUTE.0)));
         // The wall clock wanders by up to an hour, which a synced clock ignores.
         let wall = rig.now() + Span::seconds(random.i64(-3_600..3_600));
-        rig.timebase.follow_host(Fix { at: rig.at, time: wall });
+        rig.timebase.follow_host(ClockSample { at: rig.at, time: wall });
     }
     let local_seconds = 1_700_006_400 + 30 * 86_400 + 330 * 60;
     assert_eq!(rig.game(), GameTime(local_seconds * 1_000_000_000 * 144 / 7));
@@ -208,7 +208,7 @@ proptest! {
         let mut rig = Rig::new();
         for event in events {
             let (game, jump_id) = (rig.game(), rig.world().jump_id());
-            let wall = |rig: &Rig, lead| Fix { at: rig.at, time: rig.now() + lead };
+            let wall = |rig: &Rig, lead| ClockSample { at: rig.at, time: rig.now() + lead };
             match event {
                 Event::Wait(span) => rig.at = rig.at + span,
                 Event::Command(command) => _ = rig.command(command),

@@ -21,7 +21,7 @@ use crate::daemon::state::{self, SyncRecord, Unreadable, Worlds};
 use crate::host::HostClock;
 
 /// The longest wait for any one answer.
-pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 /// All replicas write their probes to one key, which must remember each until it has been read back.
 const HISTORY: i64 = 64;
 const PROBE_KEY: &str = "clock";
@@ -59,7 +59,7 @@ impl Bucket {
         let notice_subject = format!("shichen.{}.notices", settings.name);
         let notices = client.subscribe(notice_subject.clone()).await?;
         let mut context = jetstream::new(client.clone());
-        context.set_timeout(PATIENCE);
+        context.set_timeout(CALL_TIMEOUT);
         let copies = settings.copies.unwrap_or(if client.server_info().cluster.is_some() { 3 } else { 1 });
         let stream = context.get_or_create_stream(stream_of_bucket(&settings.name, copies)).await;
         stream.map_err(|error| anyhow!("cannot open or make the bucket {}: {error}", settings.name))?;
@@ -151,8 +151,8 @@ fn options(settings: &config::Cluster) -> anyhow::Result<ConnectOptions> {
     let mut options = ConnectOptions::new()
         .name("shichen")
         .no_echo()
-        .connection_timeout(PATIENCE)
-        .request_timeout(Some(PATIENCE))
+        .connection_timeout(CALL_TIMEOUT)
+        .request_timeout(Some(CALL_TIMEOUT))
         .max_reconnects(settings.nats_urls.len())
         .reconnect_delay_callback(|_| Duration::ZERO);
     if let Some(credentials) = secret(&settings.credentials_file)? {

@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use self::peers::Peers;
 use self::replicator::Replicator;
-use super::{Refusal, View, authority};
+use super::{Refusal, View, writer};
 use crate::clock::Command;
 use crate::config;
 use crate::findings::Findings;
@@ -59,11 +59,11 @@ pub struct Cluster {
 
 impl Cluster {
     /// Returns once this replica has caught up, or has found NATS away.
-    pub async fn join(settings: config::Cluster, authority: authority::Handle, view: View) -> Self {
+    pub async fn join(settings: config::Cluster, writer: writer::Handle, view: View) -> Self {
         let (requests, queue) = mpsc::channel(QUEUE);
         let (report_standing, mut standing) = watch::channel(Standing::default());
         let (name, wake) = (settings.name.clone(), Arc::new(Notify::new()));
-        tokio::spawn(Replicator::new(settings, authority, view.clone(), report_standing).run(queue, wake.clone()));
+        tokio::spawn(Replicator::new(settings, writer, view.clone(), report_standing).run(queue, wake.clone()));
         _ = timeout(CATCH_UP_WITHIN, standing.wait_for(|standing| standing.link.is_some())).await;
         Self { name, view, requests, wake, standing }
     }

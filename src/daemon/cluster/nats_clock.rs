@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::{Fix, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
 const REMEMBERED: usize = 8;
 /// More than drift and the skew between NATS's nodes should explain.
@@ -27,9 +27,9 @@ pub struct NatsClock {
 
 impl NatsClock {
     /// Returns its reading at the probe's acknowledgement.
-    pub fn observe(&mut self, probe: Probe) -> Fix {
+    pub fn observe(&mut self, probe: Probe) -> ClockSample {
         let now = probe.acknowledged;
-        let latest_possible = Fix { at: probe.sent, time: probe.stamp }.time_at(now);
+        let latest_possible = ClockSample { at: probe.sent, time: probe.stamp }.time_at(now);
         if self
             .time_at(now)
             .is_some_and(|expected| expected < probe.stamp - STEP || expected > latest_possible + STEP + self.slack())
@@ -39,13 +39,13 @@ impl NatsClock {
         }
         self.probes.truncate(REMEMBERED - 1);
         self.probes.push_front(probe);
-        Fix { at: now, time: self.time_at(now).unwrap_or(latest_possible) }
+        ClockSample { at: now, time: self.time_at(now).unwrap_or(latest_possible) }
     }
 
     /// A write is stamped before it is copied to the other nodes, so the way there is the short one. The probe
     /// that got there fastest is the closest.
     pub fn time_at(&self, now: Monotonic) -> Option<UnixTime> {
-        self.probes.iter().map(|probe| Fix { at: probe.sent, time: probe.stamp }.time_at(now)).min()
+        self.probes.iter().map(|probe| ClockSample { at: probe.sent, time: probe.stamp }.time_at(now)).min()
     }
 
     /// How far ahead the estimate may be.
@@ -61,7 +61,7 @@ mod tests {
     /// Returns the error in the reading, and whether a step was seen.
     fn observe(clock: &mut NatsClock, second: i64, delay_ms: i64, offset: Span) -> (Span, bool) {
         let sent = Monotonic(0) + Span::seconds(second);
-        let truth = Fix { at: Monotonic(0), time: UnixTime(0) + offset };
+        let truth = ClockSample { at: Monotonic(0), time: UnixTime(0) + offset };
         let stamped = sent + Span::millis(delay_ms);
         let reading =
             clock.observe(Probe { sent, stamp: truth.time_at(stamped), acknowledged: stamped + Span::millis(5) });

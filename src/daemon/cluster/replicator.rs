@@ -1,4 +1,4 @@
-//! The task that keeps the authority and the bucket in step, and that carries commands through NATS.
+//! The task that keeps the writer and the bucket in step, and that carries commands through NATS.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,10 +11,10 @@ use super::bucket::{Bucket, Record, Stored};
 use super::nats_clock::NatsClock;
 use super::peers::Notice;
 use super::{Order, Request, Standing};
-use crate::clock::{Command, Fix};
+use crate::clock::{ClockSample, Command};
 use crate::config;
 use crate::daemon::state::{SyncRecord, Worlds};
-use crate::daemon::{Refusal, View, authority};
+use crate::daemon::{Refusal, View, writer};
 use crate::text::printable;
 
 const BETWEEN_EXCHANGES: Duration = Duration::from_secs(1);
@@ -26,25 +26,25 @@ const MOST_TRIES: usize = 16;
 pub struct Replicator {
     id: u64,
     settings: config::Cluster,
-    authority: authority::Handle,
+    writer: writer::Handle,
     view: View,
     standing: watch::Sender<Standing>,
     nats_clock: NatsClock,
-    /// Of the stored time that the authority last met.
+    /// Of the stored time that the writer last met.
     sync_revision: u64,
 }
 
 impl Replicator {
     pub fn new(
         settings: config::Cluster,
-        authority: authority::Handle,
+        writer: writer::Handle,
         view: View,
         standing: watch::Sender<Standing>,
     ) -> Self {
         Self {
             id: fastrand::u64(..),
             settings,
-            authority,
+            writer,
             view,
             standing,
             nats_clock: NatsClock::default(),
@@ -115,7 +115,7 @@ impl Replicator {
     }
 
     /// Returns what the bucket then holds, NATS's clock, and whether we wrote.
-    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<(Stored<SyncRecord>, Fix, bool)> {
+    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<(Stored<SyncRecord>, ClockSample, bool)> {
         let mut wrote = false;
         for _ in 0..MOST_TRIES {
             // In this order, a step of NATS's clock is seen before any record that is dated after it is used.
@@ -123,8 +123,7 @@ impl Replicator {
             let nats_clock = self.read_nats_clock(bucket).await?;
             let (theirs, stepped, watched) =
                 (stored.value, self.nats_clock.stepped, self.standing.borrow().link.is_some());
-            let ours =
-                self.authority.run(move |authority| authority.meet_sync(theirs, nats_clock, stepped, watched)).await?;
+            let ours = self.writer.run(move |writer| writer.merge_sync(theirs, nats_clock, stepped, watched)).await?;
             let Some(ours) = ours.filter(|_| !wrote) else {
                 (self.nats_clock.stepped, self.sync_revision) = (false, stored.revision);
                 return Ok((stored, nats_clock, wrote));
@@ -135,12 +134,12 @@ impl Replicator {
         anyhow::bail!("the bucket keeps refusing our time")
     }
 
-    /// Returns the key's revision, which the authority then matches, and whether we wrote.
+    /// Returns the key's revision, which the writer then matches, and whether we wrote.
     async fn exchange_worlds(&self, bucket: &Bucket) -> anyhow::Result<(u64, bool)> {
         let mut wrote = false;
         for _ in 0..MOST_TRIES {
             let Stored { value, revision } = bucket.read::<Worlds>().await?;
-            match self.authority.run(move |authority| authority.meet_worlds(value)).await? {
+            match self.writer.run(move |writer| writer.merge_worlds(value)).await? {
                 Some(ours) => wrote |= bucket.replace(&ours, revision).await?,
                 None => return Ok((revision, wrote)),
             }
@@ -148,7 +147,7 @@ impl Replicator {
         anyhow::bail!("the bucket keeps refusing our worlds")
     }
 
-    async fn read_nats_clock(&mut self, bucket: &Bucket) -> anyhow::Result<Fix> {
+    async fn read_nats_clock(&mut self, bucket: &Bucket) -> anyhow::Result<ClockSample> {
         Ok(self.nats_clock.observe(bucket.probe(self.view.host).await?))
     }
 
@@ -191,7 +190,7 @@ impl Replicator {
             let microseconds = self.nats_clock.time_at(moment.at).and_then(|time| u64::try_from(time.0 / 1_000).ok());
             worlds.serial = worlds.serial.max(microseconds.unwrap_or_default());
             if commit(bucket, &worlds, revision).await? {
-                return self.authority.run(move |authority| drop(authority.meet_worlds(Some(worlds)))).await;
+                return self.writer.run(move |writer| drop(writer.merge_worlds(Some(worlds)))).await;
             }
         }
     }
@@ -199,12 +198,11 @@ impl Replicator {
     async fn reset_sync(&mut self, bucket: &Bucket, deadline: Instant) -> Result<(), Refusal> {
         loop {
             let (Stored { value, revision }, nats_clock, _) = before(deadline, self.exchange_sync(bucket)).await?;
-            let reset =
-                self.authority.run(move |authority| authority.propose_sync_reset(value.as_ref(), nats_clock)).await?;
+            let reset = self.writer.run(move |writer| writer.propose_sync_reset(value.as_ref(), nats_clock)).await?;
             if commit(bucket, &reset, revision).await? {
                 return self
-                    .authority
-                    .run(move |authority| _ = authority.meet_sync(Some(reset), nats_clock, false, true))
+                    .writer
+                    .run(move |writer| _ = writer.merge_sync(Some(reset), nats_clock, false, true))
                     .await;
             }
         }

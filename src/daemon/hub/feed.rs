@@ -11,7 +11,7 @@ use super::frame::{Display, Frame};
 use super::{Hub, Joining};
 use crate::clock::{Monotonic, Span};
 use crate::daemon::snapshot::Changes;
-use crate::daemon::{Dial, Moment};
+use crate::daemon::{ClockRenderer, Moment};
 use crate::locale::Strings;
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first clock.
@@ -111,8 +111,8 @@ impl Feed {
 
     fn render(&self, moment: &Moment) -> Option<Frame> {
         self.hub.metrics.renderings.inc();
-        let dial = Dial::with_strings(moment, &self.key.world, self.strings.clone()).ok()?;
-        Some(Frame::new(dial.clock_at(moment.server_time())))
+        let renderer = ClockRenderer::with_strings(moment, &self.key.world, self.strings.clone()).ok()?;
+        Some(Frame::new(renderer.clock_at(moment.server_time())))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -134,7 +134,7 @@ impl Drop for Feed {
 async fn run(feed: Weak<Feed>, mut changes: Changes, wake: Arc<Notify>) {
     while let Some(wait) = feed.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
-            () = tokio::time::sleep(wait.wait()) => {}
+            () = tokio::time::sleep(wait.to_duration()) => {}
             () = changes.next() => {}
             () = wake.notified() => {}
         }

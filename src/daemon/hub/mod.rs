@@ -3,7 +3,7 @@
 mod broadcast;
 mod feed;
 mod frame;
-mod seats;
+mod stream_limit;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 pub use frame::Frame;
-pub use seats::{Seat, Seats};
+pub use stream_limit::{StreamLimit, StreamPermit};
 
 use self::broadcast::Receiver;
 use self::feed::{Feed, Key};
@@ -34,18 +34,19 @@ pub struct Hub {
     metrics: Arc<Metrics>,
     /// A feed lives as long as its subscribers, so nothing that a client asks for outlasts it.
     feeds: Mutex<HashMap<Key, Weak<Feed>>>,
-    pub subscribers: Seats,
+    pub subscribers: StreamLimit,
 }
 
 impl Hub {
     pub fn new(view: View, metrics: Arc<Metrics>) -> Arc<Self> {
-        Arc::new(Self { view, metrics, feeds: Mutex::default(), subscribers: Seats::default() })
+        Arc::new(Self { view, metrics, feeds: Mutex::default(), subscribers: StreamLimit::default() })
     }
 
     pub fn subscribe(self: &Arc<Self>, interest: Interest) -> Result<Subscription, Refusal> {
-        let seat = self.subscribers.take("server.max_subscribers", self.view.setup().config.server.max_subscribers)?;
+        let permit =
+            self.subscribers.take("server.max_subscribers", self.view.setup().config.server.max_subscribers)?;
         let (feed, frames, first) = self.join(&interest, Joining::Anew)?;
-        Ok(Subscription { interest, feed, frames, last_shown: first.display, pending: Some(first), _seat: seat })
+        Ok(Subscription { interest, feed, frames, last_shown: first.display, pending: Some(first), _permit: permit })
     }
 
     fn join(self: &Arc<Self>, interest: &Interest, joining: Joining) -> Result<Joined, Refusal> {
@@ -100,7 +101,7 @@ pub struct Subscription {
     frames: Receiver<Frame>,
     pending: Option<Arc<Frame>>,
     last_shown: Display,
-    _seat: Seat,
+    _permit: StreamPermit,
 }
 
 impl Subscription {

@@ -1,4 +1,4 @@
-//! The hub and the authority together, on simulated time.
+//! The hub and the writer together, on simulated time.
 
 use proptest::prelude::*;
 use tokio::time::{Instant, advance};
@@ -6,9 +6,9 @@ use tokio::time::{Instant, advance};
 use super::*;
 use crate::clock::{Command, Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
-use crate::daemon::authority::Authority;
 use crate::daemon::state_file::StateFile;
-use crate::daemon::{Dial, Setup};
+use crate::daemon::writer::Writer;
+use crate::daemon::{ClockRenderer, Setup};
 use crate::host::HostClock;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 
@@ -16,7 +16,7 @@ use crate::proto::{Clock, SyncState, WatchClockResponse};
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
 
 struct Rig {
-    authority: Authority,
+    writer: Writer,
     hub: Arc<Hub>,
     _dir: tempfile::TempDir,
 }
@@ -35,9 +35,9 @@ impl Rig {
         assert_eq!(setup.config_findings.errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
-        let mut authority = Authority::new(HostClock::start(), Arc::new(setup), file, saved, metrics.clone());
-        authority.report(&Report::new(MIDNIGHT, None).unwrap()).unwrap();
-        Self { hub: Hub::new(authority.view(), metrics), authority, _dir: dir }
+        let mut writer = Writer::new(HostClock::start(), Arc::new(setup), file, saved, metrics.clone());
+        writer.report(&Report::new(MIDNIGHT, None).unwrap()).unwrap();
+        Self { hub: Hub::new(writer.view(), metrics), writer, _dir: dir }
     }
 
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
@@ -59,7 +59,7 @@ fn time_of(clock: &Clock) -> UnixTime {
 #[tokio::test(start_paused = true)]
 async fn each_change_comes_once_and_on_its_boundary_even_while_slewing() {
     let mut rig = Rig::new("clock.time_scale = 3600");
-    rig.authority.report(&Report::new(MIDNIGHT + Span::millis(1_900), None).unwrap()).unwrap();
+    rig.writer.report(&Report::new(MIDNIGHT + Span::millis(1_900), None).unwrap()).unwrap();
     let mut subscription = rig.subscribe("", None);
     for hours in 0..72 {
         let clock = next(&mut subscription).await;
@@ -89,10 +89,8 @@ async fn a_stalled_reader_skips_100_000_updates_and_delays_no_one() {
 async fn a_stream_gets_at_most_twenty_clocks_a_second() {
     let mut rig = Rig::new("");
     let mut subscription = rig.subscribe("de", Some(1));
-    rig.authority
-        .command("default", Command::Set { time: TimeOfDay::hm(23, 0), transition: Span::SECOND * 3 })
-        .unwrap();
-    rig.authority.command("default", Command::Speed(TimeScale::new(10_000.0).unwrap())).unwrap();
+    rig.writer.command("default", Command::Set { time: TimeOfDay::hm(23, 0), transition: Span::SECOND * 3 }).unwrap();
+    rig.writer.command("default", Command::Speed(TimeScale::new(10_000.0).unwrap())).unwrap();
     let mut times = Vec::new();
     for _ in 0..300 {
         times.push(time_of(&next(&mut subscription).await));
@@ -140,14 +138,14 @@ proptest! {
     ) {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
-        rig.authority.command("default", set).unwrap();
-        let dial = Dial::new(&rig.hub.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        rig.writer.command("default", set).unwrap();
+        let renderer = ClockRenderer::new(&rig.hub.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
-            let clock = dial.clock_at(time);
+            let clock = renderer.clock_at(time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)
         };
         for time in offsets.into_iter().map(|offset| MIDNIGHT + Span(offset)) {
-            let clock = dial.clock_at(time);
+            let clock = renderer.clock_at(time);
             let change = UnixTime::from(clock.next_change_time.unwrap());
             prop_assert!((0.0..1.0).contains(&clock.phase) && change > time);
             for between in (1..=8).map(|eighths| time + (change - Span(1) - time) * eighths / 8) {

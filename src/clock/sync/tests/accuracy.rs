@@ -45,7 +45,7 @@ impl Scenario {
             Some(when) if real >= when => START + real - Span::millis(1_500),
             _ => START + real,
         };
-        let mut timebase = Timebase::local(Fix { at: Monotonic(0), time: UnixTime(0) });
+        let mut timebase = Timebase::local(ClockSample { at: Monotonic(0), time: UnixTime(0) });
         let (mut sent, mut shown) = (Span(random.i128(0..Span::SECOND.0)), UnixTime(0));
         for count in 0.. {
             let cut = if self.whole_seconds { server(sent).0 % Span::SECOND.0 } else { 0 };
@@ -59,7 +59,7 @@ impl Scenario {
                 let earlier = std::mem::replace(&mut shown, timebase.time_at(host(real)));
                 assert!(shown >= earlier, "time ran backwards");
                 if real >= judged_from {
-                    let error = |time: UnixTime| (time - server(real)).abs().over(Span::millis(1));
+                    let error = |time: UnixTime| (time - server(real)).abs().ratio_to(Span::millis(1));
                     errors.ours.push(error(shown));
                     errors.last_report_wins.push(error(report.time + (host(real) - host(arrived))));
                 }

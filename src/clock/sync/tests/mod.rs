@@ -9,7 +9,7 @@ fn at(seconds: f64) -> Monotonic {
 }
 
 fn synced() -> Timebase {
-    let mut timebase = Timebase::local(Fix { at: at(0.0), time: UnixTime(0) });
+    let mut timebase = Timebase::local(ClockSample { at: at(0.0), time: UnixTime(0) });
     assert_eq!(hear(&mut timebase, 0.0, 0.0), Outcome::Stepped);
     timebase
 }
@@ -24,7 +24,7 @@ fn hear(timebase: &mut Timebase, arrives: f64, says: f64) -> Outcome {
 }
 
 fn shows(timebase: &Timebase, seconds: f64) -> f64 {
-    (timebase.time_at(at(seconds)) - START).over(Span::SECOND)
+    (timebase.time_at(at(seconds)) - START).ratio_to(Span::SECOND)
 }
 
 #[test]
@@ -77,12 +77,12 @@ fn max_step_refuses_all_but_a_forced_step() {
 
 #[test]
 fn a_step_of_the_wall_clock_moves_only_a_local_clock() {
-    let stepped = Fix { at: at(10.0), time: START + Span::HOUR };
+    let stepped = ClockSample { at: at(10.0), time: START + Span::HOUR };
     let mut timebase = synced();
     timebase.follow_host(stepped);
     assert_eq!(timebase, synced());
 
-    let mut local = Timebase::local(Fix { at: at(0.0), time: START });
+    let mut local = Timebase::local(ClockSample { at: at(0.0), time: START });
     local.follow_host(stepped);
     assert_eq!(shows(&local, 10.0), 3_600.0);
     assert_ne!(local.step_id(), 0);
@@ -94,15 +94,15 @@ fn sync_goes_stale_and_a_restart_is_holdover() {
     assert_eq!(timebase.state(at(59.9), Span::MINUTE), SyncState::Synced);
     assert_eq!(timebase.state(at(60.0), Span::MINUTE), SyncState::Holdover);
 
-    let saved = timebase.checkpoint(Fix { at: at(5.0), time: UnixTime::from_seconds(1_000) });
-    let restored = Timebase::restore(&saved, Fix { at: at(0.0), time: UnixTime::from_seconds(1_020) });
+    let saved = timebase.checkpoint(ClockSample { at: at(5.0), time: UnixTime::from_seconds(1_000) });
+    let restored = Timebase::restore(&saved, ClockSample { at: at(0.0), time: UnixTime::from_seconds(1_020) });
     assert_eq!((shows(&restored, 0.0), restored.step_id()), (25.0, timebase.step_id()));
     assert_eq!(restored.state(at(0.0), Span::MINUTE), SyncState::Holdover);
 }
 
 #[test]
 fn a_replica_slews_to_an_adjustment_and_steps_with_a_step() {
-    let reference = Fix { at: at(10.0), time: UnixTime::from_seconds(777) };
+    let reference = ClockSample { at: at(10.0), time: UnixTime::from_seconds(777) };
     let (mut source, mut replica) = (synced(), synced());
     for says in [11.0, 500.0] {
         hear(&mut source, 10.0, says);

@@ -1,19 +1,19 @@
-//! The authority's side of a cluster: deciding whose state is newer, ours or the one in NATS.
+//! The writer's side of a cluster: deciding whose state is newer, ours or the one in NATS.
 
 use std::sync::Arc;
 
-use super::{Authority, SyncChange};
-use crate::clock::{Fix, Span, SyncState};
+use super::{SyncChange, Writer};
+use crate::clock::{ClockSample, Span, SyncState};
 use crate::daemon::state::{SyncRecord, Worlds};
 
-impl Authority {
+impl Writer {
     /// Adopts `stored` if it is newer, and returns ours if that should replace it.
     ///
     /// `nats_clock` dates both. If it has `stepped`, stored dates are void and ours, which ran on, is dated anew.
-    pub fn meet_sync(
+    pub fn merge_sync(
         &mut self,
         stored: Option<SyncRecord>,
-        nats_clock: Fix,
+        nats_clock: ClockSample,
         stepped: bool,
         watched: bool,
     ) -> Option<SyncRecord> {
@@ -28,11 +28,11 @@ impl Authority {
     }
 
     /// Re-adopting the same record keeps every replica on NATS's pace, so that they do not drift apart.
-    fn adopt_sync(&mut self, stored: &SyncRecord, nats_clock: Fix, is_same: bool, watched: bool) -> bool {
+    fn adopt_sync(&mut self, stored: &SyncRecord, nats_clock: ClockSample, is_same: bool, watched: bool) -> bool {
         self.accept(|draft, wall| {
             draft.last_sync_change = SyncChange::from_record(stored, nats_clock);
             let timebase = &mut draft.snapshot.timebase;
-            let reference = Fix { at: wall.at, time: nats_clock.time_at(wall.at) };
+            let reference = ClockSample { at: wall.at, time: nats_clock.time_at(wall.at) };
             if is_same && timebase.state(wall.at, Span::ZERO) == SyncState::Local {
                 return false;
             }
@@ -48,19 +48,19 @@ impl Authority {
         })
     }
 
-    fn record_to_replace(&self, stored: Option<&SyncRecord>, nats_clock: Fix) -> SyncRecord {
+    fn record_to_replace(&self, stored: Option<&SyncRecord>, nats_clock: ClockSample) -> SyncRecord {
         succeeding(self.current.sync_record(nats_clock), stored)
     }
 
     /// What to store for a reset. It takes effect when it comes back from NATS.
-    pub fn propose_sync_reset(&self, stored: Option<&SyncRecord>, nats_clock: Fix) -> SyncRecord {
+    pub fn propose_sync_reset(&self, stored: Option<&SyncRecord>, nats_clock: ClockSample) -> SyncRecord {
         let mut draft = self.current.clone();
         draft.reset_sync(self.view.host.wall());
         succeeding(draft.sync_record(nats_clock), stored)
     }
 
     /// Adopts `stored` unless NATS has lost changes that we have, and returns what should replace it, if anything.
-    pub fn meet_worlds(&mut self, stored: Option<Worlds>) -> Option<Worlds> {
+    pub fn merge_worlds(&mut self, stored: Option<Worlds>) -> Option<Worlds> {
         let ours = &self.current.snapshot.worlds;
         let mut worlds = match stored {
             Some(stored) if stored.serial >= ours.serial => stored,
@@ -81,7 +81,7 @@ fn succeeding(record: SyncRecord, stored: Option<&SyncRecord>) -> SyncRecord {
 
 impl SyncChange {
     /// A change that we only remember was dated across a restart, by a wall clock, so its serial must agree.
-    fn is_newer_than(&self, stored: &SyncRecord, nats_clock: Fix) -> bool {
+    fn is_newer_than(&self, stored: &SyncRecord, nats_clock: ClockSample) -> bool {
         let is_later = nats_clock.time_at(self.at) > stored.change_time;
         let stored_is_misdated = stored.change_time > nats_clock.time + Span::SECOND * 2;
         (is_later || stored_is_misdated) && (self.unshared || self.serial > stored.serial)

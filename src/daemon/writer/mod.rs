@@ -13,14 +13,14 @@ use super::snapshot::{Snapshot, View};
 use super::state::{State, SyncRecord, Worlds};
 use super::state_file::StateFile;
 use super::{Metrics, Refusal, Setup};
-use crate::clock::{Command, Fix, Monotonic, Outcome, Report, Span, Timebase, WorldState};
+use crate::clock::{ClockSample, Command, Monotonic, Outcome, Report, Span, Timebase, WorldState};
 use crate::host::HostClock;
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
 const SAVE_INTERVAL: Span = Span::seconds(10);
 
-pub struct Authority {
+pub struct Writer {
     view: View,
     file: StateFile,
     metrics: Arc<Metrics>,
@@ -49,7 +49,7 @@ struct SyncChange {
 }
 
 impl SyncChange {
-    fn from_record(record: &SyncRecord, reference: Fix) -> Self {
+    fn from_record(record: &SyncRecord, reference: ClockSample) -> Self {
         let at = reference.at + (record.change_time - reference.time);
         Self { id: record.change_id, serial: record.serial, at, unshared: false }
     }
@@ -61,13 +61,13 @@ impl Draft {
         self.last_sync_change = SyncChange { id: fastrand::u64(1..), serial, at, unshared: true };
     }
 
-    fn sync_record(&self, reference: Fix) -> SyncRecord {
+    fn sync_record(&self, reference: ClockSample) -> SyncRecord {
         let SyncChange { id, serial, at, .. } = self.last_sync_change;
         let checkpoint = self.snapshot.timebase.checkpoint(reference);
         SyncRecord { change_id: id, serial, change_time: reference.time_at(at), checkpoint }
     }
 
-    fn reset_sync(&mut self, wall: Fix) {
+    fn reset_sync(&mut self, wall: ClockSample) {
         self.snapshot.timebase.reset(wall);
         self.note_sync_change(wall.at);
     }
@@ -82,7 +82,7 @@ enum Unsaved {
     Accept,
 }
 
-impl Authority {
+impl Writer {
     pub fn new(host: HostClock, setup: Arc<Setup>, file: StateFile, mut saved: State, metrics: Arc<Metrics>) -> Self {
         if saved.cluster.as_ref() != setup.config.cluster.as_ref().map(|cluster| &cluster.name) {
             (saved.sync.serial, saved.worlds.serial) = (0, 0);
@@ -90,7 +90,7 @@ impl Authority {
         let wall = host.wall();
         let timebase = Timebase::restore(&saved.sync.checkpoint, wall);
         let snapshot = Snapshot { timebase, worlds: Arc::new(saved.worlds), setup: setup.clone() };
-        let mut authority = Self {
+        let mut writer = Self {
             view: View::new(host, snapshot.clone()),
             file,
             metrics,
@@ -99,8 +99,8 @@ impl Authority {
             last_save: wall.at,
             voided: BTreeMap::new(),
         };
-        authority.void_outdated_states(setup, |_, _| true);
-        authority
+        writer.void_outdated_states(setup, |_, _| true);
+        writer
     }
 
     pub fn view(&self) -> View {
@@ -175,14 +175,14 @@ impl Authority {
     }
 
     /// Makes a change that cannot be refused.
-    fn accept<T: Default>(&mut self, edit: impl FnOnce(&mut Draft, Fix) -> T) -> T {
+    fn accept<T: Default>(&mut self, edit: impl FnOnce(&mut Draft, ClockSample) -> T) -> T {
         self.change(Unsaved::Accept, |draft, wall| Ok(edit(draft, wall))).unwrap_or_default()
     }
 
     fn change<T>(
         &mut self,
         unsaved: Unsaved,
-        edit: impl FnOnce(&mut Draft, Fix) -> Result<T, Refusal>,
+        edit: impl FnOnce(&mut Draft, ClockSample) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
         let wall = self.view.hold();
         let (before, mut draft) = (self.current.snapshot.clone(), self.current.clone());
@@ -207,7 +207,7 @@ impl Authority {
         result
     }
 
-    fn save(&mut self, draft: &Draft, wall: Fix) -> Result<(), String> {
+    fn save(&mut self, draft: &Draft, wall: ClockSample) -> Result<(), String> {
         let Snapshot { timebase, worlds, setup } = &draft.snapshot;
         let cluster = setup.config.cluster.as_ref().map(|cluster| cluster.name.clone());
         // Kept, the state of a replica with other settings would look at our next start like one that we had outdated.

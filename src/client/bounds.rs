@@ -3,7 +3,7 @@
 //! The daemon read its clock somewhere between our asking and its answer, so each round trip bounds server time
 //! from both sides. The bounds of many are intersected, and the middle is the estimate.
 
-use crate::clock::{Fix, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
 /// Two clocks may part by one part in this many: 200 ppm.
 const DRIFT: i128 = 5_000;
@@ -37,8 +37,8 @@ impl Bounds {
         server_time <= self.aged_to(at).latest
     }
 
-    pub fn estimate(self) -> Fix {
-        Fix { at: self.at, time: self.earliest + self.width() / 2 }
+    pub fn estimate(self) -> ClockSample {
+        ClockSample { at: self.at, time: self.earliest + self.width() / 2 }
     }
 
     fn width(self) -> Span {

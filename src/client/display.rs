@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::Reading;
 use super::plan::Plan;
-use crate::clock::{Bias, Fix, Monotonic, Span, UnixTime};
+use crate::clock::{Bias, ClockSample, Monotonic, Span, UnixTime};
 
 /// A correction worth more real time than this is not eased.
 const SNAP_BEYOND: Span = Span::seconds(2);
 const SHORTEST_EASE: Span = Span::millis(250);
 
 #[derive(Clone)]
-pub struct Face {
+pub struct DisplayState {
     pub plan: Arc<Plan>,
-    server_time: Fix,
+    server_time: ClockSample,
     /// For a better estimate. Eased in game time, it would run the clock backwards when a fast transition ends.
     server_ease: Ease,
     /// For a change of rate that we heard of late.
@@ -39,20 +39,20 @@ impl Ease {
     }
 
     fn lead_at(&self, now: Monotonic) -> Span {
-        if now < self.end { self.lead.scaled((self.end - now).over(self.duration).min(1.0)) } else { Span::ZERO }
+        if now < self.end { self.lead.scaled((self.end - now).ratio_to(self.duration).min(1.0)) } else { Span::ZERO }
     }
 }
 
-impl Face {
-    pub fn before_contact(device_time: Fix) -> Self {
+impl DisplayState {
+    pub fn before_contact(device_time: ClockSample) -> Self {
         Self::exact(Arc::new(Plan::standard(Bias::default())), device_time, 0)
     }
 
-    fn exact(plan: Arc<Plan>, server_time: Fix, jumps: u64) -> Self {
+    fn exact(plan: Arc<Plan>, server_time: ClockSample, jumps: u64) -> Self {
         Self { plan, server_time, server_ease: Ease::default(), game_ease: Ease::default(), jumps }
     }
 
-    pub fn with_game_server_time(&self, time: Fix, bias: Bias) -> Self {
+    pub fn with_game_server_time(&self, time: ClockSample, bias: Bias) -> Self {
         match self.plan.revision {
             None => self.succeeded_by(Arc::new(Plan::standard(bias)), time, time.at),
             Some(_) => self.clone(),
@@ -60,7 +60,7 @@ impl Face {
     }
 
     /// Continues from what is shown at `now`, unless the world has jumped or we are far off.
-    pub fn succeeded_by(&self, plan: Arc<Plan>, server_time: Fix, now: Monotonic) -> Self {
+    pub fn succeeded_by(&self, plan: Arc<Plan>, server_time: ClockSample, now: Monotonic) -> Self {
         let shown = self.reading(now);
         let server_lead = Some(shown.server_time - server_time.time_at(now)).filter(|lead| lead.abs() <= SNAP_BEYOND);
         let server_ease = Ease::new(server_lead.unwrap_or_default(), 1.0, now);
@@ -90,10 +90,10 @@ mod tests {
     use super::*;
     use crate::proto::Clock;
 
-    const START: Fix = Fix { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };
+    const START: ClockSample = ClockSample { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };
 
     /// In a transition that runs at 3600 for a second more.
-    fn in_transition() -> Face {
+    fn in_transition() -> DisplayState {
         let clock = |seconds, phase, time_scale| Clock {
             server_time: Some((START.time + Span::seconds(seconds)).into()),
             phase,
@@ -102,30 +102,34 @@ mod tests {
         };
         let mut plan = Plan::standard(Bias::default()).succeeded_by(&clock(0, 0.0, 3_600.0), None);
         plan.learn(&clock(1, 1.0 / 24.0, 6.0));
-        Face::exact(Arc::new(plan), START, 0)
+        DisplayState::exact(Arc::new(plan), START, 0)
     }
 
-    fn corrected(face: &Face, millis: i64) -> Face {
-        face.succeeded_by(face.plan.clone(), Fix { time: START.time + Span::millis(millis), ..START }, START.at)
+    fn corrected(display: &DisplayState, millis: i64) -> DisplayState {
+        display.succeeded_by(
+            display.plan.clone(),
+            ClockSample { time: START.time + Span::millis(millis), ..START },
+            START.at,
+        )
     }
 
     #[test]
     fn a_small_correction_is_eased_and_never_runs_backwards() {
-        for face in [Face::before_contact(START), in_transition()] {
+        for display in [DisplayState::before_contact(START), in_transition()] {
             for millis in [-2_000, -900, -1, 0, 1, 2_000] {
-                let eased = corrected(&face, millis);
+                let eased = corrected(&display, millis);
                 let shown: Vec<_> = (0..=500).map(|frame| eased.reading(START.at + Span::millis(frame * 10))).collect();
                 assert_eq!((shown[0].phase(), shown[0].jump_id()), (0.0, 0));
                 assert!(shown.windows(2).all(|pair| pair[0].game < pair[1].game), "{millis}");
-                assert_eq!(shown[500].game, face.reading_at(START.time + Span::millis(5_000 + millis)).game);
+                assert_eq!(shown[500].game, display.reading_at(START.time + Span::millis(5_000 + millis)).game);
             }
         }
     }
 
     #[test]
     fn a_large_correction_is_a_jump_and_time_runs_on() {
-        let face = corrected(&in_transition(), -10_000);
-        let [first, later] = [0, 1].map(|seconds| face.reading(START.at + Span::seconds(seconds)));
+        let display = corrected(&in_transition(), -10_000);
+        let [first, later] = [0, 1].map(|seconds| display.reading(START.at + Span::seconds(seconds)));
         assert_eq!((first.hour(), later.hour(), later.jump_id()), (14, 15, 1));
     }
 }

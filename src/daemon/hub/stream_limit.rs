@@ -6,16 +6,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::daemon::Refusal;
 
 #[derive(Clone, Default)]
-pub struct Seats(Arc<AtomicUsize>);
+pub struct StreamLimit(Arc<AtomicUsize>);
 
 /// Counts until it is dropped.
-pub struct Seat(Arc<AtomicUsize>);
+pub struct StreamPermit(Arc<AtomicUsize>);
 
-impl Seats {
+impl StreamLimit {
     /// `key` is the setting that `limit` comes from.
-    pub fn take(&self, key: &'static str, limit: usize) -> Result<Seat, Refusal> {
+    pub fn take(&self, key: &'static str, limit: usize) -> Result<StreamPermit, Refusal> {
         let taken = self.0.fetch_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
-        taken.map(|_| Seat(self.0.clone())).map_err(|_| Refusal::Full { key, limit })
+        taken.map(|_| StreamPermit(self.0.clone())).map_err(|_| Refusal::Full { key, limit })
     }
 
     pub fn taken(&self) -> usize {
@@ -23,7 +23,7 @@ impl Seats {
     }
 }
 
-impl Drop for Seat {
+impl Drop for StreamPermit {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }

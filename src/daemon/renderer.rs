@@ -7,7 +7,7 @@ use crate::clock::{Daylight, Period, SyncState, Timeline, UnixTime, World};
 use crate::locale::{Strings, Tag};
 use crate::proto::{self, Clock};
 
-pub struct Dial {
+pub struct ClockRenderer {
     name: String,
     world: World,
     timeline: Timeline,
@@ -17,7 +17,7 @@ pub struct Dial {
     revision: u64,
 }
 
-impl Dial {
+impl ClockRenderer {
     pub fn new(moment: &Moment, world: &str, locales: &[Tag]) -> Result<Self, Refusal> {
         Self::with_strings(moment, world, moment.snapshot.setup.catalog.strings(locales))
     }

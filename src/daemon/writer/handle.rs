@@ -1,4 +1,4 @@
-//! The authority's thread, and the queue that leads to it.
+//! The writer's thread, and the queue that leads to it.
 
 use std::io;
 use std::time::Duration;
@@ -6,14 +6,14 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep};
 
-use super::Authority;
+use super::Writer;
 use crate::daemon::Refusal;
 
 const TICK: Duration = Duration::from_secs(1);
 const STALLED_AFTER: Duration = Duration::from_secs(5);
 const QUEUE: usize = 256;
 
-type Job = Box<dyn FnOnce(&mut Authority) + Send>;
+type Job = Box<dyn FnOnce(&mut Writer) + Send>;
 
 #[derive(Clone)]
 pub struct Handle {
@@ -22,20 +22,20 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// The authority gets a thread of its own, because it waits for the disk.
-    pub fn spawn(mut authority: Authority) -> io::Result<Self> {
+    /// The writer gets a thread of its own, because it waits for the disk.
+    pub fn spawn(mut writer: Writer) -> io::Result<Self> {
         let (jobs, mut queue) = mpsc::channel::<Job>(QUEUE);
         let handle = Self { jobs, last_job_done: watch::Sender::new(Instant::now()) };
         let last_job_done = handle.last_job_done.clone();
-        std::thread::Builder::new().name("authority".into()).spawn(move || {
+        std::thread::Builder::new().name("writer".into()).spawn(move || {
             while let Some(job) = queue.blocking_recv() {
-                job(&mut authority);
+                job(&mut writer);
                 last_job_done.send_replace(Instant::now());
             }
         })?;
         let ticker = handle.jobs.clone();
         tokio::spawn(async move {
-            while ticker.send(Box::new(Authority::tick)).await.is_ok() {
+            while ticker.send(Box::new(Writer::tick)).await.is_ok() {
                 sleep(TICK).await;
             }
         });
@@ -45,12 +45,12 @@ impl Handle {
     /// Runs `job` in its turn. Once begun it runs to its end; if the caller gives up before that, it never runs.
     pub async fn run<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Authority) -> T + Send + 'static,
+        job: impl FnOnce(&mut Writer) -> T + Send + 'static,
     ) -> Result<T, Refusal> {
         let (reply, result) = oneshot::channel();
-        let job = move |authority: &mut Authority| {
+        let job = move |writer: &mut Writer| {
             if !reply.is_closed() {
-                _ = reply.send(job(authority));
+                _ = reply.send(job(writer));
             }
         };
         self.jobs.send(Box::new(job)).await.map_err(|_| Refusal::Dead)?;
