@@ -22,6 +22,8 @@ mod findings;
 #[cfg(feature = "daemon")]
 mod locale;
 #[cfg(feature = "daemon")]
+mod state;
+#[cfg(feature = "daemon")]
 mod text;
 
 /// The binary's entry point, and no part of the library's interface.

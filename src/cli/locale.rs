@@ -61,7 +61,9 @@ fn with_strings(
 fn preview(strings: &Strings, daylight: &Daylight, json: bool) -> io::Result<()> {
     let day = strings.day(daylight).into_iter().map(|(time, text)| (time, daylight.period(time).name(), text));
     if json {
-        let rows = day.map(|(time, period, text)| serde_json::json!({ "time": time, "period": period, "text": text }));
+        let rows = day.map(
+            |(time, period, text)| serde_json::json!({ "time": time.to_string(), "period": period, "text": text }),
+        );
         return output::say_json(serde_json::Value::from_iter(rows));
     }
     day.into_iter().try_for_each(|(time, period, text)| say(format_args!("{time}  {period:<7}  {text}")))

@@ -55,7 +55,6 @@ impl Period {
 
 /// When the light changes. Dawn, dusk and the gaps between them all have some length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "daemon", derive(serde::Serialize, serde::Deserialize))]
 pub struct Daylight {
     pub dawn: [TimeOfDay; 2],
     pub dusk: [TimeOfDay; 2],

@@ -17,8 +17,6 @@ mod ids;
 #[cfg(feature = "daemon")]
 mod report;
 #[cfg(feature = "daemon")]
-mod stored;
-#[cfg(feature = "daemon")]
 mod sync;
 #[cfg(feature = "daemon")]
 mod timeline;
@@ -28,7 +26,7 @@ mod world;
 #[cfg(feature = "daemon")]
 pub use {
     report::Report,
-    sync::{Checkpoint, Outcome, StepTooLarge, SyncState, Timebase},
+    sync::{Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty},
     timeline::Timeline,
-    world::{Command, Formula, Frozen, World, WorldSettings, WorldState},
+    world::{Command, Formula, Frozen, Override, Transition, World, WorldSettings, WorldState},
 };

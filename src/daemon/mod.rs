@@ -14,7 +14,6 @@ mod renderer;
 mod secrets;
 mod setup;
 mod snapshot;
-mod state;
 mod state_file;
 mod status;
 mod watcher;

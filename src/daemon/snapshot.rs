@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::state::Worlds;
 use super::{Refusal, Setup};
 use crate::clock::{ClockSample, Command, Monotonic, Span, SyncState, Timebase, UnixTime, World};
 use crate::host::HostClock;
+use crate::state::Worlds;
 
 /// A slow disk holds time still for no longer than this.
 const LONGEST_HOLD: Span = Span::millis(250);

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use etcetera::BaseStrategy;
 use tracing::{error, info};
 
-use super::state::{self, State, Unreadable};
+use crate::state::{SavedState, Stored, Unreadable};
 
 pub struct StateFile {
     dir: PathBuf,
@@ -17,7 +17,7 @@ pub struct StateFile {
 }
 
 impl StateFile {
-    pub fn open(configured: Option<&Path>) -> anyhow::Result<(Self, State)> {
+    pub fn open(configured: Option<&Path>) -> anyhow::Result<(Self, SavedState)> {
         let dir = configured.map_or_else(default_dir, |dir| Ok(dir.to_owned()))?;
         let lock =
             fs::create_dir_all(&dir).and_then(|()| File::options().create(true).append(true).open(dir.join("lock")));
@@ -38,13 +38,13 @@ impl StateFile {
         self.dir.join("state.json")
     }
 
-    fn read(&self) -> anyhow::Result<State> {
+    fn read(&self) -> anyhow::Result<SavedState> {
         let bytes = match fs::read(self.path()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(State::default()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(SavedState::default()),
             read => read?,
         };
-        match state::decode(&bytes) {
-            Err(damage @ Unreadable::Damaged(_)) => {
+        match SavedState::decode(&bytes) {
+            Err(damage @ (Unreadable::Malformed(_) | Unreadable::OutOfRange(_))) => {
                 let mut names = (1..).map(|number| self.dir.join(format!("state.json.damaged-{number}")));
                 let aside = names.find(|name| !name.exists()).context("no free name")?;
                 fs::rename(self.path(), &aside).context("it is damaged, and cannot be set aside")?;
@@ -53,18 +53,18 @@ impl StateFile {
                     "STARTING WITH NO OFFSET OR OVERRIDES: the state file is set aside as {}; {why}",
                     aside.display()
                 );
-                Ok(State::default())
+                Ok(SavedState::default())
             }
             decoded => Ok(decoded?),
         }
     }
 
     /// When this returns, the state survives a crash or a power cut.
-    pub fn write(&self, state: &State) -> Result<(), String> {
+    pub fn write(&self, state: &SavedState) -> Result<(), String> {
         let replace = || {
             let draft = self.dir.join("state.json.new");
             let mut file = File::create(&draft)?;
-            file.write_all(&state::encode(state)?)?;
+            file.write_all(&state.encode()?)?;
             file.sync_all()?;
             fs::rename(draft, self.path())?;
             // Windows cannot open a folder, and journals the rename itself.

@@ -3,28 +3,26 @@
 //! The monotonic clock means nothing to another process, so a checkpoint is dated by a reference clock that both
 //! can read: the host's wall clock for the state file, and NATS's clock between replicas.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Slew, Source, TOLERANCE, Timebase, Uncertainty};
 use crate::clock::{Bias, ClockSample, Span, UnixTime};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Checkpoint {
-    step_id: u64,
-    bias_minutes: Bias,
+    pub step_id: u64,
+    pub bias: Bias,
     /// `None` while the host's clock stands in.
-    reported: Option<Reported>,
+    pub reported: Option<Reported>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Reported {
-    reference_time: UnixTime,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reported {
+    pub reference_time: UnixTime,
     /// The server time shown then, and what was left to slew.
-    server_time: UnixTime,
-    correction: Span,
-    doubt: Uncertainty,
+    pub server_time: UnixTime,
+    pub correction: Span,
+    pub uncertainty: Uncertainty,
     /// By the reference clock. `None` if no report has come since a restart.
-    last_report_time: Option<UnixTime>,
+    pub last_report_time: Option<UnixTime>,
 }
 
 impl Reported {
@@ -40,23 +38,23 @@ impl Timebase {
             reference_time: reference.time_at(self.slew.origin.at),
             server_time: self.slew.origin.time,
             correction: self.slew.correction,
-            doubt: self.doubt,
+            uncertainty: self.uncertainty,
             last_report_time: self.last_report().map(|at| reference.time_at(at)),
         };
         Checkpoint {
             step_id: self.step_id,
-            bias_minutes: self.bias,
+            bias: self.bias,
             reported: (self.source != Source::Host).then_some(reported),
         }
     }
 
     /// Starts from a checkpoint that was dated by the wall clock.
     pub fn restore(saved: &Checkpoint, wall: ClockSample) -> Self {
-        let local = Self { step_id: saved.step_id, bias: saved.bias_minutes, ..Self::local(wall) };
+        let local = Self { step_id: saved.step_id, bias: saved.bias, ..Self::local(wall) };
         saved.reported.map_or(local, |reported| Self {
             slew: reported.slew(wall),
             source: Source::Restored,
-            doubt: Uncertainty::RESTORED,
+            uncertainty: Uncertainty::RESTORED,
             ..local
         })
     }
@@ -66,7 +64,7 @@ impl Timebase {
         *self = Self::restore(shared, wall);
         if let Some(reported) = shared.reported {
             self.slew = reported.slew(reference);
-            self.doubt = reported.doubt;
+            self.uncertainty = reported.uncertainty;
             if let Some(time) = reported.last_report_time {
                 self.source = Source::Reported { at: reference.at + (time - reference.time) };
             }

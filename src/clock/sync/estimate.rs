@@ -16,11 +16,11 @@ const CONTRADICTION: u32 = 8;
 const PATIENCE: Span = Span::seconds(30);
 
 /// The case against the current estimate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uncertainty {
-    weight: u32,
+    pub weight: u32,
     /// How far the best of the reports since the estimate's own fell short of it.
-    least_shortfall: Option<Span>,
+    pub least_shortfall: Option<Span>,
 }
 
 impl Uncertainty {

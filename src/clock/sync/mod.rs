@@ -6,8 +6,8 @@ mod slew;
 #[cfg(test)]
 mod tests;
 
-pub use checkpoint::Checkpoint;
-use estimate::Uncertainty;
+pub use checkpoint::{Checkpoint, Reported};
+pub use estimate::Uncertainty;
 use slew::Slew;
 
 use super::ids::mix;
@@ -51,7 +51,7 @@ enum Source {
 pub struct Timebase {
     slew: Slew,
     source: Source,
-    doubt: Uncertainty,
+    uncertainty: Uncertainty,
     /// A report that was well behind, until a later one confirms or refutes it.
     held: Option<ClockSample>,
     bias: Bias,
@@ -64,7 +64,7 @@ impl Timebase {
         Self {
             slew: Slew::settled(wall),
             source: Source::Host,
-            doubt: Uncertainty::default(),
+            uncertainty: Uncertainty::default(),
             held: None,
             bias: Bias::default(),
             step_id: 0,
@@ -164,14 +164,14 @@ impl Timebase {
 
     fn step_to(&mut self, fix: ClockSample) {
         self.slew = Slew::settled(fix);
-        self.doubt = Uncertainty::default();
+        self.uncertainty = Uncertainty::default();
         self.step_id = mix(&[self.step_id.into(), fix.time.0]);
     }
 
     fn refine(&mut self, heard: ClockSample, resolution: Span) {
         let estimate = self.slew.target_at(heard.at);
         let gap = self.last_report().map_or(Span::ZERO, |last| heard.at - last);
-        let moved = self.doubt.weigh(heard.time - estimate, resolution, gap);
+        let moved = self.uncertainty.weigh(heard.time - estimate, resolution, gap);
         self.slew = self.slew.towards(ClockSample { at: heard.at, time: estimate + moved });
     }
 

@@ -82,7 +82,7 @@ impl World {
         let transition = TimeScale::ratio(game_time - here.game_time, duration).map(|time_scale| Transition {
             duration,
             time_scale,
-            epoch: self.epoch,
+            step_generation: self.step_generation,
         });
         Override { local_time: here.local_time + duration, game_time, transition, ..here }
     }

@@ -5,20 +5,19 @@ mod control;
 mod tests;
 
 pub use control::{Command, Frozen};
-use serde::{Deserialize, Serialize};
 
 use super::ids::mix;
 use super::timeline::Ramp;
 use super::{Bias, Daylight, GameTime, Span, TimeOfDay, TimeScale, Timebase, Timeline, UnixTime};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldSettings {
     pub formula: Formula,
     pub daylight: Daylight,
 }
 
 /// The settings that decide what time it is. An override lasts only while they stay the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Formula {
     pub time_scale: TimeScale,
     /// `None`: follow the reported bias.
@@ -28,13 +27,12 @@ pub struct Formula {
 }
 
 /// What commands have left behind in a world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorldState {
-    formula: Formula,
+    pub formula: Formula,
     /// The commands' share of the jump id.
-    jump_salt: u64,
-    #[serde(rename = "override")]
-    overridden: Option<Override>,
+    pub jump_salt: u64,
+    pub overridden: Option<Override>,
 }
 
 impl WorldState {
@@ -48,23 +46,23 @@ impl WorldState {
 }
 
 /// A line that replaces the formula's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Override {
     /// Local rather than server time, so that a running world follows a change of bias as the formula does.
-    local_time: UnixTime,
-    game_time: GameTime,
+    pub local_time: UnixTime,
+    pub game_time: GameTime,
     pub time_scale: TimeScale,
     pub paused: bool,
     /// Ends at `local_time`.
-    transition: Option<Transition>,
+    pub transition: Option<Transition>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Transition {
-    duration: Span,
-    time_scale: TimeScale,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Transition {
+    pub duration: Span,
+    pub time_scale: TimeScale,
     /// Steps of local time must not move a paused world, so there the first one completes the transition.
-    epoch: u64,
+    pub step_generation: u64,
 }
 
 /// A world under one timebase.
@@ -74,7 +72,7 @@ pub struct World {
     pub bias: Bias,
     state: WorldState,
     /// Differs after each discontinuity of this world's local time.
-    epoch: u64,
+    step_generation: u64,
 }
 
 impl World {
@@ -85,7 +83,7 @@ impl World {
             settings,
             bias,
             state: state.copied().filter(|state| state.applies_to(&settings)).unwrap_or(untouched),
-            epoch: mix(&[timebase.step_id().into(), bias.minutes().into()]),
+            step_generation: mix(&[timebase.step_id().into(), bias.minutes().into()]),
         }
     }
 
@@ -100,7 +98,7 @@ impl World {
             rate: (!line.paused).then_some(line.time_scale),
             ramp: line
                 .transition
-                .filter(|transition| !line.paused || transition.epoch == self.epoch)
+                .filter(|transition| !line.paused || transition.step_generation == self.step_generation)
                 .map(|transition| Ramp { duration: transition.duration, rate: transition.time_scale }),
         })
     }
@@ -135,7 +133,7 @@ impl World {
         let frozen_at = frozen_at.map_or(-1, |time| time.since_midnight().0);
         let timeline = self.timeline();
         let moves_with_steps = timeline.rate.is_some() || timeline.ramp.is_some();
-        let epoch = if moves_with_steps { self.epoch } else { 0 };
-        mix(&[game, real, bias, game_offset.0, frozen_at, epoch.into()])
+        let step_generation = if moves_with_steps { self.step_generation } else { 0 };
+        mix(&[game, real, bias, game_offset.0, frozen_at, step_generation.into()])
     }
 }

@@ -9,16 +9,13 @@ use async_nats::jetstream::message::PublishMessage;
 use async_nats::jetstream::stream::{self, LastRawMessageErrorKind};
 use async_nats::{Client, ConnectOptions, Subscriber, jetstream};
 use futures_util::StreamExt;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::nats_clock::Probe;
-use super::peers::Notice;
 use crate::clock::UnixTime;
 use crate::config;
 use crate::daemon::read_secret;
-use crate::daemon::state::{self, SyncRecord, Unreadable, Worlds};
 use crate::host::HostClock;
+use crate::state::{Notice, Stored, SyncRecord, Unreadable, Worlds};
 
 /// The longest wait for any one answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -26,7 +23,7 @@ pub const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 const HISTORY: i64 = 64;
 const PROBE_KEY: &str = "clock";
 
-pub trait Record: Serialize + DeserializeOwned {
+pub trait Record: Stored {
     const KEY: &str;
 }
 
@@ -38,7 +35,7 @@ impl Record for Worlds {
     const KEY: &str = "worlds";
 }
 
-pub struct Stored<T> {
+pub struct Entry<T> {
     /// `None` if the key is absent, deleted or damaged.
     pub value: Option<T>,
     pub revision: u64,
@@ -68,7 +65,7 @@ impl Bucket {
     }
 
     /// Reads from the stream's leader. `Store::entry` may be answered by a node that is behind.
-    pub async fn read<T: Record>(&self) -> anyhow::Result<Stored<T>> {
+    pub async fn read<T: Record>(&self) -> anyhow::Result<Entry<T>> {
         let message = match self
             .store
             .stream
@@ -76,20 +73,20 @@ impl Bucket {
             .await
         {
             Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => {
-                return Ok(Stored { value: None, revision: 0 });
+                return Ok(Entry { value: None, revision: 0 });
             }
             read => read?,
         };
-        match state::decode(&message.payload) {
+        match T::decode(&message.payload) {
             Err(newer @ Unreadable::Newer(_)) => Err(anyhow!("the key {} cannot be read: {newer}", T::KEY)),
-            decoded => Ok(Stored { value: decoded.ok(), revision: message.sequence }),
+            decoded => Ok(Entry { value: decoded.ok(), revision: message.sequence }),
         }
     }
 
     /// Compare-and-set. Returns false if someone else has written since `revision`.
     pub async fn replace<T: Record>(&self, value: &T, revision: u64) -> anyhow::Result<bool> {
         let mut write =
-            PublishMessage::build().payload(state::encode(value)?.into()).expected_last_subject_sequence(revision);
+            PublishMessage::build().payload(value.encode()?.into()).expected_last_subject_sequence(revision);
         // A cluster of NATS 2.9 may let two racing writes both pass that check. It does drop
         // a message whose id it has seen, so the id names the revision that is being replaced.
         if revision != 0 && !self.client.is_server_compatible(2, 10, 0) {
@@ -114,13 +111,13 @@ impl Bucket {
     }
 
     pub async fn announce(&self, notice: &Notice) -> anyhow::Result<()> {
-        Ok(self.client.publish(self.notice_subject.clone(), state::encode(notice)?.into()).await?)
+        Ok(self.client.publish(self.notice_subject.clone(), notice.encode()?.into()).await?)
     }
 
     /// `None` once the connection is gone.
     pub async fn next_notice(&mut self) -> Option<Notice> {
         loop {
-            if let Ok(notice) = state::decode(&self.notices.next().await?.payload) {
+            if let Ok(notice) = Notice::decode(&self.notices.next().await?.payload) {
                 return Some(notice);
             }
         }

@@ -2,21 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde::{Deserialize, Serialize};
-
 use crate::clock::{Monotonic, Span, WorldSettings};
 use crate::config::Config;
+use crate::state::Notice;
 
 /// Each replica sends a notice every second.
 const FORGET_AFTER: Span = Span::seconds(5);
-
-#[derive(Serialize, Deserialize)]
-pub struct Notice {
-    pub replica: u64,
-    /// Whether the sender has just stored something. A lost notice only delays the others until their next look.
-    pub wrote: bool,
-    pub worlds: BTreeMap<String, WorldSettings>,
-}
 
 #[derive(Default)]
 pub struct Peers(HashMap<u64, (Monotonic, BTreeMap<String, WorldSettings>)>);

@@ -7,14 +7,13 @@ use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tracing::{info, warn};
 
-use super::bucket::{Bucket, Record, Stored};
+use super::bucket::{Bucket, Entry, Record};
 use super::nats_clock::NatsClock;
-use super::peers::Notice;
 use super::{Order, Request, Standing};
 use crate::clock::{ClockSample, Command};
 use crate::config;
-use crate::daemon::state::{SyncRecord, Worlds};
 use crate::daemon::{Refusal, View, writer};
+use crate::state::{Notice, SyncRecord, Worlds};
 use crate::text::printable;
 
 const BETWEEN_EXCHANGES: Duration = Duration::from_secs(1);
@@ -115,7 +114,7 @@ impl Replicator {
     }
 
     /// Returns what the bucket then holds, NATS's clock, and whether we wrote.
-    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<(Stored<SyncRecord>, ClockSample, bool)> {
+    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<(Entry<SyncRecord>, ClockSample, bool)> {
         let mut wrote = false;
         for _ in 0..MOST_TRIES {
             // In this order, a step of NATS's clock is seen before any record that is dated after it is used.
@@ -138,7 +137,7 @@ impl Replicator {
     async fn exchange_worlds(&self, bucket: &Bucket) -> anyhow::Result<(u64, bool)> {
         let mut wrote = false;
         for _ in 0..MOST_TRIES {
-            let Stored { value, revision } = bucket.read::<Worlds>().await?;
+            let Entry { value, revision } = bucket.read::<Worlds>().await?;
             match self.writer.run(move |writer| writer.merge_worlds(value)).await? {
                 Some(ours) => wrote |= bucket.replace(&ours, revision).await?,
                 None => return Ok((revision, wrote)),
@@ -197,7 +196,7 @@ impl Replicator {
 
     async fn reset_sync(&mut self, bucket: &Bucket, deadline: Instant) -> Result<(), Refusal> {
         loop {
-            let (Stored { value, revision }, nats_clock, _) = before(deadline, self.exchange_sync(bucket)).await?;
+            let (Entry { value, revision }, nats_clock, _) = before(deadline, self.exchange_sync(bucket)).await?;
             let reset = self.writer.run(move |writer| writer.propose_sync_reset(value.as_ref(), nats_clock)).await?;
             if commit(bucket, &reset, revision).await? {
                 return self

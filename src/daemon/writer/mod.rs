@@ -10,11 +10,11 @@ pub use handle::Handle;
 use tracing::{info, warn};
 
 use super::snapshot::{Snapshot, View};
-use super::state::{State, SyncRecord, Worlds};
 use super::state_file::StateFile;
 use super::{Metrics, Refusal, Setup};
 use crate::clock::{ClockSample, Command, Monotonic, Outcome, Report, Span, Timebase, WorldState};
 use crate::host::HostClock;
+use crate::state::{SavedState, SyncRecord, Worlds};
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
@@ -83,7 +83,13 @@ enum Unsaved {
 }
 
 impl Writer {
-    pub fn new(host: HostClock, setup: Arc<Setup>, file: StateFile, mut saved: State, metrics: Arc<Metrics>) -> Self {
+    pub fn new(
+        host: HostClock,
+        setup: Arc<Setup>,
+        file: StateFile,
+        mut saved: SavedState,
+        metrics: Arc<Metrics>,
+    ) -> Self {
         if saved.cluster.as_ref() != setup.config.cluster.as_ref().map(|cluster| &cluster.name) {
             (saved.sync.serial, saved.worlds.serial) = (0, 0);
         }
@@ -213,7 +219,7 @@ impl Writer {
         // Kept, the state of a replica with other settings would look at our next start like one that we had outdated.
         let mut worlds = Worlds::clone(worlds);
         worlds.states.retain(|name, state| setup.config.worlds.get(name).is_none_or(|ours| state.applies_to(ours)));
-        let written = self.file.write(&State { cluster, sync: draft.sync_record(wall), worlds });
+        let written = self.file.write(&SavedState { cluster, sync: draft.sync_record(wall), worlds });
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| timebase.host_offset(wall));
         self.last_save = wall.at;

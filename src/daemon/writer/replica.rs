@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{SyncChange, Writer};
 use crate::clock::{ClockSample, Span, SyncState};
-use crate::daemon::state::{SyncRecord, Worlds};
+use crate::state::{SyncRecord, Worlds};
 
 impl Writer {
     /// Adopts `stored` if it is newer, and returns ours if that should replace it.

@@ -1,0 +1,8 @@
+//! Format 1 of the state file, the NATS bucket and the replicas' notices, and its conversion to today's types.
+
+mod read;
+mod schema;
+mod write;
+
+pub use read::OutOfRange;
+pub use schema::{File, Notice, Sync, Worlds};

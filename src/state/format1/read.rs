@@ -1,0 +1,157 @@
+//! From format 1 to today's types. Each range is checked, so that no stored value can overflow the arithmetic.
+
+use std::collections::BTreeMap;
+
+use super::schema::{self, Fraction, HourAndMinute, Nanos};
+use crate::clock::{
+    Bias, Checkpoint, Daylight, Formula, GameTime, Override, Reported, Span, TimeOfDay, TimeScale, Transition,
+    Uncertainty, UnixTime, WorldSettings, WorldState,
+};
+use crate::state::records::{Notice, SavedState, SyncRecord, Worlds};
+
+/// About 3,000 years.
+const REAL_NANOS_LIMIT: u128 = 10_u128.pow(20);
+const GAME_NANOS_LIMIT: u128 = 10_u128.pow(25);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is out of range")]
+pub struct OutOfRange(&'static str);
+
+type Result<T> = std::result::Result<T, OutOfRange>;
+
+impl TryFrom<schema::File> for SavedState {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::File) -> Result<Self> {
+        Ok(Self { cluster: stored.cluster, sync: stored.sync.try_into()?, worlds: stored.worlds.try_into()? })
+    }
+}
+
+impl TryFrom<schema::Sync> for SyncRecord {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::Sync) -> Result<Self> {
+        Ok(Self {
+            change_id: stored.change_id,
+            serial: stored.serial,
+            change_time: unix_time(stored.change_time)?,
+            checkpoint: checkpoint(stored.checkpoint)?,
+        })
+    }
+}
+
+impl TryFrom<schema::Worlds> for Worlds {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::Worlds) -> Result<Self> {
+        Ok(Self { serial: stored.serial, states: each_world(stored.states, world_state)? })
+    }
+}
+
+impl TryFrom<schema::Notice> for Notice {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::Notice) -> Result<Self> {
+        Ok(Self { replica: stored.replica, wrote: stored.wrote, worlds: each_world(stored.worlds, world_settings)? })
+    }
+}
+
+fn each_world<S, T>(stored: BTreeMap<String, S>, read: fn(S) -> Result<T>) -> Result<BTreeMap<String, T>> {
+    stored.into_iter().map(|(name, value)| Ok((name, read(value)?))).collect()
+}
+
+fn checkpoint(stored: schema::Checkpoint) -> Result<Checkpoint> {
+    Ok(Checkpoint {
+        step_id: stored.step_id,
+        bias: bias(stored.bias_minutes)?,
+        reported: stored.reported.map(reported).transpose()?,
+    })
+}
+
+fn reported(stored: schema::Reported) -> Result<Reported> {
+    let least_shortfall = stored.doubt.least_shortfall.map(span).transpose()?;
+    Ok(Reported {
+        reference_time: unix_time(stored.reference_time)?,
+        server_time: unix_time(stored.server_time)?,
+        correction: span(stored.correction)?,
+        uncertainty: Uncertainty { weight: stored.doubt.weight, least_shortfall },
+        last_report_time: stored.last_report_time.map(unix_time).transpose()?,
+    })
+}
+
+fn world_state(stored: schema::WorldState) -> Result<WorldState> {
+    Ok(WorldState {
+        formula: formula(stored.formula)?,
+        jump_salt: stored.jump_salt,
+        overridden: stored.r#override.map(overridden).transpose()?,
+    })
+}
+
+fn overridden(stored: schema::Override) -> Result<Override> {
+    Ok(Override {
+        local_time: unix_time(stored.local_time)?,
+        game_time: game_time(stored.game_time)?,
+        time_scale: time_scale(stored.time_scale)?,
+        paused: stored.paused,
+        transition: stored.transition.map(transition).transpose()?,
+    })
+}
+
+fn transition(stored: schema::Transition) -> Result<Transition> {
+    Ok(Transition {
+        duration: span(stored.duration)?,
+        time_scale: time_scale(stored.time_scale)?,
+        step_generation: stored.epoch,
+    })
+}
+
+fn world_settings(stored: schema::WorldSettings) -> Result<WorldSettings> {
+    Ok(WorldSettings { formula: formula(stored.formula)?, daylight: daylight(stored.daylight)? })
+}
+
+fn formula(stored: schema::Formula) -> Result<Formula> {
+    Ok(Formula {
+        time_scale: time_scale(stored.time_scale)?,
+        timezone_bias: stored.timezone_bias.map(bias).transpose()?,
+        game_offset: span(stored.game_offset)?,
+        frozen_at: stored.frozen_at.map(time_of_day).transpose()?,
+    })
+}
+
+fn daylight(stored: schema::Daylight) -> Result<Daylight> {
+    let range = |[start, end]: [HourAndMinute; 2]| Ok([time_of_day(start)?, time_of_day(end)?]);
+    Ok(Daylight {
+        dawn: range(stored.dawn)?,
+        dusk: range(stored.dusk)?,
+        sunrise: time_of_day(stored.sunrise)?,
+        sunset: time_of_day(stored.sunset)?,
+    })
+}
+
+fn within(limit: u128, nanos: Nanos, what: &'static str) -> Result<i128> {
+    if nanos.unsigned_abs() < limit { Ok(nanos) } else { Err(OutOfRange(what)) }
+}
+
+fn span(nanos: Nanos) -> Result<Span> {
+    within(REAL_NANOS_LIMIT, nanos, "a duration").map(Span)
+}
+
+fn unix_time(nanos: Nanos) -> Result<UnixTime> {
+    within(REAL_NANOS_LIMIT, nanos, "a time").map(UnixTime)
+}
+
+fn game_time(nanos: Nanos) -> Result<GameTime> {
+    within(GAME_NANOS_LIMIT, nanos, "a game time").map(GameTime)
+}
+
+fn bias(minutes: i32) -> Result<Bias> {
+    Bias::new(minutes.into()).map_err(|_| OutOfRange("a bias"))
+}
+
+fn time_of_day(text: HourAndMinute) -> Result<TimeOfDay> {
+    text.parse().map_err(|_| OutOfRange("a time of day"))
+}
+
+fn time_scale((game, real): Fraction) -> Result<TimeScale> {
+    TimeScale::ratio(Span(game), Span(real)).ok_or(OutOfRange("a time scale"))
+}

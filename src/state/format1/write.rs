@@ -1,0 +1,100 @@
+//! From today's types to format 1.
+
+use super::schema;
+use crate::clock::{Bias, Checkpoint, Formula, Override, Reported, Transition, WorldSettings, WorldState};
+use crate::state::records::{Notice, SavedState, SyncRecord, Worlds};
+
+impl From<&SavedState> for schema::File {
+    fn from(SavedState { cluster, sync, worlds }: &SavedState) -> Self {
+        Self { cluster: cluster.clone(), sync: sync.into(), worlds: worlds.into() }
+    }
+}
+
+impl From<&SyncRecord> for schema::Sync {
+    fn from(record: &SyncRecord) -> Self {
+        Self {
+            change_id: record.change_id,
+            serial: record.serial,
+            change_time: record.change_time.0,
+            checkpoint: checkpoint(record.checkpoint),
+        }
+    }
+}
+
+impl From<&Worlds> for schema::Worlds {
+    fn from(worlds: &Worlds) -> Self {
+        let states = worlds.states.iter().map(|(name, state)| (name.clone(), world_state(state)));
+        Self { serial: worlds.serial, states: states.collect() }
+    }
+}
+
+impl From<&Notice> for schema::Notice {
+    fn from(notice: &Notice) -> Self {
+        let worlds = notice.worlds.iter().map(|(name, settings)| (name.clone(), world_settings(settings)));
+        Self { replica: notice.replica, wrote: notice.wrote, worlds: worlds.collect() }
+    }
+}
+
+fn checkpoint(checkpoint: Checkpoint) -> schema::Checkpoint {
+    schema::Checkpoint {
+        step_id: checkpoint.step_id,
+        bias_minutes: checkpoint.bias.minutes(),
+        reported: checkpoint.reported.map(reported),
+    }
+}
+
+fn reported(reported: Reported) -> schema::Reported {
+    let least_shortfall = reported.uncertainty.least_shortfall.map(|span| span.0);
+    schema::Reported {
+        reference_time: reported.reference_time.0,
+        server_time: reported.server_time.0,
+        correction: reported.correction.0,
+        doubt: schema::Doubt { weight: reported.uncertainty.weight, least_shortfall },
+        last_report_time: reported.last_report_time.map(|time| time.0),
+    }
+}
+
+fn world_state(state: &WorldState) -> schema::WorldState {
+    schema::WorldState {
+        formula: formula(&state.formula),
+        jump_salt: state.jump_salt,
+        r#override: state.overridden.map(overridden),
+    }
+}
+
+fn overridden(overridden: Override) -> schema::Override {
+    schema::Override {
+        local_time: overridden.local_time.0,
+        game_time: overridden.game_time.0,
+        time_scale: overridden.time_scale.terms(),
+        paused: overridden.paused,
+        transition: overridden.transition.map(transition),
+    }
+}
+
+fn transition(transition: Transition) -> schema::Transition {
+    schema::Transition {
+        duration: transition.duration.0,
+        time_scale: transition.time_scale.terms(),
+        epoch: transition.step_generation,
+    }
+}
+
+fn world_settings(settings: &WorldSettings) -> schema::WorldSettings {
+    let daylight = schema::Daylight {
+        dawn: settings.daylight.dawn.map(|time| time.to_string()),
+        dusk: settings.daylight.dusk.map(|time| time.to_string()),
+        sunrise: settings.daylight.sunrise.to_string(),
+        sunset: settings.daylight.sunset.to_string(),
+    };
+    schema::WorldSettings { formula: formula(&settings.formula), daylight }
+}
+
+fn formula(formula: &Formula) -> schema::Formula {
+    schema::Formula {
+        time_scale: formula.time_scale.terms(),
+        timezone_bias: formula.timezone_bias.map(Bias::minutes),
+        game_offset: formula.game_offset.0,
+        frozen_at: formula.frozen_at.map(|time| time.to_string()),
+    }
+}
