@@ -4,8 +4,7 @@ use std::fmt::Display;
 
 use tonic::Status;
 
-use crate::clock::{Period, Span, UnixTime};
-use crate::config::DEFAULT_WORLD;
+use crate::clock::{DEFAULT_WORLD, Period, Span, UnixTime};
 use crate::daemon::Interest;
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp, WatchClockRequest};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::api::parse_time;
-use crate::clock::{Span, TimeOfDay};
-use crate::config::{DEFAULT_WORLD, Sources, parse_span};
+use crate::clock::{DEFAULT_WORLD, Span, TimeOfDay};
+use crate::config::{Sources, parse_span};
 use crate::proto::Timestamp;
 
 /// A game's time of day: server time in, localized minimap clock out.

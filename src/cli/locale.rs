@@ -9,8 +9,8 @@ use anyhow::{Context, ensure};
 
 use super::args::{Locale, Offline};
 use super::output::{self, say};
-use crate::clock::{Daylight, Period, TimeOfDay};
-use crate::config::{Config, DEFAULT_WORLD};
+use crate::clock::{DEFAULT_WORLD, Daylight, Period, TimeOfDay};
+use crate::config::Config;
 use crate::findings::Findings;
 use crate::locale::{Catalog, Strings, Tag, stf};
 

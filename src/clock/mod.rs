@@ -25,8 +25,9 @@ mod world;
 
 #[cfg(feature = "daemon")]
 pub use {
+    ids::mix,
     report::Report,
     sync::{Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty},
     timeline::Timeline,
-    world::{Command, Formula, Frozen, Override, Transition, World, WorldSettings, WorldState},
+    world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first},
 };

@@ -177,6 +177,12 @@ impl ClockSample {
     pub fn time_at(self, at: Monotonic) -> UnixTime {
         self.time + (at - self.at)
     }
+
+    /// When that clock reads `time`, if it keeps pace.
+    #[cfg(feature = "daemon")]
+    pub fn instant_of(self, time: UnixTime) -> Monotonic {
+        self.at + (time - self.time)
+    }
 }
 
 /// A minute of the game day.

@@ -16,11 +16,10 @@ use std::time::Duration;
 pub use layers::Sources;
 pub use values::parse_span;
 
-use crate::clock::{Span, WorldSettings};
+use crate::clock::{Span, WorldSettings, default_first};
 use crate::findings::Findings;
 use crate::locale::LocaleSettings;
 
-pub const DEFAULT_WORLD: &str = "default";
 pub const DEFAULT_PUBLIC_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7604);
 pub const DEFAULT_ADMIN_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7605);
 
@@ -107,9 +106,7 @@ impl Config {
 
     /// "default" first, then the others by name.
     pub fn worlds_in_order(&self) -> impl Iterator<Item = (&str, &WorldSettings)> {
-        let mut worlds: Vec<_> = self.worlds.iter().map(|(name, settings)| (name.as_str(), settings)).collect();
-        worlds.sort_by_key(|&(name, _)| name != DEFAULT_WORLD);
-        worlds.into_iter()
+        default_first(&self.worlds)
     }
 
     /// Puts back the settings that a running daemon cannot change, and names those that differed.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::keys::Keys;
 use super::layers::{Given, world_name};
-use super::{DEFAULT_WORLD, values};
-use crate::clock::{Bias, Daylight, Formula, TimeOfDay, TimeScale, WorldSettings};
+use super::values;
+use crate::clock::{Bias, DEFAULT_WORLD, Daylight, Formula, TimeOfDay, TimeScale, WorldSettings};
 
 const MAX_NAME_CHARS: usize = 64;
 

@@ -36,7 +36,7 @@ impl Daemon {
         let moment = self.view.now();
         if !self.writer.is_alive() {
             Health::Stuck
-        } else if moment.draining {
+        } else if moment.is_draining {
             Health::ShuttingDown
         } else if moment.snapshot.setup.config.sync.required && moment.sync_state() == SyncState::Local {
             Health::AwaitingReport

@@ -14,7 +14,6 @@ mod renderer;
 mod secrets;
 mod setup;
 mod snapshot;
-mod state_file;
 mod status;
 mod watcher;
 mod writer;
@@ -29,22 +28,22 @@ pub use renderer::ClockRenderer;
 pub use secrets::{Role, read_secret};
 pub use setup::Setup;
 pub use snapshot::{Moment, View};
+pub use writer::{Receipt, Submission};
 
 use self::cluster::Cluster;
 use self::hub::Hub;
 use self::reload::Reloader;
-use self::state_file::StateFile;
-use self::writer::Writer;
-use crate::clock::{Command, Outcome, Report, Span};
+use self::writer::{StateFile, Writer, WriterHandle};
+use crate::clock::Report;
 use crate::config::Sources;
-use crate::host::HostClock;
 use crate::proto::ReloadResponse;
+use crate::state::Request;
 
 pub struct Daemon {
     pub view: View,
     pub metrics: Arc<Metrics>,
     hub: Arc<Hub>,
-    writer: writer::Handle,
+    writer: WriterHandle,
     reloader: Reloader,
     cluster: Option<Cluster>,
 }
@@ -54,9 +53,9 @@ impl Daemon {
     pub async fn start(sources: Sources, setup: Setup) -> anyhow::Result<Arc<Self>> {
         let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
         let (metrics, cluster_settings) = (Arc::new(Metrics::default()), setup.config.cluster.clone());
-        let writer = Writer::new(HostClock::start(), Arc::new(setup), file, saved, metrics.clone());
-        let view = writer.view();
-        let writer = writer::Handle::spawn(writer)?;
+        let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone())?;
+        let view = writer.view.clone();
+        let writer = WriterHandle::spawn(writer)?;
         let cluster = match cluster_settings {
             Some(settings) => Some(Cluster::join(settings, writer.clone(), view.clone()).await),
             None => None,
@@ -71,31 +70,28 @@ impl Daemon {
         self.hub.subscribe(interest)
     }
 
-    /// Also returns the estimate of server time minus the host's clock.
-    pub async fn report(&self, report: Report) -> Result<(Outcome, Span), Refusal> {
-        let bias = self.view.now().snapshot.timebase.bias();
-        let taken = self.writer.run(move |writer| writer.report(&report)).await??;
+    /// A report takes effect here at once, and reaches the cluster afterwards.
+    pub async fn report(&self, caller: String, report: Report) -> Result<Receipt, Refusal> {
+        let submission = Submission { caller, request: Request::Report(report) };
+        let receipt = self.writer.run(move |writer| writer.submit(&submission)).await??;
         match &self.cluster {
-            Some(cluster) if taken.0 == Outcome::Stepped || report.bias.is_some_and(|new| new != bias) => {
-                cluster.share_now().await;
-            }
-            Some(cluster) => cluster.share_soon(),
+            Some(cluster) if receipt.has_stepped => cluster.share_time_now().await,
+            Some(cluster) => cluster.share_time_soon(),
             None => {}
         }
-        Ok(taken)
+        Ok(receipt)
     }
 
-    pub async fn command(&self, world: String, command: Command) -> Result<(), Refusal> {
-        match &self.cluster {
-            Some(cluster) => cluster.command(world, command).await,
-            None => self.writer.run(move |writer| writer.command(&world, command)).await?,
-        }
+    /// For a report that is too malformed to submit.
+    pub fn log_refused_report(&self, caller: &str, reason: &str) {
+        self.writer.log.record_refused_report(caller, reason);
     }
 
-    pub async fn reset_sync(&self) -> Result<(), Refusal> {
+    /// A command takes effect once it is stored: in NATS in a cluster, and otherwise in the state file.
+    pub async fn command(&self, submission: Submission) -> Result<(), Refusal> {
         match &self.cluster {
-            Some(cluster) => cluster.reset_sync().await,
-            None => self.writer.run(Writer::reset_sync).await?,
+            Some(cluster) => cluster.submit(submission).await,
+            None => self.writer.run(move |writer| writer.submit(&submission)).await?.map(drop),
         }
     }
 
@@ -109,6 +105,6 @@ impl Daemon {
     /// Turns health to "not serving", ends every stream, and saves the state.
     pub async fn drain(&self) {
         self.view.begin_draining();
-        _ = self.writer.run(Writer::save_or_warn).await;
+        _ = self.writer.run(Writer::save_now).await;
     }
 }

@@ -2,16 +2,12 @@
 
 use tonic::{Code, Status};
 
-use crate::clock::{Frozen, StepTooLarge};
+use crate::state::{Rejection, UnknownWorld};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("no world is named {asked:?}; there is {known}")]
-    UnknownWorld { asked: String, known: String },
     #[error(transparent)]
-    Frozen(#[from] Frozen),
-    #[error(transparent)]
-    StepTooLarge(#[from] StepTooLarge),
+    Rejected(#[from] Rejection),
     #[error("the limit of {limit} streams is reached ({key})")]
     Full { key: &'static str, limit: usize },
     #[error("nothing changed, because the state cannot be saved: {0}")]
@@ -28,12 +24,18 @@ pub enum Refusal {
     Dead,
 }
 
+impl From<UnknownWorld> for Refusal {
+    fn from(unknown: UnknownWorld) -> Self {
+        Self::Rejected(unknown.into())
+    }
+}
+
 impl From<Refusal> for Status {
     fn from(refusal: Refusal) -> Self {
         use Refusal::*;
         let code = match refusal {
-            UnknownWorld { .. } => Code::NotFound,
-            Frozen(_) | StepTooLarge(_) => Code::FailedPrecondition,
+            Rejected(Rejection::UnknownWorld(_)) => Code::NotFound,
+            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_)) => Code::FailedPrecondition,
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead => Code::Unavailable,
         };

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tracing::{error, info, warn};
 
-use super::{Metrics, Refusal, View, writer};
+use super::writer::WriterHandle;
+use super::{Metrics, Refusal, View};
 use crate::config::Sources;
 use crate::proto::ReloadResponse;
 
@@ -22,7 +23,7 @@ impl Reloader {
     pub async fn reload(
         &self,
         view: &View,
-        writer: &writer::Handle,
+        writer: &WriterHandle,
         metrics: &Metrics,
     ) -> Result<ReloadResponse, Refusal> {
         let _turn = self.turn.lock().await;
@@ -31,7 +32,7 @@ impl Reloader {
         let reading = tokio::task::spawn_blocking(move || current.reload(&sources));
         let (setup, changed) = reading.await.map_err(|_| Refusal::Dead)?;
         let findings = setup.findings();
-        writer.run(move |writer| writer.install(Arc::new(setup))).await?;
+        writer.run(move |writer| writer.install(Arc::new(setup))).await??;
 
         changed.iter().for_each(|what| info!("reloaded: {what}"));
         findings.errors.iter().for_each(|why| error!("the last good version stays: {why}"));

@@ -23,11 +23,11 @@ impl ClockRenderer {
     }
 
     pub(super) fn with_strings(moment: &Moment, name: &str, strings: Strings) -> Result<Self, Refusal> {
-        let world = moment.snapshot.world(name)?;
+        let world = moment.snapshot.state.world(name)?;
         let timeline = world.timeline();
         // A hash of all that decides the coming clocks, so that restarts and replicas agree on it for free.
         let mut hasher = DefaultHasher::new();
-        let step_id = moment.snapshot.timebase.step_id();
+        let step_id = moment.snapshot.state.timebase.step_id();
         (world.jump_id(), step_id, world.bias, world.settings, world.overridden(), strings.fingerprint())
             .hash(&mut hasher);
         let (daylight, sync_state) = (world.settings.daylight, moment.sync_state());

@@ -4,71 +4,62 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::{Refusal, Setup};
-use crate::clock::{ClockSample, Command, Monotonic, Span, SyncState, Timebase, UnixTime, World};
+use super::setup::Setup;
+use crate::clock::{ClockSample, Monotonic, Span, SyncState, UnixTime};
 use crate::host::HostClock;
-use crate::state::Worlds;
+use crate::state::State;
 
-/// A slow disk holds time still for no longer than this.
-const LONGEST_HOLD: Span = Span::millis(250);
+/// A slow disk keeps readers' time frozen for no longer than this.
+const LONGEST_FREEZE: Span = Span::millis(250);
 
-#[derive(Clone)]
 pub struct Snapshot {
-    pub timebase: Timebase,
-    pub worlds: Arc<Worlds>,
+    pub state: State,
     pub setup: Arc<Setup>,
 }
 
 impl Snapshot {
-    pub fn world(&self, name: &str) -> Result<World, Refusal> {
-        let config = &self.setup.config;
-        let settings = config.worlds.get(name).ok_or_else(|| Refusal::UnknownWorld {
-            asked: name.chars().take(80).collect(),
-            known: config.worlds_in_order().take(20).map(|(name, _)| name).collect::<Vec<_>>().join(", "),
-        })?;
-        Ok(World::new(*settings, self.worlds.states.get(name), &self.timebase))
-    }
-
-    /// The worlds after `command`, or `None` if it has nothing to do.
-    pub fn after_command(&self, name: &str, command: Command, at: Monotonic) -> Result<Option<Worlds>, Refusal> {
-        Ok(self.world(name)?.apply(command, self.timebase.time_at(at))?.map(|state| {
-            let mut states = self.worlds.states.clone();
-            states.insert(name.to_owned(), state);
-            Worlds { serial: self.worlds.serial.saturating_add(1), states }
-        }))
+    fn looks_like(&self, other: &Self) -> bool {
+        self.state.timebase == other.state.timebase
+            && self.state.worlds == other.state.worlds
+            && Arc::ptr_eq(&self.setup, &other.setup)
     }
 }
 
+/// A snapshot at one instant.
 pub struct Moment {
     pub snapshot: Arc<Snapshot>,
     pub at: Monotonic,
-    pub draining: bool,
+    pub is_draining: bool,
 }
 
 impl Moment {
     pub fn server_time(&self) -> UnixTime {
-        self.snapshot.timebase.time_at(self.at)
+        self.snapshot.state.timebase.time_at(self.at)
     }
 
     pub fn sync_state(&self) -> SyncState {
-        self.snapshot.timebase.state(self.at, self.snapshot.setup.config.sync.stale_after)
+        self.snapshot.state.timebase.state(self.at, self.stale_after())
     }
 
     /// The time until the sync goes stale, if it is fresh.
     pub fn until_stale(&self) -> Option<Span> {
-        let stale_at = self.snapshot.timebase.last_report()? + self.snapshot.setup.config.sync.stale_after;
+        let stale_at = self.snapshot.state.timebase.last_report()? + self.stale_after();
         (stale_at > self.at).then(|| stale_at - self.at)
+    }
+
+    fn stale_after(&self) -> Span {
+        self.snapshot.setup.config.sync.stale_after
     }
 }
 
 struct Published {
     snapshot: Arc<Snapshot>,
     /// The instant as of which a change is being committed.
-    hold: Option<Monotonic>,
-    draining: bool,
+    frozen_at: Option<Monotonic>,
+    is_draining: bool,
 }
 
-/// The writer's published state.
+/// The state as the writer last published it.
 #[derive(Clone)]
 pub struct View {
     pub host: HostClock,
@@ -88,17 +79,19 @@ impl Changes {
 
 impl View {
     pub(super) fn new(host: HostClock, snapshot: Snapshot) -> Self {
-        Self {
-            host,
-            published: watch::Sender::new(Published { snapshot: Arc::new(snapshot), hold: None, draining: false }),
-        }
+        let published = Published { snapshot: Arc::new(snapshot), frozen_at: None, is_draining: false };
+        Self { host, published: watch::Sender::new(published) }
     }
 
     pub fn now(&self) -> Moment {
         let published = self.published.borrow();
         let now = self.host.now();
-        let at = published.hold.filter(|&hold| now - hold < LONGEST_HOLD).unwrap_or(now);
-        Moment { snapshot: published.snapshot.clone(), at, draining: published.draining }
+        let frozen_at = published.frozen_at.filter(|&frozen_at| now - frozen_at < LONGEST_FREEZE);
+        Moment {
+            snapshot: published.snapshot.clone(),
+            at: frozen_at.unwrap_or(now),
+            is_draining: published.is_draining,
+        }
     }
 
     pub fn setup(&self) -> Arc<Setup> {
@@ -109,26 +102,30 @@ impl View {
         Changes(self.published.subscribe())
     }
 
-    /// Keeps readers at this instant until `release`. Otherwise they would run on while a pause is being saved,
-    /// and then see time go back.
-    pub(super) fn hold(&self) -> ClockSample {
+    /// Keeps readers at this instant until `publish`. Otherwise they would run on while a pause is being saved, and
+    /// then see time go back.
+    pub(super) fn freeze(&self) -> ClockSample {
         let mut wall = self.host.wall();
         self.published.send_if_modified(|published| {
+            // Read again under the lock, so that no reader has seen a later instant.
             wall = self.host.wall();
-            published.hold = Some(wall.at);
+            published.frozen_at = Some(wall.at);
             false
         });
         wall
     }
 
-    pub(super) fn release(&self, changed: Option<Snapshot>) {
+    /// Readers are woken only if they would see a difference.
+    pub(super) fn publish(&self, snapshot: Snapshot) {
         self.published.send_if_modified(|published| {
-            published.hold = None;
-            changed.map(|snapshot| published.snapshot = Arc::new(snapshot)).is_some()
+            let has_changed = !snapshot.looks_like(&published.snapshot);
+            published.snapshot = Arc::new(snapshot);
+            published.frozen_at = None;
+            has_changed
         });
     }
 
     pub(super) fn begin_draining(&self) {
-        self.published.send_modify(|published| published.draining = true);
+        self.published.send_modify(|published| published.is_draining = true);
     }
 }

@@ -10,7 +10,7 @@ use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldSt
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
         let moment = self.view.now();
-        let (timebase, setup) = (&moment.snapshot.timebase, &moment.snapshot.setup);
+        let (timebase, setup) = (&moment.snapshot.state.timebase, &moment.snapshot.setup);
         let mut findings = setup.config_findings.clone();
         findings.extend(&setup.catalog.findings);
         let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut findings));
@@ -39,7 +39,7 @@ impl Daemon {
 }
 
 fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
-    let (world, now) = (moment.snapshot.world(name).ok()?, moment.server_time());
+    let (world, now) = (moment.snapshot.state.world(name).ok()?, moment.server_time());
     Some(WorldStatus {
         clock: Some(ClockRenderer::new(moment, name, &[]).ok()?.clock_at(now)),
         r#override: world.overridden().map(|line| WorldOverride {

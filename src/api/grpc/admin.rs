@@ -3,45 +3,34 @@
 use std::sync::Arc;
 
 use tonic::{Request, Response, Status};
-use tracing::{info, warn};
+use tracing::info;
 
 use super::auth::authorize;
 use crate::api::requests::{self, invalid};
-use crate::clock::{Command, Span, TimeOfDay, TimeScale};
-use crate::daemon::{ClockRenderer, Daemon, Refusal, Role};
+use crate::clock::{Span, TimeOfDay, TimeScale};
+use crate::daemon::{ClockRenderer, Daemon, Role, Submission};
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
+use crate::state::{self, Command};
+
+const LONGEST_TRANSITION: Span = Span::DAY;
 
 pub struct AdminApi(pub Arc<Daemon>);
 
 impl AdminApi {
     /// Carries out the command that `read` finds in the request, and returns the world's clock after it.
-    async fn control<T>(
+    async fn command<T>(
         &self,
         request: Request<T>,
-        read: impl FnOnce(T) -> Result<(String, Command), Status>,
-    ) -> Result<Option<Clock>, Status> {
+        read: fn(T) -> Result<(String, Command), Status>,
+    ) -> Result<Clock, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
         let (world, command) = read(request.into_inner())?;
         let world = requests::world(world);
-        self.record(&caller, format!("{command} in world {world:?}"), self.0.command(world.clone(), command)).await?;
+        let request = state::Request::Command { world: world.clone(), command };
+        self.0.command(Submission { caller, request }).await?;
         let moment = self.0.view.now();
-        Ok(Some(ClockRenderer::new(&moment, &world, &[])?.clock_at(moment.server_time())))
-    }
-
-    async fn record(
-        &self,
-        caller: &str,
-        what: String,
-        work: impl Future<Output = Result<(), Refusal>>,
-    ) -> Result<(), Status> {
-        let result = work.await;
-        self.0.metrics.count_command(result.is_ok());
-        match &result {
-            Ok(()) => info!(caller, "command: {what}"),
-            Err(refusal) => warn!(caller, "command refused: {what:.200}: {refusal}"),
-        }
-        Ok(result?)
+        Ok(ClockRenderer::new(&moment, &world, &[])?.clock_at(moment.server_time()))
     }
 }
 
@@ -51,49 +40,36 @@ impl AdminService for AdminApi {
         &self,
         request: Request<SetTimeOfDayRequest>,
     ) -> Result<Response<SetTimeOfDayResponse>, Status> {
-        let read = |SetTimeOfDayRequest { world, hour, minute, transition }| {
-            let time = TimeOfDay::new(hour, minute)
-                .ok_or_else(|| invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59"))?;
-            match transition.map_or(Span::ZERO, Span::from) {
-                transition if (Span::ZERO..=Span::DAY).contains(&transition) => {
-                    Ok((world, Command::Set { time, transition }))
-                }
-                transition => Err(invalid("transition", transition, "want 0 s to 24 hours")),
-            }
-        };
-        Ok(SetTimeOfDayResponse { clock: self.control(request, read).await? }.into())
+        let clock = self.command(request, read_set).await?;
+        Ok(SetTimeOfDayResponse { clock: Some(clock) }.into())
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Result<Response<PauseResponse>, Status> {
-        Ok(PauseResponse { clock: self.control(request, |request| Ok((request.world, Command::Pause))).await? }.into())
+        let clock = self.command(request, |request| Ok((request.world, Command::Pause))).await?;
+        Ok(PauseResponse { clock: Some(clock) }.into())
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Result<Response<ResumeResponse>, Status> {
-        Ok(ResumeResponse { clock: self.control(request, |request| Ok((request.world, Command::Resume))).await? }
-            .into())
+        let clock = self.command(request, |request| Ok((request.world, Command::Resume))).await?;
+        Ok(ResumeResponse { clock: Some(clock) }.into())
     }
 
     async fn set_time_scale(
         &self,
         request: Request<SetTimeScaleRequest>,
     ) -> Result<Response<SetTimeScaleResponse>, Status> {
-        let read = |SetTimeScaleRequest { world, time_scale }| match TimeScale::new(time_scale) {
-            Ok(scale) => Ok((world, Command::Speed(scale))),
-            Err(why) => {
-                Err(invalid("time_scale", format_args!("{time_scale:?}"), format_args!("{why}; to stop time, pause")))
-            }
-        };
-        Ok(SetTimeScaleResponse { clock: self.control(request, read).await? }.into())
+        let clock = self.command(request, read_speed).await?;
+        Ok(SetTimeScaleResponse { clock: Some(clock) }.into())
     }
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
-        Ok(ResetWorldResponse { clock: self.control(request, |request| Ok((request.world, Command::Reset))).await? }
-            .into())
+        let clock = self.command(request, |request| Ok((request.world, Command::Reset))).await?;
+        Ok(ResetWorldResponse { clock: Some(clock) }.into())
     }
 
     async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
-        self.record(&caller, "reset the sync".into(), self.0.reset_sync()).await?;
+        self.0.command(Submission { caller, request: state::Request::ResetSync }).await?;
         Ok(ResetSyncResponse {}.into())
     }
 
@@ -106,5 +82,24 @@ impl AdminService for AdminApi {
     async fn get_status(&self, request: Request<GetStatusRequest>) -> Result<Response<GetStatusResponse>, Status> {
         authorize(&self.0, &request, Role::Admin)?;
         Ok(self.0.status().into())
+    }
+}
+
+fn read_set(request: SetTimeOfDayRequest) -> Result<(String, Command), Status> {
+    let SetTimeOfDayRequest { world, hour, minute, transition } = request;
+    let Some(time) = TimeOfDay::new(hour, minute) else {
+        return Err(invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59"));
+    };
+    let transition = transition.map_or(Span::ZERO, Span::from);
+    if !(Span::ZERO..=LONGEST_TRANSITION).contains(&transition) {
+        return Err(invalid("transition", transition, "want 0 s to 24 hours"));
+    }
+    Ok((world, Command::Set { time, transition }))
+}
+
+fn read_speed(SetTimeScaleRequest { world, time_scale }: SetTimeScaleRequest) -> Result<(String, Command), Status> {
+    match TimeScale::new(time_scale) {
+        Ok(scale) => Ok((world, Command::Speed(scale))),
+        Err(why) => Err(invalid("time_scale", format!("{time_scale:?}"), format!("{why}; to stop time, pause"))),
     }
 }

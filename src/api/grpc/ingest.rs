@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use tonic::{Request, Response, Status};
-use tracing::{debug, info, warn};
 
 use super::auth::authorize;
 use crate::api::requests;
-use crate::clock::{Outcome, Report};
+use crate::clock::Report;
 use crate::daemon::{Daemon, Role};
 use crate::proto::servers::ingest_service_server::IngestService;
-use crate::proto::{self, ReportServerTimeRequest, ReportServerTimeResponse};
+use crate::proto::{Outcome, ReportServerTimeRequest, ReportServerTimeResponse};
 
 pub struct IngestApi(pub Arc<Daemon>);
 
@@ -20,26 +19,17 @@ impl IngestService for IngestApi {
         &self,
         request: Request<ReportServerTimeRequest>,
     ) -> Result<Response<ReportServerTimeResponse>, Status> {
-        let force = request.get_ref().force;
-        let caller = authorize(&self.0, &request, if force { Role::Admin } else { Role::Ingest })?;
-        let taken = async { Ok::<_, Status>(self.0.report(report(request.get_ref())?).await?) }.await;
-        self.0.metrics.count_report(taken.as_ref().ok().map(|&(outcome, _)| outcome));
-        match &taken {
-            Ok((Outcome::Adjusted, _)) => debug!(caller, "report adjusted"),
-            Ok((Outcome::Stepped, _)) => info!(caller, force, "report applied at once"),
-            Ok((Outcome::Held, _)) => info!(caller, "report held, because it may only be late"),
-            Err(status) => warn!(caller, "report refused: {}", status.message()),
-        }
-        let (outcome, host_offset) = taken?;
-        Ok(ReportServerTimeResponse {
-            outcome: proto::Outcome::from(outcome).into(),
-            host_offset: Some(host_offset.into()),
-        }
-        .into())
+        let role = if request.get_ref().force { Role::Admin } else { Role::Ingest };
+        let caller = authorize(&self.0, &request, role)?;
+        let report = read_report(request.get_ref());
+        let report = report.inspect_err(|status| self.0.log_refused_report(&caller, status.message()))?;
+        let receipt = self.0.report(caller, report).await?;
+        let outcome = receipt.outcome.map_or(Outcome::Unspecified, Outcome::from);
+        Ok(ReportServerTimeResponse { outcome: outcome.into(), host_offset: Some(receipt.host_offset.into()) }.into())
     }
 }
 
-fn report(request: &ReportServerTimeRequest) -> Result<Report, Status> {
+fn read_report(request: &ReportServerTimeRequest) -> Result<Report, Status> {
     let refuse = |why| Err(Status::invalid_argument(why));
     let report = match (request.server_time, request.packet.as_slice(), request.timezone_bias_minutes) {
         (Some(time), [], bias) => Report::new(requests::timestamp("server_time", time)?, bias),
@@ -48,7 +38,6 @@ fn report(request: &ReportServerTimeRequest) -> Result<Report, Status> {
         (None, _, Some(_)) => return refuse("timezone_bias_minutes is set beside packet, which has a bias of its own"),
         (None, packet, None) => Report::from_packet(packet),
     };
-    report
-        .map(|report| Report { force: request.force, ..report })
-        .map_err(|why| Status::invalid_argument(why.to_string()))
+    let report = report.map_err(|why| Status::invalid_argument(why.to_string()))?;
+    Ok(Report { force: request.force, ..report })
 }

@@ -98,6 +98,11 @@ impl Timebase {
         self.step_id
     }
 
+    /// Whether the host's wall clock stands in for server time.
+    pub fn follows_host(&self) -> bool {
+        self.source == Source::Host
+    }
+
     pub fn last_report(&self) -> Option<Monotonic> {
         match self.source {
             Source::Reported { at } => Some(at),

@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use super::nats_clock::Probe;
 use crate::clock::UnixTime;
 use crate::config;
-use crate::daemon::read_secret;
+use crate::daemon::secrets::read_secret;
 use crate::host::HostClock;
 use crate::state::{Notice, Stored, SyncRecord, Unreadable, Worlds};
 

@@ -44,7 +44,7 @@ impl NatsClock {
 
     /// A write is stamped before it is copied to the other nodes, so the way there is the short one. The probe
     /// that got there fastest is the closest.
-    pub fn time_at(&self, now: Monotonic) -> Option<UnixTime> {
+    fn time_at(&self, now: Monotonic) -> Option<UnixTime> {
         self.probes.iter().map(|probe| ClockSample { at: probe.sent, time: probe.stamp }.time_at(now)).min()
     }
 

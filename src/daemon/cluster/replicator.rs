@@ -1,228 +1,254 @@
 //! The task that keeps the writer and the bucket in step, and that carries commands through NATS.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Notify, mpsc, oneshot, watch};
+use anyhow::{Context, bail};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tracing::{info, warn};
 
-use super::bucket::{Bucket, Entry, Record};
+use super::bucket::{Bucket, Record};
+use super::job::{Answer, Job, Started, Task};
 use super::nats_clock::NatsClock;
-use super::{Order, Request, Standing};
-use crate::clock::{ClockSample, Command};
+use super::peers::Peers;
+use crate::clock::ClockSample;
 use crate::config;
-use crate::daemon::{Refusal, View, writer};
-use crate::state::{Notice, SyncRecord, Worlds};
+use crate::daemon::refusal::Refusal;
+use crate::daemon::snapshot::View;
+use crate::daemon::writer::WriterHandle;
+use crate::state::{Exchange, Notice, Proposal, Request, SyncRecord, Worlds};
 use crate::text::printable;
 
-const BETWEEN_EXCHANGES: Duration = Duration::from_secs(1);
-/// A first reading of NATS's clock is the best of this many, because it is applied at once.
+const EXCHANGE_INTERVAL: Duration = Duration::from_secs(1);
+const RECONNECT_DELAY: Duration = Duration::from_millis(500);
+/// The first reading of NATS's clock is applied at once, so it is the best of this many probes.
 const FIRST_PROBES: usize = 4;
-/// An exchange that loses this many races in a row is not racing.
-const MOST_TRIES: usize = 16;
+/// If compare-and-set fails this often in a row, the cause is a fault and not a race.
+const MAX_ATTEMPTS: usize = 16;
+
+/// How this replica stands with NATS and the other replicas.
+#[derive(Default)]
+pub struct Link {
+    /// `None` until the first exchange has ended.
+    pub last_exchange: Option<Result<(), String>>,
+    pub peers: Peers,
+}
+
+impl Link {
+    pub fn is_connected(&self) -> bool {
+        self.last_exchange == Some(Ok(()))
+    }
+}
+
+/// The bucket's time, as the writer last merged it.
+#[derive(Clone, Copy)]
+struct MergedSync {
+    exchange: Exchange,
+    revision: u64,
+}
 
 pub struct Replicator {
     id: u64,
     settings: config::Cluster,
-    writer: writer::Handle,
+    writer: WriterHandle,
     view: View,
-    standing: watch::Sender<Standing>,
+    link: watch::Sender<Link>,
     nats_clock: NatsClock,
-    /// Of the stored time that the writer last met.
-    sync_revision: u64,
+    merged_sync: Option<MergedSync>,
+    /// Whether we have stored anything that the next notice should announce.
+    wrote: bool,
 }
 
 impl Replicator {
-    pub fn new(
-        settings: config::Cluster,
-        writer: writer::Handle,
-        view: View,
-        standing: watch::Sender<Standing>,
-    ) -> Self {
-        Self {
-            id: fastrand::u64(..),
-            settings,
-            writer,
-            view,
-            standing,
-            nats_clock: NatsClock::default(),
-            sync_revision: 0,
-        }
+    pub fn new(settings: config::Cluster, writer: WriterHandle, view: View, link: watch::Sender<Link>) -> Self {
+        let id = fastrand::u64(..);
+        Self { id, settings, writer, view, link, nats_clock: NatsClock::default(), merged_sync: None, wrote: false }
     }
 
-    pub async fn run(mut self, mut requests: mpsc::Receiver<Request>, wake: Arc<Notify>) {
+    pub async fn run(mut self, mut jobs: mpsc::Receiver<Job>, exchange_wanted: Arc<Notify>) {
         loop {
-            let Err(error) = self.stay_connected(&mut requests, &wake).await;
-            let why = printable(&error.to_string());
-            self.note_link(Err(why.clone()));
-            let retry = Instant::now() + BETWEEN_EXCHANGES / 2;
-            while let Ok(Some(request)) = timeout_at(retry, requests.recv()).await {
-                if let Some(answer) = take_up(request.taken) {
-                    _ = answer.send(Err(Refusal::Unsent(why.clone())));
+            let Err(error) = self.stay_connected(&mut jobs, &exchange_wanted).await;
+            let why = describe(&error);
+            self.note_exchange(Err(why.clone()));
+            let reconnect_at = Instant::now() + RECONNECT_DELAY;
+            while let Ok(Some(job)) = timeout_at(reconnect_at, jobs.recv()).await {
+                if let Some(job) = job.start() {
+                    self.finish(job, Err(Refusal::Unsent(why.clone())));
                 }
             }
-            sleep_until(retry).await;
+            sleep_until(reconnect_at).await;
         }
     }
 
     async fn stay_connected(
         &mut self,
-        requests: &mut mpsc::Receiver<Request>,
-        wake: &Notify,
-    ) -> anyhow::Result<std::convert::Infallible> {
+        jobs: &mut mpsc::Receiver<Job>,
+        exchange_wanted: &Notify,
+    ) -> anyhow::Result<Infallible> {
         let mut bucket = Bucket::open(&self.settings).await?;
+        // The exchange makes the last of these probes.
         for _ in 1..FIRST_PROBES {
             self.read_nats_clock(&bucket).await?;
         }
         self.exchange(&bucket).await?;
-        self.note_link(Ok(()));
-        let mut due = Instant::now() + BETWEEN_EXCHANGES;
+        self.note_exchange(Ok(()));
+        let mut next_exchange = Instant::now() + EXCHANGE_INTERVAL;
         loop {
             tokio::select! {
-                () = sleep_until(due) => {
+                () = sleep_until(next_exchange) => {
                     self.exchange(&bucket).await?;
-                    due = Instant::now() + BETWEEN_EXCHANGES;
+                    next_exchange = Instant::now() + EXCHANGE_INTERVAL;
                 }
-                () = wake.notified() => due = Instant::now(),
+                () = exchange_wanted.notified() => next_exchange = Instant::now(),
                 notice = bucket.next_notice() => {
-                    let notice = notice.ok_or_else(|| anyhow::anyhow!("the connection is lost"))?;
+                    let notice = notice.context("the connection is lost")?;
                     if notice.wrote {
-                        wake.notify_one();
+                        next_exchange = Instant::now();
                     }
-                    self.standing.send_modify(|standing| standing.peers.hear(notice, self.view.host.now()));
+                    self.link.send_modify(|link| link.peers.hear(notice, self.view.host.now()));
                 }
-                Some(request) = requests.recv() => self.serve(&bucket, request).await?,
+                Some(job) = jobs.recv() => self.do_job(&bucket, job).await?,
             }
         }
     }
 
-    fn note_link(&self, link: Result<(), String>) {
-        match (&self.standing.borrow().link, &link) {
-            (_, Ok(())) => info!("in step with the cluster {}", self.settings.name),
-            (Some(Err(_)), Err(_)) => {}
-            (_, Err(why)) => warn!("NATS is unavailable; serving from this replica's own state: {why}"),
+    fn note_exchange(&self, result: Result<(), String>) {
+        let had_failed = matches!(self.link.borrow().last_exchange, Some(Err(_)));
+        match &result {
+            Ok(()) => info!("in step with the cluster {}", self.settings.name),
+            Err(_) if had_failed => {}
+            Err(why) => warn!("NATS is unavailable; serving from this replica's own state: {why}"),
         }
-        self.standing.send_modify(|standing| standing.link = Some(link));
+        self.link.send_modify(|link| link.last_exchange = Some(result));
     }
 
     /// Takes what is newer in the bucket, and stores what is newer here.
     async fn exchange(&mut self, bucket: &Bucket) -> anyhow::Result<()> {
-        let (_, _, wrote_sync) = self.exchange_sync(bucket).await?;
-        let (_, wrote_worlds) = self.exchange_worlds(bucket).await?;
-        self.announce(bucket, wrote_sync || wrote_worlds).await
+        self.exchange_sync(bucket).await?;
+        self.exchange_worlds(bucket).await?;
+        self.announce(bucket).await
     }
 
-    /// Returns what the bucket then holds, NATS's clock, and whether we wrote.
-    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<(Entry<SyncRecord>, ClockSample, bool)> {
-        let mut wrote = false;
-        for _ in 0..MOST_TRIES {
-            // In this order, a step of NATS's clock is seen before any record that is dated after it is used.
-            let stored = bucket.read::<SyncRecord>().await?;
+    async fn exchange_sync(&mut self, bucket: &Bucket) -> anyhow::Result<MergedSync> {
+        // After one write we only read back. Reports may keep coming, and they must not keep us here.
+        let mut has_replaced = false;
+        for _ in 0..MAX_ATTEMPTS {
+            // The clock is read second, so that a step of it is seen before any record dated after that step is used.
+            let entry = bucket.read::<SyncRecord>().await?;
             let nats_clock = self.read_nats_clock(bucket).await?;
-            let (theirs, stepped, watched) =
-                (stored.value, self.nats_clock.stepped, self.standing.borrow().link.is_some());
-            let ours = self.writer.run(move |writer| writer.merge_sync(theirs, nats_clock, stepped, watched)).await?;
-            let Some(ours) = ours.filter(|_| !wrote) else {
-                (self.nats_clock.stepped, self.sync_revision) = (false, stored.revision);
-                return Ok((stored, nats_clock, wrote));
+            let is_serving = self.link.borrow().last_exchange.is_some();
+            let exchange =
+                Exchange { stored: entry.value, nats_clock, nats_clock_stepped: self.nats_clock.stepped, is_serving };
+            let replacement = self.writer.run(move |writer| writer.merge_sync(&exchange)).await?;
+            let Some(replacement) = replacement.filter(|_| !has_replaced) else {
+                self.nats_clock.stepped = false;
+                return Ok(*self.merged_sync.insert(MergedSync { exchange, revision: entry.revision }));
             };
-            wrote = bucket.replace(&ours, stored.revision).await?;
-            self.nats_clock.stepped &= !wrote;
-        }
-        anyhow::bail!("the bucket keeps refusing our time")
-    }
-
-    /// Returns the key's revision, which the writer then matches, and whether we wrote.
-    async fn exchange_worlds(&self, bucket: &Bucket) -> anyhow::Result<(u64, bool)> {
-        let mut wrote = false;
-        for _ in 0..MOST_TRIES {
-            let Entry { value, revision } = bucket.read::<Worlds>().await?;
-            match self.writer.run(move |writer| writer.merge_worlds(value)).await? {
-                Some(ours) => wrote |= bucket.replace(&ours, revision).await?,
-                None => return Ok((revision, wrote)),
+            has_replaced = self.replace(bucket, &replacement, entry.revision).await?;
+            if has_replaced {
+                self.nats_clock.stepped = false;
             }
         }
-        anyhow::bail!("the bucket keeps refusing our worlds")
+        bail!("the bucket keeps refusing our time")
+    }
+
+    /// Returns the key's revision, which the writer's worlds then match.
+    async fn exchange_worlds(&mut self, bucket: &Bucket) -> anyhow::Result<u64> {
+        for _ in 0..MAX_ATTEMPTS {
+            let entry = bucket.read::<Worlds>().await?;
+            let Some(replacement) = self.writer.run(move |writer| writer.merge_worlds(entry.value)).await? else {
+                return Ok(entry.revision);
+            };
+            self.replace(bucket, &replacement, entry.revision).await?;
+        }
+        bail!("the bucket keeps refusing our worlds")
     }
 
     async fn read_nats_clock(&mut self, bucket: &Bucket) -> anyhow::Result<ClockSample> {
-        Ok(self.nats_clock.observe(bucket.probe(self.view.host).await?))
+        let probe = bucket.probe(self.view.host).await?;
+        Ok(self.nats_clock.observe(probe))
     }
 
-    async fn announce(&self, bucket: &Bucket, wrote: bool) -> anyhow::Result<()> {
+    /// Returns false if another replica has written since `revision`.
+    async fn replace(&mut self, bucket: &Bucket, record: &impl Record, revision: u64) -> anyhow::Result<bool> {
+        let has_replaced = bucket.replace(record, revision).await?;
+        self.wrote |= has_replaced;
+        Ok(has_replaced)
+    }
+
+    async fn announce(&mut self, bucket: &Bucket) -> anyhow::Result<()> {
+        let wrote = std::mem::take(&mut self.wrote);
         bucket.announce(&Notice { replica: self.id, wrote, worlds: self.view.setup().config.worlds.clone() }).await
     }
 
-    /// Answers the request. An error is NATS's, and ends the connection.
-    async fn serve(&mut self, bucket: &Bucket, Request { order, deadline, taken }: Request) -> anyhow::Result<()> {
-        let Some(answer) = take_up(taken) else { return Ok(()) };
-        let result = match order {
-            Order::Command { world, command } => self.command(bucket, &world, command, deadline).await,
-            Order::ResetSync => self.reset_sync(bucket, deadline).await,
-            Order::Share => before(deadline, self.exchange_sync(bucket)).await.map(drop),
+    /// An error is NATS's, and ends the connection.
+    async fn do_job(&mut self, bucket: &Bucket, job: Job) -> anyhow::Result<()> {
+        let Some(job) = job.start() else { return Ok(()) };
+        let answer = match &job.task {
+            Task::Commit(submission) => self.commit(bucket, &submission.request, job.deadline).await,
+            Task::ShareTime => refuse_after(job.deadline, self.exchange_sync(bucket)).await.map(drop),
         };
-        let outcome = match &result {
-            Ok(()) => self.announce(bucket, true).await,
-            Err(Refusal::Unsent(why) | Refusal::Unconfirmed(why)) => Err(anyhow::anyhow!("{why}")),
+        let link_result = match &answer {
+            Ok(()) => self.announce(bucket).await,
+            Err(Refusal::Unsent(why) | Refusal::Unconfirmed(why)) => Err(anyhow::Error::msg(why.clone())),
             Err(_) => Ok(()),
         };
-        _ = answer.send(result);
-        outcome
+        self.finish(job, answer);
+        link_result
     }
 
-    async fn command(
-        &mut self,
-        bucket: &Bucket,
-        world: &str,
-        command: Command,
-        deadline: Instant,
-    ) -> Result<(), Refusal> {
-        // A command counts from the current time, and news of a step may still be on its way to us.
-        if before(deadline, bucket.read::<SyncRecord>()).await?.revision != self.sync_revision {
-            before(deadline, self.exchange_sync(bucket)).await?;
+    fn finish(&self, job: Started, answer: Answer) {
+        if let Task::Commit(submission) = &job.task {
+            self.writer.log.record_command(submission, answer.as_ref().err());
         }
+        _ = job.reply.send(answer);
+    }
+
+    /// Applies `request` to the bucket's newest state, and starts over whenever another replica writes first.
+    async fn commit(&mut self, bucket: &Bucket, request: &Request, deadline: Instant) -> Answer {
+        let unconfirmed = |error| Refusal::Unconfirmed(describe(&error));
         loop {
-            let (revision, _) = before(deadline, self.exchange_worlds(bucket)).await?;
-            let moment = self.view.now();
-            let Some(mut worlds) = moment.snapshot.after_command(world, command, moment.at)? else { return Ok(()) };
-            let microseconds = self.nats_clock.time_at(moment.at).and_then(|time| u64::try_from(time.0 / 1_000).ok());
-            worlds.serial = worlds.serial.max(microseconds.unwrap_or_default());
-            if commit(bucket, &worlds, revision).await? {
-                return self.writer.run(move |writer| drop(writer.merge_worlds(Some(worlds)))).await;
+            let sync = refuse_after(deadline, self.catch_up_on_sync(bucket)).await?;
+            let worlds_revision = refuse_after(deadline, self.exchange_worlds(bucket)).await?;
+            let request = request.clone();
+            match self.writer.run(move |writer| writer.propose(&request, &sync.exchange)).await?? {
+                Proposal::Nothing => return Ok(()),
+                Proposal::Sync(record) => {
+                    if self.replace(bucket, &record, sync.revision).await.map_err(unconfirmed)? {
+                        let exchange = Exchange { stored: Some(record), is_serving: true, ..sync.exchange };
+                        return self.writer.run(move |writer| writer.merge_sync(&exchange)).await.map(drop);
+                    }
+                }
+                Proposal::Worlds(worlds) => {
+                    if self.replace(bucket, &worlds, worlds_revision).await.map_err(unconfirmed)? {
+                        return self.writer.run(move |writer| writer.merge_worlds(Some(worlds))).await.map(drop);
+                    }
+                }
             }
         }
     }
 
-    async fn reset_sync(&mut self, bucket: &Bucket, deadline: Instant) -> Result<(), Refusal> {
-        loop {
-            let (Entry { value, revision }, nats_clock, _) = before(deadline, self.exchange_sync(bucket)).await?;
-            let reset = self.writer.run(move |writer| writer.propose_sync_reset(value.as_ref(), nats_clock)).await?;
-            if commit(bucket, &reset, revision).await? {
-                return self
-                    .writer
-                    .run(move |writer| _ = writer.merge_sync(Some(reset), nats_clock, false, true))
-                    .await;
-            }
+    /// A command counts from the current time, and news of a step may still be on its way to us.
+    async fn catch_up_on_sync(&mut self, bucket: &Bucket) -> anyhow::Result<MergedSync> {
+        let revision = bucket.read::<SyncRecord>().await?.revision;
+        match self.merged_sync {
+            Some(merged) if merged.revision == revision => Ok(merged),
+            _ => self.exchange_sync(bucket).await,
         }
     }
 }
 
-/// `None` if the caller has given up, and so must be able to count on nothing happening.
-fn take_up<T>(taken: oneshot::Sender<oneshot::Receiver<T>>) -> Option<oneshot::Sender<T>> {
-    let (answer, receiver) = oneshot::channel();
-    taken.send(receiver).ok().map(|()| answer)
-}
-
-/// For the reading that comes before a command is sent.
-async fn before<T>(deadline: Instant, reading: impl Future<Output = anyhow::Result<T>>) -> Result<T, Refusal> {
+/// For the reading that comes before a command is sent. If it fails, nothing has changed.
+async fn refuse_after<T>(deadline: Instant, reading: impl Future<Output = anyhow::Result<T>>) -> Result<T, Refusal> {
     match timeout_at(deadline, reading).await {
         Ok(Ok(value)) => Ok(value),
-        Ok(Err(error)) => Err(Refusal::Unsent(printable(&error.to_string()))),
+        Ok(Err(error)) => Err(Refusal::Unsent(describe(&error))),
         Err(_) => Err(Refusal::TooLate),
     }
 }
 
-async fn commit(bucket: &Bucket, value: &impl Record, revision: u64) -> Result<bool, Refusal> {
-    bucket.replace(value, revision).await.map_err(|error| Refusal::Unconfirmed(printable(&error.to_string())))
+fn describe(error: &anyhow::Error) -> String {
+    printable(&error.to_string())
 }

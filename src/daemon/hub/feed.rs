@@ -99,14 +99,14 @@ impl Feed {
             }
             cadence.frames.has_receivers()
         });
-        let until_change = frame.display.until.map(|time| moment.snapshot.timebase.wait_for(time.into(), now));
+        let until_change = frame.display.until.map(|time| moment.snapshot.state.timebase.wait_for(time.into(), now));
         let until_due = state.cadences.values().map(|cadence| cadence.due - now);
         Some(until_due.chain(until_change).chain(moment.until_stale()).min().unwrap_or(Span::HOUR))
     }
 
     fn current_moment(&self) -> Option<Moment> {
         Some(self.hub.view.now())
-            .filter(|moment| !moment.draining && moment.snapshot.setup.generation == self.key.generation)
+            .filter(|moment| !moment.is_draining && moment.snapshot.setup.generation == self.key.generation)
     }
 
     fn render(&self, moment: &Moment) -> Option<Frame> {

@@ -52,10 +52,10 @@ impl Hub {
     fn join(self: &Arc<Self>, interest: &Interest, joining: Joining) -> Result<Joined, Refusal> {
         loop {
             let moment = self.view.now();
-            if moment.draining {
+            if moment.is_draining {
                 return Err(Refusal::ShuttingDown);
             }
-            moment.snapshot.world(&interest.world)?;
+            moment.snapshot.state.world(&interest.world)?;
             let setup = &moment.snapshot.setup;
             let strings = setup.catalog.strings(&interest.locales);
             let key =

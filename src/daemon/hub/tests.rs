@@ -4,13 +4,12 @@ use proptest::prelude::*;
 use tokio::time::{Instant, advance};
 
 use super::*;
-use crate::clock::{Command, Report, Span, TimeOfDay, TimeScale, UnixTime};
+use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
-use crate::daemon::state_file::StateFile;
-use crate::daemon::writer::Writer;
+use crate::daemon::writer::{StateFile, Submission, Writer};
 use crate::daemon::{ClockRenderer, Setup};
-use crate::host::HostClock;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
+use crate::state::{Command, Request};
 
 /// 00:00 of a game day at scales 6 and 3600.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
@@ -35,9 +34,22 @@ impl Rig {
         assert_eq!(setup.config_findings.errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
-        let mut writer = Writer::new(HostClock::start(), Arc::new(setup), file, saved, metrics.clone());
-        writer.report(&Report::new(MIDNIGHT, None).unwrap()).unwrap();
-        Self { hub: Hub::new(writer.view(), metrics), writer, _dir: dir }
+        let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone()).unwrap();
+        let mut rig = Self { hub: Hub::new(writer.view.clone(), metrics), writer, _dir: dir };
+        rig.report(MIDNIGHT);
+        rig
+    }
+
+    fn report(&mut self, time: UnixTime) {
+        self.submit(Request::Report(Report::new(time, None).unwrap()));
+    }
+
+    fn command(&mut self, command: Command) {
+        self.submit(Request::Command { world: "default".into(), command });
+    }
+
+    fn submit(&mut self, request: Request) {
+        self.writer.submit(&Submission { caller: String::new(), request }).unwrap();
     }
 
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
@@ -59,7 +71,7 @@ fn time_of(clock: &Clock) -> UnixTime {
 #[tokio::test(start_paused = true)]
 async fn each_change_comes_once_and_on_its_boundary_even_while_slewing() {
     let mut rig = Rig::new("clock.time_scale = 3600");
-    rig.writer.report(&Report::new(MIDNIGHT + Span::millis(1_900), None).unwrap()).unwrap();
+    rig.report(MIDNIGHT + Span::millis(1_900));
     let mut subscription = rig.subscribe("", None);
     for hours in 0..72 {
         let clock = next(&mut subscription).await;
@@ -89,8 +101,8 @@ async fn a_stalled_reader_skips_100_000_updates_and_delays_no_one() {
 async fn a_stream_gets_at_most_twenty_clocks_a_second() {
     let mut rig = Rig::new("");
     let mut subscription = rig.subscribe("de", Some(1));
-    rig.writer.command("default", Command::Set { time: TimeOfDay::hm(23, 0), transition: Span::SECOND * 3 }).unwrap();
-    rig.writer.command("default", Command::Speed(TimeScale::new(10_000.0).unwrap())).unwrap();
+    rig.command(Command::Set { time: TimeOfDay::hm(23, 0), transition: Span::SECOND * 3 });
+    rig.command(Command::Speed(TimeScale::new(10_000.0).unwrap()));
     let mut times = Vec::new();
     for _ in 0..300 {
         times.push(time_of(&next(&mut subscription).await));
@@ -138,7 +150,7 @@ proptest! {
     ) {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
-        rig.writer.command("default", set).unwrap();
+        rig.command(set);
         let renderer = ClockRenderer::new(&rig.hub.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
             let clock = renderer.clock_at(time);

@@ -1,14 +1,19 @@
 //! A world: its settings, what commands have done to it, and the timeline that follows from both.
 
-mod control;
-#[cfg(test)]
-mod tests;
-
-pub use control::{Command, Frozen};
+use std::collections::BTreeMap;
 
 use super::ids::mix;
 use super::timeline::Ramp;
 use super::{Bias, Daylight, GameTime, Span, TimeOfDay, TimeScale, Timebase, Timeline, UnixTime};
+
+pub const DEFAULT_WORLD: &str = "default";
+
+/// The order in which worlds are listed: "default", and then the others by name.
+pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<Item = (&str, &WorldSettings)> {
+    let others = worlds.iter().filter(|(name, _)| *name != DEFAULT_WORLD);
+    let default = worlds.get_key_value(DEFAULT_WORLD);
+    default.into_iter().chain(others).map(|(name, settings)| (name.as_str(), settings))
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldSettings {
@@ -39,10 +44,6 @@ impl WorldState {
     pub fn applies_to(&self, settings: &WorldSettings) -> bool {
         self.formula == settings.formula
     }
-
-    pub fn has_override(&self) -> bool {
-        self.overridden.is_some()
-    }
 }
 
 /// A line that replaces the formula's.
@@ -72,7 +73,7 @@ pub struct World {
     pub bias: Bias,
     state: WorldState,
     /// Differs after each discontinuity of this world's local time.
-    step_generation: u64,
+    pub step_generation: u64,
 }
 
 impl World {
@@ -125,7 +126,15 @@ impl World {
         self.state.jump_salt ^ self.formula_hash()
     }
 
-    /// Everything but commands that can make this world's time jump.
+    /// The state that has `overridden` in force from `now` on. Its jump id differs only if game time jumps then.
+    pub fn state_with(&self, overridden: Option<Override>, now: UnixTime) -> WorldState {
+        let changed = Self { state: WorldState { overridden, ..self.state }, ..*self };
+        let jumps = changed.timeline().game_at(now) != self.timeline().game_at(now);
+        let jump_id = if jumps { mix(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
+        WorldState { jump_salt: jump_id ^ changed.formula_hash(), ..changed.state }
+    }
+
+    /// A hash of everything but commands that can make this world's time jump.
     fn formula_hash(&self) -> u64 {
         let Formula { time_scale, timezone_bias, game_offset, frozen_at } = self.settings.formula;
         let bias = timezone_bias.map_or(-1, |bias| bias.span().0);

@@ -1,31 +1,47 @@
+//! Requests to one daemon.
+
 use proptest::prelude::*;
 
-use super::*;
-use crate::clock::{ClockSample, Monotonic, Report};
-
-/// 00:00 of a game day under the default settings.
-const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
+use super::{MIDNIGHT, any_command, any_lead, millis, set, settings, speed};
+use crate::clock::*;
+use crate::state::{Command, Request, SavedState, State, apply};
 
 /// One world, with simulated time.
 struct Rig {
-    settings: WorldSettings,
-    state: Option<WorldState>,
-    timebase: Timebase,
+    state: State,
     at: Monotonic,
 }
 
 impl Rig {
     fn new() -> Self {
-        let timebase = Timebase::local(ClockSample { at: Monotonic(0), time: MIDNIGHT });
-        Self { settings: WorldSettings::default(), state: None, timebase, at: Monotonic(0) }
+        let state = State::restore(SavedState::default(), None, 0, ClockSample { at: Monotonic(0), time: MIDNIGHT });
+        let mut rig = Self { state, at: Monotonic(0) };
+        rig.apply(Request::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
+        rig
+    }
+
+    fn apply(&mut self, request: Request) {
+        self.apply_with_wall_lead(request, Span::ZERO);
+    }
+
+    /// The wall clock is `lead` ahead of server time.
+    fn apply_with_wall_lead(&mut self, request: Request, lead: Span) {
+        let wall = ClockSample { at: self.at, time: self.now() + lead };
+        self.state = apply(&self.state, &request, wall).unwrap().state;
+    }
+
+    fn configure(&mut self, change: impl FnOnce(&mut WorldSettings)) {
+        let mut world = self.world().settings;
+        change(&mut world);
+        self.apply(Request::Configure(settings(&[DEFAULT_WORLD], world)));
     }
 
     fn world(&self) -> World {
-        World::new(self.settings, self.state.as_ref(), &self.timebase)
+        self.state.world(DEFAULT_WORLD).unwrap()
     }
 
     fn now(&self) -> UnixTime {
-        self.timebase.time_at(self.at)
+        self.state.timebase.time_at(self.at)
     }
 
     fn game(&self) -> GameTime {
@@ -42,23 +58,14 @@ impl Rig {
 
     /// Returns whether the command did anything.
     fn command(&mut self, command: Command) -> bool {
-        let state = self.world().apply(command, self.now()).unwrap();
-        self.state = state.or(self.state);
-        state.is_some()
+        let before = self.state.clone();
+        self.apply(Request::Command { world: DEFAULT_WORLD.into(), command });
+        self.state != before
     }
 
     fn report(&mut self, lead: Span, bias: i32) {
-        let report = Report::new(self.now() + lead, Some(bias)).unwrap();
-        self.timebase.ingest(&report, self.at, None).unwrap();
+        self.apply(Request::Report(Report::new(self.now() + lead, Some(bias)).unwrap()));
     }
-}
-
-fn set(hour: u16, over_seconds: i64) -> Command {
-    Command::Set { time: TimeOfDay::hm(hour, 0), transition: Span::seconds(over_seconds) }
-}
-
-fn speed(rate: f64) -> Command {
-    Command::Speed(TimeScale::new(rate).unwrap())
 }
 
 #[test]
@@ -149,9 +156,9 @@ fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
         rig.command(set(9, 1));
         rig.wait(1);
         let jump_id = rig.world().jump_id();
-        rig.settings.daylight.sunrise = TimeOfDay::hm(5, 0);
+        rig.configure(|world| world.daylight.sunrise = TimeOfDay::hm(5, 0));
         assert_eq!((rig.shows().as_str(), rig.world().jump_id()), ("09:00", jump_id));
-        change(&mut rig.settings.formula);
+        rig.configure(|world| change(&mut world.formula));
         assert_eq!(rig.shows(), "00:00");
         assert_ne!(rig.world().jump_id(), jump_id);
     }
@@ -160,14 +167,13 @@ fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
 #[test]
 fn thirty_days_of_irregular_wake_ups_end_on_the_formula() {
     let mut rig = Rig::new();
-    rig.settings.formula.time_scale = TimeScale::with_day_length(Span::MINUTE * 70).unwrap();
+    rig.configure(|world| world.formula.time_scale = TimeScale::with_day_length(Span::MINUTE * 70).unwrap());
     rig.report(Span::ZERO, -330);
     let (end, mut random) = (rig.at + Span::DAY * 30, fastrand::Rng::with_seed(30));
     while rig.at < end {
         rig.at = end.min(rig.at + Span(random.i128(1..Span::MINUTE.0)));
         // The wall clock wanders by up to an hour, which a synced clock ignores.
-        let wall = rig.now() + Span::seconds(random.i64(-3_600..3_600));
-        rig.timebase.follow_host(ClockSample { at: rig.at, time: wall });
+        rig.apply_with_wall_lead(Request::FollowHost, Span::seconds(random.i64(-3_600..3_600)));
     }
     let local_seconds = 1_700_006_400 + 30 * 86_400 + 330 * 60;
     assert_eq!(rig.game(), GameTime(local_seconds * 1_000_000_000 * 144 / 7));
@@ -183,18 +189,11 @@ enum Event {
 }
 
 fn events() -> impl Strategy<Value = Vec<Event>> {
-    let millis = |range: std::ops::Range<i64>| range.prop_map(Span::millis);
-    let command = prop_oneof![
-        (0..24_u16, 0..3_i64).prop_map(|(hour, over)| set(hour, over * 7)),
-        (0.001..10_000.0).prop_map(speed),
-        prop::sample::select(vec![Command::Pause, Command::Resume, Command::Reset]),
-    ];
-    let lead = || prop_oneof![millis(-2_000..2_000), millis(-90_000..90_000)];
     let event = prop_oneof![
         4 => millis(0..9_000).prop_map(Event::Wait),
-        3 => command.prop_map(Event::Command),
-        3 => (lead(), prop::sample::select(vec![-420, -420, -330])).prop_map(|(lead, bias)| Event::Report(lead, bias)),
-        1 => lead().prop_map(Event::WallClock),
+        3 => any_command().prop_map(Event::Command),
+        3 => (any_lead(), prop::sample::select(vec![-420, -420, -330])).prop_map(|(lead, bias)| Event::Report(lead, bias)),
+        1 => any_lead().prop_map(Event::WallClock),
         1 => Just(Event::ResetSync),
     ];
     prop::collection::vec(event, 1..60)
@@ -208,13 +207,12 @@ proptest! {
         let mut rig = Rig::new();
         for event in events {
             let (game, jump_id) = (rig.game(), rig.world().jump_id());
-            let wall = |rig: &Rig, lead| ClockSample { at: rig.at, time: rig.now() + lead };
             match event {
                 Event::Wait(span) => rig.at = rig.at + span,
                 Event::Command(command) => _ = rig.command(command),
                 Event::Report(lead, bias) => rig.report(lead, bias),
-                Event::WallClock(lead) => rig.timebase.follow_host(wall(&rig, lead)),
-                Event::ResetSync => rig.timebase.reset(wall(&rig, Span::MINUTE)),
+                Event::WallClock(lead) => rig.apply_with_wall_lead(Request::FollowHost, lead),
+                Event::ResetSync => rig.apply_with_wall_lead(Request::ResetSync, Span::MINUTE),
             }
             prop_assert!((0.0..1.0).contains(&rig.game().phase()));
             if matches!(event, Event::Wait(_)) {

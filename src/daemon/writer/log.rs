@@ -1,0 +1,78 @@
+//! The log and the counts of what callers asked for.
+//!
+//! A handler is dropped when its caller hangs up, so a request is recorded by the store that carries it out.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use tracing::{debug, info, warn};
+
+use crate::clock::{Outcome, Span};
+use crate::daemon::metrics::Metrics;
+use crate::daemon::refusal::Refusal;
+use crate::state::Request;
+
+/// A request, and who sent it.
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub caller: String,
+    pub request: Request,
+}
+
+/// What a request did to server time.
+#[derive(Clone, Copy, Debug)]
+pub struct Receipt {
+    /// Only a report has one.
+    pub outcome: Option<Outcome>,
+    /// The estimate of server time minus the host's clock.
+    pub host_offset: Span,
+    /// Server time stepped, or the bias changed.
+    pub has_stepped: bool,
+}
+
+#[derive(Clone)]
+pub struct RequestLog {
+    metrics: Arc<Metrics>,
+}
+
+impl RequestLog {
+    pub(super) fn new(metrics: Arc<Metrics>) -> Self {
+        Self { metrics }
+    }
+
+    pub(super) fn record(&self, submission: &Submission, result: &Result<Receipt, Refusal>) {
+        match (&submission.request, result) {
+            (Request::Report(report), Ok(receipt)) => self.record_report(&submission.caller, report.force, receipt),
+            (Request::Report(_), Err(refusal)) => self.record_refused_report(&submission.caller, refusal),
+            _ => self.record_command(submission, result.as_ref().err()),
+        }
+    }
+
+    pub fn record_command(&self, Submission { caller, request }: &Submission, refusal: Option<&Refusal>) {
+        let (command, world) = match request {
+            // A client chooses the name, so it is cut short.
+            Request::Command { world, command } => (command.to_string(), Some(format!("{world:.80}"))),
+            Request::ResetSync => ("reset the sync".to_owned(), None),
+            Request::Report(_) | Request::Configure(_) | Request::FollowHost => return,
+        };
+        self.metrics.count_command(refusal.is_none());
+        match refusal {
+            None => info!(caller, world, "command: {command}"),
+            Some(refusal) => warn!(caller, world, "command refused: {command}: {refusal}"),
+        }
+    }
+
+    pub fn record_refused_report(&self, caller: &str, reason: impl Display) {
+        self.metrics.count_report(None);
+        warn!(caller, "report refused: {reason}");
+    }
+
+    fn record_report(&self, caller: &str, force: bool, receipt: &Receipt) {
+        self.metrics.count_report(receipt.outcome);
+        match receipt.outcome {
+            Some(Outcome::Stepped) => info!(caller, force, "report applied at once"),
+            Some(Outcome::Held) => info!(caller, "report held, because it may only be late"),
+            Some(Outcome::Adjusted) | None => debug!(caller, "report adjusted"),
+        }
+    }
+}
