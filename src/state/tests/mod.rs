@@ -1,6 +1,7 @@
 //! The state's rules, on simulated time.
 
 mod commands;
+mod merging;
 
 use std::sync::Arc;
 
