@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use shichen::client::Connection;
 
+use crate::control::abandon_a_command;
 use crate::follower::{follow, run_smoothly_until};
 use crate::support::nats::Nats;
 use crate::support::*;
@@ -78,6 +79,17 @@ async fn a_report_or_command_to_any_replica_reaches_all() {
 
     replicas[3].cli("reset --sync").await.ok();
     assert_eq!(agreement(&replicas).await.sync_state(), SyncState::Local);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_command_that_takes_effect_after_its_caller_hung_up_is_logged() {
+    let nats = Nats::start(1, "").await;
+    let replica = Daemon::start(&nats.urls()).await;
+    replica.report(MIDNIGHT, true).await.unwrap();
+    abandon_a_command(&replica).await;
+    replica.process.says("command: set 09:00").await;
+    assert_eq!(replica.now("").await.hour, 9);
 }
 
 #[tokio::test]

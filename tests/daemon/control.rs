@@ -32,6 +32,30 @@ async fn commands_reach_subscribers_the_status_and_the_log() {
     assert!(daemon.process.says("command: set 22:00").await.contains(r#""caller":"127."#));
 }
 
+/// Sends `set 09:00`, and hangs up while the writer is saving it.
+pub async fn abandon_a_command(daemon: &Daemon) {
+    let pipe = daemon.folder.block_saving();
+    let mut control = daemon.control();
+    let request = SetTimeOfDayRequest { hour: 9, ..Default::default() };
+    tokio::select! {
+        answer = control.set_time_of_day(request) => panic!("it was answered: {answer:?}"),
+        () = until("the writer to stall", async || http(&daemon.public, "GET /healthz", "").await.0 == 503) => {}
+    }
+    drop(control);
+    // The one connection that is left is the one that asks.
+    until("the daemon to notice", async || daemon.metric("shichen_connections").await == 1.0).await;
+    std::fs::read(pipe).unwrap();
+}
+
+#[tokio::test]
+async fn a_command_whose_caller_hangs_up_is_logged_and_counted() {
+    let daemon = Daemon::start("").await;
+    daemon.report(MIDNIGHT, true).await.unwrap();
+    abandon_a_command(&daemon).await;
+    assert!(daemon.process.says("command refused: set 09:00").await.contains(r#""world":"default""#));
+    assert_eq!(daemon.metric(r#"shichen_commands_total{result="error"}"#).await, 1.0);
+}
+
 #[tokio::test]
 async fn an_eased_set_runs_forward_with_no_jump() {
     let daemon = Daemon::start("").await;

@@ -48,9 +48,7 @@ async fn readiness_can_wait_for_the_first_report() {
 #[tokio::test]
 async fn liveness_fails_while_the_clocks_owner_is_stuck() {
     let daemon = Daemon::start("").await;
-    // Opening a pipe waits for a reader, as a write to a dead disk waits.
-    let pipe = daemon.folder.path("state/state.json.new");
-    rustix::fs::mkfifoat(rustix::fs::CWD, &pipe, rustix::fs::Mode::RWXU).unwrap();
+    let pipe = daemon.folder.block_saving();
     let watching = async {
         until("liveness to fail", async || http(&daemon.public, "GET /healthz", "").await.0 == 503).await;
         assert_health(&daemon, NotServing, NotServing).await;

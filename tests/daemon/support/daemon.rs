@@ -68,6 +68,13 @@ impl Folder {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
+    /// Makes the next save wait until the returned pipe is read, as a write to a dead disk would. Then it fails.
+    pub fn block_saving(&self) -> PathBuf {
+        let pipe = self.path("state/state.json.new");
+        rustix::fs::mkfifoat(rustix::fs::CWD, &pipe, rustix::fs::Mode::RWXU).unwrap();
+        pipe
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new("/bin/sh");
         command
