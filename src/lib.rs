@@ -25,6 +25,8 @@ mod locale;
 mod state;
 #[cfg(feature = "daemon")]
 mod text;
+#[cfg(feature = "daemon")]
+mod transport;
 
 /// The binary's entry point, and no part of the library's interface.
 #[cfg(feature = "daemon")]

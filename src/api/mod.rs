@@ -1,10 +1,11 @@
-//! The two ports. Handlers validate, call the daemon, and convert.
+//! What the two ports serve. Handlers validate, call the daemon, and convert.
 
+mod dispatch;
 mod grpc;
 mod http;
+mod peer;
+mod ports;
 mod requests;
 mod streaming;
-mod transport;
 
-pub use requests::parse_time;
-pub use transport::{Port, Ports};
+pub use ports::Ports;

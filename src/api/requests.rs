@@ -70,11 +70,3 @@ pub fn interest(request: WatchClockRequest) -> Result<Interest, Status> {
         interval: interval.map(Span::to_duration),
     })
 }
-
-/// Reads RFC 3339, or Unix seconds with or without a fraction.
-pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let as_seconds = || Some(UnixTime(0) + Span::from(format!("{text}s").parse::<proto::Duration>().ok()?));
-    let time = text.parse::<jiff::Timestamp>().ok().map(|time| UnixTime(time.as_nanosecond())).or_else(as_seconds);
-    time.map(Into::into)
-        .ok_or_else(|| "want Unix seconds, or a time with its zone, such as 2026-09-01T22:55:34Z".to_owned())
-}

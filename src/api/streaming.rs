@@ -8,8 +8,8 @@ use bytes::Bytes;
 use http_body_util::StreamBody;
 use tonic::Status;
 
+use super::peer::Peer;
 use super::requests;
-use super::transport::Peer;
 use crate::daemon::{Daemon, Frame, RejectReason, StreamPermit, Subscription};
 use crate::proto::WatchClockRequest;
 
@@ -22,7 +22,8 @@ impl Stream {
     pub fn open(daemon: &Daemon, request: WatchClockRequest, extensions: &Extensions) -> Result<Self, Status> {
         let interest = requests::interest(request)?;
         let limit = daemon.view.setup().config.server.max_streams_per_connection;
-        let permit = extensions.get::<Peer>().map(|peer| peer.streams.take("server.max_streams_per_connection", limit));
+        let permit =
+            extensions.get::<Peer>().map(|peer| peer.streams.take("server.max_streams_per_connection", limit));
         let opened = permit
             .transpose()
             .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit }));

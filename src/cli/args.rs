@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::api::parse_time;
 use crate::clock::{DEFAULT_WORLD, Span, TimeOfDay};
-use crate::config::{Sources, parse_span};
+use crate::config::{Sources, parse_span, parse_time};
 use crate::proto::Timestamp;
 
 /// A game's time of day: server time in, localized minimap clock out.
@@ -187,7 +186,7 @@ pub struct Reading {
 #[derive(Args)]
 pub struct Now {
     /// Another server time: RFC 3339, or Unix seconds
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub at: Option<Timestamp>,
     #[command(flatten)]
     pub reading: Reading,
@@ -211,7 +210,7 @@ pub struct Forecast {
     #[arg(long, value_parser = ["morning", "day", "dusk", "night"], ignore_case = true)]
     pub period: Option<String>,
     /// Start from another server time: RFC 3339, or Unix seconds
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub after: Option<Timestamp>,
     #[command(flatten)]
     pub reading: Reading,
@@ -223,7 +222,7 @@ pub struct Report {
     #[arg(long, value_name = "DURATION", value_parser = parse_span, conflicts_with_all = ["time", "packet", "force"])]
     pub every: Option<Span>,
     /// Send this time instead, with force and with no bias unless one is given: RFC 3339, or Unix seconds
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub time: Option<Timestamp>,
     /// Send this bias instead, in minutes WEST of UTC: UTC+8 is -480
     #[arg(long, value_name = "MINUTES", allow_negative_numbers = true)]
@@ -250,4 +249,8 @@ pub struct Health {
 /// Also as the status prints it: `x12`.
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
     text.trim_matches(['x', 'X']).parse().map_err(|_| "want a number of game seconds per real second, such as 12")
+}
+
+fn parse_timestamp(text: &str) -> Result<Timestamp, String> {
+    parse_time(text).map(Timestamp::from)
 }

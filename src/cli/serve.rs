@@ -11,7 +11,7 @@ use tracing_subscriber::EnvFilter;
 use super::args::{LogFormat, Serve};
 use super::signals::{self, Signals};
 use super::{output, systemd};
-use crate::api::{Port, Ports};
+use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{ClockRenderer, Daemon, Setup};
 use crate::text::printable;
@@ -35,9 +35,10 @@ async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
     let (mut signals, mut hangups) = (Signals::listen()?, signals::hangups()?);
     let descriptor_limit = rlimit::increase_nofile_limit(u64::MAX)?;
     let ports = Ports::bind(&setup.config)?;
-    let (public, admin) = (ports.address(Port::Public)?, ports.address(Port::Admin)?);
+    let public = ports.public.address()?;
+    let admin = ports.admin.address()?;
     let daemon = Daemon::start(sources, setup).await?;
-    let serving = ports.serve(&daemon, descriptor_limit)?;
+    let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, "shichen {} is listening", env!("CARGO_PKG_VERSION"));
     systemd::ready(daemon.clone());
@@ -59,7 +60,7 @@ async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
     let grace = daemon.view.setup().config.server.shutdown_grace * 4 / 5;
     let in_good_order = async {
         daemon.drain().await;
-        serving.close().await;
+        server.close().await;
     };
     tokio::select! {
         finished = tokio::time::timeout(grace, in_good_order) => finished.unwrap_or_else(|_| info!("not waiting for the last peers")),

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use layers::Sources;
-pub use values::parse_span;
+pub use values::{parse_span, parse_time};
 
 use crate::clock::{Span, WorldSettings, default_first};
 use crate::findings::Findings;

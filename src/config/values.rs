@@ -10,7 +10,7 @@ use std::time::Duration;
 use ::config::ValueKind;
 
 use super::layers::{Given, Layer};
-use crate::clock::{Span, TimeOfDay};
+use crate::clock::{Span, TimeOfDay, UnixTime};
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -87,6 +87,18 @@ pub fn parse_span(text: &str) -> Result<Span> {
     span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
         .map(|duration| Span(duration.as_nanos()))
         .map_err(|_| r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#.into())
+}
+
+/// Reads RFC 3339, or Unix seconds with or without a fraction.
+pub fn parse_time(text: &str) -> Result<UnixTime> {
+    if let Ok(time) = text.parse::<jiff::Timestamp>() {
+        return Ok(UnixTime(time.as_nanosecond()));
+    }
+    // Protobuf's durations are decimal seconds, which it reads exactly.
+    match format!("{text}s").parse::<prost_types::Duration>() {
+        Ok(since_1970) => Ok(UnixTime::from_seconds(since_1970.seconds) + Span(since_1970.nanos.into())),
+        Err(_) => Err("want Unix seconds, or a time with its zone, such as 2026-09-01T22:55:34Z".into()),
+    }
 }
 
 /// `least` and `most` are written as the values are.

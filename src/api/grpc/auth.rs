@@ -2,7 +2,7 @@
 
 use tonic::{Request, Status};
 
-use crate::api::transport::Peer;
+use crate::api::peer::Peer;
 use crate::daemon::{Daemon, RejectReason, Role};
 
 /// Returns the caller's address, for the log.

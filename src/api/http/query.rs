@@ -5,7 +5,7 @@ use axum::http::request::Parts;
 use tonic::Status;
 
 use crate::api::requests::{self, MAX_LOCALES};
-use crate::config::parse_span;
+use crate::config::{parse_span, parse_time};
 use crate::proto::{Duration, Period, Timestamp};
 
 pub struct Query<'a> {
@@ -41,7 +41,8 @@ impl<'a> Query<'a> {
 
     pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Status> {
         // A zone's `+` that was not escaped arrives as a space.
-        self.get(name, |text| requests::parse_time(text).or_else(|_| requests::parse_time(&text.replace(' ', "+"))))
+        let time = self.get(name, |text| parse_time(text).or_else(|_| parse_time(&text.replace(' ', "+"))))?;
+        Ok(time.map(Timestamp::from))
     }
 
     pub fn interval(&self) -> Result<Option<Duration>, Status> {

@@ -1,0 +1,105 @@
+//! Sends each request to the port's gRPC services or to its HTTP routes.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::header::{CONTENT_TYPE, ORIGIN};
+use axum::http::{Request, Version};
+use hyper::body::Incoming;
+use tokio_rustls::rustls::ServerConfig;
+use tonic::Status;
+use tower::ServiceExt;
+
+use super::peer::Peer;
+use super::{grpc, http};
+use crate::daemon::{Daemon, RejectReason, StreamLimit};
+use crate::transport::{Answer, Event, Limits, Service};
+
+/// In a cluster a command may take 3 s, and a reload may take longer. Their callers are trusted.
+const ADMIN_EXTRA_TIME: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy)]
+pub enum Port {
+    Public,
+    Admin,
+}
+
+pub struct Dispatcher {
+    port: Port,
+    daemon: Arc<Daemon>,
+    grpc: Router,
+    http: Router,
+}
+
+impl Dispatcher {
+    pub fn new(port: Port, daemon: &Arc<Daemon>) -> anyhow::Result<Self> {
+        let (grpc, http) = match port {
+            Port::Public => (grpc::public(daemon)?, http::public(daemon)),
+            Port::Admin => (grpc::admin(daemon)?, http::admin(daemon)),
+        };
+        // `with_state` builds the routes now, rather than for each request.
+        Ok(Self { port, daemon: daemon.clone(), grpc: grpc.with_state(()), http: http.with_state(()) })
+    }
+
+    fn time_for_a_request(&self) -> Duration {
+        match self.port {
+            Port::Public => self.limits().handshake_timeout,
+            Port::Admin => self.limits().handshake_timeout + ADMIN_EXTRA_TIME,
+        }
+    }
+}
+
+impl Service for Dispatcher {
+    type Peer = Peer;
+
+    fn limits(&self) -> Limits {
+        let settings = &self.daemon.view.setup().config.server;
+        Limits {
+            handshake_timeout: settings.handshake_timeout,
+            keepalive: settings.keepalive,
+            streams_per_connection: settings.max_streams_per_connection,
+        }
+    }
+
+    fn tls(&self) -> Option<Arc<ServerConfig>> {
+        let secrets = &self.daemon.view.setup().secrets;
+        let tls = match self.port {
+            Port::Public => &secrets.public_tls,
+            Port::Admin => &secrets.admin_tls,
+        };
+        tls.as_ref().map(|tls| tls.config.clone())
+    }
+
+    fn peer(&self, address: SocketAddr) -> Peer {
+        Peer { address, streams: StreamLimit::default() }
+    }
+
+    fn answer(&self, mut request: Request<Incoming>, peer: &Peer) -> Answer {
+        request.extensions_mut().insert(peer.clone());
+        let router = if is_grpc(&request) { &self.grpc } else { &self.http };
+        let answering = tokio::time::timeout(self.time_for_a_request(), router.clone().oneshot(request));
+        Box::pin(async move {
+            let too_late = "the request did not arrive whole in time (server.handshake_timeout)";
+            answering.await.unwrap_or_else(|_| Ok(Status::deadline_exceeded(too_late).into_http()))
+        })
+    }
+
+    fn observe(&self, event: Event) {
+        let metrics = &self.daemon.metrics;
+        match event {
+            Event::Opened => _ = metrics.connections.inc(),
+            Event::Closed => _ = metrics.connections.dec(),
+            Event::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
+            Event::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
+        }
+    }
+}
+
+/// tonic itself takes any content type, which would let a web page post a command. A browser always sends `Origin`.
+fn is_grpc(request: &Request<Incoming>) -> bool {
+    let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
+    let is_grpc_type = matches!(content_type.strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]));
+    is_grpc_type && request.version() == Version::HTTP_2 && !request.headers().contains_key(ORIGIN)
+}

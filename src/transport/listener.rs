@@ -1,0 +1,101 @@
+//! Listening, accepting, and closing in good order.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use socket2::{SockRef, TcpKeepalive};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::warn;
+
+use super::connection::{self, Port};
+use super::service::{Event, Service};
+
+/// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
+const BACKLOG: u32 = 65_535;
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+
+/// A port that is bound, but not yet answering.
+pub struct Listener(TcpListener);
+
+impl Listener {
+    /// Accepted sockets inherit the options set here, which saves system calls when thousands connect at once.
+    pub fn bind(address: SocketAddr, keepalive: Duration) -> io::Result<Self> {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.set_nodelay(true)?;
+        // HTTP/1 has no pings, so there it is TCP that finds a dead peer.
+        let keepalive = keepalive.max(Duration::from_secs(1));
+        let options = SockRef::from(&socket);
+        options.set_tcp_keepalive(&TcpKeepalive::new().with_time(keepalive).with_interval(keepalive))?;
+        #[cfg(target_os = "linux")]
+        {
+            options.set_tcp_user_timeout(Some(keepalive * 2))?;
+            // Without this, the kernel would queue megabytes of old clocks for a reader that has stopped.
+            options.set_tcp_notsent_lowat(16 * 1024)?;
+        }
+        socket.bind(address)?;
+        socket.listen(BACKLOG).map(Self)
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.0.local_addr()
+    }
+}
+
+/// The connections of any number of ports, which are closed together.
+#[derive(Default)]
+pub struct Server {
+    closing: CancellationToken,
+    connections: TaskTracker,
+}
+
+impl Server {
+    pub fn serve(&self, listener: Listener, service: impl Service, max_connections: usize) {
+        let port = Arc::new(Port { service, closing: self.closing.clone() });
+        let permits = Arc::new(Semaphore::new(max_connections.min(Semaphore::MAX_PERMITS)));
+        tokio::spawn(accept(listener.0, port, permits, self.connections.clone()));
+    }
+
+    /// Asks every peer to go, and returns when they have. New ones are still answered, so that probes see why.
+    pub async fn close(self) {
+        self.closing.cancel();
+        self.connections.close();
+        self.connections.wait().await;
+    }
+}
+
+async fn accept<S: Service>(
+    listener: TcpListener,
+    port: Arc<Port<S>>,
+    permits: Arc<Semaphore>,
+    connections: TaskTracker,
+) {
+    let mut last_warning: Option<Instant> = None;
+    loop {
+        let accepted = match permits.clone().try_acquire_owned() {
+            Ok(permit) => listener.accept().await.map(|accepted| (accepted, permit)),
+            Err(_) => Err(io::Error::other("too many open files; raise the hard limit on descriptors")),
+        };
+        match accepted {
+            Ok(((socket, address), permit)) => {
+                connections.spawn(connection::serve(socket, address, port.clone(), permit));
+            }
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                port.service.observe(Event::OutOfDescriptors);
+                if last_warning.is_none_or(|at| at.elapsed() > WARNING_INTERVAL) {
+                    warn!("new connections must wait: {error}");
+                    last_warning = Some(Instant::now());
+                }
+                sleep(ACCEPT_BACKOFF).await;
+            }
+        }
+    }
+}

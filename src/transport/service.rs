@@ -1,0 +1,50 @@
+//! What the transport asks of the code that answers a port's requests.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::Request;
+use axum::response::Response;
+use hyper::body::Incoming;
+use tokio_rustls::rustls::ServerConfig;
+
+pub trait Service: Send + Sync + 'static {
+    /// What the service keeps for each connection.
+    type Peer: Send + Sync;
+
+    /// Asked for each new connection, so that a reload takes effect.
+    fn limits(&self) -> Limits;
+
+    /// Asked for each new connection too. `None`: no TLS.
+    fn tls(&self) -> Option<Arc<ServerConfig>>;
+
+    fn peer(&self, address: SocketAddr) -> Self::Peer;
+
+    fn answer(&self, request: Request<Incoming>, peer: &Self::Peer) -> Answer;
+
+    fn observe(&self, event: Event);
+}
+
+/// Boxed, so that a stream does not carry room for it once the stream is open.
+pub type Answer = futures_util::future::BoxFuture<'static, Result<Response, std::convert::Infallible>>;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// A connection with no request by then is closed.
+    pub handshake_timeout: Duration,
+    /// A peer that is silent for this long is pinged, and dropped after as long again.
+    pub keepalive: Duration,
+    /// The service itself refuses streams past this, so that it can say why.
+    pub streams_per_connection: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Event {
+    Opened,
+    Closed,
+    /// TLS failed, or no request came in time.
+    HandshakeFailed,
+    /// A connection must wait, because no file descriptor is free.
+    OutOfDescriptors,
+}
