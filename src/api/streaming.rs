@@ -23,7 +23,7 @@ impl Stream {
         let interest = requests::interest(request)?;
         let limit = daemon.view.setup().config.server.max_streams_per_connection;
         let permit =
-            extensions.get::<Peer>().map(|peer| peer.streams.take("server.max_streams_per_connection", limit));
+            extensions.get::<Peer>().map(|peer| peer.streams.acquire("server.max_streams_per_connection", limit));
         let opened = permit
             .transpose()
             .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit }));

@@ -1,6 +1,6 @@
 //! Liveness and readiness.
 
-use super::Daemon;
+use super::snapshot::Moment;
 use crate::clock::SyncState;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,17 @@ pub enum Health {
 }
 
 impl Health {
+    /// The health of a daemon whose writer is alive.
+    pub(super) fn at(moment: &Moment) -> Self {
+        if moment.is_draining {
+            Self::ShuttingDown
+        } else if moment.snapshot.setup.config.sync.required && moment.sync_state() == SyncState::Local {
+            Self::AwaitingReport
+        } else {
+            Self::Ready
+        }
+    }
+
     pub fn is_ready(self) -> bool {
         self == Self::Ready
     }
@@ -27,21 +38,6 @@ impl Health {
             Self::AwaitingReport => "waiting for the first report of server time",
             Self::ShuttingDown => "shutting down",
             Self::Stuck => "the task that owns the clock has died or stalled",
-        }
-    }
-}
-
-impl Daemon {
-    pub fn health(&self) -> Health {
-        let moment = self.view.now();
-        if !self.writer.is_alive() {
-            Health::Stuck
-        } else if moment.is_draining {
-            Health::ShuttingDown
-        } else if moment.snapshot.setup.config.sync.required && moment.sync_state() == SyncState::Local {
-            Health::AwaitingReport
-        } else {
-            Health::Ready
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Moment, Refusal};
+use super::refusal::Refusal;
+use super::snapshot::Moment;
 use crate::clock::{Daylight, Period, SyncState, Timeline, UnixTime, World};
 use crate::locale::{Strings, Tag};
 use crate::proto::{self, Clock};

@@ -1,7 +1,7 @@
 //! Everything that is read from files, as one immutable whole.
 
+use super::file_stamps::FileStamps;
 use super::secrets::Secrets;
-use super::watcher::Watched;
 use crate::config::{Config, Sources};
 use crate::findings::Findings;
 use crate::locale::Catalog;
@@ -14,7 +14,7 @@ pub struct Setup {
     pub config_findings: Findings,
     /// Grows whenever the config or a locale changes.
     pub generation: u64,
-    pub(super) watched: Watched,
+    pub(super) stamps: FileStamps,
     config_is_blank: bool,
 }
 
@@ -34,8 +34,8 @@ impl Setup {
     }
 
     fn read(sources: &Sources, running: Option<&Self>) -> Self {
-        let (mut findings, mut watched) = (Findings::default(), Watched::default());
-        watched.add(&sources.file);
+        let (mut findings, mut stamps) = (Findings::default(), FileStamps::default());
+        stamps.add(&sources.file);
         let text = findings.take(sources.read_file()).unwrap_or_default();
         let mut config_is_blank = text.trim().is_empty();
         let mut config = Config::parse(sources, &text, &mut findings);
@@ -47,19 +47,19 @@ impl Setup {
                 keep_what_needs_a_restart(&mut config, &running.config, &mut findings);
             }
         }
-        watched.add(Secrets::files(&config));
+        stamps.add(Secrets::files(&config));
         let mut secrets = Secrets::load(&config, &mut findings);
         if let Some(good) = running.filter(|_| !findings.errors.is_empty()) {
             (config, config_is_blank) = (good.config.clone(), good.config_is_blank);
             // A slip in the config must not keep a revoked token working.
             let mut faults = Findings::default();
-            watched.add(Secrets::files(&config));
+            stamps.add(Secrets::files(&config));
             let fresh = Secrets::load(&config, &mut faults);
             secrets = if faults.errors.is_empty() { fresh } else { good.secrets.clone() };
         }
-        watched.add(&config.locales.dir);
+        stamps.add(&config.locales.dir);
         let catalog = Catalog::load(&config.locales, running.map_or(&Catalog::default(), |good| &good.catalog));
-        Self { config, secrets, catalog, config_findings: findings, generation: 0, watched, config_is_blank }
+        Self { config, secrets, catalog, config_findings: findings, generation: 0, stamps, config_is_blank }
     }
 
     pub fn findings(&self) -> Findings {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{ClockRenderer, Daemon, Moment};
+use super::renderer::ClockRenderer;
+use super::running::Daemon;
+use super::snapshot::Moment;
 use crate::clock::Monotonic;
 use crate::locale::Catalog;
 use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldStatus};
@@ -23,7 +25,7 @@ impl Daemon {
             host_offset: Some(timebase.host_offset(self.view.host.wall()).into()),
             timezone_bias_minutes: timebase.bias().minutes(),
             last_report_age: timebase.last_report().map(|at| (moment.at - at).into()),
-            subscribers: self.hub.subscribers.taken().try_into().unwrap_or(i32::MAX),
+            subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
             worlds: setup.config.worlds_in_order().filter_map(|(name, _)| world_status(&moment, name)).collect(),
             locales: locale_statuses(&setup.catalog),
             errors: findings.errors,
@@ -34,7 +36,7 @@ impl Daemon {
 
     /// In the OpenMetrics text format.
     pub fn metrics_text(&self) -> String {
-        self.metrics.encode(&self.status(), self.hub.feed_count())
+        self.metrics.encode(&self.status(), self.hub.feeds.count())
     }
 }
 

@@ -1,149 +1,219 @@
 //! A feed sleeps until its clock changes or a heartbeat is due, renders once, and hands the frame to all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
+use tokio::task::AbortHandle;
 
 use super::broadcast::{Receiver, Sender};
-use super::frame::{Display, Frame};
-use super::{Hub, Joining};
+use super::frame::{Frame, Version};
 use crate::clock::{Monotonic, Span};
-use crate::daemon::snapshot::Changes;
-use crate::daemon::{ClockRenderer, Moment};
-use crate::locale::Strings;
+use crate::daemon::metrics::Metrics;
+use crate::daemon::refusal::Refusal;
+use crate::daemon::renderer::ClockRenderer;
+use crate::daemon::snapshot::{Changes, Moment, View};
+use crate::locale::{Strings, Tag};
 
-/// Nineteen changes a second, which leaves room for a new subscriber's first clock.
+/// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
+/// Timers fire late, so a heartbeat is due this much early.
+const TIMER_SLACK: Span = Span::millis(2);
+
+/// The feeds that have subscribers. A feed ends with its last one, so nothing that a client asks for outlasts it.
+pub struct Feeds {
+    pub(super) view: View,
+    pub(super) metrics: Arc<Metrics>,
+    by_key: Mutex<HashMap<Key, Weak<Feed>>>,
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Key {
-    /// A reload retires every feed, and their subscribers join anew.
-    pub generation: u64,
-    pub world: String,
-    pub strings: u64,
+struct Key {
+    /// A reload retires every feed, and their subscribers join new ones.
+    generation: u64,
+    world: String,
+    strings: u64,
+}
+
+impl Feeds {
+    pub(super) fn new(view: View, metrics: Arc<Metrics>) -> Arc<Self> {
+        Arc::new(Self { view, metrics, by_key: Mutex::default() })
+    }
+
+    pub fn count(&self) -> usize {
+        lock(&self.by_key).len()
+    }
+
+    pub(super) fn find_or_start(self: &Arc<Self>, world: &str, locales: &[Tag]) -> Result<Arc<Feed>, Refusal> {
+        let moment = self.view.now();
+        if moment.is_draining {
+            return Err(Refusal::ShuttingDown);
+        }
+        moment.snapshot.state.world(world)?;
+        let setup = &moment.snapshot.setup;
+        let strings = setup.catalog.strings(locales);
+        let key = Key { generation: setup.generation, world: world.to_owned(), strings: strings.fingerprint() };
+
+        let mut by_key = lock(&self.by_key);
+        if let Some(feed) = by_key.get(&key).and_then(Weak::upgrade) {
+            return Ok(feed);
+        }
+        let feed = Feed::start(self.clone(), key.clone(), strings);
+        by_key.insert(key, Arc::downgrade(&feed));
+        Ok(feed)
+    }
+
+    fn forget(&self, feed: &Feed) {
+        let mut by_key = lock(&self.by_key);
+        // A newer feed may have taken the key already.
+        if by_key.get(&feed.key).is_some_and(|known| std::ptr::eq(known.as_ptr(), feed)) {
+            by_key.remove(&feed.key);
+        }
+    }
 }
 
 pub struct Feed {
-    pub hub: Arc<Hub>,
+    pub feeds: Arc<Feeds>,
     key: Key,
     strings: Strings,
     state: Mutex<State>,
-    wake: Arc<Notify>,
+    group_added: Arc<Notify>,
 }
 
 #[derive(Default)]
 struct State {
-    /// The subscribers, by how often they want a clock.
-    cadences: BTreeMap<Span, Cadence>,
-    last_change: Option<(Monotonic, Display)>,
+    /// The subscribers, by how often they want a frame.
+    groups: BTreeMap<Span, Group>,
+    last_change: Option<(Monotonic, Version)>,
+    task: Option<AbortHandle>,
 }
 
-struct Cadence {
+struct Group {
     frames: Sender<Frame>,
-    due: Monotonic,
+    heartbeat_due: Monotonic,
+}
+
+#[derive(Clone, Copy)]
+pub enum FirstFrame {
+    /// Rendered for this subscriber, so that its time is the present.
+    Fresh,
+    /// The group's latest. After a reload all subscribers join at once, and should share one rendering.
+    Shared,
 }
 
 impl Feed {
-    pub fn start(hub: Arc<Hub>, key: Key, strings: Strings) -> Arc<Self> {
-        let (changes, wake) = (hub.view.changes(), Arc::new(Notify::new()));
-        let feed = Arc::new(Self { hub, key, strings, state: Mutex::default(), wake: wake.clone() });
-        tokio::spawn(run(Arc::downgrade(&feed), changes, wake));
+    fn start(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
+        let changes = feeds.view.changes();
+        let feed = Arc::new(Self { feeds, key, strings, state: Mutex::default(), group_added: Arc::default() });
+        let task = tokio::spawn(run(Arc::downgrade(&feed), changes, feed.group_added.clone()));
+        lock(&feed.state).task = Some(task.abort_handle());
         feed
     }
 
     /// A channel of frames, and the first one to send. `None` if the feed is retired.
-    pub(super) fn join(&self, interval: Option<Duration>, joining: Joining) -> Option<(Receiver<Frame>, Arc<Frame>)> {
+    pub fn join(&self, interval: Option<Duration>, first_frame: FirstFrame) -> Option<(Receiver<Frame>, Arc<Frame>)> {
         // Rendering under the lock keeps every subscriber's frames in order of time.
-        let mut state = self.state();
+        let mut state = lock(&self.state);
         let moment = self.current_moment()?;
-        let interval = cadence_for(interval, moment.snapshot.setup.config.server.heartbeat);
-        if let Some(cadence) = state.cadences.get_mut(&interval) {
-            let frames = cadence.frames.subscribe();
-            let first = match joining {
-                Joining::Anew => Arc::new(self.render(&moment)?),
-                Joining::Again => frames.seen().clone(),
+        let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
+        if let Some(group) = state.groups.get_mut(&interval) {
+            let frames = group.frames.subscribe();
+            let first = match first_frame {
+                FirstFrame::Fresh => Arc::new(self.render(&moment)?),
+                FirstFrame::Shared => frames.seen().clone(),
             };
             return Some((frames, first));
         }
         let first = Arc::new(self.render(&moment)?);
         let mut sender = Sender::new(first.clone());
         let frames = sender.subscribe();
-        state.cadences.insert(interval, Cadence { frames: sender, due: moment.at + interval });
-        state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.display));
-        self.wake.notify_one();
+        state.groups.insert(interval, Group { frames: sender, heartbeat_due: moment.at + interval });
+        state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.version));
+        self.group_added.notify_one();
         Some((frames, first))
     }
 
     /// Sends what is due, and returns how long to sleep. `None` once the feed is retired.
     fn advance(&self) -> Option<Span> {
-        let mut state = self.state();
-        let Some((mut frame, moment)) = self.current_moment().and_then(|moment| Some((self.render(&moment)?, moment)))
-        else {
-            state.cadences.clear();
-            return None;
-        };
-        let now = moment.at;
-        match state.last_change {
-            Some((_, shown)) if shown == frame.display => frame.is_heartbeat = true,
-            Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => return Some(at + GAP_BETWEEN_CHANGES - now),
-            _ => state.last_change = Some((now, frame.display)),
+        let mut state = lock(&self.state);
+        let sleep = self.send_what_is_due(&mut state);
+        if sleep.is_none() {
+            state.groups.clear();
         }
-        let frame = Arc::new(frame);
-        state.cadences.retain(|&interval, cadence| {
-            if !frame.is_heartbeat || cadence.due <= now {
-                cadence.frames.send(frame.clone());
-                cadence.due = now + interval;
-            }
-            cadence.frames.has_receivers()
-        });
-        let until_change = frame.display.until.map(|time| moment.snapshot.state.timebase.wait_for(time.into(), now));
-        let until_due = state.cadences.values().map(|cadence| cadence.due - now);
-        Some(until_due.chain(until_change).chain(moment.until_stale()).min().unwrap_or(Span::HOUR))
+        sleep
     }
 
+    fn send_what_is_due(&self, state: &mut State) -> Option<Span> {
+        let moment = self.current_moment()?;
+        let now = moment.at;
+        let mut frame = self.render(&moment)?;
+        match state.last_change {
+            Some((_, version)) if version == frame.version => frame.is_heartbeat = true,
+            Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => return Some(at + GAP_BETWEEN_CHANGES - now),
+            _ => state.last_change = Some((now, frame.version)),
+        }
+        let frame = Arc::new(frame);
+        state.groups.retain(|_, group| group.frames.has_receivers());
+        for (&interval, group) in &mut state.groups {
+            if !frame.is_heartbeat || group.heartbeat_due <= now {
+                group.frames.send(frame.clone());
+                group.heartbeat_due = now + interval;
+            }
+        }
+
+        let timebase = &moment.snapshot.state.timebase;
+        let until_change = frame.version.valid_until.map(|time| timebase.wait_for(time.into(), now));
+        let until_heartbeats = state.groups.values().map(|group| group.heartbeat_due - now);
+        let soonest = until_heartbeats.chain(until_change).chain(moment.until_stale()).min();
+        Some(soonest.unwrap_or(Span::HOUR))
+    }
+
+    /// `None` once the feed is retired.
     fn current_moment(&self) -> Option<Moment> {
-        Some(self.hub.view.now())
-            .filter(|moment| !moment.is_draining && moment.snapshot.setup.generation == self.key.generation)
+        let moment = self.feeds.view.now();
+        let is_current = !moment.is_draining && moment.snapshot.setup.generation == self.key.generation;
+        is_current.then_some(moment)
     }
 
     fn render(&self, moment: &Moment) -> Option<Frame> {
-        self.hub.metrics.renderings.inc();
+        self.feeds.metrics.renderings.inc();
         let renderer = ClockRenderer::with_strings(moment, &self.key.world, self.strings.clone()).ok()?;
         Some(Frame::new(renderer.clock_at(moment.server_time())))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn stop_task(&self) {
+        if let Some(task) = &lock(&self.state).task {
+            task.abort();
+        }
     }
 }
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        let mut feeds = self.hub.feeds();
-        // A successor may have taken the key already.
-        if feeds.get(&self.key).is_some_and(|feed| feed.strong_count() == 0) {
-            feeds.remove(&self.key);
-        }
-        self.wake.notify_one();
+        self.feeds.forget(self);
+        self.stop_task();
     }
 }
 
-async fn run(feed: Weak<Feed>, mut changes: Changes, wake: Arc<Notify>) {
-    while let Some(wait) = feed.upgrade().and_then(|feed| feed.advance()) {
+async fn run(feed: Weak<Feed>, mut changes: Changes, group_added: Arc<Notify>) {
+    while let Some(sleep) = feed.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
-            () = tokio::time::sleep(wait.to_duration()) => {}
+            () = tokio::time::sleep(sleep.to_duration()) => {}
             () = changes.next() => {}
-            () = wake.notified() => {}
+            () = group_added.notified() => {}
         }
     }
 }
 
-/// Two significant digits, so that clients cannot make many cadences; and a little early, because timers fire late.
-fn cadence_for(interval: Option<Duration>, heartbeat: Duration) -> Span {
+/// Rounded down to two significant digits, so that clients cannot make many groups.
+fn group_interval(interval: Option<Duration>, heartbeat: Duration) -> Span {
     let Span(nanos) = interval.unwrap_or(heartbeat).max(SHORTEST_INTERVAL).min(heartbeat).into();
-    let rounded = Span(nanos - nanos % 10_i128.pow(nanos.ilog10() - 1));
-    rounded - Span::millis(2)
+    let second_digit = 10_i128.pow(nanos.ilog10() - 1);
+    Span(nanos - nanos % second_digit) - TIMER_SLACK
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,14 +9,14 @@ use crate::proto::{Clock, Timestamp, WatchClockResponse, json};
 
 /// Differs when a subscriber must be told. Within a revision, each stretch between changes has its own end.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Display {
+pub(super) struct Version {
     revision: u64,
     sync_state: i32,
-    pub until: Option<Timestamp>,
+    pub valid_until: Option<Timestamp>,
 }
 
 pub struct Frame {
-    pub(super) display: Display,
+    pub(super) version: Version,
     /// Sent because time has passed, not because of a change.
     pub(super) is_heartbeat: bool,
     response: WatchClockResponse,
@@ -27,7 +27,11 @@ pub struct Frame {
 impl Frame {
     pub(super) fn new(clock: Clock) -> Self {
         Self {
-            display: Display { revision: clock.revision, sync_state: clock.sync_state, until: clock.next_change_time },
+            version: Version {
+                revision: clock.revision,
+                sync_state: clock.sync_state,
+                valid_until: clock.next_change_time,
+            },
             is_heartbeat: false,
             response: WatchClockResponse { clock: Some(clock) },
             grpc: OnceLock::new(),

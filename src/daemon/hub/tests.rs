@@ -1,13 +1,18 @@
 //! The hub and the writer together, on simulated time.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use proptest::prelude::*;
 use tokio::time::{Instant, advance};
 
 use super::*;
 use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
+use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
 use crate::daemon::{ClockRenderer, Setup};
+use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
 
@@ -16,7 +21,7 @@ const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
 
 struct Rig {
     writer: Writer,
-    hub: Arc<Hub>,
+    hub: Hub,
     _dir: tempfile::TempDir,
 }
 
@@ -124,18 +129,18 @@ async fn subscribers_share_renderings_and_leave_nothing_behind() {
     let rig = Rig::new("clock.time_scale = 3600");
     let mut subscriptions: Vec<_> =
         (0..500).map(|n| rig.subscribe(&format!("xx-{n:03} en-{n:03} ja"), Some(5_000 + n * 7))).collect();
-    assert_eq!(rig.hub.feed_count(), 1);
+    assert_eq!(rig.hub.feeds.count(), 1);
     advance(Duration::from_millis(500)).await;
-    let before = rig.hub.metrics.renderings.get();
+    let before = rig.hub.feeds.metrics.renderings.get();
     for subscription in &mut subscriptions {
         assert_eq!([next(subscription).await.hour, next(subscription).await.hour], [0, 1]);
     }
-    assert!(rig.hub.metrics.renderings.get() - before <= 2);
+    assert!(rig.hub.feeds.metrics.renderings.get() - before <= 2);
 
     drop(subscriptions);
     tokio::task::yield_now().await;
     let tasks = tokio::runtime::Handle::current().metrics().num_alive_tasks();
-    assert_eq!((rig.hub.feed_count(), rig.hub.subscribers.taken(), tasks), (0, 0, 0));
+    assert_eq!((rig.hub.feeds.count(), rig.hub.subscribers.open_streams(), tasks), (0, 0, 0));
 }
 
 proptest! {
@@ -151,7 +156,7 @@ proptest! {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
         rig.command(set);
-        let renderer = ClockRenderer::new(&rig.hub.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        let renderer = ClockRenderer::new(&rig.hub.feeds.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
             let clock = renderer.clock_at(time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)

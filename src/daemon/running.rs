@@ -1,0 +1,90 @@
+//! The daemon's parts, started and joined together.
+
+use std::sync::Arc;
+
+use super::cluster::Cluster;
+use super::health::Health;
+use super::hub::{Hub, Interest, Subscription};
+use super::metrics::Metrics;
+use super::refusal::Refusal;
+use super::reload::Reloader;
+use super::setup::Setup;
+use super::snapshot::View;
+use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
+use crate::clock::Report;
+use crate::config::Sources;
+use crate::proto::ReloadResponse;
+use crate::state::Request;
+
+pub struct Daemon {
+    pub view: View,
+    pub metrics: Arc<Metrics>,
+    pub(super) hub: Hub,
+    pub(super) cluster: Option<Cluster>,
+    writer: WriterHandle,
+    reloader: Arc<Reloader>,
+}
+
+impl Daemon {
+    /// Takes the state folder and, in a cluster, catches up if NATS is there.
+    pub async fn start(sources: Sources, setup: Setup) -> anyhow::Result<Arc<Self>> {
+        let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
+        let metrics = Arc::new(Metrics::default());
+        let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone())?;
+        let view = writer.view.clone();
+        let writer = WriterHandle::spawn(writer)?;
+        let cluster = match &view.setup().config.cluster {
+            Some(settings) => Some(Cluster::join(settings.clone(), writer.clone(), view.clone()).await),
+            None => None,
+        };
+        let hub = Hub::new(view.clone(), metrics.clone());
+        let reloader = Arc::new(Reloader::new(sources, view.clone(), writer.clone(), metrics.clone()));
+        tokio::spawn(reloader.clone().reload_when_files_change());
+        Ok(Arc::new(Self { view, metrics, hub, cluster, writer, reloader }))
+    }
+
+    pub fn subscribe(&self, interest: Interest) -> Result<Subscription, Refusal> {
+        self.hub.subscribe(interest)
+    }
+
+    pub fn health(&self) -> Health {
+        if self.writer.is_alive() { Health::at(&self.view.now()) } else { Health::Stuck }
+    }
+
+    /// A report takes effect here at once, and reaches the cluster afterwards.
+    pub async fn report(&self, caller: String, report: Report) -> Result<Receipt, Refusal> {
+        let submission = Submission { caller, request: Request::Report(report) };
+        let receipt = self.writer.run(move |writer| writer.submit(&submission)).await??;
+        match &self.cluster {
+            Some(cluster) if receipt.has_stepped => cluster.share_time_now().await,
+            Some(cluster) => cluster.share_time_soon(),
+            None => {}
+        }
+        Ok(receipt)
+    }
+
+    /// For a report that is too malformed to submit.
+    pub fn log_refused_report(&self, caller: &str, reason: &str) {
+        self.writer.log.record_refused_report(caller, reason);
+    }
+
+    /// A command takes effect once it is stored: in NATS in a cluster, and otherwise in the state file.
+    pub async fn command(&self, submission: Submission) -> Result<(), Refusal> {
+        match &self.cluster {
+            Some(cluster) => cluster.submit(submission).await,
+            None => self.writer.run(move |writer| writer.submit(&submission)).await?.map(drop),
+        }
+    }
+
+    /// Runs to its end even if the caller leaves, so that the next reload starts from this one's result.
+    pub async fn reload(&self) -> Result<ReloadResponse, Refusal> {
+        let reloader = self.reloader.clone();
+        tokio::spawn(async move { reloader.reload().await }).await.map_err(|_| Refusal::Dead)?
+    }
+
+    /// Turns health to "not serving", ends every stream, and saves the state.
+    pub async fn drain(&self) {
+        self.view.begin_draining();
+        _ = self.writer.run(Writer::save_now).await;
+    }
+}
