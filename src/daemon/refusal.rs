@@ -22,6 +22,8 @@ pub enum Refusal {
     ShuttingDown,
     #[error("the task that owns the clock has died")]
     Dead,
+    #[error("the task that feeds this stream has died; subscribe again")]
+    FeedFailed,
 }
 
 impl From<UnknownWorld> for Refusal {
@@ -37,7 +39,7 @@ impl From<Refusal> for Status {
             Rejected(Rejection::UnknownWorld(_)) => Code::NotFound,
             Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_)) => Code::FailedPrecondition,
             Full { .. } => Code::ResourceExhausted,
-            Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead => Code::Unavailable,
+            Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };
         Self::new(code, refusal.to_string())
     }

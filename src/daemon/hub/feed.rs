@@ -60,8 +60,11 @@ impl Feeds {
         if let Some(feed) = by_key.get(&key).and_then(Weak::upgrade) {
             return Ok(feed);
         }
-        let feed = Feed::start(self.clone(), key.clone(), strings);
+        let feed = Feed::new(self.clone(), key.clone(), strings);
         by_key.insert(key, Arc::downgrade(&feed));
+        // A runtime that is shutting down drops the task at once, which takes this lock.
+        drop(by_key);
+        feed.start_task();
         Ok(feed)
     }
 
@@ -88,6 +91,17 @@ struct State {
     groups: BTreeMap<Span, Group>,
     last_change: Option<(Monotonic, Version)>,
     task: Option<AbortHandle>,
+    status: Status,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Status {
+    #[default]
+    Running,
+    /// By a reload or a shutdown.
+    Retired,
+    /// Its task has died.
+    Failed,
 }
 
 struct Group {
@@ -104,18 +118,23 @@ pub enum FirstFrame {
 }
 
 impl Feed {
-    fn start(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
-        let changes = feeds.view.changes();
-        let feed = Arc::new(Self { feeds, key, strings, state: Mutex::default(), group_added: Arc::default() });
-        let task = tokio::spawn(run(Arc::downgrade(&feed), changes, feed.group_added.clone()));
-        lock(&feed.state).task = Some(task.abort_handle());
-        feed
+    fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
+        Arc::new(Self { feeds, key, strings, state: Mutex::default(), group_added: Arc::default() })
     }
 
-    /// A channel of frames, and the first one to send. `None` if the feed is retired.
+    fn start_task(self: &Arc<Self>) {
+        let guard = TaskGuard(Arc::downgrade(self));
+        let task = tokio::spawn(run(guard, self.feeds.view.changes(), self.group_added.clone()));
+        lock(&self.state).task = Some(task.abort_handle());
+    }
+
+    /// A channel of frames, and the first one to send. `None` if the feed has ended.
     pub fn join(&self, interval: Option<Duration>, first_frame: FirstFrame) -> Option<(Receiver<Frame>, Arc<Frame>)> {
         // Rendering under the lock keeps every subscriber's frames in order of time.
         let mut state = lock(&self.state);
+        if state.status != Status::Running {
+            return None;
+        }
         let moment = self.current_moment()?;
         let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
         if let Some(group) = state.groups.get_mut(&interval) {
@@ -140,7 +159,7 @@ impl Feed {
         let mut state = lock(&self.state);
         let sleep = self.send_what_is_due(&mut state);
         if sleep.is_none() {
-            state.groups.clear();
+            state.status = Status::Retired;
         }
         sleep
     }
@@ -183,6 +202,21 @@ impl Feed {
         Some(Frame::new(renderer.clock_at(moment.server_time())))
     }
 
+    /// Ends every subscriber's channel.
+    fn end(&self) {
+        // First, so that a subscriber who finds the channel ended does not find this feed again.
+        self.feeds.forget(self);
+        let mut state = lock(&self.state);
+        if state.status == Status::Running {
+            state.status = Status::Failed;
+        }
+        state.groups.clear();
+    }
+
+    pub fn has_failed(&self) -> bool {
+        lock(&self.state).status == Status::Failed
+    }
+
     pub fn stop_task(&self) {
         if let Some(task) = &lock(&self.state).task {
             task.abort();
@@ -197,8 +231,19 @@ impl Drop for Feed {
     }
 }
 
-async fn run(feed: Weak<Feed>, mut changes: Changes, group_added: Arc<Notify>) {
-    while let Some(sleep) = feed.upgrade().and_then(|feed| feed.advance()) {
+/// Ends the feed when its task ends, even by a panic, so that no subscriber waits for frames that will never come.
+struct TaskGuard(Weak<Feed>);
+
+impl Drop for TaskGuard {
+    fn drop(&mut self) {
+        if let Some(feed) = self.0.upgrade() {
+            feed.end();
+        }
+    }
+}
+
+async fn run(guard: TaskGuard, mut changes: Changes, group_added: Arc<Notify>) {
+    while let Some(sleep) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
             () = tokio::time::sleep(sleep.to_duration()) => {}
             () = changes.next() => {}

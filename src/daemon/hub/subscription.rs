@@ -65,6 +65,8 @@ impl Subscription {
                 Some(frame) if frame.is_heartbeat || frame.version != self.last_sent => self.pending = Some(frame),
                 // Our first frame has shown this change already.
                 Some(_) => {}
+                // Joining again could meet the same fault at once. A client waits before it reconnects.
+                None if self.source.feed.has_failed() => return Err(Refusal::FeedFailed),
                 None => self.move_to_next_feed()?,
             }
         }
@@ -81,9 +83,12 @@ impl Subscription {
 fn join(feeds: &Arc<Feeds>, interest: &Interest, first_frame: FirstFrame) -> Result<(Source, Arc<Frame>), Refusal> {
     loop {
         let feed = feeds.find_or_start(&interest.world, &interest.locales)?;
-        // This fails only if the feed has just been retired.
         if let Some((frames, first)) = feed.join(interest.interval, first_frame) {
             return Ok((Source { feed, frames }, first));
         }
+        if feed.has_failed() {
+            return Err(Refusal::FeedFailed);
+        }
+        // A reload has just retired it, so the next look finds its successor.
     }
 }

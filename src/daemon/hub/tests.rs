@@ -11,7 +11,7 @@ use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
-use crate::daemon::{ClockRenderer, Setup};
+use crate::daemon::{ClockRenderer, Refusal, Setup};
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
@@ -141,6 +141,21 @@ async fn subscribers_share_renderings_and_leave_nothing_behind() {
     tokio::task::yield_now().await;
     let tasks = tokio::runtime::Handle::current().metrics().num_alive_tasks();
     assert_eq!((rig.hub.feeds.count(), rig.hub.subscribers.open_streams(), tasks), (0, 0, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_feed_whose_task_has_died_ends_its_streams_and_is_replaced() {
+    let rig = Rig::new("");
+    let [mut reading, mut stalled] = [(); 2].map(|()| rig.subscribe("en", None));
+    next(&mut reading).await;
+    next(&mut stalled).await;
+    reading.source.feed.stop_task();
+    let end = tokio::time::timeout(Duration::from_millis(1), reading.next()).await;
+    assert!(matches!(end, Ok(Err(Refusal::FeedFailed))));
+
+    let mut again = rig.subscribe("en", Some(100));
+    assert!(time_of(&next(&mut again).await) < time_of(&next(&mut again).await));
+    assert!(matches!(stalled.next().await, Err(Refusal::FeedFailed)));
 }
 
 proptest! {
