@@ -5,6 +5,7 @@
 //! the daemon out, and add the feature `tls` for `https://` addresses.
 
 pub mod client;
+#[cfg_attr(not(feature = "daemon"), allow(dead_code, unused_imports, reason = "a follower uses only part of it"))]
 mod clock;
 mod host;
 pub mod proto;

@@ -14,7 +14,6 @@ impl Bias {
         }
     }
 
-    #[cfg(feature = "daemon")]
     pub fn minutes(self) -> i32 {
         self.0
     }

@@ -19,6 +19,8 @@ pub enum Period {
 }
 
 impl Period {
+    pub(crate) const ALL: [Self; 4] = [Self::Morning, Self::Day, Self::Dusk, Self::Night];
+
     /// The frame of the game's minimap icon: 0 day, 1 morning, 2 dusk, 3 night.
     pub fn icon_frame(self) -> u8 {
         match self {
@@ -46,11 +48,6 @@ impl Period {
             Self::Night => "night",
         }
     }
-}
-
-#[cfg(feature = "daemon")]
-impl Period {
-    pub(crate) const ALL: [Self; 4] = [Self::Morning, Self::Day, Self::Dusk, Self::Night];
 }
 
 /// When the light changes. Dawn, dusk and the gaps between them all have some length.
@@ -86,7 +83,6 @@ impl Daylight {
         }
     }
 
-    #[cfg(feature = "daemon")]
     pub fn start_of(&self, period: Period) -> TimeOfDay {
         match period {
             Period::Morning => self.dawn[0],

@@ -2,32 +2,22 @@
 
 mod bias;
 mod daylight;
+mod ids;
 mod labels;
+mod report;
 mod scale;
+mod sync;
 mod time;
+mod timeline;
+mod world;
 
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
+pub use ids::mix;
 pub use labels::{BRANCHES, builtin_text};
+pub use report::Report;
 pub use scale::TimeScale;
+pub use sync::{Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
-
-#[cfg(feature = "daemon")]
-mod ids;
-#[cfg(feature = "daemon")]
-mod report;
-#[cfg(feature = "daemon")]
-mod sync;
-#[cfg(feature = "daemon")]
-mod timeline;
-#[cfg(feature = "daemon")]
-mod world;
-
-#[cfg(feature = "daemon")]
-pub use {
-    ids::mix,
-    report::Report,
-    sync::{Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty},
-    timeline::Timeline,
-    world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first},
-};
+pub use timeline::Timeline;
+pub use world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first};

@@ -9,6 +9,11 @@ pub struct TimeScale {
     real: i128,
 }
 
+/// A rate outside the range that a world may have.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("want game seconds per real second, from 0.001 to 10000")]
+pub struct BadScale;
+
 impl Default for TimeScale {
     fn default() -> Self {
         Self { game: 6, real: 1 }
@@ -47,16 +52,7 @@ impl TimeScale {
     pub fn game_span(self, real: Span) -> Span {
         real * self.game / self.real
     }
-}
 
-/// A rate outside the range that a world may have.
-#[cfg(feature = "daemon")]
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("want game seconds per real second, from 0.001 to 10000")]
-pub struct BadScale;
-
-#[cfg(feature = "daemon")]
-impl TimeScale {
     pub fn new(rate: f64) -> Result<Self, BadScale> {
         Self::closest_to(rate).filter(|_| (0.001..=10_000.0).contains(&rate)).ok_or(BadScale)
     }
@@ -87,7 +83,7 @@ impl TimeScale {
     }
 }
 
-#[cfg(all(test, feature = "daemon"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

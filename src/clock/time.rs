@@ -134,7 +134,6 @@ impl UnixTime {
         Self(Span::seconds(seconds).0)
     }
 
-    #[cfg(feature = "daemon")]
     pub fn is_whole_second(self) -> bool {
         self.0 % Span::SECOND.0 == 0
     }
@@ -158,7 +157,6 @@ impl GameTime {
     }
 
     /// The first instant after this one at which the minute `time` begins.
-    #[cfg(feature = "daemon")]
     pub fn next(self, time: TimeOfDay) -> Self {
         let today = self - self.since_midnight() + time.since_midnight();
         if today > self { today } else { today + Span::DAY }
@@ -179,7 +177,6 @@ impl ClockSample {
     }
 
     /// When that clock reads `time`, if it keeps pace.
-    #[cfg(feature = "daemon")]
     pub fn instant_of(self, time: UnixTime) -> Monotonic {
         self.at + (time - self.time)
     }
@@ -222,10 +219,7 @@ impl TimeOfDay {
     pub fn since_midnight(self) -> Span {
         Span::MINUTE * self.0.into()
     }
-}
 
-#[cfg(feature = "daemon")]
-impl TimeOfDay {
     pub fn new(hour: i32, minute: i32) -> Option<Self> {
         ((0..24).contains(&hour) && (0..60).contains(&minute)).then(|| Self::hm(hour as u16, minute as u16))
     }
@@ -245,7 +239,6 @@ impl fmt::Display for TimeOfDay {
     }
 }
 
-#[cfg(feature = "daemon")]
 impl std::str::FromStr for TimeOfDay {
     type Err = String;
 

@@ -7,7 +7,7 @@ use prost_reflect::{DescriptorPool, DynamicMessage, SerializeOptions};
 use serde::ser::Error;
 
 static POOL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| DescriptorPool::decode(super::DESCRIPTORS).unwrap_or_default());
+    LazyLock::new(|| DescriptorPool::decode(super::servers::DESCRIPTORS).unwrap_or_default());
 
 /// On one line.
 pub fn encode<M: Name>(message: &M) -> serde_json::Result<String> {

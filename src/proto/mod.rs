@@ -5,6 +5,8 @@
 mod convert;
 #[cfg(feature = "daemon")]
 pub(crate) mod json;
+#[cfg(feature = "daemon")]
+pub(crate) mod servers;
 
 pub use generated::*;
 pub use prost_types::{Duration, Timestamp};
@@ -13,13 +15,3 @@ pub use prost_types::{Duration, Timestamp};
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/shichen.v1.rs"));
 }
-
-#[cfg(feature = "daemon")]
-#[allow(dead_code, clippy::all, clippy::restriction)]
-pub(crate) mod servers {
-    include!(concat!(env!("OUT_DIR"), "/servers/shichen.v1.rs"));
-}
-
-/// An encoded `FileDescriptorSet`, for reflection and JSON.
-#[cfg(feature = "daemon")]
-pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

@@ -8,6 +8,7 @@ use tonic::{Request, Response, Status};
 
 use crate::api::requests;
 use crate::api::streaming::Stream;
+use crate::clock::{Span, TimeOfDay, WorldSettings};
 use crate::daemon::{ClockRenderer, Daemon, Frame};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
@@ -59,7 +60,7 @@ impl ClockService for ClockApi {
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
         let setup = self.0.view.setup();
-        let worlds = setup.config.worlds_in_order().map(|(name, settings)| World::describe(name, settings));
+        let worlds = setup.config.worlds_in_order().map(|(name, settings)| describe_world(name, settings));
         Ok(ListWorldsResponse { worlds: worlds.collect() }.into())
     }
 
@@ -71,6 +72,24 @@ impl ClockService for ClockApi {
             .into_iter()
             .map(|(tag, source)| Locale { tag: tag.to_string(), source: source.to_owned() });
         Ok(ListLocalesResponse { locales: locales.collect() }.into())
+    }
+}
+
+fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSettings) -> World {
+    let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
+    World {
+        name: name.to_owned(),
+        time_scale: formula.time_scale.as_f64(),
+        day_length: Some(formula.time_scale.real_span(Span::DAY).into()),
+        timezone_bias_minutes: formula.timezone_bias.map(|bias| bias.minutes()),
+        game_offset: Some(formula.game_offset.into()),
+        dawn_start: since_midnight(daylight.dawn[0]),
+        dawn_end: since_midnight(daylight.dawn[1]),
+        dusk_start: since_midnight(daylight.dusk[0]),
+        dusk_end: since_midnight(daylight.dusk[1]),
+        sunrise: since_midnight(daylight.sunrise),
+        sunset: since_midnight(daylight.sunset),
+        frozen_at: formula.frozen_at.and_then(since_midnight),
     }
 }
 
