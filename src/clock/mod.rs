@@ -19,5 +19,5 @@ pub use report::Report;
 pub use scale::TimeScale;
 pub use sync::{Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
-pub use timeline::Timeline;
+pub use timeline::{Leg, Timeline};
 pub use world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first};

@@ -1,58 +1,73 @@
 //! Game time as a function of server time.
 
-use super::{GameTime, Span, TimeScale, UnixTime};
+use super::scale::TimeScale;
+use super::time::{GameTime, UnixTime};
 
-/// A straight line through an anchor, perhaps with a ramp that leads up to the anchor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Timeline {
+/// A straight line through an anchor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leg {
     pub anchor: UnixTime,
     pub game_at_anchor: GameTime,
     /// `None`: time stands still.
     pub rate: Option<TimeScale>,
-    pub ramp: Option<Ramp>,
 }
 
-/// A stretch of real time at a rate of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ramp {
-    pub duration: Span,
-    pub rate: TimeScale,
+impl Leg {
+    /// Rounded down to the nanosecond.
+    pub fn game_at(&self, time: UnixTime) -> GameTime {
+        match self.rate {
+            Some(rate) => self.game_at_anchor + rate.game_span(time - self.anchor),
+            None => self.game_at_anchor,
+        }
+    }
+
+    /// The first instant at which the line has reached `goal`.
+    fn reaches(&self, goal: GameTime) -> Option<UnixTime> {
+        Some(self.anchor + self.rate?.real_span(goal - self.game_at_anchor))
+    }
 }
 
-/// The straight piece of a timeline that is in force at some instant.
-struct Leg {
-    through: (UnixTime, GameTime),
-    rate: Option<TimeScale>,
-    end: Option<UnixTime>,
+/// Legs, each in force from its start until the next one's. The first has no start, and the last has no end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Timeline {
+    pub first: Leg,
+    /// With their starts, in order.
+    pub later: Vec<(UnixTime, Leg)>,
+}
+
+impl From<Leg> for Timeline {
+    fn from(only: Leg) -> Self {
+        Self { first: only, later: Vec::new() }
+    }
 }
 
 impl Timeline {
-    fn leg_at(&self, time: UnixTime) -> Leg {
-        let through = (self.anchor, self.game_at_anchor);
-        let Some(ramp) = self.ramp.filter(|_| time < self.anchor) else {
-            return Leg { through, rate: self.rate, end: None };
-        };
-        let start = self.anchor - ramp.duration;
-        if time >= start {
-            return Leg { through, rate: Some(ramp.rate), end: Some(self.anchor) };
-        }
-        let game_at_start = self.game_at_anchor - ramp.rate.game_span(ramp.duration);
-        Leg { through: (start, game_at_start), rate: self.rate, end: Some(start) }
+    /// The leg in force at `time`, and its end.
+    fn leg_at(&self, time: UnixTime) -> (&Leg, Option<UnixTime>) {
+        let (started, coming) = self.later.split_at(self.later.partition_point(|&(start, _)| start <= time));
+        let leg = started.last().map_or(&self.first, |(_, leg)| leg);
+        (leg, coming.first().map(|&(start, _)| start))
     }
 
     pub fn game_at(&self, time: UnixTime) -> GameTime {
-        let Leg { through: (real, game), rate, .. } = self.leg_at(time);
-        rate.map_or(game, |rate| game + rate.game_span(time - real))
+        let (leg, _) = self.leg_at(time);
+        leg.game_at(time)
     }
 
     pub fn rate_at(&self, time: UnixTime) -> f64 {
-        self.leg_at(time).rate.map_or(0.0, TimeScale::as_f64)
+        let (leg, _) = self.leg_at(time);
+        leg.rate.map_or(0.0, TimeScale::as_f64)
     }
 
-    /// The first instant after `time` at which the rate changes or game time has reached `goal`, which lies ahead.
+    /// Whether game time is the same at every instant.
+    pub fn stands_still(&self) -> bool {
+        self.first.rate.is_none() && self.later.iter().all(|(_, leg)| leg.rate.is_none())
+    }
+
+    /// The first instant after `time` at which the leg ends or game time has reached `goal`, which lies ahead.
     pub fn next_stop(&self, time: UnixTime, goal: GameTime) -> Option<UnixTime> {
-        let Leg { through: (real, game), rate, end } = self.leg_at(time);
-        rate.map(|rate| real + rate.real_span(goal - game)).into_iter().chain(end).min()
+        let (leg, end) = self.leg_at(time);
+        [leg.reaches(goal), end].into_iter().flatten().min()
     }
 
     /// The first instant after `time` at which game time has reached `goal`, which lies ahead.

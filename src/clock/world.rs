@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::bias::Bias;
+use super::daylight::Daylight;
 use super::ids::mix;
-use super::timeline::Ramp;
-use super::{Bias, Daylight, GameTime, Span, TimeOfDay, TimeScale, Timebase, Timeline, UnixTime};
+use super::scale::TimeScale;
+use super::sync::Timebase;
+use super::time::{GameTime, Span, TimeOfDay, UnixTime};
+use super::timeline::{Leg, Timeline};
 
 pub const DEFAULT_WORLD: &str = "default";
 
@@ -29,6 +33,16 @@ pub struct Formula {
     pub timezone_bias: Option<Bias>,
     pub game_offset: Span,
     pub frozen_at: Option<TimeOfDay>,
+}
+
+impl Formula {
+    pub fn leg(&self, bias: Bias) -> Leg {
+        let anchor = UnixTime(0) + bias.span();
+        match self.frozen_at {
+            Some(time) => Leg { anchor, game_at_anchor: GameTime(0) + time.since_midnight(), rate: None },
+            None => Leg { anchor, game_at_anchor: GameTime(0) + self.game_offset, rate: Some(self.time_scale) },
+        }
+    }
 }
 
 /// What commands have left behind in a world.
@@ -62,7 +76,7 @@ pub struct Override {
 pub struct Transition {
     pub duration: Span,
     pub time_scale: TimeScale,
-    /// Steps of local time must not move a paused world, so there the first one completes the transition.
+    /// The world's, when the transition was ordered.
     pub step_generation: u64,
 }
 
@@ -93,31 +107,37 @@ impl World {
     }
 
     pub fn timeline(&self) -> Timeline {
-        self.overridden().map_or(self.formula_timeline(), |line| Timeline {
-            anchor: line.local_time + self.bias.span(),
-            game_at_anchor: line.game_time,
-            rate: (!line.paused).then_some(line.time_scale),
-            ramp: line
-                .transition
-                .filter(|transition| !line.paused || transition.step_generation == self.step_generation)
-                .map(|transition| Ramp { duration: transition.duration, rate: transition.time_scale }),
-        })
+        let Some(overridden) = self.overridden() else { return self.formula_leg().into() };
+        let steady = Leg {
+            anchor: overridden.local_time + self.bias.span(),
+            game_at_anchor: overridden.game_time,
+            rate: (!overridden.paused).then_some(overridden.time_scale),
+        };
+        let Some(transition) = self.transition() else { return steady.into() };
+        let start = steady.anchor - transition.duration;
+        let during = Leg { rate: Some(transition.time_scale), ..steady };
+        let before = Leg { anchor: start, game_at_anchor: during.game_at(start), ..steady };
+        Timeline { first: before, later: vec![(start, during), (steady.anchor, steady)] }
     }
 
-    pub fn formula_timeline(&self) -> Timeline {
-        let Formula { time_scale, game_offset, frozen_at, .. } = self.settings.formula;
-        Timeline {
-            anchor: UnixTime(0) + self.bias.span(),
-            game_at_anchor: GameTime(0) + frozen_at.map_or(game_offset, TimeOfDay::since_midnight),
-            rate: frozen_at.is_none().then_some(time_scale),
-            ramp: None,
-        }
+    /// The world's time if no command had been given.
+    pub fn formula_leg(&self) -> Leg {
+        self.settings.formula.leg(self.bias)
+    }
+
+    /// A step must not move a paused world, so there the first step completes the transition.
+    fn transition(&self) -> Option<Transition> {
+        let overridden = self.overridden()?;
+        let transition = overridden.transition?;
+        let was_completed = overridden.paused && transition.step_generation != self.step_generation;
+        (!was_completed).then_some(transition)
     }
 
     /// When the transition that is under way at `now` ends.
     pub fn transition_end(&self, now: UnixTime) -> Option<UnixTime> {
-        let timeline = self.timeline();
-        timeline.ramp.map(|_| timeline.anchor).filter(|&end| now < end)
+        self.transition()?;
+        let end = self.overridden()?.local_time + self.bias.span();
+        (now < end).then_some(end)
     }
 
     /// Differs after each discontinuity. It is derived rather than counted, so a step or a config change needs no
@@ -140,9 +160,7 @@ impl World {
         let bias = timezone_bias.map_or(-1, |bias| bias.span().0);
         let (game, real) = time_scale.terms();
         let frozen_at = frozen_at.map_or(-1, |time| time.since_midnight().0);
-        let timeline = self.timeline();
-        let moves_with_steps = timeline.rate.is_some() || timeline.ramp.is_some();
-        let step_generation = if moves_with_steps { self.step_generation } else { 0 };
+        let step_generation = if self.timeline().stands_still() { 0 } else { self.step_generation };
         mix(&[game, real, bias, game_offset.0, frozen_at, step_generation.into()])
     }
 }

@@ -47,7 +47,7 @@ fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
         r#override: world.overridden().map(|line| WorldOverride {
             paused: line.paused,
             time_scale: line.time_scale.as_f64(),
-            lead: Some((world.timeline().game_at(now) - world.formula_timeline().game_at(now)).into()),
+            lead: Some((world.timeline().game_at(now) - world.formula_leg().game_at(now)).into()),
             transition_end_time: world.transition_end(now).map(Into::into),
         }),
     })
