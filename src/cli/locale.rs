@@ -9,10 +9,10 @@ use anyhow::{Context, ensure};
 
 use super::args::{Locale, Offline};
 use super::output::{self, say};
-use crate::clock::{DEFAULT_WORLD, Daylight, Period, TimeOfDay};
+use crate::clock::{DEFAULT_WORLD, Daylight, GameTime, Labels, next_display_change};
 use crate::config::Config;
 use crate::findings::Findings;
-use crate::locale::{Catalog, Strings, Tag, stf};
+use crate::locale::{Catalog, Tag, stf};
 
 pub fn run(command: Locale) -> anyhow::Result<ExitCode> {
     let mut findings = Findings::default();
@@ -33,7 +33,7 @@ fn import(file: &Path, findings: &mut Findings) -> anyhow::Result<()> {
 fn with_strings(
     args: Offline,
     findings: &mut Findings,
-    print: fn(&Strings, &Daylight, bool) -> io::Result<()>,
+    print: fn(&Labels, &Daylight, bool) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     let tag =
         Tag::parse(&args.tag).with_context(|| format!("{:?} is no language tag; want the likes of pt-BR", args.tag))?;
@@ -51,15 +51,20 @@ fn with_strings(
     }
     ensure!(catalog.has_match_for(&tag), "no locale matches {tag}; want a folder {tag} inside --dir or locales.dir");
     let strings = catalog.strings(&[tag]);
-    if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale()) {
+    if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale) {
         output::complain("locale", format_args!("{tag} from {origin}"));
     }
     let daylight = config.worlds.get(DEFAULT_WORLD).map(|world| world.daylight).unwrap_or_default();
-    Ok(print(&strings, &daylight, args.options.json)?)
+    Ok(print(&strings.labels, &daylight, args.options.json)?)
 }
 
-fn preview(strings: &Strings, daylight: &Daylight, json: bool) -> io::Result<()> {
-    let day = strings.day(daylight).into_iter().map(|(time, text)| (time, daylight.period(time).name(), text));
+fn preview(labels: &Labels, daylight: &Daylight, json: bool) -> io::Result<()> {
+    let changes = std::iter::successors(Some(GameTime(0)), |&game| Some(next_display_change(game, labels, daylight)));
+    let day = changes.take_while(|game| game.day() == 0).map(|game| {
+        let time = game.time_of_day();
+        let period = daylight.period(time);
+        (time, period.name(), labels.text(time, period))
+    });
     if json {
         let rows = day.map(
             |(time, period, text)| serde_json::json!({ "time": time.to_string(), "period": period, "text": text }),
@@ -70,12 +75,9 @@ fn preview(strings: &Strings, daylight: &Daylight, json: bool) -> io::Result<()>
 }
 
 /// For every period at every minute, so that the atlas holds whatever a world's dawn and dusk are.
-fn glyphs(strings: &Strings, _: &Daylight, json: bool) -> io::Result<()> {
-    let mut characters = BTreeSet::new();
-    for time in TimeOfDay::all() {
-        characters.extend(strings.branch(time).chars());
-        Period::ALL.into_iter().for_each(|period| characters.extend(strings.text(time, period).chars()));
-    }
+fn glyphs(labels: &Labels, _: &Daylight, json: bool) -> io::Result<()> {
+    let texts = labels.all().iter().flat_map(|label| label.texts.as_slice());
+    let characters: BTreeSet<char> = texts.chain(&labels.branch_names).flat_map(|text| text.chars()).collect();
     let glyphs: String = characters.into_iter().filter(|c| !c.is_control()).collect();
     if json { output::say_json(serde_json::json!({ "glyphs": glyphs })) } else { say(glyphs) }
 }

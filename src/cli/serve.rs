@@ -13,7 +13,7 @@ use super::signals::{self, Signals};
 use super::{output, systemd};
 use crate::api::Ports;
 use crate::config::Sources;
-use crate::daemon::{ClockRenderer, Daemon, Setup};
+use crate::daemon::{Daemon, Setup};
 use crate::text::printable;
 
 pub fn run(Serve { config, log_format }: Serve) -> anyhow::Result<ExitCode> {
@@ -93,7 +93,7 @@ fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
         info!("locale {tag} from {}", printable(origin));
     }
     for (name, _) in setup.config.worlds_in_order() {
-        let clock = ClockRenderer::new(&moment, name, &[])?.clock_at(moment.server_time());
+        let clock = moment.clock(name)?;
         info!("world {name}: {}", printable(&output::describe_clock(&clock)));
     }
     Ok(())

@@ -188,6 +188,7 @@ pub struct TimeOfDay(u16);
 
 impl TimeOfDay {
     pub const PER_DAY: u16 = 1_440;
+    pub const MIDNIGHT: Self = Self::hm(0, 0);
     pub const NOON: Self = Self::hm(12, 0);
 
     /// Wraps around midnight.
@@ -222,10 +223,6 @@ impl TimeOfDay {
 
     pub fn new(hour: i32, minute: i32) -> Option<Self> {
         ((0..24).contains(&hour) && (0..60).contains(&minute)).then(|| Self::hm(hour as u16, minute as u16))
-    }
-
-    pub fn next_minute(self) -> Self {
-        Self::hm(0, self.0 + 1)
     }
 
     pub fn next_hour(self) -> Self {

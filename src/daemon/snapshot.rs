@@ -1,12 +1,16 @@
 //! What readers see: an immutable snapshot, and the instant at which they look.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use tokio::sync::watch;
 
+use super::refusal::Refusal;
 use super::setup::Setup;
-use crate::clock::{ClockSample, Monotonic, Span, SyncState, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime};
 use crate::host::HostClock;
+use crate::locale::{Strings, Tag};
+use crate::proto::Clock;
 use crate::state::State;
 
 /// A slow disk keeps readers' time frozen for no longer than this.
@@ -39,6 +43,36 @@ impl Moment {
 
     pub fn sync_state(&self) -> SyncState {
         self.snapshot.state.timebase.state(self.at, self.stale_after())
+    }
+
+    /// The world's clock at this instant, in the fallback locale.
+    pub fn clock(&self, world: &str) -> Result<Clock, Refusal> {
+        Ok(Clock::at(&self.plan(world, &[])?, self.server_time()))
+    }
+
+    pub fn plan(&self, world: &str, locales: &[Tag]) -> Result<Plan, Refusal> {
+        self.plan_with_strings(world, self.snapshot.setup.catalog.strings(locales))
+    }
+
+    pub(super) fn plan_with_strings(&self, name: &str, Strings { locale, labels }: Strings) -> Result<Plan, Refusal> {
+        let world = self.snapshot.state.world(name)?;
+        let jump_id = world.jump_id();
+        let step_id = self.snapshot.state.timebase.step_id();
+        // A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
+        let mut revision = DefaultHasher::new();
+        (jump_id, step_id, world.bias, world.settings, world.overridden(), &locale, labels.id).hash(&mut revision);
+        Ok(Plan {
+            world: name.to_owned(),
+            locale,
+            timeline: world.timeline(),
+            daylight: world.settings.daylight,
+            labels,
+            bias: world.bias,
+            sync_state: self.sync_state(),
+            jump_id,
+            revision: revision.finish(),
+            step_id,
+        })
     }
 
     /// The time until the sync goes stale, if it is fresh.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::renderer::ClockRenderer;
 use super::running::Daemon;
 use super::snapshot::Moment;
 use crate::clock::Monotonic;
@@ -43,7 +42,7 @@ impl Daemon {
 fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
     let (world, now) = (moment.snapshot.state.world(name).ok()?, moment.server_time());
     Some(WorldStatus {
-        clock: Some(ClockRenderer::new(moment, name, &[]).ok()?.clock_at(now)),
+        clock: Some(moment.clock(name).ok()?),
         r#override: world.overridden().map(|line| WorldOverride {
             paused: line.paused,
             time_scale: line.time_scale.as_f64(),

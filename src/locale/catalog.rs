@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::source::Source;
+use super::strings::{LabelCache, Strings};
 use super::table::Table;
-use super::{Strings, Tag, folder};
+use super::{Tag, folder};
 use crate::findings::Findings;
 
 macro_rules! embedded {
@@ -29,6 +30,7 @@ pub struct LocaleSettings {
 pub struct Catalog {
     tables: BTreeMap<Tag, Arc<Table>>,
     settings: LocaleSettings,
+    labels: LabelCache,
     /// About each locale that has a folder.
     pub locale_findings: BTreeMap<Tag, Findings>,
     /// About the rest.
@@ -113,7 +115,9 @@ impl Catalog {
 
     /// The strings for someone who asked for `wanted`, best first.
     pub fn strings(&self, wanted: &[Tag]) -> Strings {
-        Strings::from_order(wanted.iter().chain(&self.settings.fallback).flat_map(|tag| self.matching(tag)))
+        let tags = wanted.iter().chain(&self.settings.fallback);
+        let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
+        self.labels.strings(&order)
     }
 
     pub fn has_match_for(&self, wanted: &Tag) -> bool {

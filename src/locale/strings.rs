@@ -1,67 +1,87 @@
 //! The strings that one subscriber sees: each from the first locale in its order that has it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::table::Table;
-use crate::clock::{BRANCHES, Daylight, Period, TimeOfDay, builtin_text};
+use crate::clock::{BRANCHES, Labels, Period, TimeOfDay, builtin_text};
 
-#[derive(Clone, Default)]
+/// Clients choose their lists of locales, so the cache must have a bound. Real use stays far below it.
+const MAX_CACHED_CHAINS: usize = 512;
+
+#[derive(Clone)]
 pub struct Strings {
-    chain: Vec<Arc<Table>>,
+    /// The tag of the first locale that was found, or "und".
+    pub locale: String,
+    pub labels: Arc<Labels>,
 }
 
-impl Strings {
-    /// Leaves out what could never be asked, so that lists which come to the same thing share a fingerprint.
-    pub(super) fn from_order<'a>(order: impl Iterator<Item = &'a Arc<Table>>) -> Self {
-        let mut chain: Vec<Arc<Table>> = Vec::new();
-        for table in order {
-            if !chain.iter().any(|earlier| Arc::ptr_eq(earlier, table)) {
-                chain.push(table.clone());
-            }
-            if table.complete {
-                break;
+/// Renders each chain of locales once, since a day of labels may take thousands of Fluent calls.
+#[derive(Default)]
+pub(super) struct LabelCache {
+    /// By the fingerprints of the chain's tables.
+    rendered: Mutex<HashMap<Vec<u64>, Arc<Labels>>>,
+}
+
+impl LabelCache {
+    pub fn strings(&self, order: &[&Table]) -> Strings {
+        let locale = order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string());
+        Strings { locale, labels: self.labels(&Chain::new(order)) }
+    }
+
+    fn labels(&self, chain: &Chain) -> Arc<Labels> {
+        let key: Vec<u64> = chain.0.iter().map(|table| table.fingerprint).collect();
+        if let Some(labels) = self.lock().get(&key) {
+            return labels.clone();
+        }
+        // Outside the lock, so that other chains need not wait.
+        let labels = Arc::new(chain.render());
+        let mut rendered = self.lock();
+        if rendered.len() == MAX_CACHED_CHAINS {
+            rendered.clear();
+        }
+        rendered.insert(key, labels.clone());
+        labels
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<Vec<u64>, Arc<Labels>>> {
+        self.rendered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The locales that supply a string, best first.
+struct Chain<'a>(Vec<&'a Table>);
+
+impl<'a> Chain<'a> {
+    /// Leaves out the locales that add nothing, so that most lists come to the same few chains.
+    fn new(order: &[&'a Table]) -> Self {
+        let mut chain = Self(Vec::new());
+        for &table in order {
+            if chain.gains_from(table) {
+                chain.0.push(table);
             }
         }
-        Self { chain }
+        chain
     }
 
-    pub fn locale(&self) -> String {
-        self.chain.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string())
+    fn gains_from(&self, table: &Table) -> bool {
+        let lacks_texts = !self.0.iter().any(|earlier| earlier.has_every_text);
+        let adds_branch = |index| self.branch_name(index).is_none() && table.branch_name(index).is_some();
+        (lacks_texts && table.has_template()) || (0..BRANCHES.len()).any(adds_branch)
     }
 
-    pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.chain.iter().for_each(|table| table.fingerprint.hash(&mut hasher));
-        hasher.finish()
+    fn branch_name(&self, index: usize) -> Option<&str> {
+        self.0.iter().find_map(|table| table.branch_name(index))
     }
 
-    pub fn branch(&self, time: TimeOfDay) -> &str {
-        self.chain.iter().find_map(|table| table.branch(time)).unwrap_or(BRANCHES[usize::from(time.branch())])
-    }
-
-    pub fn text(&self, time: TimeOfDay, period: Period) -> String {
-        let branch = self.branch(time);
-        let translated = self.chain.iter().find_map(|table| table.text(branch, time, period));
+    fn text(&self, branch: &str, time: TimeOfDay, period: Period) -> String {
+        let translated = self.0.iter().find_map(|table| table.text(branch, time, period));
         translated.unwrap_or_else(|| builtin_text(branch, time))
     }
 
-    /// The first minute after `time`, which reads `text`, that has another text, hour or period.
-    pub fn next_change(&self, time: TimeOfDay, text: &str, daylight: &Daylight) -> TimeOfDay {
-        let period = daylight.period(time);
-        let by_the_minute = self.chain.iter().any(|table| table.uses_minutes);
-        std::iter::successors(Some(time.next_minute()), |time| Some(time.next_minute()))
-            .take_while(|later| later.hour() == time.hour())
-            .find(|&later| daylight.period(later) != period || (by_the_minute && self.text(later, period) != text))
-            .unwrap_or(time.next_hour())
-    }
-
-    /// Each minute at which the display changes, from midnight on, with its text.
-    pub fn day(&self, daylight: &Daylight) -> Vec<(TimeOfDay, String)> {
-        let entry = |time| (time, self.text(time, daylight.period(time)));
-        std::iter::successors(Some(entry(TimeOfDay::hm(0, 0))), |(time, text)| {
-            Some(self.next_change(*time, text, daylight)).filter(|next| next > time).map(entry)
-        })
-        .collect()
+    fn render(&self) -> Labels {
+        let branch_names = std::array::from_fn(|index| self.branch_name(index).unwrap_or(BRANCHES[index]).to_owned());
+        let by_the_minute = self.0.iter().any(|table| table.uses_minutes);
+        Labels::render(branch_names, by_the_minute, |branch, time, period| self.text(branch, time, period))
     }
 }

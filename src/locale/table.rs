@@ -18,8 +18,8 @@ pub struct Table {
     pub origin: String,
     /// Differs when the strings do.
     pub fingerprint: u64,
-    /// Whether it has a string for everything, so that no later locale is ever asked.
-    pub complete: bool,
+    /// Whether its template gives a text for every minute and period.
+    pub has_every_text: bool,
     pub uses_minutes: bool,
     pub(super) sources: Vec<Source>,
     branches: [Option<String>; 12],
@@ -49,7 +49,7 @@ impl Table {
             tag,
             origin,
             fingerprint: hasher.finish(),
-            complete: false,
+            has_every_text: false,
             uses_minutes: lint.uses_minutes,
             sources: sources.clone(),
             branches: Default::default(),
@@ -66,22 +66,27 @@ impl Table {
 
         let times = TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0);
         let texts = times.flat_map(|time| Period::ALL.map(|period| (time, period))).map(|(time, period)| {
-            let branch = self.branch(time).unwrap_or(BRANCHES[usize::from(time.branch())]);
+            let index = usize::from(time.branch());
+            let branch = self.branch_name(index).unwrap_or(BRANCHES[index]);
             self.try_text(branch, time, period).map(|text| text.is_some()).map_err(placed(TEMPLATE_ID))
         });
-        let has_template = findings.take(texts.collect::<Result<Vec<_>, _>>()).is_some_and(|all| !all.contains(&false));
+        self.has_every_text =
+            findings.take(texts.collect::<Result<Vec<_>, _>>()).is_some_and(|all| !all.contains(&false));
 
-        let present = [(TEMPLATE_ID, has_template)].into_iter();
+        let present = [(TEMPLATE_ID, self.has_every_text)].into_iter();
         let present = present.chain(BRANCH_IDS.into_iter().zip(self.branches.iter().map(Option::is_some)));
         let missing: Vec<String> = present.filter(|(_, present)| !present).map(|(id, _)| message_id(id)).collect();
-        self.complete = missing.is_empty();
-        if !self.complete && findings.errors.is_empty() {
+        if !missing.is_empty() && findings.errors.is_empty() {
             findings.warn(format_args!("{}: missing or empty, so they fall back: {}", self.origin, missing.join(", ")));
         }
     }
 
-    pub fn branch(&self, time: TimeOfDay) -> Option<&str> {
-        self.branches[usize::from(time.branch())].as_deref()
+    pub fn branch_name(&self, index: usize) -> Option<&str> {
+        self.branches[index].as_deref()
+    }
+
+    pub fn has_template(&self) -> bool {
+        self.bundle.has_message(&message_id(TEMPLATE_ID))
     }
 
     /// `None` if this locale has no template that works with `branch`, which may be another locale's.

@@ -18,7 +18,7 @@ fn tags(list: &str) -> Vec<Tag> {
 }
 
 fn text_at(catalog: &Catalog, wanted: &str, hour: u16) -> String {
-    catalog.strings(&tags(wanted)).text(TimeOfDay::hm(hour, 5), Period::Night)
+    catalog.strings(&tags(wanted)).labels.text(TimeOfDay::hm(hour, 5), Period::Night).to_owned()
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_tag_finds_its_closest_locale() {
         ("und", "und"),
         ("", "und"),
     ] {
-        assert_eq!(catalog.strings(&tags(wanted)).locale(), found, "{wanted}");
+        assert_eq!(catalog.strings(&tags(wanted)).locale, found, "{wanted}");
     }
 }
 
@@ -97,7 +97,7 @@ fn a_fault_is_named_with_its_line_and_id() {
         let catalog = catalog(&[("de", text)], "");
         let errors = catalog.all_findings().errors;
         assert!(errors.iter().any(|error| error.contains(says)), "{says}: {errors:?}");
-        assert_eq!(catalog.strings(&tags("de")).locale(), "und");
+        assert_eq!(catalog.strings(&tags("de")).locale, "und");
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Messages gain fields over time, so build them with `..Default::default()`.
 
+mod clock;
 mod convert;
 #[cfg(feature = "daemon")]
 pub(crate) mod json;

@@ -8,7 +8,7 @@ use tracing::info;
 use super::auth::authorize;
 use crate::api::requests::{self, invalid};
 use crate::clock::{Span, TimeOfDay, TimeScale};
-use crate::daemon::{ClockRenderer, Daemon, Role, Submission};
+use crate::daemon::{Daemon, Role, Submission};
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
 use crate::state::{self, Command};
@@ -29,8 +29,7 @@ impl AdminApi {
         let world = requests::world(world);
         let request = state::Request::Command { world: world.clone(), command };
         self.0.command(Submission { caller, request }).await?;
-        let moment = self.0.view.now();
-        Ok(ClockRenderer::new(&moment, &world, &[])?.clock_at(moment.server_time()))
+        Ok(self.0.view.now().clock(&world)?)
     }
 }
 

@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status};
 use crate::api::requests;
 use crate::api::streaming::Stream;
 use crate::clock::{Span, TimeOfDay, WorldSettings};
-use crate::daemon::{ClockRenderer, Daemon, Frame};
+use crate::daemon::{Daemon, Frame};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
 
@@ -21,9 +21,8 @@ impl ClockService for ClockApi {
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
         let (request, moment) = (request.into_inner(), self.0.view.now());
         let time = requests::server_time("at", request.at, moment.server_time())?;
-        let renderer =
-            ClockRenderer::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
-        Ok(GetClockResponse { clock: Some(renderer.clock_at(time)) }.into())
+        let plan = moment.plan(&requests::world(request.world), &requests::locales(&request.locales)?)?;
+        Ok(GetClockResponse { clock: Some(Clock::at(&plan, time)) }.into())
     }
 
     /// tonic would encode each message anew for each stream, so it gets none: see `attach_stream`.
@@ -47,11 +46,14 @@ impl ClockService for ClockApi {
         let (request, moment) = (request.into_inner(), self.0.view.now());
         let after = requests::server_time("after", request.after, moment.server_time())?;
         let (count, period) = (requests::count(request.count)?, requests::period(request.period)?);
-        let renderer =
-            ClockRenderer::new(&moment, &requests::world(request.world), &requests::locales(&request.locales)?)?;
+        let plan = moment.plan(&requests::world(request.world), &requests::locales(&request.locales)?)?;
+        let next = |time| match period {
+            Some(period) => plan.next_start_of(period, time),
+            None => plan.next_change(time),
+        };
         let mut clocks = Vec::new();
-        for clock in renderer.changes_after(after, period).take(count) {
-            clocks.push(clock);
+        for time in std::iter::successors(next(after), |&time| next(time)).take(count) {
+            clocks.push(Clock::at(&plan, time));
             // A long list must not hold up a broadcast.
             tokio::task::coop::consume_budget().await;
         }

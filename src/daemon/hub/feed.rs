@@ -12,9 +12,9 @@ use super::frame::{Frame, Version};
 use crate::clock::{Monotonic, Span};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::renderer::ClockRenderer;
 use crate::daemon::snapshot::{Changes, Moment, View};
 use crate::locale::{Strings, Tag};
+use crate::proto::Clock;
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
@@ -34,7 +34,8 @@ struct Key {
     /// A reload retires every feed, and their subscribers join new ones.
     generation: u64,
     world: String,
-    strings: u64,
+    locale: String,
+    labels_id: u64,
 }
 
 impl Feeds {
@@ -54,7 +55,12 @@ impl Feeds {
         moment.snapshot.state.world(world)?;
         let setup = &moment.snapshot.setup;
         let strings = setup.catalog.strings(locales);
-        let key = Key { generation: setup.generation, world: world.to_owned(), strings: strings.fingerprint() };
+        let key = Key {
+            generation: setup.generation,
+            world: world.to_owned(),
+            locale: strings.locale.clone(),
+            labels_id: strings.labels.id,
+        };
 
         let mut by_key = lock(&self.by_key);
         if let Some(feed) = by_key.get(&key).and_then(Weak::upgrade) {
@@ -198,8 +204,8 @@ impl Feed {
 
     fn render(&self, moment: &Moment) -> Option<Frame> {
         self.feeds.metrics.renderings.inc();
-        let renderer = ClockRenderer::with_strings(moment, &self.key.world, self.strings.clone()).ok()?;
-        Some(Frame::new(renderer.clock_at(moment.server_time())))
+        let plan = moment.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
+        Some(Frame::new(Clock::at(&plan, moment.server_time())))
     }
 
     /// Ends every subscriber's channel.

@@ -11,7 +11,7 @@ use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
-use crate::daemon::{ClockRenderer, Refusal, Setup};
+use crate::daemon::{Refusal, Setup};
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
@@ -171,13 +171,13 @@ proptest! {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
         rig.command(set);
-        let renderer = ClockRenderer::new(&rig.hub.feeds.view.now(), "default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        let plan = rig.hub.feeds.view.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
-            let clock = renderer.clock_at(time);
+            let clock = Clock::at(&plan, time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)
         };
         for time in offsets.into_iter().map(|offset| MIDNIGHT + Span(offset)) {
-            let clock = renderer.clock_at(time);
+            let clock = Clock::at(&plan, time);
             let change = UnixTime::from(clock.next_change_time.unwrap());
             prop_assert!((0.0..1.0).contains(&clock.phase) && change > time);
             for between in (1..=8).map(|eighths| time + (change - Span(1) - time) * eighths / 8) {

@@ -10,7 +10,7 @@ fn load(table: &str) -> (Option<String>, Findings) {
         .and_then(|text| Source::parse("t.stf".into(), text, &mut findings))
         .and_then(|source| Table::compile(Tag::parse("en")?, String::new(), vec![source], false, &mut findings));
     let midnight = TimeOfDay::hm(0, 0);
-    let text = compiled.and_then(|table| table.text(table.branch(midnight)?, midnight, Period::Night));
+    let text = compiled.and_then(|table| table.text(table.branch_name(0)?, midnight, Period::Night));
     (text, findings)
 }
 
