@@ -20,7 +20,7 @@ use crate::transport::{Answer, Event, Limits, Service};
 /// In a cluster a command may take 3 s, and a reload may take longer. Their callers are trusted.
 const ADMIN_EXTRA_TIME: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Port {
     Public,
     Admin,
@@ -77,6 +77,9 @@ impl Service for Dispatcher {
     }
 
     fn answer(&self, mut request: Request<Incoming>, peer: &Peer) -> Answer {
+        if self.port == Port::Public {
+            self.daemon.metrics.public_requests.inc();
+        }
         request.extensions_mut().insert(peer.clone());
         let router = if is_grpc(&request) { &self.grpc } else { &self.http };
         let answering = tokio::time::timeout(self.time_for_a_request(), router.clone().oneshot(request));

@@ -5,9 +5,9 @@ use std::fmt::Display;
 use tonic::Status;
 
 use crate::clock::{DEFAULT_WORLD, Period, Span, UnixTime};
-use crate::daemon::Interest;
+use crate::daemon::{Interest, StreamKind};
 use crate::locale::Tag;
-use crate::proto::{self, Timestamp, WatchClockRequest};
+use crate::proto::{self, Timestamp};
 
 pub const MAX_LOCALES: usize = 16;
 const DEFAULT_COUNT: usize = 24;
@@ -62,11 +62,12 @@ pub fn period(number: i32) -> Result<Option<Period>, Status> {
     Ok(Period::ALL.into_iter().find(|&known| proto::Period::from(known) == period))
 }
 
-pub fn interest(request: WatchClockRequest) -> Result<Interest, Status> {
-    let interval = request.interval.map(Span::from).filter(|&interval| interval != Span::ZERO);
-    Ok(Interest {
-        locales: locales(&request.locales)?,
-        world: world(request.world),
-        interval: interval.map(Span::to_duration),
-    })
+pub fn interest(
+    kind: StreamKind,
+    world_name: String,
+    tags: &[String],
+    interval: Option<proto::Duration>,
+) -> Result<Interest, Status> {
+    let interval = interval.map(Span::from).filter(|&interval| interval != Span::ZERO);
+    Ok(Interest { kind, locales: locales(tags)?, world: world(world_name), interval: interval.map(Span::to_duration) })
 }

@@ -9,9 +9,7 @@ use http_body_util::StreamBody;
 use tonic::Status;
 
 use super::peer::Peer;
-use super::requests;
-use crate::daemon::{Daemon, Frame, RejectReason, StreamPermit, Subscription};
-use crate::proto::WatchClockRequest;
+use crate::daemon::{Daemon, Frame, Interest, Refusal, RejectReason, StreamPermit, Subscription};
 
 pub struct Stream {
     subscription: Subscription,
@@ -19,20 +17,21 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn open(daemon: &Daemon, request: WatchClockRequest, extensions: &Extensions) -> Result<Self, Status> {
-        let interest = requests::interest(request)?;
-        let limit = daemon.view.setup().config.server.max_streams_per_connection;
-        let permit =
-            extensions.get::<Peer>().map(|peer| peer.streams.acquire("server.max_streams_per_connection", limit));
-        let opened = permit
-            .transpose()
-            .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit }));
-        if matches!(opened, Err(crate::daemon::Refusal::Full { .. })) {
+    pub fn open(daemon: &Daemon, interest: Interest, extensions: &Extensions) -> Result<Self, Status> {
+        let opened = Self::subscribe(daemon, interest, extensions.get());
+        if matches!(opened, Err(Refusal::Full { .. })) {
             daemon.metrics.count_refusal(RejectReason::Subscriber);
         }
         Ok(opened?)
     }
 
+    fn subscribe(daemon: &Daemon, interest: Interest, peer: Option<&Peer>) -> Result<Self, Refusal> {
+        let limit = daemon.view.setup().config.server.max_streams_per_connection;
+        let permit = peer.map(|peer| peer.streams.acquire("server.max_streams_per_connection", limit)).transpose()?;
+        Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit })
+    }
+
+    /// `end` makes the last frame, which says why the stream ends.
     pub fn into_body(
         self,
         encode: impl Fn(&Frame) -> Bytes + Copy + Send + 'static,
@@ -41,10 +40,11 @@ impl Stream {
         // Boxed, so that each turn moves a pointer.
         let frames = futures_util::stream::unfold(Some(Box::new(self)), move |open| async move {
             let mut stream = open?;
-            Some(match stream.subscription.next().await {
-                Ok(frame) => (Ok::<_, Infallible>(http_body::Frame::data(encode(&frame))), Some(stream)),
-                Err(refusal) => (Ok(end(refusal.into())), None),
-            })
+            let (frame, still_open) = match stream.subscription.next().await {
+                Ok(frame) => (http_body::Frame::data(encode(&frame)), Some(stream)),
+                Err(refusal) => (end(refusal.into()), None),
+            };
+            Some((Ok::<_, Infallible>(frame), still_open))
         });
         Body::new(StreamBody::new(frames))
     }

@@ -204,6 +204,11 @@ impl TimeOfDay {
         self.0.into()
     }
 
+    /// Since midnight.
+    pub fn minutes(self) -> u16 {
+        self.0
+    }
+
     pub fn hour(self) -> u8 {
         (self.0 / 60) as u8
     }

@@ -19,6 +19,7 @@ pub struct Metrics {
     state_writes: Counters,
     refusals: Counters,
     pub renderings: Counter,
+    pub public_requests: Counter,
     pub connections: Gauge,
 }
 
@@ -50,6 +51,7 @@ impl Default for Metrics {
             state_writes: counters("result", &RESULTS),
             refusals: counters("reason", &REASONS),
             renderings: Counter::default(),
+            public_requests: Counter::default(),
             connections: Gauge::default(),
         }
     }
@@ -88,7 +90,8 @@ impl Metrics {
         registry.register("reloads", "Reloads of the config and locales", self.reloads.clone());
         registry.register("state_writes", "Writes of the state file", self.state_writes.clone());
         registry.register("refusals", "What a limit or a missing token turned away", self.refusals.clone());
-        registry.register("renderings", "Clocks rendered for streams", self.renderings.clone());
+        registry.register("renderings", "Clocks and plans rendered for streams", self.renderings.clone());
+        registry.register("public_requests", "Requests on the public port", self.public_requests.clone());
         registry.register("connections", "Open connections on both ports", self.connections.clone());
 
         let seconds = |duration: Duration| Span::from(duration).ratio_to(Span::SECOND);

@@ -19,7 +19,7 @@ mod status;
 mod writer;
 
 pub use health::Health;
-pub use hub::{Frame, Interest, StreamLimit, StreamPermit, Subscription};
+pub use hub::{Frame, Interest, StreamKind, StreamLimit, StreamPermit, Subscription};
 pub use metrics::RejectReason;
 pub use refusal::Refusal;
 pub use running::Daemon;

@@ -8,6 +8,8 @@ mod convert;
 pub(crate) mod json;
 #[cfg(feature = "daemon")]
 pub(crate) mod servers;
+#[cfg(feature = "daemon")]
+mod write_plan;
 
 pub use generated::*;
 pub use prost_types::{Duration, Timestamp};

@@ -2,6 +2,7 @@
 
 use prost::Message;
 use serde_json::Value;
+use shichen::proto::watch_plan_response::Part;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -70,21 +71,56 @@ async fn server_sent_events_follow_the_clock_until_the_end() {
     assert_eq!([line(&mut events).await, line(&mut events).await], ["", "event: end"]);
 }
 
+/// Calls a streaming method with an empty request.
+async fn open_grpc_web(daemon: &Daemon, method: &str) -> BufReader<TcpStream> {
+    let headers = "content-type: application/grpc-web+proto\r\ncontent-length: 5";
+    let request = format!("POST /shichen.v1.ClockService/{method} HTTP/1.0\r\n{headers}\r\n\r\n\0\0\0\0\0");
+    open(daemon, request.as_bytes()).await
+}
+
+/// Its flags and its message.
+async fn grpc_web_frame(body: &mut BufReader<TcpStream>) -> (u8, Vec<u8>) {
+    let flags = body.read_u8().await.unwrap();
+    let mut message = vec![0; body.read_u32().await.unwrap() as usize];
+    body.read_exact(&mut message).await.unwrap();
+    (flags, message)
+}
+
 #[tokio::test]
 async fn grpc_web_streams_over_http_1() {
     let daemon = Daemon::start("").await;
-    let head = "POST /shichen.v1.ClockService/WatchClock HTTP/1.0\r\ncontent-type: application/grpc-web+proto\r\ncontent-length: 5\r\n\r\n";
-    let mut body = open(&daemon, format!("{head}\0\0\0\0\0").as_bytes()).await;
-    let mut frame = async || {
-        let (flags, length) = (body.read_u8().await.unwrap(), body.read_u32().await.unwrap());
-        let mut message = vec![0; length as usize];
-        body.read_exact(&mut message).await.unwrap();
-        (flags, message)
-    };
+    let mut plans = open_grpc_web(&daemon, "WatchPlan").await;
+    let mut part = async || WatchPlanResponse::decode(&*grpc_web_frame(&mut plans).await.1).unwrap().part.unwrap();
+    assert!(matches!(part().await, Part::Labels(labels) if labels.branch_names[0] == "子"));
+    assert!(matches!(part().await, Part::Plan(plan) if plan.world == "default"));
+
+    let mut clocks = open_grpc_web(&daemon, "WatchClock").await;
+    let mut frame = async || grpc_web_frame(&mut clocks).await;
     assert_eq!(WatchClockResponse::decode(&*frame().await.1).unwrap().clock.unwrap().world, "default");
     daemon.process.signal(Signal::TERM);
     let trailers = eventually("the trailers", async || Some(frame().await).filter(|(flags, _)| *flags == 0x80)).await.1;
     assert!(String::from_utf8(trailers).unwrap().contains("grpc-status:14"));
+}
+
+#[tokio::test]
+async fn the_plan_is_served_as_json_and_as_events() {
+    let daemon = Daemon::start("worlds.slow.time_scale = 0.5").await;
+    let (_, whole) = get(&daemon, "/v1/plan?world=slow", "accept-language: vi\r\n").await;
+    assert_eq!(whole["plan"]["legs"][0]["rateDenominator"], "2");
+    assert_eq!(whole["labels"]["branchNames"][9], "Dậu");
+    assert_eq!(get(&daemon, "/v1/time", "").await.1["stepId"], whole["plan"]["stepId"]);
+    assert_eq!(get(&daemon, "/v1/plan/watch?world=mars", "").await.0, 404);
+
+    let mut events = open(&daemon, b"GET /v1/plan/watch?world=slow&locale=vi HTTP/1.0\r\n\r\n").await;
+    let mut event = async || {
+        let data = line(&mut events).await;
+        assert_eq!(line(&mut events).await, "");
+        serde_json::from_str::<Value>(data.strip_prefix("data: ").unwrap()).unwrap()
+    };
+    assert_eq!(event().await["labels"], whole["labels"]);
+    assert_eq!(event().await["plan"]["legs"], whole["plan"]["legs"]);
+    daemon.cli("pause --world slow").await.ok();
+    assert_eq!(event().await["plan"]["legs"][0]["rateNumerator"], "0");
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ mod health;
 mod http;
 mod ingest;
 mod limits;
+mod plan;
 mod reload;
 mod state;
 mod support;

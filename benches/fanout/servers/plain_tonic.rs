@@ -41,6 +41,7 @@ type Answer<T> = Result<Response<T>, Status>;
 #[tonic::async_trait]
 impl ClockService for Service {
     type WatchClockStream = BoxStream<'static, Result<WatchClockResponse, Status>>;
+    type WatchPlanStream = stream::Empty<Result<WatchPlanResponse, Status>>;
 
     async fn watch_clock(&self, _: Request<WatchClockRequest>) -> Answer<Self::WatchClockStream> {
         let mut clocks = self.clocks.clone();
@@ -57,6 +58,18 @@ impl ClockService for Service {
     }
 
     async fn list_changes(&self, _: Request<ListChangesRequest>) -> Answer<ListChangesResponse> {
+        only_watching()
+    }
+
+    async fn get_plan(&self, _: Request<GetPlanRequest>) -> Answer<GetPlanResponse> {
+        only_watching()
+    }
+
+    async fn watch_plan(&self, _: Request<WatchPlanRequest>) -> Answer<Self::WatchPlanStream> {
+        only_watching()
+    }
+
+    async fn get_server_time(&self, _: Request<GetServerTimeRequest>) -> Answer<GetServerTimeResponse> {
         only_watching()
     }
 

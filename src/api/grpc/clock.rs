@@ -2,50 +2,86 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::http::HeaderMap;
+use axum::http::{Extensions, HeaderMap};
+use bytes::Bytes;
 use futures_util::stream::{Empty, empty};
 use tonic::{Request, Response, Status};
 
 use crate::api::requests;
 use crate::api::streaming::Stream;
 use crate::clock::{Span, TimeOfDay, WorldSettings};
-use crate::daemon::{Daemon, Frame};
+use crate::daemon::{Daemon, Frame, Interest, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
 
 #[derive(Clone)]
 pub struct ClockApi(pub Arc<Daemon>);
 
+/// tonic would encode each message anew for each stream, so it is given none. See `attach_stream`.
+type NoMessages<T> = Empty<Result<T, Status>>;
+
+impl ClockApi {
+    fn open_stream<T>(&self, interest: Interest, extensions: &Extensions) -> Result<Response<NoMessages<T>>, Status> {
+        let stream = Stream::open(&self.0, interest, extensions)?;
+        let mut response = Response::new(empty());
+        response.extensions_mut().insert(Attached(Arc::new(Mutex::new(Some(stream)))));
+        Ok(response)
+    }
+}
+
 #[tonic::async_trait]
 impl ClockService for ClockApi {
+    type WatchClockStream = NoMessages<WatchClockResponse>;
+    type WatchPlanStream = NoMessages<WatchPlanResponse>;
+
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
-        let (request, moment) = (request.into_inner(), self.0.view.now());
-        let time = requests::server_time("at", request.at, moment.server_time())?;
-        let plan = moment.plan(&requests::world(request.world), &requests::locales(&request.locales)?)?;
+        let GetClockRequest { world, locales, at } = request.into_inner();
+        let moment = self.0.view.now();
+        let time = requests::server_time("at", at, moment.server_time())?;
+        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
         Ok(GetClockResponse { clock: Some(Clock::at(&plan, time)) }.into())
     }
-
-    /// tonic would encode each message anew for each stream, so it gets none: see `attach_stream`.
-    type WatchClockStream = Empty<Result<WatchClockResponse, Status>>;
 
     async fn watch_clock(
         &self,
         request: Request<WatchClockRequest>,
     ) -> Result<Response<Self::WatchClockStream>, Status> {
-        let (_, extensions, request) = request.into_parts();
-        let stream = Stream::open(&self.0, request, &extensions)?;
-        let mut response = Response::new(empty());
-        response.extensions_mut().insert(Attached(Arc::new(Mutex::new(Some(stream)))));
-        Ok(response)
+        let (_, extensions, WatchClockRequest { world, locales, interval }) = request.into_parts();
+        self.open_stream(requests::interest(StreamKind::Clocks, world, &locales, interval)?, &extensions)
+    }
+
+    async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
+        let GetPlanRequest { world, locales } = request.into_inner();
+        let moment = self.0.view.now();
+        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
+        let labels = Labels::write(&plan.labels);
+        Ok(GetPlanResponse { plan: Some(Plan::write(&plan, moment.server_time())), labels: Some(labels) }.into())
+    }
+
+    async fn watch_plan(&self, request: Request<WatchPlanRequest>) -> Result<Response<Self::WatchPlanStream>, Status> {
+        let (_, extensions, WatchPlanRequest { world, locales, interval }) = request.into_parts();
+        self.open_stream(requests::interest(StreamKind::Plans, world, &locales, interval)?, &extensions)
+    }
+
+    async fn get_server_time(
+        &self,
+        _: Request<GetServerTimeRequest>,
+    ) -> Result<Response<GetServerTimeResponse>, Status> {
+        let timebase = self.0.view.now().snapshot.state.timebase;
+        // The view's instant stands still while a command is saved, which would spoil a follower's measurement.
+        let server_time = timebase.time_at(self.0.view.host.now());
+        Ok(GetServerTimeResponse { server_time: Some(server_time.into()), step_id: timebase.step_id() }.into())
     }
 
     async fn list_changes(
         &self,
         request: Request<ListChangesRequest>,
     ) -> Result<Response<ListChangesResponse>, Status> {
-        let (request, moment) = (request.into_inner(), self.0.view.now());
+        let request = request.into_inner();
+        let moment = self.0.view.now();
         let after = requests::server_time("after", request.after, moment.server_time())?;
-        let (count, period) = (requests::count(request.count)?, requests::period(request.period)?);
+        let count = requests::count(request.count)?;
+        let period = requests::period(request.period)?;
         let plan = moment.plan(&requests::world(request.world), &requests::locales(&request.locales)?)?;
         let next = |time| match period {
             Some(period) => plan.next_start_of(period, time),
@@ -99,16 +135,23 @@ fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSetting
 #[derive(Clone)]
 struct Attached(Arc<Mutex<Option<Stream>>>);
 
-/// Makes the hub's shared frames the body of a `WatchClock` response.
+impl Attached {
+    fn take(self) -> Option<Stream> {
+        self.0.lock().ok()?.take()
+    }
+}
+
+/// Makes the hub's shared frames the body of a streaming response.
 pub fn attach_stream(mut response: axum::response::Response) -> axum::response::Response {
-    if let Some(stream) =
-        response.extensions_mut().remove::<Attached>().and_then(|attached| attached.0.lock().ok()?.take())
-    {
-        *response.body_mut() = stream.into_body(Frame::grpc_message, |status| {
-            let mut trailers = HeaderMap::new();
-            _ = status.add_header(&mut trailers);
-            http_body::Frame::trailers(trailers)
-        });
+    if let Some(stream) = response.extensions_mut().remove().and_then(Attached::take) {
+        *response.body_mut() = stream.into_body(Frame::grpc_message, trailers);
     }
     response
+}
+
+fn trailers(status: Status) -> http_body::Frame<Bytes> {
+    let mut trailers = HeaderMap::new();
+    // This fails only on details or metadata, and ours have neither.
+    _ = status.add_header(&mut trailers);
+    http_body::Frame::trailers(trailers)
 }

@@ -11,12 +11,13 @@ use axum::routing::get;
 use tonic::{Code, Request, Status};
 
 use super::query::Query;
-use super::respond;
+use super::response::respond;
 use crate::api::grpc::ClockApi;
+use crate::api::requests;
 use crate::api::streaming::Stream;
-use crate::daemon::{Daemon, Frame};
+use crate::daemon::{Daemon, Frame, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
-use crate::proto::{self, GetClockRequest, ListChangesRequest, WatchClockRequest};
+use crate::proto::{self, GetClockRequest, GetPlanRequest, ListChangesRequest};
 
 type Reply = Result<Response, Failure>;
 
@@ -24,7 +25,10 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
     Router::new()
         .route("/v1/clock", get(clock))
         .route("/v1/changes", get(changes))
-        .route("/v1/watch", get(watch))
+        .route("/v1/watch", get(watch_clock))
+        .route("/v1/plan", get(plan))
+        .route("/v1/plan/watch", get(watch_plan))
+        .route("/v1/time", get(server_time))
         .route("/v1/worlds", get(worlds))
         .route("/v1/locales", get(locales))
         .with_state(ClockApi(daemon.clone()))
@@ -38,8 +42,13 @@ async fn clock(State(api): State<ClockApi>, request: Parts) -> Reply {
 
 async fn changes(State(api): State<ClockApi>, request: Parts) -> Reply {
     let query = Query::of(&request);
-    let (after, count, period) = (query.time("after")?, query.count()?, query.period()?);
-    let request = ListChangesRequest { world: query.world(), locales: query.locales(), after, count, period };
+    let request = ListChangesRequest {
+        world: query.world(),
+        locales: query.locales(),
+        after: query.time("after")?,
+        count: query.count()?,
+        period: query.period()?,
+    };
     json(api.list_changes(Request::new(request)).await?.get_ref())
 }
 
@@ -51,11 +60,29 @@ async fn locales(State(api): State<ClockApi>) -> Reply {
     json(api.list_locales(Request::new(Default::default())).await?.get_ref())
 }
 
-async fn watch(State(api): State<ClockApi>, request: Parts) -> Reply {
+async fn plan(State(api): State<ClockApi>, request: Parts) -> Reply {
     let query = Query::of(&request);
-    let watch = WatchClockRequest { world: query.world(), locales: query.locales(), interval: query.interval()? };
+    let request = GetPlanRequest { world: query.world(), locales: query.locales() };
+    json(api.get_plan(Request::new(request)).await?.get_ref())
+}
+
+async fn server_time(State(api): State<ClockApi>) -> Reply {
+    json(api.get_server_time(Request::new(Default::default())).await?.get_ref())
+}
+
+async fn watch_clock(State(api): State<ClockApi>, request: Parts) -> Reply {
+    watch(StreamKind::Clocks, &api.0, &request)
+}
+
+async fn watch_plan(State(api): State<ClockApi>, request: Parts) -> Reply {
+    watch(StreamKind::Plans, &api.0, &request)
+}
+
+fn watch(kind: StreamKind, daemon: &Daemon, request: &Parts) -> Reply {
+    let query = Query::of(request);
+    let interest = requests::interest(kind, query.world(), &query.locales(), query.interval()?)?;
     let end = |status| http_body::Frame::data(format!("event: end\ndata: {}\n\n", Failure(status).json()).into());
-    let events = Stream::open(&api.0, watch, &request.extensions)?.into_body(Frame::server_sent_event, end);
+    let events = Stream::open(daemon, interest, &request.extensions)?.into_body(Frame::server_sent_event, end);
     // The header keeps nginx from holding events back.
     Ok(respond(StatusCode::OK, "text/event-stream", ([("x-accel-buffering", "no")], events)))
 }

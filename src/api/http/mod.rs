@@ -2,6 +2,7 @@
 
 mod clock;
 mod query;
+mod response;
 mod viewer;
 
 use std::sync::Arc;
@@ -9,12 +10,11 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
-use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
+use self::response::respond;
 use super::grpc;
 use crate::daemon::{Daemon, Health};
 
@@ -54,9 +54,4 @@ fn cors(daemon: Arc<Daemon>) -> CorsLayer {
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers(["grpc-status", "grpc-message", "grpc-status-details-bin"].map(HeaderName::from_static))
         .max_age(Duration::from_secs(600))
-}
-
-fn respond(status: StatusCode, content_type: &'static str, body: impl IntoResponse) -> Response {
-    (status, [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")], body)
-        .into_response()
 }

@@ -1,4 +1,4 @@
-//! A feed sleeps until its clock changes or a heartbeat is due, renders once, and hands the frame to all.
+//! A feed sleeps until its clock or plan changes or a heartbeat is due, renders once, and hands the frame to all.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -8,13 +8,12 @@ use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::broadcast::{Receiver, Sender};
-use super::frame::{Frame, Version};
+use super::frame::{Frame, StreamKind, Update, Version};
 use crate::clock::{Monotonic, Span};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::{Changes, Moment, View};
 use crate::locale::{Strings, Tag};
-use crate::proto::Clock;
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
@@ -33,6 +32,7 @@ pub struct Feeds {
 struct Key {
     /// A reload retires every feed, and their subscribers join new ones.
     generation: u64,
+    kind: StreamKind,
     world: String,
     locale: String,
     labels_id: u64,
@@ -47,7 +47,12 @@ impl Feeds {
         lock(&self.by_key).len()
     }
 
-    pub(super) fn find_or_start(self: &Arc<Self>, world: &str, locales: &[Tag]) -> Result<Arc<Feed>, Refusal> {
+    pub(super) fn find_or_start(
+        self: &Arc<Self>,
+        kind: StreamKind,
+        world: &str,
+        locales: &[Tag],
+    ) -> Result<Arc<Feed>, Refusal> {
         let moment = self.view.now();
         if moment.is_draining {
             return Err(Refusal::ShuttingDown);
@@ -57,6 +62,7 @@ impl Feeds {
         let strings = setup.catalog.strings(locales);
         let key = Key {
             generation: setup.generation,
+            kind,
             world: world.to_owned(),
             locale: strings.locale.clone(),
             labels_id: strings.labels.id,
@@ -87,13 +93,15 @@ pub struct Feed {
     pub feeds: Arc<Feeds>,
     key: Key,
     strings: Strings,
+    /// What a stream of plans must have been sent before any of this feed's.
+    labels: Arc<Frame>,
     state: Mutex<State>,
     group_added: Arc<Notify>,
 }
 
 #[derive(Default)]
 struct State {
-    /// The subscribers, by how often they want a frame.
+    /// The subscribers, by how often they want a update.
     groups: BTreeMap<Span, Group>,
     last_change: Option<(Monotonic, Version)>,
     task: Option<AbortHandle>,
@@ -111,12 +119,12 @@ enum Status {
 }
 
 struct Group {
-    frames: Sender<Frame>,
+    updates: Sender<Update>,
     heartbeat_due: Monotonic,
 }
 
 #[derive(Clone, Copy)]
-pub enum FirstFrame {
+pub enum FirstUpdate {
     /// Rendered for this subscriber, so that its time is the present.
     Fresh,
     /// The group's latest. After a reload all subscribers join at once, and should share one rendering.
@@ -125,7 +133,8 @@ pub enum FirstFrame {
 
 impl Feed {
     fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
-        Arc::new(Self { feeds, key, strings, state: Mutex::default(), group_added: Arc::default() })
+        let labels = Frame::of_labels(strings.labels.clone());
+        Arc::new(Self { feeds, key, strings, labels, state: Mutex::default(), group_added: Arc::default() })
     }
 
     fn start_task(self: &Arc<Self>) {
@@ -134,8 +143,12 @@ impl Feed {
         lock(&self.state).task = Some(task.abort_handle());
     }
 
-    /// A channel of frames, and the first one to send. `None` if the feed has ended.
-    pub fn join(&self, interval: Option<Duration>, first_frame: FirstFrame) -> Option<(Receiver<Frame>, Arc<Frame>)> {
+    /// A channel of updates, and the first one to send. `None` if the feed has ended.
+    pub fn join(
+        &self,
+        interval: Option<Duration>,
+        first_update: FirstUpdate,
+    ) -> Option<(Receiver<Update>, Arc<Update>)> {
         // Rendering under the lock keeps every subscriber's frames in order of time.
         let mut state = lock(&self.state);
         if state.status != Status::Running {
@@ -144,20 +157,20 @@ impl Feed {
         let moment = self.current_moment()?;
         let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
         if let Some(group) = state.groups.get_mut(&interval) {
-            let frames = group.frames.subscribe();
-            let first = match first_frame {
-                FirstFrame::Fresh => Arc::new(self.render(&moment)?),
-                FirstFrame::Shared => frames.seen().clone(),
+            let updates = group.updates.subscribe();
+            let first = match first_update {
+                FirstUpdate::Fresh => Arc::new(self.render(&moment)?),
+                FirstUpdate::Shared => updates.seen().clone(),
             };
-            return Some((frames, first));
+            return Some((updates, first));
         }
         let first = Arc::new(self.render(&moment)?);
         let mut sender = Sender::new(first.clone());
-        let frames = sender.subscribe();
-        state.groups.insert(interval, Group { frames: sender, heartbeat_due: moment.at + interval });
+        let updates = sender.subscribe();
+        state.groups.insert(interval, Group { updates: sender, heartbeat_due: moment.at + interval });
         state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.version));
         self.group_added.notify_one();
-        Some((frames, first))
+        Some((updates, first))
     }
 
     /// Sends what is due, and returns how long to sleep. `None` once the feed is retired.
@@ -173,23 +186,23 @@ impl Feed {
     fn send_what_is_due(&self, state: &mut State) -> Option<Span> {
         let moment = self.current_moment()?;
         let now = moment.at;
-        let mut frame = self.render(&moment)?;
+        let mut update = self.render(&moment)?;
         match state.last_change {
-            Some((_, version)) if version == frame.version => frame.is_heartbeat = true,
+            Some((_, version)) if version == update.version => update.is_heartbeat = true,
             Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => return Some(at + GAP_BETWEEN_CHANGES - now),
-            _ => state.last_change = Some((now, frame.version)),
+            _ => state.last_change = Some((now, update.version)),
         }
-        let frame = Arc::new(frame);
-        state.groups.retain(|_, group| group.frames.has_receivers());
+        let update = Arc::new(update);
+        state.groups.retain(|_, group| group.updates.has_receivers());
         for (&interval, group) in &mut state.groups {
-            if !frame.is_heartbeat || group.heartbeat_due <= now {
-                group.frames.send(frame.clone());
+            if !update.is_heartbeat || group.heartbeat_due <= now {
+                group.updates.send(update.clone());
                 group.heartbeat_due = now + interval;
             }
         }
 
         let timebase = &moment.snapshot.state.timebase;
-        let until_change = frame.version.valid_until.map(|time| timebase.wait_for(time.into(), now));
+        let until_change = update.version.valid_until.map(|time| timebase.wait_for(time, now));
         let until_heartbeats = state.groups.values().map(|group| group.heartbeat_due - now);
         let soonest = until_heartbeats.chain(until_change).chain(moment.until_stale()).min();
         Some(soonest.unwrap_or(Span::HOUR))
@@ -202,10 +215,10 @@ impl Feed {
         is_current.then_some(moment)
     }
 
-    fn render(&self, moment: &Moment) -> Option<Frame> {
+    fn render(&self, moment: &Moment) -> Option<Update> {
         self.feeds.metrics.renderings.inc();
         let plan = moment.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
-        Some(Frame::new(Clock::at(&plan, moment.server_time())))
+        Some(Update::new(self.key.kind, &plan, moment.server_time()))
     }
 
     /// Ends every subscriber's channel.
@@ -217,6 +230,11 @@ impl Feed {
             state.status = Status::Failed;
         }
         state.groups.clear();
+    }
+
+    /// The labels and their id, if this feed's subscribers need them.
+    pub fn labels(&self) -> Option<(u64, &Arc<Frame>)> {
+        (self.key.kind == StreamKind::Plans).then_some((self.key.labels_id, &self.labels))
     }
 
     pub fn has_failed(&self) -> bool {

@@ -8,6 +8,6 @@ mod subscription;
 #[cfg(test)]
 mod tests;
 
-pub use frame::Frame;
+pub use frame::{Frame, StreamKind};
 pub use stream_limit::{StreamLimit, StreamPermit};
 pub use subscription::{Hub, Interest, Subscription};

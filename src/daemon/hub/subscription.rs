@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::broadcast::Receiver;
-use super::feed::{Feed, Feeds, FirstFrame};
-use super::frame::{Frame, Version};
+use super::feed::{Feed, Feeds, FirstUpdate};
+use super::frame::{Frame, StreamKind, Update, Version};
 use super::stream_limit::{StreamLimit, StreamPermit};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
@@ -15,6 +15,7 @@ use crate::locale::Tag;
 
 /// What a subscriber asked for. It is kept, because after a reload it may lead to another feed.
 pub struct Interest {
+    pub kind: StreamKind,
     pub world: String,
     pub locales: Vec<Tag>,
     /// `None`: the heartbeat.
@@ -34,36 +35,44 @@ impl Hub {
     pub fn subscribe(&self, interest: Interest) -> Result<Subscription, Refusal> {
         let limit = self.feeds.view.setup().config.server.max_subscribers;
         let permit = self.subscribers.acquire("server.max_subscribers", limit)?;
-        let (source, first) = join(&self.feeds, &interest, FirstFrame::Fresh)?;
-        Ok(Subscription { interest, source, last_sent: first.version, pending: Some(first), _permit: permit })
+        let (source, first) = join(&self.feeds, &interest, FirstUpdate::Fresh)?;
+        Ok(Subscription {
+            interest,
+            source,
+            labels_sent: None,
+            last_sent: first.version,
+            pending: Some(first),
+            _permit: permit,
+        })
     }
 }
 
 pub struct Subscription {
     interest: Interest,
     pub(super) source: Source,
-    pending: Option<Arc<Frame>>,
+    pending: Option<Arc<Update>>,
     last_sent: Version,
+    /// The id of the last labels that were sent.
+    labels_sent: Option<u64>,
     _permit: StreamPermit,
 }
 
 pub(super) struct Source {
     pub feed: Arc<Feed>,
     /// Holds only the newest frame, so a slow reader skips the rest.
-    frames: Receiver<Frame>,
+    updates: Receiver<Update>,
 }
 
 impl Subscription {
     /// The next frame to send, or why the stream ends.
     pub async fn next(&mut self) -> Result<Arc<Frame>, Refusal> {
         loop {
-            if let Some(frame) = self.pending.take() {
-                self.last_sent = frame.version;
-                return Ok(frame);
+            if let Some(update) = self.pending.take() {
+                return Ok(self.frame_for(update));
             }
-            match poll_fn(|context| self.source.frames.poll_next(context)).await {
-                Some(frame) if frame.is_heartbeat || frame.version != self.last_sent => self.pending = Some(frame),
-                // Our first frame has shown this change already.
+            match poll_fn(|context| self.source.updates.poll_next(context)).await {
+                Some(update) if update.is_heartbeat || update.version != self.last_sent => self.pending = Some(update),
+                // Our first update has shown this change already.
                 Some(_) => {}
                 // Joining again could meet the same fault at once. A client waits before it reconnects.
                 None if self.source.feed.has_failed() => return Err(Refusal::FeedFailed),
@@ -72,19 +81,32 @@ impl Subscription {
         }
     }
 
+    /// A plan waits for one more turn if its labels must go first.
+    fn frame_for(&mut self, update: Arc<Update>) -> Arc<Frame> {
+        if let Some((id, labels)) = self.source.feed.labels()
+            && self.labels_sent != Some(id)
+        {
+            self.labels_sent = Some(id);
+            self.pending = Some(update);
+            return labels.clone();
+        }
+        self.last_sent = update.version;
+        update.frame.clone()
+    }
+
     fn move_to_next_feed(&mut self) -> Result<(), Refusal> {
-        let (source, first) = join(&self.source.feed.feeds, &self.interest, FirstFrame::Shared)?;
+        let (source, first) = join(&self.source.feed.feeds, &self.interest, FirstUpdate::Shared)?;
         self.source = source;
         self.pending = Some(first);
         Ok(())
     }
 }
 
-fn join(feeds: &Arc<Feeds>, interest: &Interest, first_frame: FirstFrame) -> Result<(Source, Arc<Frame>), Refusal> {
+fn join(feeds: &Arc<Feeds>, interest: &Interest, first_update: FirstUpdate) -> Result<(Source, Arc<Update>), Refusal> {
     loop {
-        let feed = feeds.find_or_start(&interest.world, &interest.locales)?;
-        if let Some((frames, first)) = feed.join(interest.interval, first_frame) {
-            return Ok((Source { feed, frames }, first));
+        let feed = feeds.find_or_start(interest.kind, &interest.world, &interest.locales)?;
+        if let Some((updates, first)) = feed.join(interest.interval, first_update) {
+            return Ok((Source { feed, updates }, first));
         }
         if feed.has_failed() {
             return Err(Refusal::FeedFailed);

@@ -60,7 +60,7 @@ impl Rig {
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
         let (locales, interval) =
             (locales.split(' ').filter_map(Tag::parse).collect(), interval_ms.map(Duration::from_millis));
-        self.hub.subscribe(Interest { world: "default".into(), locales, interval }).unwrap()
+        self.hub.subscribe(Interest { kind: StreamKind::Clocks, world: "default".into(), locales, interval }).unwrap()
     }
 }
 

@@ -20,6 +20,9 @@ pub const PATIENCE: Duration = Duration::from_secs(40);
 /// 00:00 of a game day at bias 0, at every scale that the tests use.
 pub const MIDNIGHT: f64 = 1_700_006_400.0;
 
+/// A template whose text is its own minute, such as "22:05".
+pub const MINUTES: &str = "table-604 = { $hh }:{ $mm }";
+
 /// Polls until `probe` finds something.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     within(what, async {

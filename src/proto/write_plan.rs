@@ -1,0 +1,62 @@
+//! A plan and its labels as messages.
+
+use super::generated as proto;
+use crate::clock::{Daylight, Label, Labels, Leg, Plan, TimeScale, UnixTime};
+
+impl proto::Plan {
+    pub(crate) fn write(plan: &Plan, now: UnixTime) -> Self {
+        let first = write_leg(None, &plan.timeline.first);
+        let later = plan.timeline.later.iter().map(|(start, leg)| write_leg(Some(*start), leg));
+        Self {
+            world: plan.world.clone(),
+            locale: plan.locale.clone(),
+            legs: std::iter::once(first).chain(later).collect(),
+            daylight: Some(write_daylight(&plan.daylight)),
+            labels_id: plan.labels.id,
+            server_time: Some(now.into()),
+            step_id: plan.step_id,
+            timezone_bias_minutes: plan.bias.minutes(),
+            sync_state: proto::SyncState::from(plan.sync_state).into(),
+            jump_id: plan.jump_id,
+            revision: plan.revision,
+        }
+    }
+}
+
+impl proto::Labels {
+    pub(crate) fn write(labels: &Labels) -> Self {
+        let write_label = |label: &Label| proto::Label {
+            start_minute: label.start.minutes().into(),
+            texts: label.texts.as_slice().to_vec(),
+        };
+        Self {
+            id: labels.id,
+            branch_names: labels.branch_names.to_vec(),
+            labels: labels.all().iter().map(write_label).collect(),
+        }
+    }
+}
+
+fn write_leg(start: Option<UnixTime>, leg: &Leg) -> proto::Leg {
+    let (game, real) = leg.rate.map_or((0, 1), TimeScale::terms);
+    // A day's nanoseconds and a rate's terms all fit.
+    proto::Leg {
+        start_time: start.map(Into::into),
+        anchor_time: Some(leg.anchor.into()),
+        anchor_day: leg.game_at_anchor.day(),
+        anchor_nanos: leg.game_at_anchor.since_midnight().0 as i64,
+        rate_numerator: game as i64,
+        rate_denominator: real as i64,
+    }
+}
+
+fn write_daylight(daylight: &Daylight) -> proto::Daylight {
+    proto::Daylight {
+        dawn_start: daylight.dawn[0].minutes().into(),
+        dawn_end: daylight.dawn[1].minutes().into(),
+        dusk_start: daylight.dusk[0].minutes().into(),
+        dusk_end: daylight.dusk[1].minutes().into(),
+        sunrise: daylight.sunrise.minutes().into(),
+        sunset: daylight.sunset.minutes().into(),
+    }
+}
