@@ -23,8 +23,26 @@ impl HostClock {
 
     #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
     pub fn wall(self) -> ClockSample {
-        // In this order, a delay between the two readings makes the time late, never early.
-        let time = UnixTime(0) + Span::from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default());
-        ClockSample { at: self.now(), time }
+        // The wall clock is read first, so that a delay between the two readings makes the time late, never early.
+        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).map_or(Span::ZERO, Span::from);
+        ClockSample { at: self.now(), time: UnixTime(0) + since_1970 }
     }
+}
+
+/// A monotonic clock that goes on while the host is suspended, if the platform has one. Its zero is its own.
+#[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+pub fn monotonic_with_sleep() -> Option<Monotonic> {
+    use rustix::time::{ClockId, clock_gettime};
+    #[cfg(not(target_vendor = "apple"))]
+    let time = clock_gettime(ClockId::Boottime);
+    #[cfg(target_vendor = "apple")]
+    let time = clock_gettime(ClockId::Monotonic);
+    Some(Monotonic(0) + Span::seconds(time.tv_sec) + Span(time.tv_nsec.into()))
+}
+
+/// On Windows, the standard monotonic clock goes on while the host is suspended.
+#[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
+pub fn monotonic_with_sleep() -> Option<Monotonic> {
+    static CLOCK: std::sync::LazyLock<HostClock> = std::sync::LazyLock::new(HostClock::start);
+    cfg!(windows).then(|| CLOCK.now())
 }

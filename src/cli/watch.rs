@@ -42,7 +42,7 @@ pub async fn run(Watch { interval, reading }: Watch) -> anyhow::Result<ExitCode>
                         output::say_clock(&clock, remote.json)?;
                     }
                 }
-                Update::Connection(Connection::Refused { reason }) => bail!(reason),
+                Update::Connection(Connection::Refused { reason } | Connection::DaemonTooOld { reason }) => bail!(reason),
                 Update::Connection(Connection::Disconnected { reason }) => match standing.replace("reconnecting".into()) {
                     None => bail!(reason),
                     Some(before) if !is_live && standing != Some(before.clone()) => output::complain("warning", reason + "; reconnecting"),

@@ -3,31 +3,56 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use arc_swap::ArcSwap;
 use tokio::runtime;
 use tokio::sync::oneshot;
 
-use super::display::DisplayState;
-use super::session::{CALL_TIMEOUT, Session};
-use super::{Connection, Error, Follower, Shared, Update, endpoint};
+use super::endpoint;
+use super::error::Error;
+use super::follower::Follower;
+use super::listener::{Callback, Listener, Update};
+use super::session::{Address, CALL_TIMEOUT, Session};
+use super::shared::Shared;
 use crate::clock::Span;
-use crate::host::HostClock;
-use crate::proto::WatchClockRequest;
+use crate::proto::WatchPlanRequest;
+
+impl Follower {
+    /// Each address is `HOST:PORT` or a URL of a daemon's public port. They are tried in turn.
+    pub fn builder(addresses: impl IntoIterator<Item: Into<String>>) -> Builder {
+        Builder {
+            addresses: addresses.into_iter().map(Into::into).collect(),
+            request: WatchPlanRequest::default(),
+            interval: None,
+            authority_pem: None,
+            on_update: None,
+        }
+    }
+}
 
 /// The options of a [`Follower`].
+///
+/// ```no_run
+/// use shichen::client::{Follower, Update};
+///
+/// let follower = Follower::builder(["clock-a.example.com:7604", "clock-b.example.com:7604"])
+///     .world("eorzea")
+///     .locales(["ja", "en"])
+///     .on_update(|update| match update {
+///         Update::Clock(clock) => println!("{}", clock.text),
+///         other => eprintln!("{other:?}"),
+///     })
+///     .start()?;
+/// # Ok::<(), shichen::client::Error>(())
+/// ```
 #[must_use]
 pub struct Builder {
     addresses: Vec<String>,
-    request: WatchClockRequest,
+    request: WatchPlanRequest,
+    interval: Option<Span>,
     authority_pem: Option<Vec<u8>>,
-    on_update: Box<dyn FnMut(Update) + Send>,
+    on_update: Option<Callback>,
 }
 
 impl Builder {
-    pub(super) fn new(addresses: Vec<String>) -> Self {
-        Self { addresses, request: WatchClockRequest::default(), authority_pem: None, on_update: Box::new(drop) }
-    }
-
     /// The world to follow. Unset: `default`.
     pub fn world(mut self, name: impl Into<String>) -> Self {
         self.request.world = name.into();
@@ -40,9 +65,9 @@ impl Builder {
         self
     }
 
-    /// Asks the daemon for a clock at least this often. Only [`Builder::on_update`] has a use for that.
+    /// Gives [`Builder::on_update`] a clock at least this often, down to 100 ms. Unset: at the daemon's heartbeat.
     pub fn interval(mut self, interval: Duration) -> Self {
-        self.request.interval = Some(Span::from(interval).into());
+        self.interval = Some(interval.into());
         self
     }
 
@@ -55,7 +80,7 @@ impl Builder {
 
     /// Calls `listener` for each update, on the follower's own task. It must not block.
     pub fn on_update(mut self, listener: impl FnMut(Update) + Send + 'static) -> Self {
-        self.on_update = Box::new(listener);
+        self.on_update = Some(Box::new(listener));
         self
     }
 
@@ -65,10 +90,11 @@ impl Builder {
     /// If there is no address, one is malformed, or the thread cannot be started.
     pub fn start(self) -> Result<Follower, Error> {
         let (follower, work) = self.build()?;
-        let runtime = runtime::Builder::new_current_thread().enable_all().build();
+        let cannot_start = |error| Error(format!("cannot start the follower's thread: {error}"));
+        let runtime = runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
         let thread = std::thread::Builder::new().name("shichen-follower".into());
-        let started = runtime.and_then(|runtime| thread.spawn(move || runtime.block_on(work)));
-        started.map(|_| follower).map_err(|error| Error(format!("cannot start the follower's thread: {error}")))
+        thread.spawn(move || runtime.block_on(work)).map_err(cannot_start)?;
+        Ok(follower)
     }
 
     /// Starts following as a task on a tokio runtime that has I/O and time enabled.
@@ -82,20 +108,21 @@ impl Builder {
     }
 
     fn build(self) -> Result<(Follower, impl Future<Output = ()> + Send), Error> {
-        let parse =
-            |address: String| Ok((endpoint::parse(&address, self.authority_pem.as_deref(), CALL_TIMEOUT)?, address));
-        let endpoints = self.addresses.into_iter().map(parse).collect::<Result<Vec<_>, Error>>()?;
-        if endpoints.is_empty() {
+        if self.addresses.is_empty() {
             return Err(Error("a follower needs at least one address".into()));
         }
-        let host = HostClock::start();
-        let display = ArcSwap::from_pointee(DisplayState::before_contact(host.wall()));
-        let shared = Arc::new(Shared { host, display, connection: ArcSwap::from_pointee(Connection::Connecting) });
-        let session = Session::new(shared.clone(), self.request, self.on_update);
+        let mut addresses = Vec::new();
+        for name in self.addresses {
+            let endpoint = endpoint::parse(&name, self.authority_pem.as_deref(), CALL_TIMEOUT)?;
+            addresses.push(Address { name, endpoint });
+        }
+        let shared = Arc::new(Shared::new());
+        let listener = self.on_update.map(|callback| Listener::new(callback, self.interval));
+        let session = Session { shared: shared.clone(), request: self.request, listener };
         let (stop, stopped) = oneshot::channel();
         let work = async move {
             tokio::select! {
-                () = session.run(endpoints) => {}
+                () = session.run(addresses) => {}
                 _ = stopped => {}
             }
         };

@@ -2,134 +2,124 @@
 
 use std::sync::Arc;
 
-use super::Reading;
-use super::plan::Plan;
-use crate::clock::{Bias, ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, GameTime, Monotonic, Plan, Span, UnixTime};
 
-/// A correction worth more real time than this is not eased.
-const SNAP_BEYOND: Span = Span::seconds(2);
-const SHORTEST_EASE: Span = Span::millis(250);
+/// A correction worth more real time than this is a jump.
+const LONGEST_EASED: Span = Span::seconds(2);
+/// Late news may take back what this much real time had brought. More is a jump.
+const LONGEST_SETTLED_BACK: Span = Span::SECOND;
+const EASE_DURATION: Span = Span::millis(250);
 
 #[derive(Clone)]
 pub struct DisplayState {
     pub plan: Arc<Plan>,
-    server_time: ClockSample,
-    /// For a better estimate. Eased in game time, it would run the clock backwards when a fast transition ends.
-    server_ease: Ease,
-    /// For a change of rate that we heard of late.
-    game_ease: Ease,
-    /// Counts every snap, also one that the daemon knows nothing of, as after the device has slept.
-    jumps: u64,
+    /// Counts every jump, also one that the daemon knows nothing of.
+    pub jumps: u64,
+    estimate: ClockSample,
+    server_ease: Option<ServerEase>,
+    game_ease: Option<GameEase>,
 }
 
-/// A lead over the truth that shrinks to nothing.
-#[derive(Clone, Copy, Default)]
-struct Ease {
+/// After a better estimate of server time: a lead over it that shrinks to nothing.
+///
+/// Easing server time, and not game time, keeps the clock on its timeline through a fast transition.
+#[derive(Clone, Copy)]
+struct ServerEase {
     lead: Span,
-    duration: Span,
-    end: Monotonic,
+    start: Monotonic,
 }
 
-impl Ease {
-    /// On a clock that runs at `rate`. When it is ahead, half speed lets the truth catch up.
-    fn new(lead: Span, rate: f64, now: Monotonic) -> Self {
-        let catching_up = if rate > 0.0 { lead.scaled(1.0 / rate).min(SNAP_BEYOND) * 2 } else { Span::ZERO };
-        let duration = catching_up.max(SHORTEST_EASE);
-        Self { lead, duration, end: now + duration }
+impl ServerEase {
+    fn lead_at(self, now: Monotonic) -> Span {
+        // Giving a lead back over twice its length runs the clock at half speed, and so never backwards.
+        let duration = EASE_DURATION.max(self.lead * 2);
+        self.lead.scaled(share_left(now - self.start, duration))
     }
+}
 
-    fn lead_at(&self, now: Monotonic) -> Span {
-        if now < self.end { self.lead.scaled((self.end - now).ratio_to(self.duration).min(1.0)) } else { Span::ZERO }
+/// After late news of a command: the way from the game time that was shown to the new timeline.
+#[derive(Clone, Copy)]
+enum GameEase {
+    /// Stands still until the timeline has caught up.
+    Wait { at: GameTime },
+    /// Stays between `from` and the timeline, so it cannot overshoot.
+    Blend { from: GameTime, start: Monotonic },
+}
+
+impl GameEase {
+    fn apply(self, right: GameTime, now: Monotonic) -> GameTime {
+        match self {
+            Self::Wait { at } => right.max(at),
+            Self::Blend { from, start } => right + (from - right).scaled(share_left(now - start, EASE_DURATION)),
+        }
     }
+}
+
+/// From 1 down to 0.
+fn share_left(elapsed: Span, duration: Span) -> f64 {
+    (duration - elapsed).ratio_to(duration).clamp(0.0, 1.0)
 }
 
 impl DisplayState {
-    pub fn before_contact(device_time: ClockSample) -> Self {
-        Self::exact(Arc::new(Plan::standard(Bias::default())), device_time, 0)
+    pub fn new(plan: Arc<Plan>, estimate: ClockSample) -> Self {
+        Self { plan, jumps: 0, estimate, server_ease: None, game_ease: None }
     }
 
-    fn exact(plan: Arc<Plan>, server_time: ClockSample, jumps: u64) -> Self {
-        Self { plan, server_time, server_ease: Ease::default(), game_ease: Ease::default(), jumps }
+    pub fn server_time(&self, now: Monotonic) -> UnixTime {
+        self.estimate.time_at(now) + self.server_ease.map_or(Span::ZERO, |ease| ease.lead_at(now))
     }
 
-    pub fn with_game_server_time(&self, time: ClockSample, bias: Bias) -> Self {
-        match self.plan.revision {
-            None => self.succeeded_by(Arc::new(Plan::standard(bias)), time, time.at),
-            Some(_) => self.clone(),
+    pub fn game_time(&self, now: Monotonic) -> GameTime {
+        let right = self.plan.timeline.game_at(self.server_time(now));
+        self.game_ease.map_or(right, |ease| ease.apply(right, now))
+    }
+
+    pub fn jump_to(&mut self, plan: Arc<Plan>, estimate: ClockSample) {
+        *self = Self { jumps: self.jumps + 1, ..Self::new(plan, estimate) };
+    }
+
+    pub fn correct_server_time(&mut self, estimate: ClockSample, now: Monotonic) {
+        let lead = self.server_time(now) - estimate.time_at(now);
+        if lead.abs() <= LONGEST_EASED {
+            self.estimate = estimate;
+            self.server_ease = Some(ServerEase { lead, start: now });
+        } else if self.plan.timeline.game_at(estimate.time_at(now)) == self.game_time(now) {
+            // A world that stands still shows nothing of the correction.
+            self.estimate = estimate;
+            self.server_ease = None;
+        } else {
+            self.jump_to(self.plan.clone(), estimate);
         }
     }
 
-    /// Continues from what is shown at `now`, unless the world has jumped or we are far off.
-    pub fn succeeded_by(&self, plan: Arc<Plan>, server_time: ClockSample, now: Monotonic) -> Self {
-        let shown = self.reading(now);
-        let server_lead = Some(shown.server_time - server_time.time_at(now)).filter(|lead| lead.abs() <= SNAP_BEYOND);
-        let server_ease = Ease::new(server_lead.unwrap_or_default(), 1.0, now);
-        let next = Self { server_ease, ..Self::exact(plan, server_time, self.jumps) };
-
-        let right = next.reading(now);
-        let game_lead = shown.game - right.game;
-        let is_far_off = game_lead.abs() > SNAP_BEYOND.scaled(shown.time_scale.max(right.time_scale));
-        if next.plan.jump_id != self.plan.jump_id || is_far_off {
-            return Self::exact(next.plan, server_time, self.jumps + 1);
+    /// Goes on from what is shown, unless the world has jumped or the news is too late for that.
+    pub fn change_plan(&mut self, plan: Arc<Plan>, estimate: ClockSample, now: Monotonic) {
+        if plan.jump_id != self.plan.jump_id {
+            return self.jump_to(plan, estimate);
         }
-        Self { game_ease: Ease::new(game_lead, right.time_scale, now), ..next }
-    }
-
-    pub fn reading(&self, now: Monotonic) -> Reading {
-        let server_time = self.server_time.time_at(now) + self.server_ease.lead_at(now);
-        self.plan.reading(server_time, self.game_ease.lead_at(now), self.jumps)
-    }
-
-    pub fn reading_at(&self, server_time: UnixTime) -> Reading {
-        self.plan.reading(server_time, Span::ZERO, self.jumps)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::proto::Clock;
-
-    const START: ClockSample = ClockSample { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };
-
-    /// In a transition that runs at 3600 for a second more.
-    fn in_transition() -> DisplayState {
-        let clock = |seconds, phase, time_scale| Clock {
-            server_time: Some((START.time + Span::seconds(seconds)).into()),
-            phase,
-            time_scale,
-            ..Clock::default()
-        };
-        let mut plan = Plan::standard(Bias::default()).succeeded_by(&clock(0, 0.0, 3_600.0), None);
-        plan.learn(&clock(1, 1.0 / 24.0, 6.0));
-        DisplayState::exact(Arc::new(plan), START, 0)
-    }
-
-    fn corrected(display: &DisplayState, millis: i64) -> DisplayState {
-        display.succeeded_by(
-            display.plan.clone(),
-            ClockSample { time: START.time + Span::millis(millis), ..START },
-            START.at,
-        )
-    }
-
-    #[test]
-    fn a_small_correction_is_eased_and_never_runs_backwards() {
-        for display in [DisplayState::before_contact(START), in_transition()] {
-            for millis in [-2_000, -900, -1, 0, 1, 2_000] {
-                let eased = corrected(&display, millis);
-                let shown: Vec<_> = (0..=500).map(|frame| eased.reading(START.at + Span::millis(frame * 10))).collect();
-                assert_eq!((shown[0].phase(), shown[0].jump_id()), (0.0, 0));
-                assert!(shown.windows(2).all(|pair| pair[0].game < pair[1].game), "{millis}");
-                assert_eq!(shown[500].game, display.reading_at(START.time + Span::millis(5_000 + millis)).game);
-            }
+        self.correct_server_time(estimate, now);
+        if plan.timeline != self.plan.timeline {
+            let Some(ease) = self.ease_towards(&plan, now) else { return self.jump_to(plan, estimate) };
+            self.game_ease = Some(ease);
         }
+        self.plan = plan;
     }
 
-    #[test]
-    fn a_large_correction_is_a_jump_and_time_runs_on() {
-        let display = corrected(&in_transition(), -10_000);
-        let [first, later] = [0, 1].map(|seconds| display.reading(START.at + Span::seconds(seconds)));
-        assert_eq!((first.hour(), later.hour(), later.jump_id()), (14, 15, 1));
+    /// `None` if the new timeline is too far from what is shown.
+    fn ease_towards(&self, plan: &Plan, now: Monotonic) -> Option<GameEase> {
+        let (old, new) = (&self.plan.timeline, &plan.timeline);
+        let time = self.server_time(now);
+        let shown = self.game_time(now);
+        let blend = GameEase::Blend { from: shown, start: now };
+        if shown <= new.game_at(time) {
+            let is_near = shown >= new.game_at(time - LONGEST_EASED);
+            return is_near.then_some(blend);
+        }
+        if shown <= new.game_at(time + LONGEST_EASED) {
+            return Some(GameEase::Wait { at: shown });
+        }
+        let is_settling_already = new.game_at(time) >= old.game_at(time);
+        let most_taken_back = old.game_at(time) - old.game_at(time - LONGEST_SETTLED_BACK);
+        (is_settling_already || shown - new.game_at(time) <= most_taken_back).then_some(blend)
     }
 }

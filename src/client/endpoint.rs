@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tonic::transport::Endpoint;
 
-use super::Error;
+use super::error::Error;
 
 /// `authority_pem` is trusted instead of the system's authorities, and makes a bare `HOST:PORT` mean TLS.
 pub fn parse(address: &str, authority_pem: Option<&[u8]>, connect_timeout: Duration) -> Result<Endpoint, Error> {

@@ -1,32 +1,29 @@
 //! The clock at one instant.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::Period;
-use super::plan::Label;
-use crate::clock::{Daylight, GameTime, Span, UnixTime};
+use crate::clock::{GameTime, Period, Plan, Span, UnixTime};
 
 /// The clock at one instant. No method allocates.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Reading {
-    pub(super) game: GameTime,
+    pub(super) plan: Arc<Plan>,
     pub(super) server_time: UnixTime,
-    pub(super) time_scale: f64,
+    pub(super) game: GameTime,
     pub(super) jump_id: u64,
-    pub(super) daylight: Daylight,
-    pub(super) label: Arc<Label>,
 }
 
 impl Reading {
     /// The minimap string. It is plain text, never markup.
     pub fn text(&self) -> &str {
-        &self.label.text
+        self.plan.text(self.game.time_of_day())
     }
 
     /// The localized name of the double-hour.
     pub fn branch_name(&self) -> &str {
-        &self.label.branch_name
+        self.plan.labels.branch_name(self.game.time_of_day())
     }
 
     /// The double-hour, 0 to 11. 0 is 23:00 to 01:00.
@@ -56,12 +53,12 @@ impl Reading {
 
     /// How much it is night: 0 by day, 1 at night, linear through dawn and dusk.
     pub fn dn_factor(&self) -> f64 {
-        self.daylight.dn_factor(self.game)
+        self.plan.daylight.dn_factor(self.game)
     }
 
     /// The DN factor at any phase of this world's day, for drawing a dial.
     pub fn dn_factor_at(&self, phase: f64) -> f64 {
-        self.daylight.dn_factor(GameTime(0) + Span::DAY.scaled(phase.fract()))
+        self.plan.daylight.dn_factor(GameTime(0) + Span::DAY.scaled(phase.fract()))
     }
 
     /// The value that the DN factor is at or moving to: 0 or 1.
@@ -71,7 +68,7 @@ impl Reading {
 
     /// The part of the day.
     pub fn period(&self) -> Period {
-        self.daylight.period(self.game.time_of_day())
+        self.plan.daylight.period(self.game.time_of_day())
     }
 
     /// The frame of the minimap icon: 0 day, 1 morning, 2 dusk, 3 night.
@@ -81,17 +78,17 @@ impl Reading {
 
     /// The sun's height in degrees, 0 to 70.
     pub fn sun_pitch_degrees(&self) -> f64 {
-        self.daylight.sun_pitch_degrees(self.game)
+        self.plan.daylight.sun_pitch_degrees(self.game)
     }
 
     /// The moon's height in degrees, 0 to 60.
     pub fn moon_pitch_degrees(&self) -> f64 {
-        self.daylight.moon_pitch_degrees(self.game)
+        self.plan.daylight.moon_pitch_degrees(self.game)
     }
 
     /// Game seconds per real second. 0 while paused.
     pub fn time_scale(&self) -> f64 {
-        self.time_scale
+        self.plan.timeline.rate_at(self.server_time)
     }
 
     /// Opaque, and this follower's own. When it differs from the last frame's, snap whatever you ease yourself.
@@ -102,5 +99,19 @@ impl Reading {
     /// The game server's time.
     pub fn server_time(&self) -> SystemTime {
         UNIX_EPOCH + (self.server_time - UnixTime(0)).to_duration()
+    }
+}
+
+/// It leaves out the plan, which holds a whole day of texts.
+impl fmt::Debug for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reading")
+            .field("text", &self.text())
+            .field("day", &self.day())
+            .field("phase", &self.phase())
+            .field("time_scale", &self.time_scale())
+            .field("jump_id", &self.jump_id)
+            .field("server_time", &self.server_time())
+            .finish_non_exhaustive()
     }
 }

@@ -1,181 +1,167 @@
-//! The follower's work in the background: subscribing, measuring, prefetching and reconnecting.
+//! The follower's work in the background: subscribing, measuring and reconnecting.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, timeout};
+use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
-use tonic::{Code, Response, Status};
 
-use super::bounds::Bounds;
-use super::endpoint::root_cause;
-use super::plan::{Plan, server_time};
-use super::{Connection, Shared, Update};
-use crate::clock::UnixTime;
+use super::connection::Connection;
+use super::listener::Listener;
+use super::shared::Shared;
+use super::tracker::RoundTrip;
+use crate::clock::{Labels, Span};
 use crate::proto::clock_service_client::ClockServiceClient;
-use crate::proto::{Clock, GetClockRequest, ListChangesRequest, ListWorldsRequest, WatchClockRequest};
+use crate::proto::watch_plan_response::Part;
+use crate::proto::{self, GetServerTimeRequest, Malformed, WatchPlanRequest, read_time};
 
 /// The longest wait for a connection or an answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
-const FIRST_RETRY: Duration = Duration::from_millis(200);
-const SLOWEST_RETRY: Duration = Duration::from_secs(5);
-/// Round trips come often while the estimate is new, then seldom. They also find a dead daemon.
-const FIRST_PROBE_GAP: Duration = Duration::from_millis(500);
-const LONGEST_PROBE_GAP: Duration = Duration::from_secs(30);
-/// A whole day of a text that changes by the hour.
-const FIRST_PAGE: i32 = 32;
-/// A text that changes by the minute takes more pages. They are spread out, since every UI wants them at once.
-const LATER_PAGE: i32 = 256;
-const LONGEST_PAGE_GAP: Duration = Duration::from_secs(2);
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+/// The longest labels that a daemon can send are beyond gRPC's default limit.
+const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
 type Client = ClockServiceClient<Channel>;
 
+/// A daemon's public port.
+pub struct Address {
+    /// As the user wrote it.
+    pub name: String,
+    pub endpoint: Endpoint,
+}
+
 pub struct Session {
-    shared: Arc<Shared>,
-    request: WatchClockRequest,
-    on_update: Box<dyn FnMut(Update) + Send>,
-    bounds: Option<Bounds>,
-    probe_gap: Duration,
+    pub shared: Arc<Shared>,
+    pub request: WatchPlanRequest,
+    pub listener: Option<Listener>,
 }
 
 impl Session {
-    pub fn new(shared: Arc<Shared>, request: WatchClockRequest, on_update: Box<dyn FnMut(Update) + Send>) -> Self {
-        Self { shared, request, on_update, bounds: None, probe_gap: FIRST_PROBE_GAP }
-    }
-
-    /// Tries each address in turn, and backs off after each round in which none held.
-    pub async fn run(mut self, endpoints: Vec<(Endpoint, String)>) {
-        let (mut retry, mut failures) = (FIRST_RETRY, 0);
-        for (endpoint, address) in endpoints.iter().cycle() {
+    /// Tries each address in turn, and backs off after each round in which all failed.
+    pub async fn run(mut self, addresses: Vec<Address>) {
+        let mut backoff = FIRST_BACKOFF;
+        let mut failures = 0;
+        for address in addresses.iter().cycle() {
             let started = Instant::now();
-            let Err(status) = self.follow(endpoint, address).await;
+            let Err(status) = self.follow(address).await;
             let was_connected = matches!(**self.shared.connection.load(), Connection::Connected { .. });
-            if was_connected && started.elapsed() > retry {
-                (retry, failures) = (FIRST_RETRY, 0);
+            // A daemon that accepts us and drops us at once must not be hammered.
+            if was_connected && started.elapsed() > backoff {
+                backoff = FIRST_BACKOFF;
+                failures = 0;
             }
             failures += 1;
-            let round_is_over = failures % endpoints.len() == 0;
+            let round_is_over = failures % addresses.len() == 0;
             if was_connected || round_is_over {
-                self.set_connection(standing_after(&status, address));
+                self.set_connection(Connection::after_failure(&status, &address.name));
             }
             if round_is_over {
-                sleep(jittered(retry)).await;
-                retry = SLOWEST_RETRY.min(retry * 2);
+                sleep(jittered(backoff)).await;
+                backoff = LONGEST_BACKOFF.min(backoff * 2);
             }
         }
     }
 
-    async fn follow(&mut self, endpoint: &Endpoint, address: &str) -> Result<Infallible, Status> {
-        let connected =
-            async { endpoint.connect().await.map(Response::new).map_err(|error| Status::from_error(error.into())) };
-        let mut client = Client::new(answer(connected).await?);
-        let mut stream = answer(client.watch_clock(self.request.clone())).await?;
-        self.probe_gap = FIRST_PROBE_GAP;
-        let mut next_probe = self.probe(&mut client).await?;
-        self.set_connection(Connection::Connected { address: address.to_owned() });
-        let mut next_page = None;
+    async fn follow(&mut self, address: &Address) -> Result<Infallible, Status> {
+        let connected = in_time(address.endpoint.connect()).await?;
+        let channel = connected.map_err(|error| Status::from_error(error.into()))?;
+        let mut client = Client::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        // Measured first, so that the first plan is shown at the right time.
+        measure(self.shared.clone(), client.clone(), Span::ZERO).await?;
+        let mut stream = in_time(client.watch_plan(self.request.clone())).await??.into_inner();
+
+        let shared = self.shared.clone();
+        let next_round_trip = || measure(shared.clone(), client.clone(), round_trip_gap(&shared).unwrap_or(Span::ZERO));
+        let mut round_trip = pin!(next_round_trip());
+        // Whether that round trip waits for its turn, and so can be brought forward.
+        let mut can_wait = true;
+        let mut labels = None;
         loop {
-            // Other events may bring the next page forward, but never put it off.
-            next_page = self.next_page().map(|due| next_page.map_or(due, |planned: Instant| planned.min(due)));
+            let until_next_clock = self.tell_clock_if_due();
             tokio::select! {
                 message = stream.message() => {
-                    let clock = message?.and_then(|response| response.clock).ok_or_else(|| Status::unavailable("the stream ended"))?;
-                    let is_news = self.is_news(&clock);
-                    (self.on_update)(Update::Clock(Box::new(clock)));
-                    if is_news {
-                        next_probe = self.probe(&mut client).await?;
+                    let message = message?.ok_or_else(|| Status::unavailable("the stream ended"))?;
+                    match message.part {
+                        Some(Part::Labels(new)) => labels = Some(Arc::new(new.read()?)),
+                        Some(Part::Plan(plan)) => self.take_plan(plan, labels.as_ref(), address)?,
+                        None => {}
+                    }
+                    if can_wait && round_trip_gap(&shared).is_none() {
+                        can_wait = false;
+                        round_trip.set(next_round_trip());
                     }
                 }
-                () = sleep_until(next_probe) => next_probe = self.probe(&mut client).await?,
-                () = sleep_until(next_page.unwrap_or(next_probe)), if next_page.is_some() => {
-                    next_page = None;
-                    let mut plan = Plan::clone(&self.plan());
-                    self.fetch_page(&mut client, &mut plan, LATER_PAGE).await?;
-                    self.show(Arc::new(plan));
+                result = &mut round_trip => {
+                    result?;
+                    can_wait = true;
+                    round_trip.set(next_round_trip());
                 }
+                () = sleep_or_wait_for_ever(until_next_clock) => {}
             }
         }
     }
 
-    /// A broadcast may be slow, so its clocks only tell us when to ask.
-    fn is_news(&self, clock: &Clock) -> bool {
-        let is_plausible = self.bounds.is_some_and(|bounds| bounds.allow(server_time(clock), self.shared.host.now()));
-        self.plan().revision != Some(clock.revision) || !is_plausible
-    }
-
-    /// Measures server time, and starts a new plan if the revision is new. Returns when to do so again.
-    async fn probe(&mut self, client: &mut Client) -> Result<Instant, Status> {
-        let WatchClockRequest { world, locales, .. } = self.request.clone();
-        let sent = self.shared.host.now();
-        let clock =
-            answer(client.get_clock(GetClockRequest { world, locales, at: None })).await?.clock.unwrap_or_default();
-        let measured = Bounds::of_round_trip(sent, server_time(&clock), self.shared.host.now());
-        let narrowed = self.bounds.and_then(|bounds| bounds.narrowed_by(measured));
-        self.bounds = narrowed.or(Some(measured));
-        self.probe_gap = if narrowed.is_some() { LONGEST_PROBE_GAP.min(self.probe_gap * 2) } else { FIRST_PROBE_GAP };
-
-        let mut plan = self.plan();
-        if plan.revision != Some(clock.revision) {
-            let worlds = answer(client.list_worlds(ListWorldsRequest {})).await?.worlds;
-            let mut new_plan = plan.succeeded_by(&clock, worlds.iter().find(|world| world.name == clock.world));
-            self.fetch_page(client, &mut new_plan, FIRST_PAGE).await?;
-            plan = Arc::new(new_plan);
-        }
-        self.show(plan);
-        Ok(Instant::now() + jittered(self.probe_gap))
-    }
-
-    async fn fetch_page(&mut self, client: &mut Client, plan: &mut Plan, count: i32) -> Result<(), Status> {
-        let Some(after) = plan.known_until else { return Ok(()) };
-        let WatchClockRequest { world, locales, .. } = self.request.clone();
-        let request = ListChangesRequest { world, locales, after: Some(after.into()), count, period: 0 };
-        let clocks = answer(client.list_changes(request)).await?.clocks;
-        if clocks.first().is_some_and(|clock| plan.revision == Some(clock.revision)) {
-            clocks.iter().for_each(|clock| plan.learn(clock));
-        } else {
-            // The plan is outdated. The next probe replaces it, even if the old revision has come back by then.
-            (plan.revision, plan.known_until) = (plan.revision.map(|revision| !revision), None);
+    fn take_plan(
+        &mut self,
+        plan: proto::Plan,
+        labels: Option<&Arc<Labels>>,
+        address: &Address,
+    ) -> Result<(), Malformed> {
+        let sent = read_time(plan.server_time)?;
+        let plan = Arc::new(plan.read(labels)?);
+        self.shared.update(|tracker, now| tracker.take_plan(plan.clone(), sent, now));
+        self.set_connection(Connection::Connected { address: address.name.clone() });
+        if let Some(listener) = &mut self.listener {
+            listener.note_plan(sent);
         }
         Ok(())
     }
 
-    /// When to fetch the next page: well before what we know runs out.
-    fn next_page(&self) -> Option<Instant> {
-        let now: UnixTime = self.bounds?.estimate().time_at(self.shared.host.now());
-        Some(Instant::now() + jittered(LONGEST_PAGE_GAP.min((self.plan().known_until? - now).to_duration() / 2)))
-    }
-
-    fn plan(&self) -> Arc<Plan> {
-        self.shared.display.load().plan.clone()
-    }
-
-    fn show(&self, plan: Arc<Plan>) {
-        if let Some(bounds) = self.bounds {
-            self.shared
-                .display
-                .rcu(|display| display.succeeded_by(plan.clone(), bounds.estimate(), self.shared.host.now()));
+    /// Returns how long to wait before the next call.
+    fn tell_clock_if_due(&mut self) -> Option<Span> {
+        if !matches!(**self.shared.connection.load(), Connection::Connected { .. }) {
+            return None;
         }
+        self.listener.as_mut()?.tell_clock_if_due(&self.shared.tracker.load(), self.shared.clock.now())
     }
 
     fn set_connection(&mut self, connection: Connection) {
-        if *self.shared.connection.swap(Arc::new(connection.clone())) != connection {
-            (self.on_update)(Update::Connection(connection));
+        if **self.shared.connection.load() == connection {
+            return;
+        }
+        self.shared.connection.store(Arc::new(connection.clone()));
+        if let Some(listener) = &mut self.listener {
+            listener.tell_connection(connection);
         }
     }
 }
 
-async fn answer<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
-    Ok(timeout(CALL_TIMEOUT, call).await.map_err(|_| Status::unavailable("no answer in time"))??.into_inner())
+fn round_trip_gap(shared: &Shared) -> Option<Span> {
+    shared.tracker.load().round_trip_gap(shared.clock.now())
 }
 
-fn standing_after(status: &Status, address: &str) -> Connection {
-    let cause = std::error::Error::source(status).map_or_else(|| status.message().to_owned(), root_cause);
-    match status.code() {
-        Code::NotFound | Code::InvalidArgument | Code::Unimplemented => {
-            Connection::Refused { reason: format!("{address}: {cause}") }
-        }
-        _ => Connection::Disconnected { reason: format!("no daemon serves at {address}: {cause}") },
+/// Makes one round trip, within `gap` from now.
+async fn measure(shared: Arc<Shared>, mut client: Client, gap: Span) -> Result<(), Status> {
+    sleep(jittered(gap.to_duration())).await;
+    let sent = shared.clock.now().at;
+    let response = in_time(client.get_server_time(GetServerTimeRequest {})).await??.into_inner();
+    let round_trip = RoundTrip { sent, server_time: read_time(response.server_time)?, step_id: response.step_id };
+    shared.update(|tracker, now| tracker.take_round_trip(round_trip, now));
+    Ok(())
+}
+
+async fn in_time<T>(call: impl Future<Output = T>) -> Result<T, Status> {
+    timeout(CALL_TIMEOUT, call).await.map_err(|_| Status::unavailable("no answer in time"))
+}
+
+async fn sleep_or_wait_for_ever(span: Option<Span>) {
+    match span {
+        Some(span) => sleep(span.to_duration()).await,
+        None => std::future::pending().await,
     }
 }
 

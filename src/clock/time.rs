@@ -200,10 +200,6 @@ impl TimeOfDay {
         (0..Self::PER_DAY).map(Self)
     }
 
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-
     /// Since midnight.
     pub fn minutes(self) -> u16 {
         self.0

@@ -6,6 +6,7 @@ mod clock;
 mod convert;
 #[cfg(feature = "daemon")]
 pub(crate) mod json;
+mod read_plan;
 #[cfg(feature = "daemon")]
 pub(crate) mod servers;
 #[cfg(feature = "daemon")]
@@ -13,6 +14,7 @@ mod write_plan;
 
 pub use generated::*;
 pub use prost_types::{Duration, Timestamp};
+pub(crate) use read_plan::{Malformed, read_time};
 
 #[allow(missing_docs, clippy::all, clippy::restriction)]
 mod generated {

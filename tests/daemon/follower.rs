@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shichen::client::{Connection, Follower, Reading};
+use shichen::client::{Connection, Follower, Reading, Update};
 
 use crate::support::*;
 
@@ -106,22 +106,117 @@ async fn it_rides_out_a_pause_a_jump_an_eased_set_a_locale_swap_and_a_restart() 
     run_smoothly_until(&follower, |_| is_connected(&follower)).await;
 }
 
+async fn daemon_with_minutes(config: &str) -> Daemon {
+    let folder = Folder::new(config);
+    folder.write("locales/de/clock.ftl", MINUTES);
+    let daemon = folder.serve().await;
+    daemon.report(MIDNIGHT, true).await.unwrap();
+    daemon
+}
+
+#[track_caller]
+fn assert_text_is_its_minute(reading: &Reading) {
+    assert_eq!(reading.text(), format!("{:02}:{:02}", reading.hour(), reading.minute()));
+}
+
 #[tokio::test]
-async fn it_stays_right_and_localized_while_the_daemon_is_away() {
-    let folder = Folder::new("clock.time_scale = 3600");
-    folder.write("locales/de/clock.ftl", "table-604 = { $hh }:{ $mm } Uhr");
-    let mut daemon = folder.serve().await;
+async fn from_200_ms_away_it_lands_an_eased_set_with_no_overshoot() {
+    let daemon = daemon_with_minutes("").await;
+    let follower = follow(&[&far_away(&daemon.public, Duration::from_millis(200)).await], "", "de").await;
+    let day = follower.now().day();
+    let frames = run_smoothly_until(&follower, |now| {
+        assert_text_is_its_minute(now);
+        assert!((now.day(), now.hour(), now.minute()) <= (day, 22, 0), "it overshot to {now:?}");
+        now.hour() == 22 && now.time_scale() == 6.0
+    });
+    let (_, command) = tokio::join!(frames, daemon.cli("set 22:00 --over 1s"));
+    command.ok();
+}
+
+#[tokio::test]
+async fn it_stays_right_and_localized_when_the_daemon_dies_in_a_transition() {
+    let mut daemon = daemon_with_minutes("").await;
     let follower = follow(&[&daemon.public], "", "de").await;
-    let is_right = |at: Reading| at.text() == format!("{:02}:{:02} Uhr", at.hour(), at.minute());
-    let next_week = follower.now().server_time() + Duration::from_secs(7 * 86_400);
-    until("a whole day of texts", async || {
-        (0..2_400).all(|step| is_right(follower.at(next_week + Duration::from_millis(step * 10))))
+    daemon.cli("set 22:00 --over 4s").await.ok();
+    run_smoothly_until(&follower, |now| now.time_scale() > 6.0).await;
+    daemon.process.kill();
+
+    let landed = run_smoothly_until(&follower, |now| {
+        assert_text_is_its_minute(now);
+        now.time_scale() == 6.0 && !is_connected(&follower)
     })
     .await;
+    assert_eq!(landed.text(), "22:00");
+    // A game minute lasts ten seconds.
+    for minutes in 0..3_000 {
+        let later = follower.at(landed.server_time() + Duration::from_secs(10) * minutes);
+        assert_eq!(later.text(), format!("{:02}:{:02}", (22 + minutes / 60) % 24, minutes % 60));
+    }
+}
 
-    daemon.process.kill();
-    let hour = follower.now().hour();
-    assert!(is_right(run_smoothly_until(&follower, |now| now.hour() != hour && !is_connected(&follower)).await));
+#[tokio::test]
+async fn commands_cause_no_calls() {
+    let daemon = daemon_with_minutes("").await;
+    let follower = follow(&[&daemon.public], "", "de").await;
+    let mut control = daemon.control();
+    for hour in (1..24).cycle().take(40) {
+        let request = SetTimeOfDayRequest { hour, transition: duration(hour as u64 % 2), ..Default::default() };
+        control.set_time_of_day(request).await.unwrap();
+        until("the follower to show it", async || i32::from(follower.now().hour()) == hour).await;
+    }
+    // Its own schedule makes the stream and at most nine round trips in the first minute.
+    let requests = daemon.metric("shichen_public_requests_total").await;
+    assert!((2.0..=10.0).contains(&requests), "{requests}");
+}
+
+#[tokio::test]
+async fn its_listener_gets_the_daemons_own_clock_at_each_change_and_interval() {
+    let daemon = Daemon::start("clock.time_scale = 7200").await;
+    let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
+    let builder = Follower::builder([&daemon.public]).locales(["vi"]).interval(Duration::from_millis(100));
+    let _follower = builder.on_update(move |update| _ = sender.send(update)).start().unwrap();
+    assert!(matches!(updates.recv().await, Some(Update::Connection(Connection::Connected { .. }))));
+    let mut next_clock = async || match within("an update", updates.recv()).await {
+        Some(Update::Clock(clock)) => *clock,
+        other => panic!("{other:?}"),
+    };
+
+    let mut clocks = vec![next_clock().await];
+    let mut changes = 0;
+    while changes < 3 {
+        let clock = next_clock().await;
+        changes += i32::from(clocks.last().unwrap().text != clock.text);
+        clocks.push(clock);
+    }
+    for clock in clocks {
+        let request = GetClockRequest { world: String::new(), locales: vec!["vi".into()], at: clock.server_time };
+        assert_eq!(Some(clock), daemon.clocks().get_clock(request).await.unwrap().into_inner().clock);
+    }
+
+    // A paused world has no changes, so only the interval can bring these before the heartbeat does.
+    daemon.cli("pause").await.ok();
+    while next_clock().await.time_scale != 0.0 {}
+    for _ in 0..3 {
+        assert_eq!(next_clock().await.next_change_time, None);
+    }
+}
+
+#[tokio::test]
+async fn it_takes_the_longest_labels_that_a_locale_can_have() {
+    let folder = Folder::new("");
+    folder.write("locales/de/clock.ftl", format!("table-604 = {{ $hh }}{{ $mm }}{{ $period }}{}", "🌙".repeat(245)));
+    let daemon = folder.serve().await;
+    let follower = follow(&[&daemon.public], "", "de").await;
+    assert!(follower.now().text().ends_with('🌙'));
+}
+
+#[tokio::test]
+async fn the_admin_port_is_named_as_the_likely_slip() {
+    let daemon = Daemon::start("").await;
+    let follower = Follower::builder([&daemon.admin]).start().unwrap();
+    let names_the_slip =
+        || matches!(&*follower.connection(), Connection::Refused { reason, .. } if reason.contains("public one"));
+    until("the refusal", async || names_the_slip()).await;
 }
 
 #[tokio::test]

@@ -1,6 +1,9 @@
 //! Today's build beside the first release. `.ci/released state` builds that release and runs these.
 
+use shichen::client::{Connection, Follower};
+
 use crate::cluster::wait_until_connected;
+use crate::follower::is_connected;
 use crate::support::nats::Nats;
 use crate::support::*;
 
@@ -104,4 +107,17 @@ async fn a_cluster_works_while_it_has_replicas_of_both() {
         until("both to be counted", async || replica.status().await.cluster.unwrap().replicas == 2).await;
         assert_eq!(replica.status().await.warnings, [""; 0], "each reads the other's settings as its own");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the first release"]
+async fn a_follower_says_that_its_daemon_is_too_old_until_that_is_upgraded() {
+    let mut daemon = start_released("").await;
+    let follower = Follower::builder([&daemon.public]).start().unwrap();
+    until("it to say so", async || matches!(*follower.connection(), Connection::DaemonTooOld { .. })).await;
+    daemon.folder.binary = BINARY.into();
+    daemon.cli("watch").await.fails_with("too old");
+
+    daemon.restart().await;
+    until("it to connect", async || is_connected(&follower)).await;
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod daemon;
+mod delay;
 pub mod nats;
 mod process;
 mod vectors;
@@ -10,6 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use calls::{Stream, http};
 pub use daemon::{BINARY, Daemon, Folder, shichen};
+pub use delay::far_away;
 pub use rustix::process::Signal;
 pub use shichen::proto::*;
 pub use tonic::Code;

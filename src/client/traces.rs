@@ -1,0 +1,175 @@
+//! Runs the traces that all three followers share. `docs/followers.md` describes their format.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use prost_reflect::{DescriptorPool, DynamicMessage};
+use serde_json::Value;
+
+use super::device_clock::{DeviceTime, SleepDetector};
+use super::reading::Reading;
+use super::tracker::{RoundTrip, Tracker};
+use crate::clock::{Bias, ClockSample, GameTime, Labels, Monotonic, Span, UnixTime};
+use crate::config::parse_time;
+use crate::proto::{self, Malformed, read_time};
+
+const TRACES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces");
+
+struct Player {
+    tracker: Tracker,
+    labels: Option<Arc<Labels>>,
+    detector: SleepDetector,
+    /// The device's two clocks.
+    wall: ClockSample,
+    last_reading: Reading,
+}
+
+impl Player {
+    fn new(wall_time: UnixTime) -> Self {
+        let wall = ClockSample { at: Monotonic(0), time: wall_time };
+        let tracker = Tracker::new(wall);
+        let detector = SleepDetector::new(wall);
+        Self { last_reading: tracker.reading(detector.observe(wall)), tracker, labels: None, detector, wall }
+    }
+
+    fn now(&self) -> DeviceTime {
+        self.detector.observe(self.wall)
+    }
+
+    fn advance_to(&mut self, at: Monotonic) {
+        assert!(at >= self.wall.at, "the steps are out of order");
+        self.wall = ClockSample { at, time: self.wall.time_at(at) };
+    }
+
+    fn step(&mut self, step: &Value) {
+        self.advance_to(Monotonic(0) + millis(&step["at"]));
+        for (kind, value) in step.as_object().unwrap() {
+            match kind.as_str() {
+                "at" | "note" => {}
+                "labels" => self.labels = Some(Arc::new(read_labels(value).unwrap())),
+                "plan" => self.take_plan(value).unwrap(),
+                "malformedLabels" => assert!(read_labels(value).is_err()),
+                "malformedPlan" => assert!(self.take_plan(value).is_err()),
+                "roundTrip" => self.take_round_trip(value),
+                "setServerTime" => self.set_server_time(value),
+                "sleep" | "moveWallClock" => self.wall.time = self.wall.time + millis(value),
+                "expect" => self.expect(value),
+                "frames" => self.run_frames(value),
+                other => panic!("an unknown kind of step: {other}"),
+            }
+        }
+    }
+
+    fn take_plan(&mut self, json: &Value) -> Result<(), Malformed> {
+        let plan: proto::Plan = message(json);
+        let sent = read_time(plan.server_time)?;
+        self.tracker.take_plan(Arc::new(plan.read(self.labels.as_ref())?), sent, self.now());
+        Ok(())
+    }
+
+    fn take_round_trip(&mut self, json: &Value) {
+        let response: proto::GetServerTimeResponse = message(&json["response"]);
+        let server_time = read_time(response.server_time).unwrap();
+        let sent = self.now().at - millis(&json["took"]);
+        self.tracker.take_round_trip(RoundTrip { sent, server_time, step_id: response.step_id }, self.now());
+    }
+
+    fn set_server_time(&mut self, json: &Value) {
+        let time = UnixTime::from_seconds(json["unixSeconds"].as_i64().unwrap());
+        let bias = Bias::new(json["timezoneBiasMinutes"].as_i64().unwrap()).unwrap();
+        self.tracker.set_server_time(time, bias, self.now());
+    }
+
+    /// Returns the reading before it too.
+    fn read(&mut self) -> (Reading, Reading) {
+        let reading = self.tracker.reading(self.now());
+        (std::mem::replace(&mut self.last_reading, reading.clone()), reading)
+    }
+
+    fn expect(&mut self, expected: &Value) {
+        let (previous, reading) = self.read();
+        assert_eq!(reading.jump_id() != previous.jump_id(), expected["jumped"] == true, "whether it jumped");
+        for (field, value) in expected.as_object().unwrap() {
+            let is_near = |number: f64| (number - value.as_f64().unwrap()).abs() < 1e-6;
+            let holds = match field.as_str() {
+                "jumped" => true,
+                "gameTime" => (reading.game - game_time(value)).abs() < Span::millis(1),
+                "text" => reading.text() == value,
+                "branchName" => reading.branch_name() == value,
+                "period" => reading.period().name() == value,
+                "timeScale" => is_near(reading.time_scale()),
+                "dnFactor" => is_near(reading.dn_factor()),
+                "sunPitchDegrees" => is_near(reading.sun_pitch_degrees()),
+                "moonPitchDegrees" => is_near(reading.moon_pitch_degrees()),
+                "needsRoundTrip" => self.tracker.round_trip_gap(self.now()).is_none() == *value,
+                other => panic!("an unknown field: {other}"),
+            };
+            assert!(holds, "{field} should be {value} in {reading:?}");
+        }
+    }
+
+    fn run_frames(&mut self, frames: &Value) {
+        let until = Monotonic(0) + millis(&frames["until"]);
+        loop {
+            let (previous, reading) = self.read();
+            assert_eq!(reading.jump_id(), previous.jump_id(), "it jumped to {reading:?}");
+            assert!(reading.game >= previous.game || frames["mayGoBack"] == true, "it went back to {reading:?}");
+            if let Some(limit) = frames.get("notAfter") {
+                assert!(reading.game <= game_time(limit), "it overshot to {reading:?}");
+            }
+            if frames["textIsTime"] == true {
+                assert_eq!(reading.text(), reading.game.time_of_day().to_string());
+            }
+            if self.wall.at == until {
+                return;
+            }
+            self.advance_to(until.min(self.wall.at + millis(&frames["every"])));
+        }
+    }
+}
+
+fn millis(json: &Value) -> Span {
+    Span::millis(json.as_i64().unwrap())
+}
+
+/// Reads the likes of "118056 22:00:01.200".
+fn game_time(json: &Value) -> GameTime {
+    let (day, time) = json.as_str().unwrap().split_once(' ').unwrap();
+    let since_midnight = parse_time(&format!("1970-01-01T{time}Z")).unwrap() - UnixTime(0);
+    GameTime(0) + Span::DAY * day.parse().unwrap() + since_midnight
+}
+
+fn read_json(path: impl AsRef<Path>) -> Value {
+    serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+/// A message, or the name of a file that holds one.
+fn read_labels(json: &Value) -> Result<Labels, Malformed> {
+    match json.as_str() {
+        Some(name) => read_labels(&read_json(format!("{TRACES}/labels/{name}.json"))),
+        None => message::<proto::Labels>(json).read(),
+    }
+}
+
+fn message<M: prost::Name + Default>(json: &Value) -> M {
+    let pool = DescriptorPool::decode(proto::servers::DESCRIPTORS).unwrap();
+    let descriptor = pool.get_message_by_name(&M::full_name()).unwrap();
+    DynamicMessage::deserialize(descriptor, json).unwrap().transcode_to().unwrap()
+}
+
+#[test]
+fn every_trace_holds() {
+    let paths: Vec<_> =
+        fs::read_dir(TRACES).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let trace = read_json(&path);
+        let mut player = Player::new(parse_time(trace["wallClock"].as_str().unwrap()).unwrap());
+        for (index, step) in trace["steps"].as_array().unwrap().iter().enumerate() {
+            // Shown only on a failure, where the last of these lines names the step.
+            println!("{}, step {index}", path.display());
+            player.step(step);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A plan and its labels from messages. Each range is checked, so that no daemon can make a follower panic.
+
+use std::sync::Arc;
+
+use prost_types::Timestamp;
+
+use super::generated as proto;
+use crate::clock::{
+    Bias, Daylight, GameTime, Label, Labels, Leg, Plan, Span, SyncState, Texts, TimeOfDay, TimeScale, Timeline,
+    UnixTime,
+};
+
+/// The year 1, where a `Timestamp` begins.
+const EARLIEST: UnixTime = UnixTime::from_seconds(-62_135_596_800);
+
+/// A message that no daemon should send.
+#[derive(Debug, thiserror::Error)]
+#[error("the daemon's answer is malformed: {0}")]
+pub struct Malformed(&'static str);
+
+impl From<Malformed> for tonic::Status {
+    fn from(malformed: Malformed) -> Self {
+        Self::data_loss(malformed.to_string())
+    }
+}
+
+impl proto::Plan {
+    /// `labels` are the last that came before this plan.
+    pub(crate) fn read(self, labels: Option<&Arc<Labels>>) -> Result<Plan, Malformed> {
+        let labels = labels.filter(|labels| labels.id == self.labels_id);
+        let sync_state = match self.sync_state() {
+            proto::SyncState::Synced => SyncState::Synced,
+            proto::SyncState::Holdover => SyncState::Holdover,
+            proto::SyncState::Local | proto::SyncState::Unspecified => SyncState::Local,
+        };
+        Ok(Plan {
+            world: self.world,
+            locale: self.locale,
+            timeline: read_timeline(&self.legs)?,
+            daylight: read_daylight(self.daylight.ok_or(Malformed("the plan has no daylight"))?)?,
+            labels: labels.ok_or(Malformed("the plan names labels that were not sent"))?.clone(),
+            bias: Bias::new(self.timezone_bias_minutes.into()).map_err(|_| Malformed("the bias is out of range"))?,
+            sync_state,
+            jump_id: self.jump_id,
+            revision: self.revision,
+            step_id: self.step_id,
+        })
+    }
+}
+
+impl proto::Labels {
+    pub(crate) fn read(self) -> Result<Labels, Malformed> {
+        let branch_names = self.branch_names.try_into().map_err(|_| Malformed("there are not twelve branch names"))?;
+        let labels = self.labels.into_iter().map(read_label).collect::<Result<_, _>>()?;
+        Labels::new(self.id, branch_names, labels).ok_or(Malformed("the labels are not in order from midnight on"))
+    }
+}
+
+pub fn read_time(time: Option<Timestamp>) -> Result<UnixTime, Malformed> {
+    match time.map(UnixTime::from) {
+        Some(time) if (EARLIEST..UnixTime::END).contains(&time) => Ok(time),
+        _ => Err(Malformed("a time is missing or out of range")),
+    }
+}
+
+fn read_timeline(legs: &[proto::Leg]) -> Result<Timeline, Malformed> {
+    let (first, later) = legs.split_first().ok_or(Malformed("the plan has no legs"))?;
+    let mut timeline = Timeline::from(read_leg(first)?);
+    for leg in later {
+        timeline.later.push((read_time(leg.start_time)?, read_leg(leg)?));
+    }
+    if !timeline.later.is_sorted_by_key(|&(start, _)| start) {
+        return Err(Malformed("the legs are not in order"));
+    }
+    Ok(timeline)
+}
+
+fn read_leg(leg: &proto::Leg) -> Result<Leg, Malformed> {
+    let rate = TimeScale::ratio(Span(leg.rate_numerator.into()), Span(leg.rate_denominator.into()));
+    if rate.is_none() && leg.rate_numerator != 0 {
+        return Err(Malformed("a rate is out of range"));
+    }
+    let midnight = GameTime(0) + Span::DAY * leg.anchor_day.into();
+    Ok(Leg { anchor: read_time(leg.anchor_time)?, game_at_anchor: midnight + Span(leg.anchor_nanos.into()), rate })
+}
+
+fn read_daylight(daylight: proto::Daylight) -> Result<Daylight, Malformed> {
+    Ok(Daylight {
+        dawn: [read_minute(daylight.dawn_start)?, read_minute(daylight.dawn_end)?],
+        dusk: [read_minute(daylight.dusk_start)?, read_minute(daylight.dusk_end)?],
+        sunrise: read_minute(daylight.sunrise)?,
+        sunset: read_minute(daylight.sunset)?,
+    })
+}
+
+fn read_minute(minutes: i32) -> Result<TimeOfDay, Malformed> {
+    TimeOfDay::new(minutes / 60, minutes % 60).ok_or(Malformed("a minute of the day is out of range"))
+}
+
+fn read_label(mut label: proto::Label) -> Result<Label, Malformed> {
+    let texts = match label.texts.len() {
+        1 => Texts::Same(label.texts.remove(0)),
+        _ => Texts::ByPeriod(label.texts.try_into().map_err(|_| Malformed("a label has neither one text nor four"))?),
+    };
+    Ok(Label { start: read_minute(label.start_minute)?, texts })
+}
