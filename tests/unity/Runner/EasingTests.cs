@@ -10,7 +10,7 @@ internal static class EasingTests
     {
         foreach (var millis in new[] { -2_000, -300, -1, 0, 1, 2_000 })
         {
-            var shown = Frames(Face.BeforeContact(Midnight).WithGameServerTime(Midnight + (millis * Ms), 0, 0));
+            var shown = Frames(DisplayState.BeforeContact(Midnight).WithGameServerTime(Midnight + (millis * Ms), 0, 0));
             Check.Equal((0.0, 0L), (shown[0].Phase, shown[0].JumpId));
             Check.That(shown.Zip(shown.Skip(1)).All(pair => pair.First.Phase < pair.Second.Phase));
             Check.Near((5_000 + millis) * 6 / 86_400_000.0, shown[^1].Phase);
@@ -56,12 +56,12 @@ internal static class EasingTests
         Check.That(RoundTrip(0, 1, 1, 0).Allow(500 * Ms, 1_000 * Ms));
     }
 
-    private static Face Following(Plan plan) => Face.BeforeContact(Midnight).SucceededBy(plan, Midnight, 0);
+    private static DisplayState Following(Plan plan) => DisplayState.BeforeContact(Midnight).SucceededBy(plan, Midnight, 0);
 
     private static ClockMessage Clock(long serverTime, double phase, double rate) =>
         new() { ServerTime = serverTime, Phase = phase, TimeScale = rate, JumpId = 7 };
 
-    private static List<Reading> Frames(Face face) => [.. Enumerable.Range(0, 501).Select(frame => face.ReadingAt(frame * 10 * Ms))];
+    private static List<Reading> Frames(DisplayState face) => [.. Enumerable.Range(0, 501).Select(frame => face.ReadingAt(frame * 10 * Ms))];
 
     private static Bounds RoundTrip(long sent, long there, long back, long offset) =>
         Bounds.OfRoundTrip(sent * Ms, (sent + there + offset) * Ms, (sent + there + back) * Ms);

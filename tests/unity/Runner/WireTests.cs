@@ -53,7 +53,7 @@ internal static class WireTests
     public static void ADamagedClockIsRefusedOrCanBeShown() => Damage(Response(Clock), bytes =>
     {
         var clock = Responses.Clock(bytes);
-        var face = Face.BeforeContact(0).SucceededBy(Plan.Standard(0).SucceededBy(clock, null), clock.ServerTime, 0);
+        var face = DisplayState.BeforeContact(0).SucceededBy(Plan.Standard(0).SucceededBy(clock, null), clock.ServerTime, 0);
         Check.That(face.SucceededBy(face.Plan, 0, 0).ReadingAt(Nanos.Day).Phase is >= 0 and < 1);
     });
 

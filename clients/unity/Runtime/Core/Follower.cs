@@ -52,12 +52,12 @@ namespace Shichen
         /// The clock at this instant, with no I/O, lock or allocation. Before the first contact it is the default
         /// clock with the built-in strings.
         /// </summary>
-        public Reading Now => shared.Face.ReadingAt(Nanos.Monotonic());
+        public Reading Now => shared.DisplayState.ReadingAt(Nanos.Monotonic());
 
         /// <summary>How the connection stands.</summary>
         public Connection Connection => shared.Connection;
 
-        internal Plan Plan => shared.Face.Plan;
+        internal Plan Plan => shared.DisplayState.Plan;
 
 #if UNITY_WEBGL && !UNITY_EDITOR
         private static bool HasSockets => false;

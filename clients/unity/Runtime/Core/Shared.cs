@@ -10,24 +10,24 @@ namespace Shichen
     internal sealed class Shared
     {
         // A game need not pump at all, so the queue must not grow for ever.
-        private const int MostQueuedChanges = 32;
+        private const int MaxQueuedChanges = 32;
 
         private readonly ConcurrentQueue<Connection> changes = new();
         private readonly object connectionWriters = new();
         private volatile Connection connection = new(ConnectionState.Connecting, "", "");
-        private Face face = Face.BeforeContact(Nanos.FromUtc(DateTime.UtcNow) - Nanos.Monotonic());
+        private DisplayState face = DisplayState.BeforeContact(Nanos.FromUtc(DateTime.UtcNow) - Nanos.Monotonic());
         private bool isClosed;
 
-        public Face Face => Volatile.Read(ref face);
+        public DisplayState DisplayState => Volatile.Read(ref face);
 
         public Connection Connection => connection;
 
-        public void UpdateFace(Func<Face, Face> successor)
+        public void UpdateFace(Func<DisplayState, DisplayState> successor)
         {
-            Face seen;
+            DisplayState seen;
             do
             {
-                seen = Face;
+                seen = DisplayState;
             }
             while (Interlocked.CompareExchange(ref face, successor(seen), seen) != seen);
         }
@@ -48,7 +48,7 @@ namespace Shichen
                     changes.Enqueue(next);
                 }
 
-                if (changes.Count > MostQueuedChanges)
+                if (changes.Count > MaxQueuedChanges)
                 {
                     changes.TryDequeue(out _);
                 }

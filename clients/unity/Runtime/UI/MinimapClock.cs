@@ -61,7 +61,7 @@ namespace Shichen
             try
             {
                 own = new Follower(new FollowerOptions { Addresses = addresses, World = world, Locales = locales });
-                own.ConnectionChanged += WarnOfTrouble;
+                own.ConnectionChanged += LogFailure;
             }
             catch (ArgumentException error)
             {
@@ -110,7 +110,7 @@ namespace Shichen
             }
         }
 
-        private void WarnOfTrouble(Connection connection)
+        private void LogFailure(Connection connection)
         {
             if (connection.State != ConnectionState.Connected && connection.Address.Length > 0)
             {

@@ -15,7 +15,7 @@ namespace Shichen
     {
         private readonly Endpoint endpoint;
         private readonly CancellationToken stop;
-        private Link? link;
+        private TcpConnection? connection;
 
         public Channel(Endpoint endpoint, CancellationToken stop)
         {
@@ -24,7 +24,7 @@ namespace Shichen
         }
 
         /// <summary>Calls connect by themselves. This keeps the handshake out of a round trip that is timed.</summary>
-        public Link Connect() => link ??= new Link(endpoint, stop);
+        public TcpConnection Connect() => connection ??= new TcpConnection(endpoint, stop);
 
         public byte[] Call(string method, byte[] request)
         {
@@ -54,8 +54,8 @@ namespace Shichen
 
         public void Dispose()
         {
-            link?.Dispose();
-            link = null;
+            connection?.Dispose();
+            connection = null;
         }
     }
 }

@@ -8,14 +8,14 @@ namespace Shichen
     /// <summary>The follower's thread: it subscribes at each address in turn, and backs off when none holds.</summary>
     internal sealed class Session : IDisposable
     {
-        private const long FirstRetry = 200 * Nanos.Millisecond;
-        private const long SlowestRetry = 5 * Nanos.Second;
+        private const long FirstBackoff = 200 * Nanos.Millisecond;
+        private const long LongestBackoff = 5 * Nanos.Second;
 
         private readonly Shared shared;
         private readonly Endpoint[] endpoints;
         private readonly Requests requests;
         private readonly Tracker tracker;
-        private readonly Alarm alarm = new();
+        private readonly WakeSignal wakeSignal = new();
         private readonly Jitter jitter = new();
         private readonly CancellationTokenSource stop = new();
         private int isResyncWanted;
@@ -33,17 +33,17 @@ namespace Shichen
         public void Resync()
         {
             Volatile.Write(ref isResyncWanted, 1);
-            alarm.Ring();
+            wakeSignal.Set();
         }
 
         // The token source has no timer or handle to free, and the thread still reads it.
         public void Dispose()
         {
             stop.Cancel();
-            alarm.Ring();
+            wakeSignal.Set();
         }
 
-        private static Connection StandingAfter(Exception failure, Endpoint endpoint)
+        private static Connection StateAfter(Exception failure, Endpoint endpoint)
         {
             var state = failure is StatusException { IsRefusal: true } ? ConnectionState.Refused : ConnectionState.Disconnected;
             return new Connection(state, endpoint.Address, failure.GetBaseException().Message);
@@ -51,7 +51,7 @@ namespace Shichen
 
         private void Run()
         {
-            var (retry, failures) = (FirstRetry, 0);
+            var (backoff, failures) = (FirstBackoff, 0);
             for (var index = 0; !stop.IsCancellationRequested; index = (index + 1) % endpoints.Length)
             {
                 var started = Nanos.Monotonic();
@@ -63,22 +63,22 @@ namespace Shichen
                 {
                     // Whatever it was, the game must go on and the follower must try again.
                     var wasConnected = shared.Connection.State == ConnectionState.Connected;
-                    if (wasConnected && Nanos.Monotonic() - started > retry)
+                    if (wasConnected && Nanos.Monotonic() - started > backoff)
                     {
-                        (retry, failures) = (FirstRetry, 0);
+                        (backoff, failures) = (FirstBackoff, 0);
                     }
 
                     failures = (failures + 1) % endpoints.Length;
                     var isRoundOver = failures == 0;
                     if (wasConnected || isRoundOver)
                     {
-                        shared.SetConnection(StandingAfter(failure, endpoints[index]));
+                        shared.SetConnection(StateAfter(failure, endpoints[index]));
                     }
 
                     if (isRoundOver)
                     {
-                        BackOff(retry);
-                        retry = Math.Min(SlowestRetry, retry * 2);
+                        BackOff(backoff);
+                        backoff = Math.Min(LongestBackoff, backoff * 2);
                     }
                 }
             }
@@ -86,7 +86,7 @@ namespace Shichen
 
         private void Follow(Endpoint endpoint)
         {
-            using var subscription = new Subscription(endpoint, requests, alarm, stop.Token);
+            using var subscription = new Subscription(endpoint, requests, wakeSignal, stop.Token);
             tracker.ProbeAfresh();
             Work(endpoint);
             shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
@@ -103,7 +103,7 @@ namespace Shichen
                 }
 
                 Work(endpoint);
-                alarm.SleepUntil(tracker.NextWork);
+                wakeSignal.SleepUntil(tracker.NextWork);
             }
         }
 
@@ -119,7 +119,7 @@ namespace Shichen
             var end = jitter.Within(longest);
             while (Nanos.Monotonic() < end && !stop.IsCancellationRequested && !TakeResync())
             {
-                alarm.SleepUntil(end);
+                wakeSignal.SleepUntil(end);
             }
         }
 

@@ -17,14 +17,14 @@ namespace Shichen
         private ClockMessage? newest;
         private volatile Exception? failure;
 
-        public Subscription(Endpoint endpoint, Requests requests, Alarm alarm, CancellationToken stop)
+        public Subscription(Endpoint endpoint, Requests requests, WakeSignal wakeSignal, CancellationToken stop)
         {
             channel = new Channel(endpoint, stop);
             try
             {
                 var stream = channel.Start("WatchClock", requests.WatchClock(Heartbeat));
                 channel.Connect().AllowSilence(LongestSilence);
-                new Thread(() => Read(stream, alarm)) { Name = "shichen stream", IsBackground = true }.Start();
+                new Thread(() => Read(stream, wakeSignal)) { Name = "shichen stream", IsBackground = true }.Start();
             }
             catch
             {
@@ -38,14 +38,14 @@ namespace Shichen
 
         public void Dispose() => channel.Dispose();
 
-        private void Read(GrpcWebResponse stream, Alarm alarm)
+        private void Read(GrpcWebResponse stream, WakeSignal wakeSignal)
         {
             try
             {
                 while (stream.ReadMessage() is { } message)
                 {
                     Volatile.Write(ref newest, Responses.Clock(message));
-                    alarm.Ring();
+                    wakeSignal.Set();
                 }
 
                 failure = new EndOfStreamException("the stream ended");
@@ -55,7 +55,7 @@ namespace Shichen
                 failure = error;
             }
 
-            alarm.Ring();
+            wakeSignal.Set();
         }
     }
 }

@@ -46,7 +46,7 @@ namespace Shichen
         public void Hear(ClockMessage clock)
         {
             var isPlausible = bounds?.Allow(clock.ServerTime, Nanos.Monotonic()) == true;
-            if (isOutdated || clock.Revision != shared.Face.Plan.Revision || !isPlausible)
+            if (isOutdated || clock.Revision != shared.DisplayState.Plan.Revision || !isPlausible)
             {
                 nextProbe = 0;
             }
@@ -61,7 +61,7 @@ namespace Shichen
 
             if (Nanos.Monotonic() >= nextPage)
             {
-                Show(WithNextPage(channel, shared.Face.Plan, LaterPage));
+                Show(WithNextPage(channel, shared.DisplayState.Plan, LaterPage));
             }
         }
 
@@ -78,7 +78,7 @@ namespace Shichen
             probeGap = narrowed.HasValue ? Math.Min(LongestProbeGap, probeGap * 2) : FirstProbeGap;
             nextProbe = jitter.Within(probeGap);
 
-            var plan = shared.Face.Plan;
+            var plan = shared.DisplayState.Plan;
             if (isOutdated || plan.Revision != clock.Revision)
             {
                 var daylight = Responses.DaylightOf(clock.World, channel.Call("ListWorlds", Array.Empty<byte>()));

@@ -9,7 +9,7 @@ namespace Shichen
     internal sealed class ClockMessage
     {
         // Far past any world's. They keep the arithmetic of a frame from overflowing, whatever a daemon says.
-        private const long MostDays = 10_000_000_000_000;
+        private const long MaxDays = 10_000_000_000_000;
         private const double FastestRate = 1e9;
 
         public string World { get; set; } = "";
@@ -52,7 +52,7 @@ namespace Shichen
                 }
             }
 
-            return clock.Phase is >= 0 and < 1 && clock.TimeScale >= 0 && clock.Day is > -MostDays and < MostDays
+            return clock.Phase is >= 0 and < 1 && clock.TimeScale >= 0 && clock.Day is > -MaxDays and < MaxDays
                 ? clock
                 : throw new InvalidDataException("the answer is malformed: its day, phase or rate is out of range");
         }

@@ -12,7 +12,7 @@ namespace Shichen
     internal sealed class HttpResponse
     {
         private const int LongestLine = 16 * 1024;
-        private const int MostHeaders = 100;
+        private const int MaxHeaders = 100;
 
         private readonly Stream input;
         private readonly bool isChunked;
@@ -80,7 +80,7 @@ namespace Shichen
                 return -1;
             }
 
-            return left-- is null ? input.ReadByte() : ReadPromisedByte();
+            return left-- is null ? input.ReadByte() : ReadRequiredByte();
         }
 
         private static int ParseNumber(string text, NumberStyles style) =>
@@ -109,7 +109,7 @@ namespace Shichen
             var lines = new List<string>();
             while (ReadLine() is { Length: > 0 } line)
             {
-                lines.Add(lines.Count < MostHeaders ? line : throw new InvalidDataException("the answer has too many headers"));
+                lines.Add(lines.Count < MaxHeaders ? line : throw new InvalidDataException("the answer has too many headers"));
             }
 
             return lines;
@@ -118,7 +118,7 @@ namespace Shichen
         private string ReadLine()
         {
             var line = new StringBuilder();
-            for (var next = ReadPromisedByte(); next != '\n'; next = ReadPromisedByte())
+            for (var next = ReadRequiredByte(); next != '\n'; next = ReadRequiredByte())
             {
                 line.Append(line.Length < LongestLine ? (char)next : throw new InvalidDataException("the answer has too long a line"));
             }
@@ -126,7 +126,7 @@ namespace Shichen
             return line.ToString().TrimEnd('\r');
         }
 
-        private int ReadPromisedByte() =>
+        private int ReadRequiredByte() =>
             input.ReadByte() is var next and >= 0 ? next : throw new EndOfStreamException("the connection was closed");
     }
 }

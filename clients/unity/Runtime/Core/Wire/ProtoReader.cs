@@ -13,7 +13,7 @@ namespace Shichen
     internal sealed class ProtoReader
     {
         // Late in the year 2223. Sums and differences of such times still fit a long of nanoseconds.
-        private const long MostSeconds = 8_000_000_000;
+        private const long MaxSeconds = 8_000_000_000;
 
         private readonly byte[] bytes;
         private readonly int end;
@@ -90,7 +90,7 @@ namespace Shichen
                 nanos = time.Field == 2 ? time.AsInt64() : nanos;
             }
 
-            return seconds is >= 0 and <= MostSeconds && nanos is >= 0 and < Nanos.Second
+            return seconds is >= 0 and <= MaxSeconds && nanos is >= 0 and < Nanos.Second
                 ? (seconds * Nanos.Second) + nanos
                 : throw Malformed("a time out of range");
         }

@@ -4,17 +4,17 @@ using System.Threading;
 
 namespace Shichen
 {
-    /// <summary>Ends a thread's sleep early. A ring that comes while it is awake ends its next sleep.</summary>
-    internal sealed class Alarm
+    /// <summary>Ends a thread's sleep early. A signal that comes while it is awake ends its next sleep.</summary>
+    internal sealed class WakeSignal
     {
         private readonly object gate = new();
-        private bool hasRung;
+        private bool isSet;
 
-        public void Ring()
+        public void Set()
         {
             lock (gate)
             {
-                hasRung = true;
+                isSet = true;
                 Monitor.Pulse(gate);
             }
         }
@@ -23,12 +23,12 @@ namespace Shichen
         {
             lock (gate)
             {
-                if (!hasRung)
+                if (!isSet)
                 {
                     Monitor.Wait(gate, Nanos.ToTimeout(monotonic - Nanos.Monotonic()));
                 }
 
-                hasRung = false;
+                isSet = false;
             }
         }
     }

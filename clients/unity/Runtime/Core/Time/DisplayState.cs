@@ -5,7 +5,7 @@ using System;
 namespace Shichen
 {
     /// <summary>What a UI is shown: a plan, an estimate of server time, and the easing from what it was shown before.</summary>
-    internal sealed class Face
+    internal sealed class DisplayState
     {
         // Server time minus the monotonic clock.
         private readonly long offset;
@@ -18,7 +18,7 @@ namespace Shichen
         // Counts every snap, also one that the daemon does not know of, as after the device has slept.
         private readonly long jumps;
 
-        private Face(Plan plan, long offset, Ease serverEase, Ease gameEase, long jumps)
+        private DisplayState(Plan plan, long offset, Ease serverEase, Ease gameEase, long jumps)
         {
             Plan = plan;
             this.offset = offset;
@@ -29,13 +29,13 @@ namespace Shichen
 
         public Plan Plan { get; }
 
-        public static Face BeforeContact(long deviceOffset) => new(Plan.Standard(0), deviceOffset, default, default, 0);
+        public static DisplayState BeforeContact(long deviceOffset) => new(Plan.Standard(0), deviceOffset, default, default, 0);
 
-        public Face WithGameServerTime(long newOffset, int biasMinutes, long now) =>
+        public DisplayState WithGameServerTime(long newOffset, int biasMinutes, long now) =>
             Plan.Revision.HasValue ? this : SucceededBy(Plan.Standard(biasMinutes), newOffset, now);
 
         /// <summary>Continues from what is shown now, unless the world has jumped or we are far off.</summary>
-        public Face SucceededBy(Plan plan, long newOffset, long now)
+        public DisplayState SucceededBy(Plan plan, long newOffset, long now)
         {
             var shownServerTime = ServerTimeAt(now);
             var serverLead = shownServerTime - (now + newOffset);
@@ -46,8 +46,8 @@ namespace Shichen
             var gameLead = shown.GameAt(shownServerTime) + gameEase.LeadAt(now) - right.GameAt(serverTime);
             var isFarOff = Math.Abs((double)gameLead) > Math.Max(shown.Rate, right.Rate) * Ease.SnapBeyond;
             return plan.JumpId != Plan.JumpId || isFarOff
-                ? new Face(plan, newOffset, default, default, jumps + 1)
-                : new Face(plan, newOffset, new Ease(serverLead, 1, now), new Ease((long)gameLead, right.Rate, now), jumps);
+                ? new DisplayState(plan, newOffset, default, default, jumps + 1)
+                : new DisplayState(plan, newOffset, new Ease(serverLead, 1, now), new Ease((long)gameLead, right.Rate, now), jumps);
         }
 
         public Reading ReadingAt(long now) => Plan.ReadingAt(ServerTimeAt(now), gameEase.LeadAt(now), jumps);

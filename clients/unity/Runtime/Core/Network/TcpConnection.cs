@@ -13,16 +13,16 @@ namespace Shichen
     /// <summary>
     /// One blocking TCP or TLS connection, which cancellation closes. On Mono that is the only sure way to end a read.
     /// </summary>
-    internal sealed class Link : IDisposable
+    internal sealed class TcpConnection : IDisposable
     {
         /// <summary>The longest wait for a connection or an answer.</summary>
-        public const long Patience = 5 * Nanos.Second;
+        public const long CallTimeout = 5 * Nanos.Second;
 
         private readonly Socket socket;
         private readonly CancellationTokenRegistration cancellation;
         private readonly Stream stream;
 
-        public Link(Endpoint endpoint, CancellationToken stop)
+        public TcpConnection(Endpoint endpoint, CancellationToken stop)
         {
             socket = Connect(endpoint, stop);
             cancellation = stop.Register(CloseSocket);
@@ -30,7 +30,7 @@ namespace Shichen
             {
                 // Nagle's delay would skew the round trips.
                 socket.NoDelay = true;
-                socket.SendTimeout = socket.ReceiveTimeout = Nanos.ToTimeout(Patience);
+                socket.SendTimeout = socket.ReceiveTimeout = Nanos.ToTimeout(CallTimeout);
                 stream = new NetworkStream(socket);
                 if (endpoint.Url.Scheme == Uri.UriSchemeHttps)
                 {
@@ -93,7 +93,7 @@ namespace Shichen
         {
             // An abandoned task fails later, and Unity's crash reporters would log that.
             task.ContinueWith(failed => failed.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
-            if (!task.Wait(Nanos.ToTimeout(Patience), stop))
+            if (!task.Wait(Nanos.ToTimeout(CallTimeout), stop))
             {
                 throw new TimeoutException("no answer in time");
             }
