@@ -62,17 +62,51 @@ internal static class ControlTests
         game.CheckRanSmoothly();
     }
 
-    public static void ATextThatChangesByTheMinuteIsPrefetchedForTheWholeDay()
+    public static void From200MsAwayAnEasedSetLandsWithNoOvershoot()
     {
-        // The stream is never quiet for as long as the gap between pages.
-        using var daemon = new Daemon("heartbeat = \"100ms\"", ("locales/eo/clock.ftl", "table-604 = { $hh }:{ $mm }\n"));
+        using var daemon = DaemonWithMinutes();
+        using var proxy = new DelayProxy(daemon.Address, TimeSpan.FromMilliseconds(200));
+        using var game = new Game(new FollowerOptions { Addresses = [proxy.Address], Locales = ["eo"] }).Connected();
+        var day = game.Frame().Day;
+        daemon.Control("set", "22:00", "--over", "1s");
+        game.RunUntil(now => now.Hour >= 22 && now.TimeScale == 6);
+
+        Check.That(game.Frames.All(now => (now.Day, now.Hour, now.Minute).CompareTo((day, 22, 0)) <= 0));
+        Check.That(game.Frames.All(TextIsItsMinute));
+        game.CheckRanSmoothly();
+    }
+
+    public static void EveryTextIsRightAfterTheDaemonDiesInATransition()
+    {
+        using var daemon = DaemonWithMinutes();
         using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], Locales = ["eo"] }).Connected();
-        var start = Nanos.FromUtc(game.RunUntil(_ => game.Follower.Plan.KnownUntil is null).ServerTime);
-        for (var minute = 0; minute < GameTime.MinutesPerDay; minute++)
+        daemon.Control("set", "22:00", "--over", "4s");
+        game.RunUntil(now => now.TimeScale > 6);
+        daemon.Kill();
+        var landed = Nanos.FromUtc(game.RunUntil(now => now.TimeScale == 6).ServerTime);
+
+        Check.That(game.Frames.All(TextIsItsMinute));
+        game.CheckRanSmoothly();
+        for (var minutes = 0; minutes < 3_000; minutes++)
         {
-            var then = game.Follower.Plan.ReadingAt(start + (minute * 10 * Nanos.Second), 0, 0);
-            Check.Equal($"{then.Hour:00}:{then.Minute:00}", then.Text);
+            // A game minute lasts ten seconds.
+            var later = game.Follower.Plan.ReadingAt(landed + ((1 + (minutes * 10)) * Nanos.Second));
+            Check.Equal($"{(22 + (minutes / 60)) % 24:00}:{minutes % 60:00}", later.Text);
         }
+    }
+
+    public static void CommandsCauseNoCalls()
+    {
+        using var daemon = DaemonWithMinutes();
+        using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], Locales = ["eo"] }).Connected();
+        for (var hour = 1; hour < 24; hour++)
+        {
+            daemon.Control("set", $"{hour}:00", "--over", $"{hour % 2}ms");
+            game.RunUntil(now => now.Hour == hour);
+        }
+
+        // Its own schedule makes the stream and at most nine round trips in the first minute.
+        Check.That(daemon.Metric("shichen_public_requests_total") is >= 2 and <= 10);
     }
 
     public static void AWorldHasItsOwnDaylight()
@@ -98,4 +132,13 @@ internal static class ControlTests
         Check.That(game.Frame().ServerTime < DateTime.UtcNow.AddSeconds(-30));
         Check.Equal(1, game.Jumps.Count);
     }
+
+    private static Daemon DaemonWithMinutes()
+    {
+        var daemon = new Daemon("", ("locales/eo/clock.ftl", "table-604 = { $hh }:{ $mm }\n"));
+        daemon.Control("report", "--time", "1700006400", "--bias", "0");
+        return daemon;
+    }
+
+    private static bool TextIsItsMinute(Reading reading) => reading.Text == $"{reading.Hour:00}:{reading.Minute:00}";
 }

@@ -2,7 +2,10 @@ using System.Reflection;
 
 namespace Shichen.Tests;
 
-/// <summary>Runs each public static method of each class named *Tests, or those whose name holds the argument.</summary>
+/// <summary>
+/// Runs each public static method of each class named *Tests, or those whose name holds the argument.
+/// The upgrade tests need another daemon, so they run only by name.
+/// </summary>
 internal static class Program
 {
     private static int Main(string[] args)
@@ -11,7 +14,7 @@ internal static class Program
             .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))
             .Select(method => (Name: $"{method.DeclaringType!.Name}.{method.Name}", Run: method.CreateDelegate<Action>()))
-            .Where(test => args.All(test.Name.Contains))
+            .Where(test => args.Length > 0 ? args.All(test.Name.Contains) : !test.Name.StartsWith(nameof(UpgradeTests), StringComparison.Ordinal))
             .ToList();
         var failed = tests.Count(test => !Passes(test.Name, test.Run));
         Console.WriteLine($"{tests.Count - failed} passed, {failed} failed");

@@ -10,7 +10,7 @@ internal static class VectorTests
         foreach (var (index, rows) in worlds.Index())
         {
             using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], World = $"w{index}" });
-            game.Connected().RunUntil(_ => game.Follower.Plan.KnownUntil is null);
+            game.Connected();
             rows.ToList().ForEach(row => CheckRow(game.Follower.Plan, row));
         }
     }
@@ -31,7 +31,7 @@ internal static class VectorTests
 
     private static void CheckRow(Plan plan, Dictionary<string, string> row)
     {
-        var now = plan.ReadingAt(long.Parse(row["server_unix_ms"]) * Nanos.Millisecond, 0, 0);
+        var now = plan.ReadingAt(long.Parse(row["server_unix_ms"]) * Nanos.Millisecond);
         Check.Equal(row["text"], now.Text, $"text at {row["server_unix_ms"]}");
         Check.Equal(row["text"][..1], now.BranchName);
         foreach (var (column, got) in new (string, double)[]

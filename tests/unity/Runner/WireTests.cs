@@ -1,4 +1,5 @@
 using System.Text;
+using System.Text.Json;
 
 namespace Shichen.Tests;
 
@@ -6,21 +7,15 @@ internal static class WireTests
 {
     private const string Head = "HTTP/1.1 200 OK\r\nContent-Type: application/grpc-web+proto\r\n";
 
-    private static readonly byte[] Clock =
-    [
-        .. new ProtoWriter().Text(3, "giờ Tý").Number(8, -3).Time(16, 1_700_000_000_123_456_789).Number(21, -1)
-            .Time(22, 1_700_000_600 * Nanos.Second).ToArray(),
-        0x49, .. BitConverter.GetBytes(0.25), 0x91, 0x01, .. BitConverter.GetBytes(6.0),
-    ];
+    private static readonly byte[] Time = new ProtoWriter().Time(1, 1_700_000_000_123_456_789).Number(2, -1).ToArray();
 
-    private static readonly byte[] Body = [.. Frame(0, Response(Clock)), .. Frame(0x80, Ascii("grpc-status: 0\r\n"))];
+    private static readonly byte[] Body = [.. Frame(0, Time), .. Frame(0x80, Ascii("grpc-status: 0\r\n"))];
 
     public static void UnknownFieldsOfEveryTypeAreSkipped()
     {
         byte[] unknown = [.. new ProtoWriter().Number(900, -1).Text(901, "new").ToArray(), 0xf9, 0x07, .. new byte[8], 0xfd, 0x07, .. new byte[4]];
-        var clock = Responses.Clock([.. unknown, .. Response([.. unknown, .. Clock, .. unknown])]);
-        Check.Equal(("giờ Tý", -3L, 0.25, 6.0), (clock.Text, clock.Day, clock.Phase, clock.TimeScale));
-        Check.Equal((1_700_000_000_123_456_789, ulong.MaxValue), (clock.ServerTime, clock.Revision));
+        Check.Equal((1_700_000_000_123_456_789, ulong.MaxValue), Responses.GetServerTime([.. unknown, .. Time, .. unknown]));
+        Check.Equal((null, null), Responses.WatchPlan(unknown));
     }
 
     public static void EachWayOfFramingABodyIsRead()
@@ -31,16 +26,15 @@ internal static class WireTests
             [.. Ascii($"HTTP/1.1 100 Continue\r\n\r\n{Head}content-length: {Body.Length}\r\n\r\n"), .. Body],
             [.. Ascii($"{Head}\r\n"), .. Body],
         ];
-        Check.That(answers.All(answer => Responses.Clock(Open(answer).ReadOnlyMessage()).Text == "giờ Tý"));
-        Check.Equal("True True False", string.Join(' ', answers.Select(answer => Open(answer).KeepsConnection)));
+        Check.That(answers.All(answer => Open(answer).ReadOnlyMessage().SequenceEqual(Time)));
     }
 
     public static void AStatusAfterMessagesEndsTheStream()
     {
-        var stream = Open(Chunked([.. Frame(0, Response(Clock)), .. Frame(0x80, Ascii("grpc-status:5\r\ngrpc-message:it%20is%20gone\r\n"))]));
+        var stream = Open(Chunked([.. Frame(0, Time), .. Frame(0x80, Ascii("grpc-status:5\r\ngrpc-message:it%20is%20gone\r\n"))]));
         Check.That(stream.ReadMessage() is not null);
         var status = Check.Throws<StatusException>(() => stream.ReadMessage());
-        Check.Equal((true, "it is gone"), (status.IsRefusal, status.Message));
+        Check.Equal((ConnectionState.Refused, "it is gone"), (status.State, status.Message));
     }
 
     public static void AnOversizedAnswerIsRefusedBeforeItIsRead()
@@ -50,12 +44,27 @@ internal static class WireTests
         Check.Throws<InvalidDataException>(() => Open(Ascii(Head + string.Concat(Enumerable.Repeat("a: b\r\n", 200)))));
     }
 
-    public static void ADamagedClockIsRefusedOrCanBeShown() => Damage(Response(Clock), bytes =>
+    public static void ADamagedPlanIsRefusedOrCanBeShown()
     {
-        var clock = Responses.Clock(bytes);
-        var face = DisplayState.BeforeContact(0).SucceededBy(Plan.Standard(0).SucceededBy(clock, null), clock.ServerTime, 0);
-        Check.That(face.SucceededBy(face.Plan, 0, 0).ReadingAt(Nanos.Day).Phase is >= 0 and < 1);
-    });
+        var labels = new Labels(1, new string[Labels.BranchCount], [0], [["text"]]);
+        var tracker = new Tracker(0, default);
+        Damage(Messages.PlanResponse(LastInTrace("eased-set", "plan")), bytes =>
+        {
+            if (Responses.WatchPlan(bytes).Plan is { } message)
+            {
+                tracker = tracker.WithPlan(message.ToPlan(labels), message.Sent, default);
+                Check.That(tracker.ReadingAt(new DeviceTime(Nanos.Millisecond, 0)).Phase is >= 0 and < 1);
+                Check.That(tracker.ReadingAt(new DeviceTime(Nanos.Day, 0)).Phase is >= 0 and < 1);
+            }
+        });
+    }
+
+    public static void DamagedLabelsAreRefusedOrCanBeShown() =>
+        Damage(Messages.LabelsResponse(LastInTrace("labels-and-daylight", "labels")), bytes =>
+        {
+            var labels = Responses.WatchPlan(bytes).Labels ?? Labels.Builtin;
+            Check.That(labels.Text(0, Period.Night) is not null && labels.Text(1_439, Period.Night) is not null);
+        });
 
     public static void ADamagedHttpAnswerIsRefusedOrRead() =>
         Damage(Chunked(Body), bytes => Open(bytes).ReadOnlyMessage());
@@ -90,7 +99,11 @@ internal static class WireTests
 
     private static byte[] Ascii(string text) => Encoding.ASCII.GetBytes(text);
 
-    private static byte[] Response(byte[] clock) => new ProtoWriter().Delimited(1, clock).ToArray();
+    private static JsonElement LastInTrace(string trace, string kind)
+    {
+        var steps = TraceTests.ReadJson($"tests/traces/{trace}.json").GetProperty("steps").EnumerateArray();
+        return steps.Last(step => step.TryGetProperty(kind, out _)).GetProperty(kind);
+    }
 
     private static byte[] Frame(byte kind, byte[] content) => [kind, 0, 0, 0, checked((byte)content.Length), .. content];
 

@@ -52,12 +52,12 @@ namespace Shichen
         /// The clock at this instant, with no I/O, lock or allocation. Before the first contact it is the default
         /// clock with the built-in strings.
         /// </summary>
-        public Reading Now => shared.DisplayState.ReadingAt(Nanos.Monotonic());
+        public Reading Now => shared.Tracker.ReadingAt(shared.Clock.Now);
 
         /// <summary>How the connection stands.</summary>
         public Connection Connection => shared.Connection;
 
-        internal Plan Plan => shared.DisplayState.Plan;
+        internal Plan Plan => shared.Tracker.Plan;
 
 #if UNITY_WEBGL && !UNITY_EDITOR
         private static bool HasSockets => false;
@@ -121,13 +121,12 @@ namespace Shichen
                     "want minutes west of UTC, a multiple of 15 from -840 to 720; UTC+8 is -480");
             }
 
-            var offset = (unixSeconds * Nanos.Second) - Nanos.Monotonic();
-            shared.UpdateFace(face => face.WithGameServerTime(offset, timezoneBiasMinutes, Nanos.Monotonic()));
+            shared.Update((tracker, now) => tracker.WithGameServerTime(unixSeconds * Nanos.Second, timezoneBiasMinutes, now));
         }
 
         /// <summary>
         /// Measures server time, or tries to reconnect, without waiting for the next turn. Call it when the app
-        /// resumes: a device's monotonic clock may stand still while it sleeps.
+        /// resumes: its connection may have been lost meanwhile.
         /// </summary>
         public void Resync() => session?.Resync();
 

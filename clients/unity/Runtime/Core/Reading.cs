@@ -9,24 +9,24 @@ namespace Shichen
     {
         private readonly GameTime time;
         private readonly long serverNanos;
-        private readonly Daylight? daylight;
-        private readonly Label? label;
 
-        internal Reading(GameTime time, long serverNanos, double timeScale, long jumpId, Daylight daylight, Label label)
+        // A default Reading, such as a field not yet assigned, has none.
+        private readonly Plan? plan;
+
+        internal Reading(Plan plan, long serverNanos, decimal gameNanos, long jumpId)
         {
-            this.time = time;
+            this.plan = plan;
             this.serverNanos = serverNanos;
-            this.daylight = daylight;
-            this.label = label;
-            TimeScale = timeScale;
+            time = new GameTime(gameNanos);
+            TimeScale = plan.Timeline.RateAt(serverNanos);
             JumpId = jumpId;
         }
 
         /// <summary>The minimap string. It is plain text, never markup.</summary>
-        public string Text => label?.Text ?? "";
+        public string Text => plan?.Labels.Text(time.MinuteOfDay, Period) ?? "";
 
         /// <summary>The localized name of the double-hour.</summary>
-        public string BranchName => label?.BranchName ?? "";
+        public string BranchName => plan?.Labels.BranchName(BranchIndex) ?? "";
 
         /// <summary>The double-hour, 0 to 11. 0 is 23:00 to 01:00.</summary>
         public int BranchIndex => GameTime.BranchOf(Hour);
@@ -72,7 +72,6 @@ namespace Shichen
         /// <summary>The game server's time, in UTC.</summary>
         public DateTime ServerTime => Nanos.ToUtc(serverNanos);
 
-        // A default Reading, such as a field not yet assigned, has none.
-        private Daylight Light => daylight ?? Daylight.Standard;
+        private Daylight Light => plan?.Daylight ?? Daylight.Standard;
     }
 }

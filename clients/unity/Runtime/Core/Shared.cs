@@ -15,21 +15,26 @@ namespace Shichen
         private readonly ConcurrentQueue<Connection> changes = new();
         private readonly object connectionWriters = new();
         private volatile Connection connection = new(ConnectionState.Connecting, "", "");
-        private DisplayState face = DisplayState.BeforeContact(Nanos.FromUtc(DateTime.UtcNow) - Nanos.Monotonic());
+        private Tracker tracker;
         private bool isClosed;
 
-        public DisplayState DisplayState => Volatile.Read(ref face);
+        public Shared() => tracker = new Tracker(Nanos.Wall(), Clock.Now);
+
+        public DeviceClock Clock { get; } = new(Nanos.Monotonic(), Nanos.Wall());
+
+        public Tracker Tracker => Volatile.Read(ref tracker);
 
         public Connection Connection => connection;
 
-        public void UpdateFace(Func<DisplayState, DisplayState> successor)
+        /// <summary>The change is made again if another thread changes the tracker meanwhile.</summary>
+        public void Update(Func<Tracker, DeviceTime, Tracker> change)
         {
-            DisplayState seen;
+            Tracker seen;
             do
             {
-                seen = DisplayState;
+                seen = Tracker;
             }
-            while (Interlocked.CompareExchange(ref face, successor(seen), seen) != seen);
+            while (Interlocked.CompareExchange(ref tracker, change(seen, Clock.Now), seen) != seen);
         }
 
         public void SetConnection(Connection next)
@@ -59,7 +64,7 @@ namespace Shichen
 
         public Connection? TakeConnectionChange() => changes.TryDequeue(out var change) ? change : null;
 
-        /// <summary>The last word on the connection, whatever a network thread is still finishing.</summary>
+        /// <summary>Sets the final state. A network thread that is still finishing cannot change it.</summary>
         public void Close()
         {
             lock (connectionWriters)

@@ -80,6 +80,13 @@ internal sealed class Daemon : IDisposable
     public int Subscribers() =>
         int.Parse(JsonElement.Parse(Control("status", "--json")).GetProperty("subscribers").ToString());
 
+    public double Metric(string name)
+    {
+        using var http = new HttpClient(new HttpClientHandler { UseProxy = false });
+        var lines = http.GetStringAsync($"http://{AdminAddress}/metrics").Result.Split('\n');
+        return double.Parse(lines.Single(line => line.StartsWith($"{name} ", StringComparison.Ordinal))[name.Length..]);
+    }
+
     public void Dispose()
     {
         Kill();

@@ -8,7 +8,7 @@ using System.Threading;
 namespace Shichen
 {
     /// <summary>
-    /// Calls ClockService over gRPC-Web, one call at a time. It speaks HTTP/1.1 itself: Mono's HttpClient shares a limit
+    /// Calls ClockService over gRPC-Web, once. It speaks HTTP/1.1 itself: Mono's HttpClient shares a limit
     /// of two connections per host with the rest of the game, and cannot cancel a read.
     /// </summary>
     internal sealed class Channel : IDisposable
@@ -26,17 +26,7 @@ namespace Shichen
         /// <summary>Calls connect by themselves. This keeps the handshake out of a round trip that is timed.</summary>
         public TcpConnection Connect() => connection ??= new TcpConnection(endpoint, stop);
 
-        public byte[] Call(string method, byte[] request)
-        {
-            var response = Start(method, request);
-            var message = response.ReadOnlyMessage();
-            if (!response.KeepsConnection)
-            {
-                Dispose();
-            }
-
-            return message;
-        }
+        public byte[] Call(string method, byte[] request) => Start(method, request).ReadOnlyMessage();
 
         public GrpcWebResponse Start(string method, byte[] request)
         {

@@ -5,16 +5,18 @@ using System.Threading;
 
 namespace Shichen
 {
-    /// <summary>The follower's thread: it subscribes at each address in turn, and backs off when none holds.</summary>
+    /// <summary>The follower's thread: it subscribes at each address in turn, and backs off when all fail.</summary>
     internal sealed class Session : IDisposable
     {
         private const long FirstBackoff = 200 * Nanos.Millisecond;
         private const long LongestBackoff = 5 * Nanos.Second;
 
+        // Nothing tells this thread that the device has slept, so it looks this often.
+        private const long SleepCheckInterval = Nanos.Second;
+
         private readonly Shared shared;
         private readonly Endpoint[] endpoints;
         private readonly Requests requests;
-        private readonly Tracker tracker;
         private readonly WakeSignal wakeSignal = new();
         private readonly Jitter jitter = new();
         private readonly CancellationTokenSource stop = new();
@@ -25,7 +27,6 @@ namespace Shichen
             this.shared = shared;
             this.endpoints = endpoints;
             this.requests = requests;
-            tracker = new Tracker(shared, requests);
         }
 
         public void Start() => new Thread(Run) { Name = "shichen follower", IsBackground = true }.Start();
@@ -45,13 +46,14 @@ namespace Shichen
 
         private static Connection StateAfter(Exception failure, Endpoint endpoint)
         {
-            var state = failure is StatusException { IsRefusal: true } ? ConnectionState.Refused : ConnectionState.Disconnected;
+            var state = (failure as StatusException)?.State ?? ConnectionState.Disconnected;
             return new Connection(state, endpoint.Address, failure.GetBaseException().Message);
         }
 
         private void Run()
         {
-            var (backoff, failures) = (FirstBackoff, 0);
+            var backoff = FirstBackoff;
+            var failures = 0;
             for (var index = 0; !stop.IsCancellationRequested; index = (index + 1) % endpoints.Length)
             {
                 var started = Nanos.Monotonic();
@@ -65,7 +67,8 @@ namespace Shichen
                     var wasConnected = shared.Connection.State == ConnectionState.Connected;
                     if (wasConnected && Nanos.Monotonic() - started > backoff)
                     {
-                        (backoff, failures) = (FirstBackoff, 0);
+                        backoff = FirstBackoff;
+                        failures = 0;
                     }
 
                     failures = (failures + 1) % endpoints.Length;
@@ -86,32 +89,39 @@ namespace Shichen
 
         private void Follow(Endpoint endpoint)
         {
-            using var subscription = new Subscription(endpoint, requests, wakeSignal, stop.Token);
-            tracker.ProbeAfresh();
-            Work(endpoint);
-            shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
+            // Measured first, so that the first plan is shown at the right time.
+            var nextRoundTrip = Measure(endpoint);
+            using var subscription = new Subscription(endpoint, requests, shared, wakeSignal, stop.Token);
+            var isConnected = false;
             while (!stop.IsCancellationRequested)
             {
-                if (subscription.Take() is { } clock)
+                subscription.ThrowIfEnded();
+                if (subscription.HasPlan && !isConnected)
                 {
-                    tracker.Hear(clock);
+                    isConnected = true;
+                    shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
                 }
 
-                if (TakeResync())
+                var isNeededAtOnce = shared.Tracker.RoundTripGap(shared.Clock.Now) is null;
+                if (TakeResync() || isNeededAtOnce || Nanos.Monotonic() >= nextRoundTrip)
                 {
-                    tracker.ProbeAfresh();
+                    nextRoundTrip = Measure(endpoint);
                 }
 
-                Work(endpoint);
-                wakeSignal.SleepUntil(tracker.NextWork);
+                wakeSignal.SleepUntil(Math.Min(nextRoundTrip, Nanos.Monotonic() + SleepCheckInterval));
             }
         }
 
-        // The daemon closes an idle connection sooner than the next probe comes, so none is kept for it.
-        private void Work(Endpoint endpoint)
+        // Makes one round trip, and returns when to make the next.
+        private long Measure(Endpoint endpoint)
         {
+            // The daemon closes an idle connection sooner than the next round trip comes, so none is kept for it.
             using var channel = new Channel(endpoint, stop.Token);
-            tracker.Work(channel);
+            channel.Connect();
+            var sent = shared.Clock.Now.At;
+            var (serverTime, stepId) = Responses.GetServerTime(channel.Call("GetServerTime", Array.Empty<byte>()));
+            shared.Update((tracker, now) => tracker.WithRoundTrip(sent, serverTime, stepId, now));
+            return jitter.Within(shared.Tracker.RoundTripGap(shared.Clock.Now) ?? 0);
         }
 
         private void BackOff(long longest)

@@ -6,7 +6,7 @@ using System.Threading;
 
 namespace Shichen
 {
-    /// <summary>A WatchClock stream, read on a thread of its own. It keeps only the newest clock.</summary>
+    /// <summary>A WatchPlan stream, read on a thread of its own so that a round trip never delays the news of a command.</summary>
     internal sealed class Subscription : IDisposable
     {
         // The stream has a connection to itself, so only its silence shows that a router has dropped it.
@@ -14,17 +14,23 @@ namespace Shichen
         private const long LongestSilence = 45 * Nanos.Second;
 
         private readonly Channel channel;
-        private ClockMessage? newest;
+        private readonly Shared shared;
+        private readonly WakeSignal wakeSignal;
+        private readonly object disposal = new();
+        private bool isDisposed;
+        private volatile bool hasPlan;
         private volatile Exception? failure;
 
-        public Subscription(Endpoint endpoint, Requests requests, WakeSignal wakeSignal, CancellationToken stop)
+        public Subscription(Endpoint endpoint, Requests requests, Shared shared, WakeSignal wakeSignal, CancellationToken stop)
         {
+            this.shared = shared;
+            this.wakeSignal = wakeSignal;
             channel = new Channel(endpoint, stop);
             try
             {
-                var stream = channel.Start("WatchClock", requests.WatchClock(Heartbeat));
+                var stream = channel.Start("WatchPlan", requests.WatchPlan(Heartbeat));
                 channel.Connect().AllowSilence(LongestSilence);
-                new Thread(() => Read(stream, wakeSignal)) { Name = "shichen stream", IsBackground = true }.Start();
+                new Thread(() => Read(stream)) { Name = "shichen stream", IsBackground = true }.Start();
             }
             catch
             {
@@ -33,19 +39,39 @@ namespace Shichen
             }
         }
 
-        /// <summary>The clock that came since the last call, if any. Throws once the stream has ended.</summary>
-        public ClockMessage? Take() => failure is { } error ? throw error : Interlocked.Exchange(ref newest, null);
+        public bool HasPlan => hasPlan;
 
-        public void Dispose() => channel.Dispose();
+        public void ThrowIfEnded()
+        {
+            if (failure is { } error)
+            {
+                throw error;
+            }
+        }
 
-        private void Read(GrpcWebResponse stream, WakeSignal wakeSignal)
+        public void Dispose()
+        {
+            lock (disposal)
+            {
+                isDisposed = true;
+            }
+
+            channel.Dispose();
+        }
+
+        private void Read(GrpcWebResponse stream)
         {
             try
             {
+                Labels? labels = null;
                 while (stream.ReadMessage() is { } message)
                 {
-                    Volatile.Write(ref newest, Responses.Clock(message));
-                    wakeSignal.Set();
+                    var part = Responses.WatchPlan(message);
+                    labels = part.Labels ?? labels;
+                    if (part.Plan is { } plan)
+                    {
+                        Take(plan.ToPlan(labels), plan.Sent);
+                    }
                 }
 
                 failure = new EndOfStreamException("the stream ended");
@@ -55,6 +81,21 @@ namespace Shichen
                 failure = error;
             }
 
+            wakeSignal.Set();
+        }
+
+        private void Take(Plan plan, long sent)
+        {
+            // A last plan of this stream must not replace one of the next stream's.
+            lock (disposal)
+            {
+                if (!isDisposed)
+                {
+                    shared.Update((tracker, now) => tracker.WithPlan(plan, sent, now));
+                }
+            }
+
+            hasPlan = true;
             wakeSignal.Set();
         }
     }

@@ -13,12 +13,19 @@ namespace Shichen
         // Two clocks may part by one part in this many: 200 ppm.
         private const long Drift = 5_000;
 
-        // The bounds are on server time minus the monotonic clock, as of `at`.
-        private readonly long at, least, most;
+        // The bounds are on server time minus the device's clock, as of `at`.
+        private readonly long at;
+        private readonly long least;
+        private readonly long most;
 
-        private Bounds(long at, long least, long most) => (this.at, this.least, this.most) = (at, least, most);
+        private Bounds(long at, long least, long most)
+        {
+            this.at = at;
+            this.least = least;
+            this.most = most;
+        }
 
-        /// <summary>The estimate of server time minus the monotonic clock.</summary>
+        /// <summary>The estimate of server time minus the device's clock.</summary>
         public long Offset => least + ((most - least) / 2);
 
         public static Bounds OfRoundTrip(long sent, long serverTime, long received) =>
@@ -27,14 +34,13 @@ namespace Shichen
         /// <summary>Null if the two contradict each other: the daemon has corrected its time.</summary>
         public Bounds? NarrowedBy(Bounds newer)
         {
-            var drift = DriftUntil(newer.at);
-            var (low, high) = (Math.Max(least - drift, newer.least), Math.Min(most + drift, newer.most));
+            var drift = Math.Abs(newer.at - at) / Drift;
+            var low = Math.Max(least - drift, newer.least);
+            var high = Math.Min(most + drift, newer.most);
             return low <= high ? new Bounds(newer.at, low, high) : null;
         }
 
-        /// <summary>Whether a clock can have been made by the time that we received it.</summary>
-        public bool Allow(long serverTime, long received) => serverTime - received <= most + DriftUntil(received);
-
-        private long DriftUntil(long now) => Math.Abs(now - at) / Drift;
+        /// <summary>Takes in that server time is at least `earliest` now. Null if these bounds say that it cannot be.</summary>
+        public Bounds? RaisedTo(long earliest, long now) => NarrowedBy(new Bounds(now, earliest - now, long.MaxValue));
     }
 }

@@ -12,13 +12,21 @@ namespace Shichen
         private const double MoonPeakDegrees = 60;
         private const long Noon = 12 * Nanos.Hour;
 
-        private readonly long dawnStart, dawnEnd, duskStart, duskEnd, sunrise, sunset;
+        private readonly long dawnStart;
+        private readonly long dawnEnd;
+        private readonly long duskStart;
+        private readonly long duskEnd;
+        private readonly long sunrise;
+        private readonly long sunset;
 
         public Daylight(long dawnStart, long dawnEnd, long duskStart, long duskEnd, long sunrise, long sunset)
         {
-            (this.dawnStart, this.dawnEnd) = (dawnStart, dawnEnd);
-            (this.duskStart, this.duskEnd) = (duskStart, duskEnd);
-            (this.sunrise, this.sunset) = (sunrise, sunset);
+            this.dawnStart = dawnStart;
+            this.dawnEnd = dawnEnd;
+            this.duskStart = duskStart;
+            this.duskEnd = duskEnd;
+            this.sunrise = sunrise;
+            this.sunset = sunset;
         }
 
         public Period PeriodAt(long time) =>

@@ -1,57 +1,95 @@
 #nullable enable
 
-using System;
-
 namespace Shichen
 {
     /// <summary>What a UI is shown: a plan, an estimate of server time, and the easing from what it was shown before.</summary>
     internal sealed class DisplayState
     {
-        // Server time minus the monotonic clock.
+        // A correction worth more real time than this is a jump.
+        private const long LongestEased = 2 * Nanos.Second;
+
+        // Late news may take back what this much real time had brought. More is a jump.
+        private const long LongestSettledBack = Nanos.Second;
+
+        // Server time minus the device's clock.
         private readonly long offset;
+        private readonly ServerEase serverEase;
+        private readonly GameEase? gameEase;
 
-        // The estimate is eased in server time. A lead taken in game time during a fast transition would run the
-        // clock backwards once the transition ends.
-        private readonly Ease serverEase;
-        private readonly Ease gameEase;
-
-        // Counts every snap, also one that the daemon does not know of, as after the device has slept.
-        private readonly long jumps;
-
-        private DisplayState(Plan plan, long offset, Ease serverEase, Ease gameEase, long jumps)
+        public DisplayState(Plan plan, long offset, long jumps = 0, ServerEase serverEase = default, GameEase? gameEase = null)
         {
             Plan = plan;
+            Jumps = jumps;
             this.offset = offset;
             this.serverEase = serverEase;
             this.gameEase = gameEase;
-            this.jumps = jumps;
         }
 
         public Plan Plan { get; }
 
-        public static DisplayState BeforeContact(long deviceOffset) => new(Plan.Standard(0), deviceOffset, default, default, 0);
+        /// <summary>Counts every jump, also one that the daemon knows nothing of.</summary>
+        public long Jumps { get; }
 
-        public DisplayState WithGameServerTime(long newOffset, int biasMinutes, long now) =>
-            Plan.Revision.HasValue ? this : SucceededBy(Plan.Standard(biasMinutes), newOffset, now);
+        public long ServerTimeAt(long now) => now + offset + serverEase.LeadAt(now);
 
-        /// <summary>Continues from what is shown now, unless the world has jumped or we are far off.</summary>
-        public DisplayState SucceededBy(Plan plan, long newOffset, long now)
+        public decimal GameTimeAt(long now)
         {
-            var shownServerTime = ServerTimeAt(now);
-            var serverLead = shownServerTime - (now + newOffset);
-            serverLead = Math.Abs(serverLead) > Ease.SnapBeyond ? 0 : serverLead;
-            var serverTime = now + newOffset + serverLead;
-
-            var (shown, right) = (Plan.LegAt(shownServerTime), plan.LegAt(serverTime));
-            var gameLead = shown.GameAt(shownServerTime) + gameEase.LeadAt(now) - right.GameAt(serverTime);
-            var isFarOff = Math.Abs((double)gameLead) > Math.Max(shown.Rate, right.Rate) * Ease.SnapBeyond;
-            return plan.JumpId != Plan.JumpId || isFarOff
-                ? new DisplayState(plan, newOffset, default, default, jumps + 1)
-                : new DisplayState(plan, newOffset, new Ease(serverLead, 1, now), new Ease((long)gameLead, right.Rate, now), jumps);
+            var right = Plan.Timeline.GameAt(ServerTimeAt(now));
+            return gameEase?.Apply(right, now) ?? right;
         }
 
-        public Reading ReadingAt(long now) => Plan.ReadingAt(ServerTimeAt(now), gameEase.LeadAt(now), jumps);
+        public DisplayState JumpedTo(Plan plan, long newOffset) => new(plan, newOffset, Jumps + 1);
 
-        private long ServerTimeAt(long now) => now + offset + serverEase.LeadAt(now);
+        public DisplayState WithServerTime(long newOffset, long now)
+        {
+            var lead = ServerTimeAt(now) - (now + newOffset);
+            if (lead is >= -LongestEased and <= LongestEased)
+            {
+                return new DisplayState(Plan, newOffset, Jumps, new ServerEase(lead, now), gameEase);
+            }
+
+            // A world that stands still shows nothing of the correction.
+            var isUnseen = Plan.Timeline.GameAt(now + newOffset) == GameTimeAt(now);
+            return isUnseen ? new DisplayState(Plan, newOffset, Jumps, default, gameEase) : JumpedTo(Plan, newOffset);
+        }
+
+        /// <summary>Goes on from what is shown, unless the world has jumped or the news is too late for that.</summary>
+        public DisplayState WithPlan(Plan plan, long newOffset, long now) =>
+            plan.JumpId == Plan.JumpId ? WithServerTime(newOffset, now).ContinuedOn(plan, now) : JumpedTo(plan, newOffset);
+
+        private DisplayState ContinuedOn(Plan plan, long now)
+        {
+            if (plan.Timeline.IsSameAs(Plan.Timeline))
+            {
+                return new DisplayState(plan, offset, Jumps, serverEase, gameEase);
+            }
+
+            return EaseTowards(plan.Timeline, now) is { } ease
+                ? new DisplayState(plan, offset, Jumps, serverEase, ease)
+                : JumpedTo(plan, offset);
+        }
+
+        // Null if the new timeline is too far from what is shown.
+        private GameEase? EaseTowards(Timeline next, long now)
+        {
+            var time = ServerTimeAt(now);
+            var shown = GameTimeAt(now);
+            var right = next.GameAt(time);
+            if (shown <= right)
+            {
+                var isNear = shown >= next.GameAt(time - LongestEased);
+                return isNear ? GameEase.Blend(shown, now) : null;
+            }
+
+            if (shown <= next.GameAt(time + LongestEased))
+            {
+                return GameEase.Wait(shown);
+            }
+
+            var old = Plan.Timeline;
+            var isSettlingAlready = right >= old.GameAt(time);
+            var mostTakenBack = old.GameAt(time) - old.GameAt(time - LongestSettledBack);
+            return isSettlingAlready || shown - right <= mostTakenBack ? GameEase.Blend(shown, now) : null;
+        }
     }
 }

@@ -2,20 +2,16 @@
 
 namespace Shichen
 {
-    /// <summary>
-    /// Game time, split at midnight. Unsplit it is a decimal of nanoseconds: a fast world's overflows a long, and a
-    /// double would blur the instant of a change.
-    /// </summary>
+    /// <summary>Game time, split at midnight.</summary>
     internal readonly struct GameTime
     {
         public const int MinutesPerDay = 24 * 60;
 
         public GameTime(decimal nanos)
         {
-            var whole = decimal.Floor(nanos);
-            var rest = (long)(whole % Nanos.Day);
-            SinceMidnight = rest < 0 ? rest + Nanos.Day : rest;
-            Day = (long)((whole - SinceMidnight) / Nanos.Day);
+            var (day, sinceMidnight) = FloorDivide(decimal.Floor(nanos), Nanos.Day);
+            Day = (long)day;
+            SinceMidnight = (long)sinceMidnight;
         }
 
         public long Day { get; }
@@ -25,5 +21,17 @@ namespace Shichen
         public int MinuteOfDay => (int)(SinceMidnight / Nanos.Minute);
 
         public static int BranchOf(int hour) => (hour + 1) / 2 % 12;
+
+        /// <summary>Exact for whole numbers, where plain division would round. The remainder is never negative.</summary>
+        public static (decimal Quotient, decimal Remainder) FloorDivide(decimal dividend, long divisor)
+        {
+            var remainder = dividend % divisor;
+            if (remainder < 0)
+            {
+                remainder += divisor;
+            }
+
+            return ((dividend - remainder) / divisor, remainder);
+        }
     }
 }

@@ -1,35 +1,47 @@
 #nullable enable
 
-using System;
-
 namespace Shichen
 {
-    /// <summary>A stretch of server time with one rate: a line through an anchor.</summary>
+    /// <summary>A straight line of game time through an anchor, in force from its start on.</summary>
+    /// <remarks>Game time is a decimal of nanoseconds. A long would overflow, and a double would blur a change.</remarks>
     internal readonly struct Leg
     {
-        private readonly long anchor;
         private readonly decimal gameAtAnchor;
-        private readonly decimal exactRate;
+        private readonly long numerator;
+        private readonly long denominator;
 
-        public Leg(long start, long anchor, decimal gameAtAnchor, double rate)
+        public Leg(long start, long anchor, decimal gameAtAnchor, long numerator, long denominator)
         {
             Start = start;
-            Rate = rate;
-            this.anchor = anchor;
+            Anchor = anchor;
             this.gameAtAnchor = gameAtAnchor;
-            exactRate = (decimal)rate;
+            this.numerator = numerator;
+            this.denominator = denominator;
         }
 
+        /// <summary>A server time. The first leg's is long.MinValue.</summary>
         public long Start { get; }
 
-        public double Rate { get; }
+        public long Anchor { get; }
 
-        public static Leg Through(ClockMessage clock, long start)
+        public double Rate => (double)numerator / denominator;
+
+        /// <summary>Exact, and rounded down.</summary>
+        public decimal GameAt(long serverTime)
         {
-            var game = ((decimal)clock.Day * Nanos.Day) + (long)Math.Round(clock.Phase * Nanos.Day);
-            return new Leg(start, clock.ServerTime, game, clock.TimeScale);
+            // The whole product would overflow a decimal, so the seconds are divided first and their remainder is carried.
+            var elapsed = serverTime - Anchor;
+            var (gameSeconds, carried) = GameTime.FloorDivide((decimal)(elapsed / Nanos.Second) * numerator, denominator);
+            var rest = (carried * Nanos.Second) + ((decimal)(elapsed % Nanos.Second) * numerator);
+            var (gameNanos, _) = GameTime.FloorDivide(rest, denominator);
+            return gameAtAnchor + (gameSeconds * Nanos.Second) + gameNanos;
         }
 
-        public decimal GameAt(long serverTime) => gameAtAnchor + (exactRate * (serverTime - anchor));
+        public bool IsSameAs(Leg other) =>
+            Start == other.Start
+            && Anchor == other.Anchor
+            && gameAtAnchor == other.gameAtAnchor
+            && numerator == other.numerator
+            && denominator == other.denominator;
     }
 }

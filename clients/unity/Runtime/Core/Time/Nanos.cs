@@ -21,10 +21,13 @@ namespace Shichen
         /// <summary>A clock that nobody can set.</summary>
         public static long Monotonic()
         {
+            // Read first, since this is what initializes it.
             var origin = Origin;
             var seconds = Math.DivRem(Stopwatch.GetTimestamp() - origin, Stopwatch.Frequency, out var rest);
             return (seconds * Second) + (rest * Second / Stopwatch.Frequency);
         }
+
+        public static long Wall() => FromUtc(DateTime.UtcNow);
 
         public static long FromUtc(DateTime time) => (time - UnixEpoch).Ticks * Tick;
 

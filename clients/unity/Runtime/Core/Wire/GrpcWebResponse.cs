@@ -10,7 +10,7 @@ namespace Shichen
     /// <summary>The messages in a gRPC-Web response, and the status after them.</summary>
     internal sealed class GrpcWebResponse
     {
-        private const int LongestFrame = 4 * 1024 * 1024;
+        private const int LongestFrame = 8 * 1024 * 1024;
         private const int MessageFrame = 0;
         private const int TrailersFrame = 0x80;
 
@@ -32,8 +32,6 @@ namespace Shichen
             }
         }
 
-        public bool KeepsConnection => http.KeepsConnection;
-
         /// <summary>Null when the call has ended well.</summary>
         public byte[]? ReadMessage()
         {
@@ -46,7 +44,7 @@ namespace Shichen
             var length = (ReadByte() << 24) | (ReadByte() << 16) | (ReadByte() << 8) | ReadByte();
             if (length is < 0 or > LongestFrame)
             {
-                throw new InvalidDataException("the answer has a message of over 4 MiB");
+                throw new InvalidDataException("the answer has a message of over 8 MiB");
             }
 
             var frame = new byte[length];
@@ -74,7 +72,7 @@ namespace Shichen
             if (code != "0")
             {
                 var hasMessage = headers.TryGetValue("grpc-message", out var message);
-                throw new StatusException(code, hasMessage ? Uri.UnescapeDataString(message) : $"the gRPC status is {code}");
+                throw new StatusException(code, hasMessage ? Uri.UnescapeDataString(message) : null);
             }
         }
 

@@ -31,7 +31,6 @@ namespace Shichen
                 Status = statusLine.Length > 1 && statusLine[0].StartsWith("HTTP/1.", StringComparison.Ordinal)
                     ? ParseNumber(statusLine[1], NumberStyles.None)
                     : throw new InvalidDataException("the answer is not HTTP/1.1");
-                KeepsConnection = statusLine[0] == "HTTP/1.1";
                 Headers = ParseHeaders(ReadHeaderLines());
             }
             while (Status / 100 == 1);
@@ -40,15 +39,11 @@ namespace Shichen
             left = isChunked ? 0
                 : Headers.TryGetValue("content-length", out var length) ? ParseNumber(length, NumberStyles.None)
                 : null;
-            KeepsConnection &= left.HasValue && !HeaderHas("connection", "close");
         }
 
         public int Status { get; }
 
         public Dictionary<string, string> Headers { get; }
-
-        /// <summary>Whether another request may follow, once the body is read.</summary>
-        public bool KeepsConnection { get; }
 
         public static Dictionary<string, string> ParseHeaders(IEnumerable<string> lines)
         {
@@ -80,7 +75,13 @@ namespace Shichen
                 return -1;
             }
 
-            return left-- is null ? input.ReadByte() : ReadRequiredByte();
+            if (left is null)
+            {
+                return input.ReadByte();
+            }
+
+            left--;
+            return ReadRequiredByte();
         }
 
         private static int ParseNumber(string text, NumberStyles style) =>
@@ -109,7 +110,12 @@ namespace Shichen
             var lines = new List<string>();
             while (ReadLine() is { Length: > 0 } line)
             {
-                lines.Add(lines.Count < MaxHeaders ? line : throw new InvalidDataException("the answer has too many headers"));
+                if (lines.Count == MaxHeaders)
+                {
+                    throw new InvalidDataException("the answer has too many headers");
+                }
+
+                lines.Add(line);
             }
 
             return lines;
@@ -120,7 +126,12 @@ namespace Shichen
             var line = new StringBuilder();
             for (var next = ReadRequiredByte(); next != '\n'; next = ReadRequiredByte())
             {
-                line.Append(line.Length < LongestLine ? (char)next : throw new InvalidDataException("the answer has too long a line"));
+                if (line.Length == LongestLine)
+                {
+                    throw new InvalidDataException("the answer has too long a line");
+                }
+
+                line.Append((char)next);
             }
 
             return line.ToString().TrimEnd('\r');

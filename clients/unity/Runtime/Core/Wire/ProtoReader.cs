@@ -1,6 +1,5 @@
 #nullable enable
 
-using System;
 using System.IO;
 using System.Text;
 
@@ -12,7 +11,8 @@ namespace Shichen
     /// </summary>
     internal sealed class ProtoReader
     {
-        // Late in the year 2223. Sums and differences of such times still fit a long of nanoseconds.
+        // The years 1938 to 2223. The difference of two such times still fits a long of nanoseconds.
+        private const long MinSeconds = -1_000_000_000;
         private const long MaxSeconds = 8_000_000_000;
 
         private readonly byte[] bytes;
@@ -45,6 +45,8 @@ namespace Shichen
 
         public ulong Field { get; private set; }
 
+        public static InvalidDataException Malformed(string what) => new($"the answer is malformed: it has {what}");
+
         public bool Next()
         {
             if (position == end)
@@ -53,7 +55,8 @@ namespace Shichen
             }
 
             var tag = ReadVarint();
-            (Field, type) = (tag >> 3, (WireType)(tag & 7));
+            Field = tag >> 3;
+            type = (WireType)(tag & 7);
             value = type switch
             {
                 _ when Field == 0 => throw Malformed("field 0"),
@@ -64,7 +67,12 @@ namespace Shichen
             };
             if (type == WireType.Delimited)
             {
-                position += value <= (ulong)(end - position) ? (int)value : throw Malformed("a field past the end");
+                if (value > (ulong)(end - position))
+                {
+                    throw Malformed("a field past the end");
+                }
+
+                position += (int)value;
             }
 
             return true;
@@ -72,30 +80,32 @@ namespace Shichen
 
         public ulong AsUInt64() => ValueOf(WireType.Varint);
 
-        public long AsInt64() => (long)ValueOf(WireType.Varint);
-
-        public double AsDouble() => BitConverter.Int64BitsToDouble((long)ValueOf(WireType.Fixed64));
+        public long AsInt64(long least, long most)
+        {
+            var number = (long)ValueOf(WireType.Varint);
+            return number >= least && number <= most ? number : throw Malformed($"a field {Field} that is out of range");
+        }
 
         public string AsString() => Encoding.UTF8.GetString(bytes, ContentStart(), (int)value);
 
         public ProtoReader AsMessage() => new(bytes, ContentStart(), position);
 
-        /// <summary>A Timestamp or a Duration. None that a follower reads is negative.</summary>
-        public long AsNanos()
+        /// <summary>In nanoseconds since 1970.</summary>
+        public long AsTimestamp()
         {
-            var (seconds, nanos) = (0L, 0L);
+            var seconds = 0L;
+            var nanos = 0L;
             for (var time = AsMessage(); time.Next();)
             {
-                seconds = time.Field == 1 ? time.AsInt64() : seconds;
-                nanos = time.Field == 2 ? time.AsInt64() : nanos;
+                switch (time.Field)
+                {
+                    case 1: seconds = time.AsInt64(MinSeconds, MaxSeconds); break;
+                    case 2: nanos = time.AsInt64(0, Nanos.Second - 1); break;
+                }
             }
 
-            return seconds is >= 0 and <= MaxSeconds && nanos is >= 0 and < Nanos.Second
-                ? (seconds * Nanos.Second) + nanos
-                : throw Malformed("a time out of range");
+            return (seconds * Nanos.Second) + nanos;
         }
-
-        private static InvalidDataException Malformed(string what) => new($"the answer is malformed: it has {what}");
 
         private ulong ValueOf(WireType wanted) => type == wanted ? value : throw Malformed($"a mistyped field {Field}");
 

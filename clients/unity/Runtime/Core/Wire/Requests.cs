@@ -17,13 +17,15 @@ namespace Shichen
             this.locales = locales.ToArray();
         }
 
-        public byte[] GetClock() => Subject().ToArray();
+        public byte[] WatchPlan(long interval)
+        {
+            var request = new ProtoWriter().Text(1, world);
+            foreach (var locale in locales)
+            {
+                request.Text(2, locale);
+            }
 
-        public byte[] WatchClock(long interval) => Subject().Time(3, interval).ToArray();
-
-        public byte[] ListChanges(long after, int count) => Subject().Time(3, after).Number(4, count).ToArray();
-
-        private ProtoWriter Subject() =>
-            locales.Aggregate(new ProtoWriter().Text(1, world), (request, locale) => request.Text(2, locale));
+            return request.Time(3, interval).ToArray();
+        }
     }
 }

@@ -1,56 +1,39 @@
 #nullable enable
 
-using System.Collections.Generic;
-using System.IO;
-using System.Linq;
-
 namespace Shichen
 {
-    /// <summary>The responses of shichen.v1.ClockService. Each has all its content in field 1.</summary>
+    /// <summary>The responses of shichen.v1.ClockService.</summary>
     internal static class Responses
     {
-        public static ClockMessage Clock(byte[] response) =>
-            Clocks(response).LastOrDefault() ?? throw new InvalidDataException("the answer has no clock");
-
-        public static List<ClockMessage> Clocks(byte[] response) => Items(response).Select(ClockMessage.Read).ToList();
-
-        /// <summary>From a ListWorldsResponse. Null if the world is not in it.</summary>
-        public static Daylight? DaylightOf(string worldName, byte[] response)
+        public static (long ServerTime, ulong StepId) GetServerTime(byte[] response)
         {
-            foreach (var world in Items(response))
+            long? serverTime = null;
+            var stepId = 0UL;
+            for (var reader = new ProtoReader(response); reader.Next();)
             {
-                // Fields 6 to 11 are the ends of dawn and of dusk, sunrise and sunset.
-                var (name, times) = ("", new long[6]);
-                while (world.Next())
+                switch (reader.Field)
                 {
-                    if (world.Field == 1)
-                    {
-                        name = world.AsString();
-                    }
-                    else if (world.Field is >= 6 and <= 11)
-                    {
-                        times[world.Field - 6] = world.AsNanos();
-                    }
-                }
-
-                if (name == worldName)
-                {
-                    return new Daylight(times[0], times[1], times[2], times[3], times[4], times[5]);
+                    case 1: serverTime = reader.AsTimestamp(); break;
+                    case 2: stepId = reader.AsUInt64(); break;
                 }
             }
 
-            return null;
+            return (serverTime ?? throw ProtoReader.Malformed("no server time"), stepId);
         }
 
-        private static IEnumerable<ProtoReader> Items(byte[] response)
+        /// <summary>One part of WatchPlan: a plan or labels. It has neither if it is a part that a later release added.</summary>
+        public static (PlanMessage? Plan, Labels? Labels) WatchPlan(byte[] response)
         {
             for (var reader = new ProtoReader(response); reader.Next();)
             {
-                if (reader.Field == 1)
+                switch (reader.Field)
                 {
-                    yield return reader.AsMessage();
+                    case 1: return (new PlanMessage(reader.AsMessage()), null);
+                    case 2: return (null, LabelsMessage.Read(reader.AsMessage()));
                 }
             }
+
+            return (null, null);
         }
     }
 }
