@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ServerTime } from "../../src/api/http/viewer/server-time.js";
+import { ServerTime } from "../../clients/web/viewer/server-time.js";
 
 /** A server time of 100 s, a second after a clock said 99 s. */
 function setUp(t) {

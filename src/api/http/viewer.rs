@@ -12,10 +12,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     base-uri 'none'; form-action 'none'; frame-ancestors 'self'; require-trusted-types-for 'script'";
 
 pub fn routes() -> Router {
-    let mut router = Router::new().route("/", file("text/html; charset=utf-8", include_str!("viewer/index.html")));
+    let mut router = Router::new()
+        .route("/", file("text/html; charset=utf-8", include_str!("../../../clients/web/viewer/index.html")));
     macro_rules! embed {
         ($content_type:literal: $($name:literal),+) => {$(
-            let text = include_str!(concat!("viewer/", $name));
+            let text = include_str!(concat!("../../../clients/web/viewer/", $name));
             router = router.route(concat!("/viewer/", $name), file($content_type, text));
         )+};
     }
