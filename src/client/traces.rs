@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::device_clock::{DeviceTime, SleepDetector};
 use super::reading::Reading;
 use super::tracker::{RoundTrip, Tracker};
-use crate::clock::{Bias, ClockSample, GameTime, Labels, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, GameTime, Labels, Monotonic, Span, UnixTime};
 use crate::config::parse_time;
 use crate::proto::{self, Malformed, read_time};
 
@@ -52,7 +52,6 @@ impl Player {
                 "malformedLabels" => assert!(read_labels(value).is_err()),
                 "malformedPlan" => assert!(self.take_plan(value).is_err()),
                 "roundTrip" => self.take_round_trip(value),
-                "setServerTime" => self.set_server_time(value),
                 "sleep" | "moveWallClock" => self.wall.time = self.wall.time + millis(value),
                 "expect" => self.expect(value),
                 "frames" => self.run_frames(value),
@@ -73,12 +72,6 @@ impl Player {
         let server_time = read_time(response.server_time).unwrap();
         let sent = self.now().at - millis(&json["took"]);
         self.tracker.take_round_trip(RoundTrip { sent, server_time, step_id: response.step_id }, self.now());
-    }
-
-    fn set_server_time(&mut self, json: &Value) {
-        let time = UnixTime::from_seconds(json["unixSeconds"].as_i64().unwrap());
-        let bias = Bias::new(json["timezoneBiasMinutes"].as_i64().unwrap()).unwrap();
-        self.tracker.set_server_time(time, bias, self.now());
     }
 
     /// Returns the reading before it too.

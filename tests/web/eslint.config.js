@@ -1,4 +1,4 @@
-// Paths are relative to the repository's root, where `npm run lint` runs ESLint so that it reaches the viewer.
+// Paths are relative to the repository's root, where `npm run lint` runs ESLint so that it reaches clients/web.
 
 import js from "@eslint/js";
 import globals from "globals";
@@ -6,7 +6,10 @@ import globals from "globals";
 export default [
   { ignores: ["tests/web/connect-web/gen/"] },
   js.configs.recommended,
+  { rules: { eqeqeq: "error", "prefer-const": "error" } },
+  // The follower may use only what browsers and Node both have, so no DOM.
+  { files: ["clients/web/follower/**"], languageOptions: { globals: globals["shared-node-browser"] } },
+  { files: ["clients/web/viewer/**"], languageOptions: { globals: globals.browser } },
   // Tests hold functions that run in the page, so they see the browser's globals too.
-  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
-  { files: ["tests/web/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/web/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

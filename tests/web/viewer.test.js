@@ -79,7 +79,7 @@ test("works under a proxy's prefix, and reconnects after its 502", async (t) => 
   const page = await open(t, await startProxy(t, daemon, "/game/clock"));
   await shows(page, "#text", "Hour of the Horse (12h)");
   await Promise.all([
-    page.waitForResponse((response) => response.url().includes("/v1/watch") && response.status() === 502),
+    page.waitForResponse((response) => response.url().includes("/v1/time") && response.status() === 502),
     daemon.stop(),
   ]);
   await shows(page, "#connection", "Reconnecting");
@@ -138,6 +138,19 @@ test("names all twelve branches when the text changes every minute", async (t) =
   const page = await open(t, (await startDaemon(t, { settings: WITH_LOCALES, files })).url);
   await shows(page, "#text", /^\d\d:\d\d$/);
   assert.deepEqual(await page.locator("#dial .name").allTextContents(), names);
+});
+
+test("makes no request because of an eased set", async (t) => {
+  const daemon = await startDaemon(t);
+  await holdAt(daemon, "06:00");
+  const page = await open(t, daemon.url);
+  await shows(page, "#dial-time", "06:00");
+  const routes = new Set();
+  page.on("request", (request) => routes.add(new URL(request.url()).pathname));
+  await daemon.run("set", "22:00", "--over", "1s");
+  await shows(page, "#dial-time", "22:00");
+  // Round trips go on by their own schedule.
+  assert.deepEqual([...routes].filter((route) => route.startsWith("/v1/") && route !== "/v1/time"), []);
 });
 
 test("requests nothing from another origin, and nothing that fails or breaks its policy", async (t) => {

@@ -1,10 +1,15 @@
 // The twelve-branch dial. Midnight is at the bottom, so that the hand rises and sets on the same sides as the sun.
 
-import { BRANCH_GLYPHS, lightAt } from "./daylight.js";
+import { dnFactorAt, MINUTES_PER_DAY } from "../follower/daylight.js";
+import { BRANCHES } from "../follower/labels.js";
 import { appendSvg, find, setAttributes, setText } from "./dom.js";
 import { formatTime } from "./format.js";
 
-const [INNER, OUTER, RING, LABELS] = [110, 176, 187, 143];
+/** Radii, in the SVG's units. */
+const INNER = 110;
+const OUTER = 176;
+const RING = 187;
+const LABELS = 143;
 const RING_SEGMENTS = 144;
 const TICKS = 96;
 /** Longer names are squeezed to fit their sector. */
@@ -29,37 +34,39 @@ for (let tick = 0; tick < TICKS; tick++) {
   appendSvg(engraving, "path", { class: "rule", d: `M${point(tick / TICKS, from)}L${point(tick / TICKS, to)}` });
 }
 
-const labels = BRANCH_GLYPHS.map((character, index) => {
+const labels = BRANCHES.map((character, index) => {
   const group = appendSvg(engraving, "g", { transform: `translate(${point(index / 12, LABELS)})` });
   const glyph = appendSvg(group, "text", { class: "glyph", lang: "zh" });
   setText(glyph, character);
   return { group, glyph, name: appendSvg(group, "text", { class: "name", y: 16 }) };
 });
 
-/** @type {import("./daylight.js").Daylight | undefined} */
-let ringDaylight;
+let ringRevision = "";
 
-/** @param {import("./daylight.js").Daylight} daylight */
+/** @param {import("../follower/daylight.js").Daylight} daylight */
 function drawRing(daylight) {
-  ringDaylight = daylight;
   ring.replaceChildren();
   for (let segment = 0; segment < RING_SEGMENTS; segment++) {
     const phaseAt = (/** @type {number} */ share) => (segment + share) / RING_SEGMENTS;
-    const { dnFactor } = lightAt(daylight, phaseAt(0.5));
+    const dnFactor = dnFactorAt(daylight, phaseAt(0.5) * MINUTES_PER_DAY);
     const stroke = `color-mix(in oklch decreasing hue, #ffdf8e, #3a4c9c ${Math.round(dnFactor * 100)}%)`;
     // Segments overlap, or hairlines would show between them.
     appendSvg(ring, "path", { d: `M${arc(phaseAt(0), phaseAt(1.1), RING)}`, stroke });
   }
 }
 
-/** @param {import("./follower.js").Reading} reading */
-export function showDial(reading) {
-  const { phase, branchIndex, branchNames, daylight, locale } = reading;
-  if (daylight !== ringDaylight) drawRing(daylight);
+/**
+ * @param {import("../follower/index.js").Clock} clock
+ * @param {import("../follower/index.js").Follower} follower
+ */
+export function showDial(clock, { branchNames, daylight }) {
+  const { phase, branchIndex, locale, revision } = clock;
+  if (revision !== ringRevision) drawRing(daylight);
+  ringRevision = revision;
   setAttributes(hand, { transform: `rotate(${(phase * 360).toFixed(2)})` });
   setAttributes(sector, { transform: `rotate(${branchIndex * 30})` });
   labels.forEach(({ group, glyph, name }, index) => {
-    const text = branchNames[index] === BRANCH_GLYPHS[index] ? "" : (branchNames[index] ?? "");
+    const text = branchNames[index] === BRANCHES[index] ? "" : branchNames[index];
     setText(name, text);
     setAttributes(name, { lang: locale });
     if (text.length > NAME_LETTERS) setAttributes(name, { textLength: NAME_WIDTH, lengthAdjust: "spacingAndGlyphs" });
@@ -67,8 +74,8 @@ export function showDial(reading) {
     setAttributes(glyph, { y: text ? -8 : -1 });
     group.classList.toggle("current", index === branchIndex);
   });
-  const time = formatTime(reading);
-  setText(find("#dial-glyph"), BRANCH_GLYPHS[branchIndex]);
+  const time = formatTime(clock);
+  setText(find("#dial-glyph"), BRANCHES[branchIndex]);
   setText(find("#dial-time"), time);
   setAttributes(dial, { "aria-label": `Game time ${time}, double-hour ${branchIndex + 1} of 12` });
 }

@@ -1,46 +1,55 @@
 // Joins the follower to the page.
 
+import { follow } from "../follower/index.js";
 import { showDial } from "./dial.js";
-import { Follower } from "./follower.js";
 import { showChanges, showConnection, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";
 import { drawScenery } from "./scenery.js";
 
-const CALM_FRAME_MS = 1000;
+const REDUCED_MOTION_FRAME_MS = 1000;
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
-let follower = new Follower(currentChoice(), onUpdate);
+let follower = followChoice();
 let wasLost = false;
 
+function followChoice() {
+  const { world, locale } = currentChoice();
+  const chosen = follow({ addresses: [new URL(".", location.href).href], world, locales: locale ? [locale] : [] });
+  chosen.subscribe(onUpdate);
+  return chosen;
+}
+
 function show() {
-  showConnection(follower);
-  const reading = follower.read();
-  document.body.classList.toggle("waiting", !reading);
-  if (!reading) return;
-  showScene(reading);
-  showDial(reading);
-  showNow(reading);
-  showChanges(reading);
+  showConnection(follower.connection);
+  const clock = follower.now();
+  const hasContact = clock.revision !== "";
+  document.body.classList.toggle("waiting", !hasContact);
+  if (!hasContact) return;
+  showScene(clock, follower.daylight);
+  showDial(clock, follower);
+  showNow(clock);
+  showChanges(clock, follower);
 }
 
 function onUpdate() {
   // A daemon that comes back may have other worlds and locales.
-  if (wasLost && follower.connection === "live") refreshPickers();
-  wasLost = follower.connection === "reconnecting";
+  const isConnected = follower.connection.state === "connected";
+  if (wasLost && isConnected) refreshPickers();
+  wasLost = !isConnected;
   show();
 }
 
 function animate() {
-  if (reducedMotion.matches) setTimeout(animate, CALM_FRAME_MS);
+  if (reducedMotion.matches) setTimeout(animate, REDUCED_MOTION_FRAME_MS);
   else requestAnimationFrame(animate);
   show();
 }
 
 drawScenery();
 startPickers(() => {
-  follower.stop();
-  follower = new Follower(currentChoice(), onUpdate);
+  follower.close();
+  follower = followChoice();
   show();
 });
 animate();

@@ -1,57 +1,79 @@
 // The words beside the dial: the minimap text, the figures, the states and the coming changes.
 
-import { PERIOD_NAMES } from "./daylight.js";
 import { find, setAttributes, setText } from "./dom.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
-/** @import { Follower, Reading } from "./follower.js" */
+/** @import { Clock, Connection, Follower } from "../follower/index.js" */
 
 const CHANGES_SHOWN = 5;
-const CONNECTION_LABELS = { connecting: "Connecting", live: "Live", reconnecting: "Reconnecting" };
-
-/** @type {Record<string, string>} */
+const PERIOD_NAMES = { morning: "Morning", day: "Day", dusk: "Dusk", night: "Night" };
+const CONNECTION_LABELS = {
+  connecting: "Connecting",
+  connected: "Live",
+  disconnected: "Reconnecting",
+  refused: "Reconnecting",
+  daemonTooOld: "Reconnecting",
+};
 const SYNC_LABELS = {
-  SYNC_STATE_LOCAL: "Host clock, no report yet",
-  SYNC_STATE_SYNCED: "Synced to the game server",
-  SYNC_STATE_HOLDOVER: "Holdover, no recent report",
+  local: "Host clock, no report yet",
+  synced: "Synced to the game server",
+  holdover: "Holdover, no recent report",
 };
 
-/** @param {Follower} follower */
-export function showConnection({ connection, problem }) {
-  setText(find("#connection"), CONNECTION_LABELS[connection]);
-  setAttributes(find("#connection"), { "data-state": connection });
-  setText(find("#problem"), problem);
+/** @param {Connection} connection */
+export function showConnection({ state, reason }) {
+  const label = CONNECTION_LABELS[state];
+  setText(find("#connection"), label);
+  setAttributes(find("#connection"), { "data-state": label.toLowerCase() });
+  // A browser's own words for a lost connection tell the reader nothing more.
+  setText(find("#problem"), state === "disconnected" ? "" : reason);
 }
 
-/** @param {Reading} reading */
-export function showNow({ text, locale, iconFrame, timeScale, dnFactor, orb, syncState }) {
+/** @param {Clock} clock */
+export function showNow(clock) {
+  const { text, locale, iconFrame, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees, syncState } = clock;
   setText(find("#text"), text);
   setAttributes(find("#text"), { lang: locale });
   setText(find("head title"), `${text} · shichen`);
   setAttributes(find("#icon"), { href: `#icon-${iconFrame}` });
-  setText(find("#period"), PERIOD_NAMES[iconFrame]);
+  setText(find("#period"), PERIOD_NAMES[period]);
   setText(find("#speed"), formatSpeed(timeScale));
   setText(find("#dn-factor"), dnFactor.toFixed(2));
-  setText(find("#orb-name"), orb.isSun ? "Sun" : "Moon");
-  setText(find("#pitch"), `${orb.pitch.toFixed(1)}°`);
-  setText(find("#sync"), SYNC_LABELS[syncState] ?? "");
+  setText(find("#orb-name"), sunPitchDegrees > 0 ? "Sun" : "Moon");
+  setText(find("#pitch"), `${Math.max(sunPitchDegrees, moonPitchDegrees).toFixed(1)}°`);
+  setText(find("#sync"), SYNC_LABELS[syncState]);
   setAttributes(find("#sync"), { "data-state": syncState });
 }
 
-/** @param {Reading} reading */
-export function showChanges({ coming, timeScale }) {
+/** @type {(now: Clock, follower: Follower) => Clock[]} */
+function comingChanges(now, follower) {
+  const changes = [];
+  let time = now.nextChangeTime;
+  while (time !== undefined && changes.length < CHANGES_SHOWN) {
+    const change = follower.at(time);
+    changes.push(change);
+    time = change.nextChangeTime;
+  }
+  return changes;
+}
+
+/**
+ * @param {Clock} now
+ * @param {Follower} follower
+ */
+export function showChanges(now, follower) {
   const list = find("#changes");
   const template = /** @type {HTMLTemplateElement} */ (find("#change"));
-  const shown = coming.slice(0, CHANGES_SHOWN);
+  const shown = comingChanges(now, follower);
   while (list.children.length > shown.length) list.lastElementChild?.remove();
-  shown.forEach(({ clock, inMs }, index) => {
+  shown.forEach((clock, index) => {
     const row = list.children[index] ?? list.appendChild(document.importNode(find("li", template.content), true));
-    setAttributes(find("svg", row), { "aria-label": PERIOD_NAMES[clock.iconFrame] });
+    setAttributes(find("svg", row), { "aria-label": PERIOD_NAMES[clock.period] });
     setAttributes(find("use", row), { href: `#icon-${clock.iconFrame}` });
     setText(find(".at", row), formatTime(clock));
     setText(find(".text", row), clock.text);
     setAttributes(find(".text", row), { lang: clock.locale });
-    setText(find(".countdown", row), formatCountdown(inMs));
+    setText(find(".countdown", row), formatCountdown(clock.serverTime - now.serverTime));
   });
-  find("#standstill").toggleAttribute("hidden", timeScale !== 0 || shown.length > 0);
+  find("#standstill").toggleAttribute("hidden", now.timeScale !== 0 || shown.length > 0);
 }

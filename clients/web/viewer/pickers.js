@@ -6,7 +6,7 @@ import { find } from "./dom.js";
 const worldPicker = /** @type {HTMLSelectElement} */ (find("#world"));
 const localePicker = /** @type {HTMLSelectElement} */ (find("#locale"));
 
-/** @returns {import("./api.js").Choice} */
+/** An empty locale means the browser's languages. */
 export function currentChoice() {
   const query = new URLSearchParams(location.search);
   return { world: query.get("world") || "default", locale: query.get("locale") ?? "" };

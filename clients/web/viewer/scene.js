@@ -1,23 +1,34 @@
 // Colours the sky, and puts the sun or the moon at its pitch.
 
-import { SUN_PEAK_DEGREES } from "./daylight.js";
+import { MINUTES_PER_DAY, MOON_PEAK_DEGREES, SUN_PEAK_DEGREES } from "../follower/daylight.js";
 import { find, setStyles } from "./dom.js";
 import { paletteAt } from "./palette.js";
 
-/** An orb fades over its last degrees, so that the sun hands over to the moon unseen. */
+/** @import { Clock } from "../follower/index.js" */
+
+/** The sun and the moon fade over their last degrees, so that the change from one to the other is not seen. */
 const FADE_DEGREES = 3;
 
 const [scene, sun, moon, glitter] = ["#scene", "#sun", "#moon", "#glitter"].map((id) => find(id));
 const sine = (/** @type {number} */ degrees) => Math.sin((degrees * Math.PI) / 180);
 
-/** @param {import("./follower.js").Reading} reading */
-export function showScene({ dnFactor, phase, daylight, orb }) {
-  setStyles(scene, { ...paletteAt(dnFactor, phase < daylight.duskStart), "--night": dnFactor.toFixed(2) });
-  const x = (0.5 + orb.course * 0.44).toFixed(4);
-  const height = (sine(orb.pitch) / sine(SUN_PEAK_DEGREES)).toFixed(4);
-  const opacity = `${Math.round(Math.min(1, orb.pitch / FADE_DEGREES) * 100) / 100}`;
-  const [up, down] = orb.isSun ? [sun, moon] : [moon, sun];
-  setStyles(up, { "--x": x, "--height": height, opacity });
-  setStyles(down, { opacity: "0" });
+/**
+ * @param {Clock} clock
+ * @param {import("../follower/daylight.js").Daylight} daylight
+ */
+export function showScene({ dnFactor, phase, sunPitchDegrees, moonPitchDegrees }, daylight) {
+  const minutes = phase * MINUTES_PER_DAY;
+  setStyles(scene, { ...paletteAt(dnFactor, minutes < daylight.duskStart), "--night": dnFactor.toFixed(2) });
+
+  const isSun = sunPitchDegrees > 0;
+  const pitch = isSun ? sunPitchDegrees : moonPitchDegrees;
+  const peak = isSun ? SUN_PEAK_DEGREES : MOON_PEAK_DEGREES;
+  const isRising = isSun ? phase < 0.5 : phase > 0.5;
+  const fromPeak = (1 - pitch / peak) * (isRising ? -1 : 1);
+  const x = (0.5 + fromPeak * 0.44).toFixed(4);
+  const height = (sine(pitch) / sine(SUN_PEAK_DEGREES)).toFixed(4);
+  const opacity = `${Math.round(Math.min(1, pitch / FADE_DEGREES) * 100) / 100}`;
+  setStyles(isSun ? sun : moon, { "--x": x, "--height": height, opacity });
+  setStyles(isSun ? moon : sun, { opacity: "0" });
   setStyles(glitter, { "--x": x, opacity });
 }

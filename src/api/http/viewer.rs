@@ -11,20 +11,29 @@ use super::response::respond;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'self'; require-trusted-types-for 'script'";
 
+const HTML: &str = "text/html; charset=utf-8";
+const CSS: &str = "text/css; charset=utf-8";
+const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
+const SVG: &str = "image/svg+xml";
+
 pub fn routes() -> Router {
-    let mut router = Router::new()
-        .route("/", file("text/html; charset=utf-8", include_str!("../../../clients/web/viewer/index.html")));
+    let mut router = Router::new().route("/", file(HTML, include_str!("../../../clients/web/viewer/index.html")));
+    // Each file has the same path in URLs as in `clients/web`, so that relative imports work in both.
     macro_rules! embed {
-        ($content_type:literal: $($name:literal),+) => {$(
-            let text = include_str!(concat!("../../../clients/web/viewer/", $name));
-            router = router.route(concat!("/viewer/", $name), file($content_type, text));
+        ($content_type:ident in $folder:literal: $($name:literal),+) => {$(
+            let text = include_str!(concat!("../../../clients/web/", $folder, "/", $name));
+            router = router.route(concat!("/", $folder, "/", $name), file($content_type, text));
         )+};
     }
-    embed!("image/svg+xml": "favicon.svg", "surface.svg", "wisps.svg");
-    embed!("text/css; charset=utf-8": "dial.css", "page.css", "scene.css");
-    embed!("text/javascript; charset=utf-8":
-        "api.js", "daylight.js", "dial.js", "dom.js", "follower.js", "format.js", "main.js", "palette.js",
-        "panels.js", "pickers.js", "plan.js", "scene.js", "scenery.js", "server-time.js", "stream.js"
+    embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
+    embed!(CSS in "viewer": "dial.css", "page.css", "scene.css");
+    embed!(JAVASCRIPT in "viewer":
+        "api.js", "dial.js", "dom.js", "format.js", "main.js", "palette.js", "panels.js", "pickers.js", "scene.js",
+        "scenery.js"
+    );
+    embed!(JAVASCRIPT in "follower":
+        "bounds.js", "clock.js", "daylight.js", "device-clock.js", "display.js", "follower.js", "http.js", "index.js",
+        "labels.js", "nanos.js", "plan.js", "session.js", "timeline.js", "tracker.js"
     );
     router
 }

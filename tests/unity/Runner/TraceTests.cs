@@ -80,7 +80,6 @@ internal static class TraceTests
                     case "malformedLabels": Check.Throws<InvalidDataException>(() => ReadLabels(value)); break;
                     case "malformedPlan": Check.Throws<InvalidDataException>(() => TakePlan(value)); break;
                     case "roundTrip": TakeRoundTrip(value); break;
-                    case "setServerTime": SetServerTime(value); break;
                     case "sleep" or "moveWallClock": wallOffset += Millis(value); break;
                     case "expect": Expect(value); break;
                     case "frames": RunFrames(value); break;
@@ -99,12 +98,6 @@ internal static class TraceTests
         {
             var (serverTime, stepId) = Responses.GetServerTime(Messages.ServerTimeResponse(json.GetProperty("response")));
             tracker = tracker.WithRoundTrip(Now.At - Millis(json.GetProperty("took")), serverTime, stepId, Now);
-        }
-
-        private void SetServerTime(JsonElement json)
-        {
-            var time = json.GetProperty("unixSeconds").GetInt64() * Nanos.Second;
-            tracker = tracker.WithGameServerTime(time, json.GetProperty("timezoneBiasMinutes").GetInt32(), Now);
         }
 
         private (Reading Previous, Reading Current) Read()

@@ -37,6 +37,10 @@ class Daemon {
     return `http://${this.#addresses.public}`;
   }
 
+  get adminUrl() {
+    return `http://${this.#addresses.admin}`;
+  }
+
   /** Comes back on the same public port after `stop`. */
   async start() {
     const own = `server.listen = "${this.#addresses.public}"\nadmin.listen = "127.0.0.1:0"\nstate.dir = "state"\n`;
@@ -55,8 +59,8 @@ class Daemon {
     });
   }
 
-  async stop() {
-    if (this.#process?.kill()) await once(this.#process, "exit");
+  async stop(signal = "SIGTERM") {
+    if (this.#process?.kill(signal)) await once(this.#process, "exit");
   }
 
   async write(path, text) {

@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { createServer, get } from "node:http";
+import { connect, createServer as createTcpServer } from "node:net";
 import { pipeline } from "node:stream";
 
 /** Returns the origin. */
@@ -22,4 +23,22 @@ export async function startProxy(t, daemon, prefix) {
     }).on("error", () => (response.headersSent ? response.destroy() : response.writeHead(502).end()));
   });
   return `${origin}${prefix}/`;
+}
+
+/** A proxy that makes the daemon seem far away: each byte takes `latencyMs`, each way. Returns its address. */
+export async function startDelayProxy(t, daemon, latencyMs) {
+  const forward = (from, to) => {
+    from.on("data", (bytes) => setTimeout(() => to.write(bytes), latencyMs));
+    from.on("close", () => setTimeout(() => to.destroy(), latencyMs));
+    // "close" follows an error.
+    from.on("error", () => {});
+  };
+  const server = createTcpServer({ noDelay: true }, (near) => {
+    const far = connect({ host: "127.0.0.1", port: new URL(daemon.url).port, noDelay: true });
+    forward(near, far);
+    forward(far, near);
+  });
+  t.after(() => server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `127.0.0.1:${server.address().port}`;
 }

@@ -1,0 +1,57 @@
+// Day and night. All times are game minutes since midnight, and may have a fraction.
+
+export const MINUTES_PER_DAY = 1440;
+export const SUN_PEAK_DEGREES = 70;
+export const MOON_PEAK_DEGREES = 60;
+const NOON = MINUTES_PER_DAY / 2;
+
+/** @typedef {"morning" | "day" | "dusk" | "night"} Period */
+/** @typedef {Record<"dawnStart" | "dawnEnd" | "duskStart" | "duskEnd" | "sunrise" | "sunset", number>} Daylight */
+
+/** @type {Daylight} */
+export const DEFAULT_DAYLIGHT = { dawnStart: 180, dawnEnd: 420, duskStart: 1080, duskEnd: 1260, sunrise: 210, sunset: 1260 };
+
+/** @type {(daylight: Daylight, time: number) => Period} */
+export function periodAt({ dawnStart, dawnEnd, duskStart, duskEnd }, time) {
+  if (time < dawnStart || time >= duskEnd) return "night";
+  if (time < dawnEnd) return "morning";
+  return time < duskStart ? "day" : "dusk";
+}
+
+/** @type {(daylight: Daylight, time: number) => number} */
+export function dnFactorAt(daylight, time) {
+  switch (periodAt(daylight, time)) {
+    case "morning":
+      return 1 - progress(time, daylight.dawnStart, daylight.dawnEnd);
+    case "day":
+      return 0;
+    case "dusk":
+      return progress(time, daylight.duskStart, daylight.duskEnd);
+    case "night":
+      return 1;
+  }
+}
+
+/** @type {(daylight: Daylight, time: number) => number} */
+export function sunPitchAt({ sunrise, sunset }, time) {
+  return SUN_PEAK_DEGREES * arc(time, sunrise, NOON, sunset);
+}
+
+/** @type {(daylight: Daylight, time: number) => number} */
+export function moonPitchAt({ sunrise, sunset }, time) {
+  // Counted from the nearest midnight, so that the night is in one piece.
+  const fromMidnight = time < NOON ? time : time - MINUTES_PER_DAY;
+  return MOON_PEAK_DEGREES * arc(fromMidnight, sunset - MINUTES_PER_DAY, 0, sunrise);
+}
+
+/** @type {(time: number, start: number, end: number) => number} */
+const progress = (time, start, end) => (time - start) / (end - start);
+
+/**
+ * 0 until `rise`, up to 1 at `peak`, and 0 again from `set` on.
+ * @type {(time: number, rise: number, peak: number, set: number) => number}
+ */
+function arc(time, rise, peak, set) {
+  if (time <= rise || time >= set) return 0;
+  return progress(time, time < peak ? rise : set, peak);
+}

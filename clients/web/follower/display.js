@@ -1,0 +1,141 @@
+// What a UI is shown: a plan, an estimate of server time, and the easing from what it was shown before.
+
+import { max, MILLISECOND, scaled, SECOND } from "./nanos.js";
+
+/** @import { Plan } from "./plan.js" */
+/** @import { Timeline } from "./timeline.js" */
+
+/** A correction worth more real time than this is a jump. */
+const LONGEST_EASED = 2n * SECOND;
+/** Late news may take back what this much real time had brought. More is a jump. */
+const LONGEST_SETTLED_BACK = SECOND;
+const EASE_DURATION = 250n * MILLISECOND;
+
+/** @typedef {(right: bigint, now: bigint) => bigint} Ease From the right time to the time to show. */
+
+/** @type {Ease} */
+const NO_EASE = (right) => right;
+
+/**
+ * From 1 down to 0.
+ * @type {(elapsed: bigint, duration: bigint) => number}
+ */
+const shareLeft = (elapsed, duration) => Math.max(0, Number(duration - elapsed) / Number(duration));
+
+/**
+ * Giving a lead back over twice its length runs the clock at half speed, and so never backwards.
+ * @type {(lead: bigint, start: bigint) => Ease}
+ */
+const shrinkLead = (lead, start) => (right, now) =>
+  right + scaled(lead, shareLeft(now - start, max(EASE_DURATION, 2n * lead)));
+
+/**
+ * Stands still until the right time has caught up.
+ * @type {(at: bigint) => Ease}
+ */
+const waitAt = (at) => (right) => max(right, at);
+
+/**
+ * Stays between `from` and the right time, so it cannot overshoot.
+ * @type {(from: bigint, start: bigint) => Ease}
+ */
+const blendFrom = (from, start) => (right, now) => right + scaled(from - right, shareLeft(now - start, EASE_DURATION));
+
+export class DisplayState {
+  /** Counts every jump, also one that the daemon knows nothing of. */
+  jumps = 0;
+  plan;
+  /** Server time minus the device's clock. */
+  #offset;
+  /** After a better estimate. Easing server time keeps the clock on its timeline through a fast transition. */
+  #serverEase = NO_EASE;
+  /** After late news of a command. */
+  #gameEase = NO_EASE;
+
+  /**
+   * @param {Plan} plan
+   * @param {bigint} offset
+   */
+  constructor(plan, offset) {
+    this.plan = plan;
+    this.#offset = offset;
+  }
+
+  /** @param {bigint} now */
+  serverTime(now) {
+    return this.#serverEase(now + this.#offset, now);
+  }
+
+  /** @param {bigint} now */
+  gameTime(now) {
+    return this.#gameEase(this.plan.timeline.gameAt(this.serverTime(now)), now);
+  }
+
+  /**
+   * @param {Plan} plan
+   * @param {bigint} offset
+   */
+  jumpTo(plan, offset) {
+    this.jumps += 1;
+    this.plan = plan;
+    this.#offset = offset;
+    this.#serverEase = NO_EASE;
+    this.#gameEase = NO_EASE;
+  }
+
+  /**
+   * @param {bigint} offset
+   * @param {bigint} now
+   */
+  correctServerTime(offset, now) {
+    const lead = this.serverTime(now) - (now + offset);
+    if (lead >= -LONGEST_EASED && lead <= LONGEST_EASED) {
+      this.#offset = offset;
+      this.#serverEase = shrinkLead(lead, now);
+    } else if (this.plan.timeline.gameAt(now + offset) === this.gameTime(now)) {
+      // A world that stands still shows nothing of the correction.
+      this.#offset = offset;
+      this.#serverEase = NO_EASE;
+    } else {
+      this.jumpTo(this.plan, offset);
+    }
+  }
+
+  /**
+   * Goes on from what is shown, unless the world has jumped or the news is too late for that.
+   * @param {Plan} plan
+   * @param {bigint} offset
+   * @param {bigint} now
+   */
+  changePlan(plan, offset, now) {
+    if (plan.jumpId !== this.plan.jumpId) return this.jumpTo(plan, offset);
+    this.correctServerTime(offset, now);
+    if (!plan.timeline.equals(this.plan.timeline)) {
+      const ease = this.#easeTowards(plan.timeline, now);
+      if (!ease) return this.jumpTo(plan, offset);
+      this.#gameEase = ease;
+    }
+    this.plan = plan;
+  }
+
+  /**
+   * Undefined if the new timeline is too far from what is shown.
+   * @param {Timeline} next
+   * @param {bigint} now
+   */
+  #easeTowards(next, now) {
+    const time = this.serverTime(now);
+    const shown = this.gameTime(now);
+    const right = next.gameAt(time);
+    if (shown <= right) {
+      const isNear = shown >= next.gameAt(time - LONGEST_EASED);
+      return isNear ? blendFrom(shown, now) : undefined;
+    }
+    if (shown <= next.gameAt(time + LONGEST_EASED)) return waitAt(shown);
+
+    const old = this.plan.timeline;
+    const isSettlingAlready = right >= old.gameAt(time);
+    const mostTakenBack = old.gameAt(time) - old.gameAt(time - LONGEST_SETTLED_BACK);
+    return isSettlingAlready || shown - right <= mostTakenBack ? blendFrom(shown, now) : undefined;
+  }
+}

@@ -1,0 +1,135 @@
+// The handle that a UI reads.
+
+import { DeviceClock, wallTime } from "./device-clock.js";
+import { fromMilliseconds } from "./nanos.js";
+import { Session } from "./session.js";
+import { Tracker } from "./tracker.js";
+
+/** @import { Clock } from "./clock.js" */
+
+/**
+ * @typedef {object} Options
+ * @property {string[]} addresses Each is `HOST:PORT` or a URL of a daemon's public port. They are tried in turn.
+ * @property {string} [world] Unset: "default".
+ * @property {string[]} [locales] Language tags, best first. Unset: the browser's languages.
+ */
+
+/** At most twenty changes a second are announced. */
+const SHORTEST_GAP_MS = 50;
+/** A timer stands still while the device sleeps, so a long wait is cut into short ones. */
+const LONGEST_WAIT_MS = 1000;
+
+/**
+ * Starts following in the background, and returns at once.
+ * @param {Options} options
+ * @throws {TypeError} If there is no address, or one is malformed.
+ */
+export function follow(options) {
+  return new Follower(options);
+}
+
+/** Follows one world in one list of locales, until it is closed. */
+export class Follower {
+  #deviceClock = new DeviceClock();
+  #tracker = new Tracker(wallTime(), this.#deviceClock.now());
+  #session;
+  /** @type {Set<(clock: Clock) => void>} */
+  #listeners = new Set();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+
+  /** @param {Options} options */
+  constructor({ addresses, world = "", locales = [] }) {
+    if (!addresses?.length) throw new TypeError("a follower needs at least one address");
+    this.#session = new Session(this.#tracker, this.#deviceClock, { world, locales }, () => this.#announce());
+    this.#session.run(addresses.map(parseAddress));
+  }
+
+  get connection() {
+    return this.#session.connection;
+  }
+
+  /** When the light changes in this world, in game minutes since midnight. */
+  get daylight() {
+    return this.#tracker.plan.daylight;
+  }
+
+  /** The localized names of all twelve double-hours. */
+  get branchNames() {
+    return this.#tracker.plan.labels.branchNames;
+  }
+
+  /** The clock at this instant, with no I/O. Before the first contact it is the default clock with the built-in strings. */
+  now() {
+    return this.#tracker.clock(this.#deviceClock.now());
+  }
+
+  /**
+   * The clock at any server time, if nothing is changed by then.
+   * @param {number} serverTime In Unix milliseconds.
+   */
+  at(serverTime) {
+    return this.#tracker.clockAt(fromMilliseconds(serverTime), this.#deviceClock.now());
+  }
+
+  /**
+   * Calls `listener` at each change of the clock or the connection, and at each heartbeat.
+   * @param {(clock: Clock) => void} listener
+   * @returns {() => void} Ends the calls.
+   */
+  subscribe(listener) {
+    this.#listeners.add(listener);
+    this.#waitForChange(this.now());
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Closes the connection, and drops the listeners. The clock can still be read. */
+  close() {
+    this.#session.stop();
+    this.#listeners.clear();
+    clearTimeout(this.#timer);
+  }
+
+  #announce() {
+    const clock = this.now();
+    this.#waitForChange(clock);
+    // Each runs by itself, so that one that throws stops neither the others nor the session.
+    for (const listener of this.#listeners) queueMicrotask(() => listener(clock));
+  }
+
+  /**
+   * @param {Clock} announced What the listeners know.
+   * @param {Clock} [now]
+   */
+  #waitForChange(announced, now = announced) {
+    clearTimeout(this.#timer);
+    if (this.#listeners.size === 0) return;
+    const untilChange = (now.nextChangeTime ?? Infinity) - now.serverTime;
+    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), LONGEST_WAIT_MS);
+    this.#timer = setTimeout(() => {
+      const later = this.now();
+      if (looksAlike(later, announced)) this.#waitForChange(announced, later);
+      else this.#announce();
+    }, waitMs);
+  }
+}
+
+/** @type {(a: Clock, b: Clock) => boolean} */
+function looksAlike(a, b) {
+  return /** @type {const} */ (["text", "hour", "period", "timeScale", "jumpId"]).every((field) => a[field] === b[field]);
+}
+
+/** @param {string} name */
+function parseAddress(name) {
+  const refusal = new TypeError(`the address is "${name}": want HOST:PORT, or an http:// or https:// URL`);
+  let url;
+  try {
+    url = new URL(name.includes("://") ? name : `http://${name}`);
+  } catch {
+    throw refusal;
+  }
+  if (!["http:", "https:"].includes(url.protocol)) throw refusal;
+  // Routes are relative to it, so that it may have a proxy's prefix.
+  if (!url.pathname.endsWith("/")) url.pathname += "/";
+  return { name, url };
+}

@@ -1,0 +1,7 @@
+// A game's clock for every frame, in browsers and in Node. Nothing in this folder touches the DOM.
+
+export { follow } from "./follower.js";
+
+/** @typedef {import("./clock.js").Clock} Clock */
+/** @typedef {import("./session.js").Connection} Connection */
+/** @typedef {import("./follower.js").Follower} Follower */

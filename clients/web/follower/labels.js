@@ -1,0 +1,45 @@
+// The strings of a whole game day.
+
+/** @import { Period } from "./daylight.js" */
+
+/**
+ * @typedef {object} Labels As `shichen.v1.Labels`.
+ * @property {string} id
+ * @property {string[]} branchNames
+ * @property {{startMinute: number, texts: string[]}[]} labels
+ */
+
+/** The twelve earthly branches, which name the double-hours. */
+export const BRANCHES = [..."子丑寅卯辰巳午未申酉戌亥"];
+
+/** The order of a label's four texts. */
+const TEXT_INDEX = { morning: 0, day: 1, dusk: 2, night: 3 };
+
+/** @type {(hour: number) => number} */
+export const branchOf = (hour) => Math.ceil(hour / 2) % BRANCHES.length;
+
+/**
+ * The strings that need no locale.
+ * @type {Labels}
+ */
+export const BUILTIN_LABELS = {
+  id: "",
+  branchNames: BRANCHES,
+  labels: Array.from({ length: 24 }, (_, hour) => ({
+    startMinute: hour * 60,
+    texts: [`${BRANCHES[branchOf(hour)]}（${hour}时）`],
+  })),
+};
+
+/**
+ * The text at a minute of the day, and the first later minute that has another in the same period.
+ * @param {Labels} labels
+ * @param {number} minute
+ * @param {Period} period
+ */
+export function textAt({ labels }, minute, period) {
+  const textOf = (/** @type {{texts: string[]}} */ { texts }) => texts[texts.length === 1 ? 0 : TEXT_INDEX[period]];
+  const text = textOf(labels.findLast((label) => label.startMinute <= minute) ?? labels[0]);
+  const next = labels.find((label) => label.startMinute > minute && textOf(label) !== text);
+  return { text, nextChange: next?.startMinute };
+}

@@ -1,0 +1,183 @@
+// The follower's work in the background: subscribing, measuring and reconnecting.
+
+import { getJson, MissingRoute, readEvents, Refusal } from "./http.js";
+import { toMilliseconds } from "./nanos.js";
+import { readLabels, readPlan, readTime } from "./plan.js";
+
+/** @import { DeviceClock } from "./device-clock.js" */
+/** @import { Labels } from "./labels.js" */
+/** @import { Tracker } from "./tracker.js" */
+
+/**
+ * @typedef {object} Connection How a follower's connection stands. It never stops trying.
+ * @property {"connecting" | "connected" | "disconnected" | "refused" | "daemonTooOld"} state
+ * @property {string} address The one that answered or was last tried.
+ * @property {string} reason What went wrong. Empty while connecting or connected.
+ */
+
+/** @typedef {{name: string, url: URL}} Address `name` is as the user wrote it. */
+
+const FIRST_BACKOFF_MS = 200;
+const LONGEST_BACKOFF_MS = 5000;
+const HEARTBEAT_SECONDS = 5;
+const LONGEST_SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
+/** Nothing tells us that the device has slept, so we look this often whether a round trip is due. */
+const CHECK_INTERVAL_MS = 1000;
+
+export class Session {
+  /** @type {Connection} */
+  connection = { state: "connecting", address: "", reason: "" };
+
+  #tracker;
+  #clock;
+  #query;
+  #onChange;
+  #stop = new AbortController();
+
+  /**
+   * @param {Tracker} tracker
+   * @param {DeviceClock} clock
+   * @param {{world: string, locales: string[]}} subject
+   * @param {() => void} onChange Called after each plan, and each change of the connection.
+   */
+  constructor(tracker, clock, { world, locales }, onChange) {
+    this.#tracker = tracker;
+    this.#clock = clock;
+    this.#query = new URLSearchParams({ world, locales: locales.join(), interval: `${HEARTBEAT_SECONDS}s` });
+    this.#onChange = onChange;
+  }
+
+  /**
+   * Tries each address in turn, and backs off after each round in which all failed.
+   * @param {Address[]} addresses
+   */
+  async run(addresses) {
+    const { signal } = this.#stop;
+    let backoffMs = FIRST_BACKOFF_MS;
+    let failures = 0;
+    for (let index = 0; !signal.aborted; index = (index + 1) % addresses.length) {
+      const started = performance.now();
+      const error = await this.#follow(addresses[index]).catch((error) => error);
+      if (signal.aborted) return;
+      const wasConnected = this.connection.state === "connected";
+      // A daemon that accepts us and drops us at once must not be hammered.
+      if (wasConnected && performance.now() - started > backoffMs) {
+        backoffMs = FIRST_BACKOFF_MS;
+        failures = 0;
+      }
+      failures += 1;
+      const isRoundOver = failures % addresses.length === 0;
+      if (wasConnected || isRoundOver) {
+        this.connection = connectionAfter(error, addresses[index].name);
+        this.#onChange();
+      }
+      if (isRoundOver) {
+        await sleep(jittered(backoffMs), signal);
+        backoffMs = Math.min(LONGEST_BACKOFF_MS, backoffMs * 2);
+      }
+    }
+  }
+
+  stop() {
+    this.#stop.abort();
+    this.connection = { state: "disconnected", address: "", reason: "the follower was closed" };
+  }
+
+  /**
+   * It ends only by throwing.
+   * @param {Address} address
+   */
+  async #follow(address) {
+    // Measured first, so that the first plan is shown at the right time.
+    await this.#measure(address, this.#stop.signal);
+    const measuring = new AbortController();
+    this.#keepMeasuring(address, measuring.signal);
+    try {
+      await this.#readPlans(address);
+    } finally {
+      measuring.abort();
+    }
+  }
+
+  /** @param {Address} address */
+  #readPlans(address) {
+    /** @type {Labels | undefined} */
+    let labels;
+    const url = new URL(`v1/plan/watch?${this.#query}`, address.url);
+    return readEvents(url, { signal: this.#stop.signal, longestSilenceMs: LONGEST_SILENCE_MS }, (message) => {
+      if (message.labels) labels = readLabels(message.labels);
+      if (!message.plan) return;
+      this.#tracker.takePlan(readPlan(message.plan, labels), readTime(message.plan.serverTime), this.#clock.now());
+      if (this.connection.state !== "connected") this.connection = { state: "connected", address: address.name, reason: "" };
+      this.#onChange();
+    });
+  }
+
+  /**
+   * @param {Address} address
+   * @param {AbortSignal} signal
+   */
+  async #keepMeasuring(address, signal) {
+    while (!signal.aborted) {
+      await this.#untilRoundTripIsDue(signal);
+      try {
+        await this.#measure(address, signal);
+      } catch {
+        // The stream's own silence shows whether the daemon is gone. A browser may only have no connection to spare.
+        await sleep(jittered(LONGEST_BACKOFF_MS), signal);
+      }
+    }
+  }
+
+  /** @param {AbortSignal} signal */
+  async #untilRoundTripIsDue(signal) {
+    const gap = () => this.#tracker.roundTripGap(this.#clock.now());
+    const due = performance.now() + jittered(toMilliseconds(gap() ?? 0n));
+    while (!signal.aborted && gap() !== undefined && performance.now() < due) {
+      await sleep(Math.min(CHECK_INTERVAL_MS, due - performance.now()), signal);
+    }
+  }
+
+  /**
+   * @param {Address} address
+   * @param {AbortSignal} signal
+   */
+  async #measure(address, signal) {
+    const sent = this.#clock.now().at;
+    const { serverTime, stepId } = await getJson(new URL("v1/time", address.url), signal);
+    this.#tracker.takeRoundTrip({ sent, serverTime: readTime(serverTime), stepId }, this.#clock.now());
+  }
+}
+
+/** @type {(error: Error, address: string) => Connection} */
+function connectionAfter(error, address) {
+  if (error instanceof MissingRoute) {
+    const reason = "this daemon is too old to serve plans, or this is not its public port";
+    return { state: "daemonTooOld", address, reason };
+  }
+  return { state: error instanceof Refusal ? "refused" : "disconnected", address, reason: error.message };
+}
+
+/**
+ * Between half and all of `longest`, so that UIs that lost the daemon together do not return together.
+ * @param {number} longest
+ */
+function jittered(longest) {
+  return longest * (0.5 + Math.random() / 2);
+}
+
+/**
+ * Ends early at the signal.
+ * @type {(milliseconds: number, signal: AbortSignal) => Promise<void>}
+ */
+function sleep(milliseconds, signal) {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, signal.aborted ? 0 : milliseconds);
+    signal.addEventListener("abort", wake);
+  });
+}

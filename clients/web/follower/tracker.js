@@ -1,0 +1,110 @@
+// A follower without its network: plans and round trips go in, and clocks come out. It reads no clock of its own.
+// The Rust and C# followers have the same rules, and all three run the same traces.
+
+import { boundsOfRoundTrip, narrow, offsetOf } from "./bounds.js";
+import { clockAt } from "./clock.js";
+import { DisplayState } from "./display.js";
+import { MILLISECOND, min, SECOND, toMilliseconds } from "./nanos.js";
+import { builtinPlan } from "./plan.js";
+
+/** @import { Bounds } from "./bounds.js" */
+/** @import { DeviceTime } from "./device-clock.js" */
+/** @import { Plan } from "./plan.js" */
+
+/** Round trips come often while the estimate is new, and then seldom. */
+const FIRST_ROUND_TRIP_GAP = 500n * MILLISECOND;
+const LONGEST_ROUND_TRIP_GAP = 30n * SECOND;
+
+/**
+ * @typedef {object} Measurement What round trips have shown of server time, since it last stepped.
+ * @property {string} stepId
+ * @property {Bounds} bounds
+ * @property {bigint} assumedSleep The device's, at the last round trip.
+ * @property {bigint} gap How long the next round trip can wait.
+ */
+
+export class Tracker {
+  #display;
+  #hasContact = false;
+  /** @type {Measurement | undefined} */
+  #measurement;
+
+  /**
+   * Until the first plan it runs the default clock, on the device's wall clock.
+   * @param {bigint} wallTime
+   * @param {DeviceTime} now
+   */
+  constructor(wallTime, now) {
+    this.#display = new DisplayState(builtinPlan(), wallTime - now.at);
+  }
+
+  get plan() {
+    return this.#display.plan;
+  }
+
+  /**
+   * @param {Plan} plan
+   * @param {bigint} sent The server time at which the daemon sent it.
+   * @param {DeviceTime} now
+   */
+  takePlan(plan, sent, now) {
+    const measurement = this.#measurementUnder(plan.stepId);
+    // Raising the estimate to `sent` keeps it from lying just before the command that the plan tells of.
+    const bounds = measurement && narrow(measurement.bounds, { at: now.at, least: sent - now.at });
+    this.#measurement = bounds && { ...measurement, bounds };
+    const offset = bounds ? offsetOf(bounds) : sent - now.at;
+    if (this.#hasContact) this.#display.changePlan(plan, offset, now.at);
+    else this.#display.jumpTo(plan, offset);
+    this.#hasContact = true;
+  }
+
+  /**
+   * @param {{sent: bigint, serverTime: bigint, stepId: string}} roundTrip `sent` is by the device's clock.
+   * @param {DeviceTime} now
+   */
+  takeRoundTrip({ sent, serverTime, stepId }, now) {
+    const fresh = boundsOfRoundTrip(sent, serverTime, now.at);
+    const earlier = this.#measurementUnder(stepId);
+    const narrowed = earlier && narrow(earlier.bounds, fresh);
+    const bounds = narrowed ?? fresh;
+    const gap = narrowed ? min(LONGEST_ROUND_TRIP_GAP, earlier.gap * 2n) : FIRST_ROUND_TRIP_GAP;
+    this.#measurement = { stepId, bounds, assumedSleep: now.assumedSleep, gap };
+    // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
+    if (this.#hasContact && stepId === this.plan.stepId) this.#display.correctServerTime(offsetOf(bounds), now.at);
+  }
+
+  /**
+   * How long the next round trip can wait after the last. Undefined: it is needed at once.
+   * @param {DeviceTime} now
+   */
+  roundTripGap(now) {
+    return this.#measurement?.assumedSleep === now.assumedSleep ? this.#measurement.gap : undefined;
+  }
+
+  /** @param {DeviceTime} now */
+  clock(now) {
+    return clockAt(this.plan, this.#display.serverTime(now.at), this.#display.gameTime(now.at), this.#jumpId(now));
+  }
+
+  /**
+   * With no easing.
+   * @param {bigint} serverTime
+   * @param {DeviceTime} now
+   */
+  clockAt(serverTime, now) {
+    return clockAt(this.plan, serverTime, this.plan.timeline.gameAt(serverTime), this.#jumpId(now));
+  }
+
+  /**
+   * An assumed sleep is a jump too. Both terms only grow, so the sum differs whenever either does.
+   * @param {DeviceTime} now
+   */
+  #jumpId(now) {
+    return this.#display.jumps + toMilliseconds(now.assumedSleep);
+  }
+
+  /** @param {string} stepId */
+  #measurementUnder(stepId) {
+    return this.#measurement?.stepId === stepId ? this.#measurement : undefined;
+  }
+}

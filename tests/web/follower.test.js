@@ -1,0 +1,140 @@
+// The JavaScript follower against the real daemon, in Node, which has no DOM.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { follow } from "../../clients/web/follower/index.js";
+import { formatTime } from "../../clients/web/viewer/format.js";
+import { startDaemon } from "./support/daemon.js";
+import { startFollower, until } from "./support/follower.js";
+import { startDelayProxy } from "./support/servers.js";
+
+async function daemonWithMinutes(t, settings = "") {
+  const files = { "locales/de/clock.ftl": "table-604 = { $hh }:{ $mm }" };
+  const daemon = await startDaemon(t, { settings: `locales.dir = "locales"\n${settings}`, files });
+  await daemon.run("report", "--time", "1700006400", "--bias", "0");
+  return daemon;
+}
+
+/** Reads frames until one is `wanted`. Fails at any that jumps, goes back, or has a text other than its own minute's. */
+async function runSmoothlyUntil(follower, wanted) {
+  let last = follower.now();
+  await until(() => {
+    const now = follower.now();
+    assert.equal(now.jumpId, last.jumpId);
+    assert.ok(now.day > last.day || now.phase >= last.phase);
+    assert.equal(now.text, formatTime(now));
+    last = now;
+    return wanted(now);
+  });
+  return last;
+}
+
+test("from 200 ms away it lands an eased set with no overshoot", async (t) => {
+  const daemon = await daemonWithMinutes(t);
+  const follower = await startFollower(t, { addresses: [await startDelayProxy(t, daemon, 200)], locales: ["de"] });
+  const { day } = follower.now();
+  const frames = runSmoothlyUntil(follower, (now) => {
+    assert.ok(now.day === day && now.text <= "22:00", `it overshot to ${now.text}`);
+    return now.hour === 22 && now.timeScale === 6;
+  });
+  await Promise.all([frames, daemon.run("set", "22:00", "--over", "1s")]);
+});
+
+test("stays right and localized when the daemon dies in a transition", async (t) => {
+  const daemon = await daemonWithMinutes(t);
+  const follower = await startFollower(t, { addresses: [daemon.url], locales: ["de"] });
+  await daemon.run("set", "22:00", "--over", "4s");
+  await runSmoothlyUntil(follower, (now) => now.timeScale > 6);
+  await daemon.stop("SIGKILL");
+  const landed = await runSmoothlyUntil(follower, (now) => now.timeScale === 6 && follower.connection.state === "disconnected");
+  // A game minute lasts ten seconds.
+  for (let minutes = 0; minutes < 3000; minutes++) {
+    const expected = formatTime({ hour: (22 + Math.floor(minutes / 60)) % 24, minute: minutes % 60 });
+    assert.equal(follower.at(landed.serverTime + 1 + minutes * 10_000).text, expected);
+  }
+
+  await daemon.start();
+  await runSmoothlyUntil(follower, () => follower.connection.state === "connected");
+});
+
+test("commands cause no calls", async (t) => {
+  const daemon = await daemonWithMinutes(t);
+  const follower = await startFollower(t, { addresses: [daemon.url] });
+  for (let hour = 1; hour < 24; hour++) {
+    await daemon.run("set", `${hour}:00`, "--over", `${hour % 2}ms`);
+    await until(() => follower.now().hour === hour);
+  }
+  const metrics = await (await fetch(`${daemon.adminUrl}/metrics`)).text();
+  // Its own schedule makes the stream and at most nine round trips in the first minute.
+  const requests = Number(/^shichen_public_requests_total (\d+)$/m.exec(metrics)[1]);
+  assert.ok(requests >= 2 && requests <= 10, `${requests}`);
+});
+
+test("gives every field of the daemon's own clocks, in a world with its own hours", async (t) => {
+  const settings = '[clock]\ndawn = ["05:00", "06:30"]\ndusk = ["16:15", "19:45"]\nsunrise = "05:40"\nsunset = "19:10"';
+  const daemon = await startDaemon(t, { settings });
+  await daemon.run("report", "--time", "1700006400", "--bias=-330");
+  const follower = await startFollower(t, { addresses: [daemon.url], locales: ["vi"] });
+  // 150 real seconds are a quarter of a game hour, which lands on each edge of dawn and dusk.
+  for (let time = Date.UTC(2030, 0); time < Date.UTC(2030, 0, 1, 4); time += 150_000) {
+    const theirs = await (await fetch(`${daemon.url}/v1/clock?locale=vi&at=${time / 1000}`)).json();
+    const ours = follower.at(time);
+    const expected = {
+      ...theirs,
+      day: Number(theirs.day),
+      period: theirs.period.replace("PERIOD_", "").toLowerCase(),
+      syncState: "synced",
+      serverTime: time,
+      nextChangeTime: Date.parse(theirs.nextChangeTime),
+      jumpId: ours.jumpId,
+    };
+    assert.deepEqual(Object.keys(ours).sort(), Object.keys(expected).sort());
+    for (const [field, value] of Object.entries(expected)) {
+      assert.ok(ours[field] === value || Math.abs(ours[field] - value) < 1e-9, `${field} at ${formatTime(ours)}`);
+    }
+  }
+});
+
+test("passes every vector", async (t) => {
+  const lines = readFileSync(new URL("../vectors/minimap.tsv", import.meta.url), "utf8").trim().split("\n");
+  const [columns, ...rows] = lines.map((line) => line.split("\t"));
+  const worldOf = ([, bias, scale]) => `at${bias}x${scale.replace(".", "_")}`;
+  const settings = new Set(rows.map((row) => `worlds.${worldOf(row)} = { timezone_bias = ${row[1]}, time_scale = ${row[2]} }`));
+  const daemon = await startDaemon(t, { settings: [...settings].join("\n") });
+  const followers = {};
+  for (const row of rows) {
+    followers[worldOf(row)] ??= await startFollower(t, { addresses: [daemon.url], world: worldOf(row) });
+    const clock = followers[worldOf(row)].at(Number(row[0]));
+    for (let column = 3; column < columns.length; column++) {
+      const ours = clock[columns[column].replace(/_(.)/g, (_, letter) => letter.toUpperCase())];
+      assert.ok(ours === row[column] || Math.abs(ours - row[column]) < 1e-9, `${columns[column]} is ${ours} in ${row}`);
+    }
+  }
+});
+
+test("tells a listener of each change, also while the daemon is away", async (t) => {
+  const daemon = await startDaemon(t, { settings: "clock.time_scale = 7200" });
+  const follower = await startFollower(t, { addresses: [daemon.url], locales: ["en"] });
+  await daemon.stop();
+  const texts = new Set();
+  follower.subscribe((clock) => texts.add(clock.text));
+  await until(() => texts.size > 3);
+  assert.ok([...texts].every((text) => text.startsWith("Hour of the")));
+});
+
+test("moves to its next address, and names an unknown world", async (t) => {
+  const daemons = [await startDaemon(t), await startDaemon(t)];
+  const addresses = daemons.map(({ url }) => url);
+  const follower = await startFollower(t, { addresses });
+  await daemons[0].stop();
+  await until(() => follower.connection.state === "connected" && follower.connection.address === addresses[1]);
+
+  const refused = await startFollower(t, { addresses: [addresses[1]], world: "nowhere" }, "refused");
+  assert.match(refused.connection.reason, /"nowhere"/);
+});
+
+test("refuses malformed addresses by name", () => {
+  assert.throws(() => follow({ addresses: [] }), /at least one address/);
+  assert.throws(() => follow({ addresses: ["ftp://clock"] }), /"ftp:\/\/clock": want HOST:PORT/);
+});

@@ -1,0 +1,110 @@
+// Runs the traces that all three followers share. docs/followers.md describes their format.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { DeviceClock } from "../../clients/web/follower/device-clock.js";
+import { fromMilliseconds } from "../../clients/web/follower/nanos.js";
+import { readLabels, readPlan, readTime } from "../../clients/web/follower/plan.js";
+import { Tracker } from "../../clients/web/follower/tracker.js";
+import { formatTime } from "../../clients/web/viewer/format.js";
+
+const TRACES = join(import.meta.dirname, "../traces");
+const DAY_MS = 86_400_000;
+
+const readJson = (name) => JSON.parse(readFileSync(join(TRACES, name), "utf8"));
+
+/** A message, or the name of a file that holds one. */
+const labelsOf = (json) => readLabels(typeof json === "string" ? readJson(`labels/${json}.json`) : json);
+
+/** Reads the likes of "118056 22:00:01.200". */
+function gameTime(text) {
+  const [day, time] = text.split(" ");
+  return { day: Number(day), phase: Date.parse(`1970-01-01T${time}Z`) / DAY_MS };
+}
+
+const millisecondsAhead = (clock, other) => (clock.day - other.day + (clock.phase - other.phase)) * DAY_MS;
+
+class Player {
+  atMs = 0;
+
+  constructor(wall) {
+    this.wallOffset = wall;
+    this.deviceClock = new DeviceClock(0n, wall);
+    this.tracker = new Tracker(wall, this.now);
+    this.last = this.tracker.clock(this.now);
+  }
+
+  get now() {
+    const monotonic = fromMilliseconds(this.atMs);
+    return this.deviceClock.now(monotonic, monotonic + this.wallOffset);
+  }
+
+  /** One for each kind of step. */
+  inputs = {
+    at: (milliseconds) => (this.atMs = milliseconds),
+    note: () => {},
+    labels: (json) => (this.labels = labelsOf(json)),
+    plan: (json) => this.tracker.takePlan(readPlan(json, this.labels), readTime(json.serverTime), this.now),
+    malformedLabels: (json) => assert.throws(() => labelsOf(json), /malformed/),
+    malformedPlan: (json) => assert.throws(() => this.inputs.plan(json), /malformed/),
+    roundTrip: (json) => this.takeRoundTrip(json),
+    sleep: (milliseconds) => (this.wallOffset += fromMilliseconds(milliseconds)),
+    moveWallClock: (milliseconds) => this.inputs.sleep(milliseconds),
+    expect: (json) => this.expect(json),
+    frames: (json) => this.runFrames(json),
+  };
+
+  takeRoundTrip({ took, response }) {
+    const sent = this.now.at - fromMilliseconds(took);
+    this.tracker.takeRoundTrip({ sent, serverTime: readTime(response.serverTime), stepId: response.stepId }, this.now);
+  }
+
+  read() {
+    const previous = this.last;
+    this.last = this.tracker.clock(this.now);
+    return [previous, this.last];
+  }
+
+  expect({ jumped = false, ...fields }) {
+    const [previous, clock] = this.read();
+    assert.equal(clock.jumpId !== previous.jumpId, jumped, "whether it jumped");
+    for (const [field, value] of Object.entries(fields)) {
+      const message = `${field} should be ${value} in ${JSON.stringify(clock)}`;
+      if (field === "gameTime") assert.ok(Math.abs(millisecondsAhead(clock, gameTime(value))) < 1, message);
+      else if (field === "needsRoundTrip") assert.equal(this.tracker.roundTripGap(this.now) === undefined, value, message);
+      else if (typeof value === "number") assert.ok(Math.abs(clock[field] - value) < 1e-6, message);
+      else assert.equal(clock[field], value, message);
+    }
+  }
+
+  runFrames({ until, every, mayGoBack, notAfter, textIsTime }) {
+    for (;;) {
+      const [previous, clock] = this.read();
+      assert.equal(clock.jumpId, previous.jumpId, "it jumped");
+      if (!mayGoBack) assert.ok(millisecondsAhead(clock, previous) >= 0, "it went back");
+      if (notAfter) assert.ok(millisecondsAhead(clock, gameTime(notAfter)) <= 0, "it overshot");
+      if (textIsTime) assert.equal(clock.text, formatTime(clock));
+      if (this.atMs === until) return;
+      this.atMs = Math.min(until, this.atMs + every);
+    }
+  }
+}
+
+const names = readdirSync(TRACES).filter((name) => name.endsWith(".json"));
+assert.ok(names.length > 0);
+
+for (const name of names) {
+  test(`the trace ${name} holds`, () => {
+    const { wallClock, steps } = readJson(name);
+    const player = new Player(readTime(wallClock));
+    for (const [index, step] of steps.entries()) {
+      try {
+        for (const [kind, value] of Object.entries(step)) player.inputs[kind](value);
+      } catch (cause) {
+        throw new Error(`step ${index}`, { cause });
+      }
+    }
+  });
+}
