@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::keys::Keys;
 use super::layers::Given;
+use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
 use super::values::{address, count, duration, flag, list, span, text};
-use super::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
 use crate::clock::Span;
 use crate::locale::{LocaleSettings, Tag};
 

@@ -1,4 +1,6 @@
 use super::*;
+use crate::clock::Span;
+use crate::findings::Findings;
 
 fn parse(file: &str, environment: &[(&str, &str)]) -> (Config, Vec<String>) {
     let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();

@@ -1,0 +1,101 @@
+//! The settings, as types.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::clock::{Span, WorldSettings, default_first};
+use crate::locale::LocaleSettings;
+
+pub const DEFAULT_PUBLIC_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7604);
+pub const DEFAULT_ADMIN_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7605);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub worlds: BTreeMap<String, WorldSettings>,
+    pub server: Server,
+    pub admin: Admin,
+    pub sync: Sync,
+    pub locales: LocaleSettings,
+    /// `None`: the platform's place for it.
+    pub state_dir: Option<PathBuf>,
+    pub cluster: Option<Cluster>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Server {
+    pub listen: SocketAddr,
+    pub heartbeat: Duration,
+    pub shutdown_grace: Duration,
+    pub handshake_timeout: Duration,
+    pub keepalive: Duration,
+    pub max_subscribers: usize,
+    pub max_streams_per_connection: usize,
+    pub allowed_origins: Vec<String>,
+    pub tls: Option<Identity>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Admin {
+    pub listen: SocketAddr,
+    pub token_file: Option<PathBuf>,
+    pub ingest_token_file: Option<PathBuf>,
+    pub tls: Option<Identity>,
+}
+
+/// PEM files.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    pub cert: PathBuf,
+    pub key: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sync {
+    pub stale_after: Span,
+    pub required: bool,
+    pub max_step: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cluster {
+    pub nats_urls: Vec<String>,
+    pub name: String,
+    /// How many NATS nodes keep the bucket. `None`: three if NATS has as many, else one.
+    pub copies: Option<usize>,
+    pub credentials_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
+    pub user: Option<String>,
+    pub password_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
+    pub tls: Option<Identity>,
+}
+
+impl Config {
+    /// "default" first, then the others by name.
+    pub fn worlds_in_order(&self) -> impl Iterator<Item = (&str, &WorldSettings)> {
+        default_first(&self.worlds)
+    }
+
+    /// Puts back the settings that a running daemon cannot change, and names those that differed.
+    pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
+        fn keep<T: Clone + PartialEq>(key: &'static str, new: &mut T, running: &T) -> Option<&'static str> {
+            (std::mem::replace(new, running.clone()) != *running).then_some(key)
+        }
+        let differing = [
+            keep("server.listen", &mut self.server.listen, &running.server.listen),
+            keep("admin.listen", &mut self.admin.listen, &running.admin.listen),
+            keep("state.dir", &mut self.state_dir, &running.state_dir),
+            keep("cluster", &mut self.cluster, &running.cluster),
+        ];
+        differing.into_iter().flatten().collect()
+    }
+}
+
+impl Admin {
+    /// Whether strangers could control the clock.
+    pub fn is_exposed(&self) -> bool {
+        self.token_file.is_none() && !self.listen.ip().to_canonical().is_loopback()
+    }
+}

@@ -1,0 +1,28 @@
+//! Builds a `Config` from its sources.
+
+use super::keys::Keys;
+use super::layers::Sources;
+use super::model::Config;
+use super::{sections, worlds};
+use crate::findings::Findings;
+
+impl Config {
+    /// Reads every key, so that `findings` gets every fault. Where a key is at fault, its default stands in.
+    pub fn parse(sources: &Sources, file_text: &str, findings: &mut Findings) -> Self {
+        let mut keys = Keys::new(sources, file_text, findings);
+        let config = Self {
+            worlds: worlds::read(&mut keys),
+            server: sections::server(&mut keys),
+            admin: sections::admin(&mut keys),
+            sync: sections::sync(&mut keys),
+            locales: sections::locales(&mut keys),
+            state_dir: keys.path("state.dir"),
+            cluster: sections::cluster(&mut keys),
+        };
+        if config.server.listen == config.admin.listen && config.admin.listen.port() != 0 {
+            keys.refuse("admin.listen", "server.listen has that address; want one for each");
+        }
+        keys.refuse_the_unread();
+        config
+    }
+}
