@@ -1,6 +1,6 @@
 //! A time zone, the way the game counts it.
 
-use super::Span;
+use super::time::Span;
 
 /// Minutes west of UTC: UTC+8 is -480.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

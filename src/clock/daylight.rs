@@ -1,6 +1,6 @@
 //! Day and night: the period, the DN factor, and the height of the sun and moon.
 
-use super::{GameTime, Span, TimeOfDay};
+use super::time::{GameTime, Span, TimeOfDay};
 
 const SUN_PEAK_DEGREES: f64 = 70.0;
 const MOON_PEAK_DEGREES: f64 = 60.0;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bias::BadBias;
-use super::{Bias, Span, UnixTime};
+use super::bias::{BadBias, Bias};
+use super::time::{Span, UnixTime};
 
 const SERVER_TIME_COMMAND: u16 = 114;
 /// The years 2000 to 2105.

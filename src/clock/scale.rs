@@ -1,6 +1,6 @@
 //! The rate of game time, as an exact fraction.
 
-use super::Span;
+use super::time::Span;
 
 /// Game seconds per real second, in lowest terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

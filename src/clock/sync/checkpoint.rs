@@ -3,8 +3,11 @@
 //! The monotonic clock means nothing to another process, so a checkpoint is dated by a reference clock that both
 //! can read: the host's wall clock for the state file, and NATS's clock between replicas.
 
-use super::{Slew, Source, TOLERANCE, Timebase, Uncertainty};
-use crate::clock::{Bias, ClockSample, Span, UnixTime};
+use super::estimate::Uncertainty;
+use super::slew::Slew;
+use super::timebase::{Source, TOLERANCE, Timebase};
+use crate::clock::bias::Bias;
+use crate::clock::time::{ClockSample, Span, UnixTime};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Checkpoint {

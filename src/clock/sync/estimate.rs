@@ -4,7 +4,7 @@
 //! from ruling for ever: it sinks as fast as a host's clock may drift, and it gives way to the best of the later
 //! reports once enough of them have failed to reach it.
 
-use crate::clock::Span;
+use crate::clock::time::Span;
 
 /// A host's clock may gain one part in this many: 100 ppm.
 const DRIFT: i128 = 10_000;

@@ -1,6 +1,6 @@
 //! A clock that absorbs a correction gradually.
 
-use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
 /// The clock runs fast or slow by one part in this many: 5%.
 const RATE: i128 = 20;

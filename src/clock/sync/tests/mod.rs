@@ -1,6 +1,8 @@
 mod accuracy;
 
 use super::*;
+use crate::clock::report::Report;
+use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
 const START: UnixTime = UnixTime(1_800_000_000_250_000_000);
 

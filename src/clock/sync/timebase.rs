@@ -1,0 +1,185 @@
+//! Server time as a function of the host's monotonic clock, and what reports do to it.
+
+use super::estimate::Uncertainty;
+use super::slew::Slew;
+use crate::clock::bias::Bias;
+use crate::clock::ids::mix;
+use crate::clock::report::Report;
+use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
+
+/// Differences up to this are slewed away.
+pub(super) const TOLERANCE: Span = Span::seconds(2);
+/// A report up to this far behind may only be late.
+const LONGEST_DELAY: Span = Span::seconds(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Stepped,
+    Adjusted,
+    Held,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SyncState {
+    Local,
+    Synced,
+    Holdover,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the report is {step} from our time, beyond sync.max_step of {limit}; set force if it is right")]
+pub struct StepTooLarge {
+    step: Span,
+    limit: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Host,
+    Restored,
+    Reported { at: Monotonic },
+}
+
+/// Our knowledge of server time and its zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timebase {
+    pub(super) slew: Slew,
+    pub(super) source: Source,
+    pub(super) uncertainty: Uncertainty,
+    /// A report that was well behind, until a later one confirms or refutes it.
+    pub(super) held: Option<ClockSample>,
+    pub(super) bias: Bias,
+    pub(super) step_id: u64,
+}
+
+impl Timebase {
+    /// Before any report, the host's wall clock stands in.
+    pub fn local(wall: ClockSample) -> Self {
+        Self {
+            slew: Slew::settled(wall),
+            source: Source::Host,
+            uncertainty: Uncertainty::default(),
+            held: None,
+            bias: Bias::default(),
+            step_id: 0,
+        }
+    }
+
+    /// Server time. It never runs backwards while `step_id` stays the same.
+    pub fn time_at(&self, at: Monotonic) -> UnixTime {
+        self.slew.time_at(at)
+    }
+
+    /// The estimate of server time minus the wall clock.
+    pub fn host_offset(&self, wall: ClockSample) -> Span {
+        match self.source {
+            Source::Host => Span::ZERO,
+            _ => self.slew.target_at(wall.at) - wall.time,
+        }
+    }
+
+    /// How long to sleep before looking again whether it is `time` yet. Never too long.
+    pub fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
+        self.slew.wait_for(time, now)
+    }
+
+    pub fn bias(&self) -> Bias {
+        self.bias
+    }
+
+    /// Differs after each step.
+    pub fn step_id(&self) -> u64 {
+        self.step_id
+    }
+
+    /// Whether the host's wall clock stands in for server time.
+    pub fn follows_host(&self) -> bool {
+        self.source == Source::Host
+    }
+
+    pub fn last_report(&self) -> Option<Monotonic> {
+        match self.source {
+            Source::Reported { at } => Some(at),
+            Source::Host | Source::Restored => None,
+        }
+    }
+
+    pub fn state(&self, now: Monotonic, stale_after: Span) -> SyncState {
+        match self.source {
+            Source::Host => SyncState::Local,
+            Source::Reported { at } if now - at < stale_after => SyncState::Synced,
+            Source::Reported { .. } | Source::Restored => SyncState::Holdover,
+        }
+    }
+
+    /// Takes a report that arrived at `now`. A refused one changes nothing.
+    pub fn ingest(&mut self, report: &Report, now: Monotonic, max_step: Option<Span>) -> Result<Outcome, StepTooLarge> {
+        let heard = ClockSample { at: now, time: report.time };
+        let lead = report.time - self.time_at(now);
+        // A time cut to whole seconds is behind only by what the cut cannot explain.
+        let behind = -lead - report.resolution();
+
+        let outcome = if report.force || self.source == Source::Host {
+            self.step_to(heard);
+            Outcome::Stepped
+        } else if lead <= TOLERANCE && behind <= TOLERANCE {
+            self.refine(heard, report.resolution());
+            Outcome::Adjusted
+        } else if behind > TOLERANCE && behind <= LONGEST_DELAY && !self.confirms_held(heard) {
+            self.held = self.held_that_agrees(heard).or(Some(heard));
+            return Ok(Outcome::Held);
+        } else if let Some(limit) = max_step.filter(|&limit| lead.abs() > limit) {
+            return Err(StepTooLarge { step: lead, limit });
+        } else {
+            self.step_to(heard);
+            Outcome::Stepped
+        };
+        self.source = Source::Reported { at: now };
+        self.held = None;
+        self.bias = report.bias.unwrap_or(self.bias);
+        Ok(outcome)
+    }
+
+    /// Keeps up with the wall clock while that stands in for server time. Otherwise does nothing.
+    pub fn follow_host(&mut self, wall: ClockSample) {
+        let error = (wall.time - self.slew.target_at(wall.at)).abs();
+        if self.source != Source::Host || error < Span::millis(1) {
+            return;
+        }
+        if error > TOLERANCE {
+            self.step_to(wall);
+        } else {
+            self.slew = self.slew.towards(wall);
+        }
+    }
+
+    /// Forgets the reported time and bias.
+    pub fn reset(&mut self, wall: ClockSample) {
+        if self.source != Source::Host {
+            *self = Self { step_id: self.step_id, ..Self::local(wall) };
+            self.step_to(wall);
+        }
+    }
+
+    pub(super) fn step_to(&mut self, fix: ClockSample) {
+        self.slew = Slew::settled(fix);
+        self.uncertainty = Uncertainty::default();
+        self.step_id = mix(&[self.step_id.into(), fix.time.0]);
+    }
+
+    fn refine(&mut self, heard: ClockSample, resolution: Span) {
+        let estimate = self.slew.target_at(heard.at);
+        let gap = self.last_report().map_or(Span::ZERO, |last| heard.at - last);
+        let moved = self.uncertainty.weigh(heard.time - estimate, resolution, gap);
+        self.slew = self.slew.towards(ClockSample { at: heard.at, time: estimate + moved });
+    }
+
+    fn held_that_agrees(&self, heard: ClockSample) -> Option<ClockSample> {
+        self.held.filter(|held| (heard.time - held.time_at(heard.at)).abs() <= TOLERANCE)
+    }
+
+    /// A second copy of a late report proves nothing, so the time must have moved on.
+    fn confirms_held(&self, heard: ClockSample) -> bool {
+        self.held_that_agrees(heard).is_some_and(|held| heard.time - held.time >= Span::SECOND)
+    }
+}
