@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::folder;
 use super::source::Source;
 use super::strings::{LabelCache, Strings};
 use super::table::Table;
-use super::{Tag, folder};
+use super::tag::Tag;
 use crate::findings::Findings;
 
 macro_rules! embedded {

@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use fluent_syntax::ast::{CallArguments, Entry, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
 
+use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
 use super::source::Source;
-use super::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
 use crate::clock::Period;
 use crate::findings::Findings;
 

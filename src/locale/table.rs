@@ -7,8 +7,9 @@ use fluent::concurrent::FluentBundle;
 use fluent::{FluentArgs, FluentResource, fluent_args};
 
 use super::lint::Lint;
+use super::messages::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
 use super::source::Source;
-use super::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, Tag, message_id};
+use super::tag::Tag;
 use crate::clock::{BRANCHES, Period, TimeOfDay};
 use crate::findings::Findings;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::is_clock_id;
 use crate::findings::Findings;
+use crate::locale::messages::is_clock_id;
 use crate::text::line_at;
 
 /// Each recovery may read far ahead, so this also keeps the time linear.

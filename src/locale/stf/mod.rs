@@ -9,9 +9,10 @@ mod value;
 use std::fmt::Write;
 use std::path::Path;
 
+use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
 use super::source::Source;
 use super::table::Table;
-use super::{MAX_TEXT_CHARS, TEMPLATE_ID, Tag, message_id, table_ids};
+use super::tag::Tag;
 use crate::findings::Findings;
 use crate::text::{self, line_at};
 
@@ -51,8 +52,4 @@ fn convert(name: &str, table: &str, findings: &mut Findings) -> Option<String> {
         findings.error(format_args!("{name}: the table has none of the clock's strings, 604 and 1330-1341"));
     }
     Some(messages).filter(|messages| !messages.is_empty())
-}
-
-fn is_clock_id(id: u32) -> bool {
-    table_ids().any(|known| known == id)
 }
