@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
 
-use super::TOPIC;
+use super::protocol::TOPIC;
 
 pub const WATCH: &str = "/etcdserverpb.Watch/Watch";
 pub const PUT: &str = "/etcdserverpb.KV/Put";

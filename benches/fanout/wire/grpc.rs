@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, bail};
 use prost::Message;
 
+use super::etcd;
 use super::http2::{self, Frame, Window};
 use super::http2::{ACK, DATA, END_HEADERS, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, SETTINGS};
-use super::{Deliver, Publish, Wire, etcd};
+use super::protocol::{Deliver, Publish, Wire};
 use crate::proto::WatchClockRequest;
 use crate::script::LOCALE;
 

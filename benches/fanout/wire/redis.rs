@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Deliver, Publish, TOPIC, Wire, counted, line};
+use super::protocol::{Deliver, Publish, TOPIC, Wire, counted, line};
 
 pub struct Redis;
 

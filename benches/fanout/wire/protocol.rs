@@ -1,0 +1,37 @@
+//! What the protocols have in common.
+
+use anyhow::Result;
+
+/// The subject, channel or key that the brokers carry the clock on.
+pub const TOPIC: &str = "clock";
+
+/// Takes a stream's index on its connection, and an encoded `WatchClockResponse`.
+pub type Deliver<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
+
+pub trait Wire {
+    /// Writes all that a new subscriber says.
+    fn subscribe(&mut self, out: &mut Vec<u8>);
+
+    /// Reads the first frame of `input`, answers it if it asks for that, and returns the rest.
+    /// `None` if the frame is not whole yet.
+    fn read<'a>(&mut self, input: &'a [u8], out: &mut Vec<u8>, deliver: Deliver) -> Result<Option<&'a [u8]>>;
+}
+
+pub trait Publish: Wire {
+    /// Writes what a new publisher says first.
+    fn introduce(&mut self, _out: &mut Vec<u8>) {}
+
+    fn publish(&mut self, message: &[u8], out: &mut Vec<u8>);
+}
+
+/// The first line without its CRLF, and what follows.
+pub fn line(input: &[u8]) -> Option<(&[u8], &[u8])> {
+    let end = input.iter().position(|&byte| byte == b'\n')?;
+    Some((input[..end].trim_ascii_end(), &input[end + 1..]))
+}
+
+/// As many bytes as the digits in `length` say, and what follows their CRLF.
+pub fn counted<'a>(length: &[u8], input: &'a [u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
+    let length = str::from_utf8(length)?.parse()?;
+    Ok(input.split_at_checked(length).and_then(|(bytes, rest)| Some((bytes, rest.get(2..)?))))
+}
