@@ -4,6 +4,10 @@ use std::fmt::Display;
 
 use crate::text::printable;
 
+/// A corrupt file has an error on every line, and the first few are enough to show that.
+const MAX_ENTRIES: usize = 50;
+const MAX_LINE_CHARS: usize = 1_000;
+
 /// Each entry is one line, safe to print.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
@@ -14,16 +18,16 @@ pub struct Findings {
 
 impl Findings {
     pub fn error(&mut self, message: impl Display) {
-        note(&mut self.errors, message);
+        push_limited(&mut self.errors, message);
     }
 
     pub fn warn(&mut self, message: impl Display) {
-        note(&mut self.warnings, message);
+        push_limited(&mut self.warnings, message);
     }
 
-    /// The value, or `None` with the error noted.
-    pub fn take<T>(&mut self, result: Result<T, impl Display>) -> Option<T> {
-        result.map_err(|error| self.error(error)).ok()
+    /// Like `Result::ok`, but records the error.
+    pub fn ok_or_record<T>(&mut self, result: Result<T, impl Display>) -> Option<T> {
+        result.inspect_err(|error| self.error(error)).ok()
     }
 
     pub fn extend(&mut self, other: &Self) {
@@ -31,21 +35,17 @@ impl Findings {
         self.warnings.extend_from_slice(&other.warnings);
     }
 
-    pub fn is_full_of_errors(&self) -> bool {
-        self.errors.len() > MOST
+    pub fn has_too_many_errors(&self) -> bool {
+        self.errors.len() > MAX_ENTRIES
     }
 }
 
-/// A file of noise has a fault on every line, and the first of them say enough.
-const MOST: usize = 50;
-const LONGEST_CHARS: usize = 1_000;
-
-/// `message` is formatted only if there is room, so it may be slow to find its line.
-fn note(list: &mut Vec<String>, message: impl Display) {
-    if list.len() == MOST {
-        list.push(format!("there are more; only the first {MOST} are listed"));
-    } else if list.len() < MOST {
-        let line = printable(&message.to_string()).chars().take(LONGEST_CHARS).collect();
+/// `message` is formatted only if there is room, because finding its line number may be slow.
+fn push_limited(list: &mut Vec<String>, message: impl Display) {
+    if list.len() == MAX_ENTRIES {
+        list.push(format!("there are more; only the first {MAX_ENTRIES} are listed"));
+    } else if list.len() < MAX_ENTRIES {
+        let line = printable(&message.to_string()).chars().take(MAX_LINE_CHARS).collect();
         if !list.contains(&line) {
             list.push(line);
         }

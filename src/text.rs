@@ -1,4 +1,4 @@
-//! Text on its way in from files and out to terminals.
+//! Reading text files, and making text safe to print.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -26,8 +26,10 @@ fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    let (limit, mut bytes) = (MAX_FILE_MIB << 20, Vec::new());
-    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    let limit = MAX_FILE_MIB << 20;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
         return Err(io::Error::other(format!("larger than the limit of {MAX_FILE_MIB} MiB")));
     }
     Ok(bytes)
@@ -38,7 +40,7 @@ pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-/// Spells out control characters, so that users' text cannot drive a terminal or forge a log line.
+/// Escapes control characters, so that users' text cannot drive a terminal or forge a log line.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {

@@ -38,7 +38,7 @@ fn with_strings(
     let tag =
         Tag::parse(&args.tag).with_context(|| format!("{:?} is no language tag; want the likes of pt-BR", args.tag))?;
     let sources = args.options.config.sources();
-    let text = findings.take(sources.read_file()).unwrap_or_default();
+    let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
     let mut config = Config::parse(&sources, &text, findings);
     config.locales.dir = args.dir.or(config.locales.dir);
 

@@ -68,7 +68,7 @@ impl<'a> Keys<'a> {
             let inside = format!("{key}.");
             let is_table = key == "worlds" || self.known.iter().any(|known| known.starts_with(&inside));
             match given.value {
-                _ if self.known.contains(&key) || self.findings.is_full_of_errors() => {}
+                _ if self.known.contains(&key) || self.findings.has_too_many_errors() => {}
                 ValueKind::Table(_) if is_table => {}
                 _ if is_table => self.refuse(&key, "want a table"),
                 _ => self.refuse_unshown(&key, format!("unknown key{}", self.suggestion(&key))),

@@ -58,10 +58,10 @@ impl Sources {
         let mut keys = BTreeMap::new();
         let file = File::from_str(file_text, FileFormat::Toml).collect();
         let file = file.map_err(|error| format!("{}: {}", self.file_name(), one_line(&error.to_string())));
-        flatten_table("", findings.take(file).unwrap_or_default(), &mut keys);
+        flatten_table("", findings.ok_or_record(file).unwrap_or_default(), &mut keys);
 
         let environment = Environment::with_prefix(PREFIX).prefix_separator("").separator("__");
-        let variables = findings.take(environment.source(Some(self.environment.clone())).collect());
+        let variables = findings.ok_or_record(environment.source(Some(self.environment.clone())).collect());
         for (key, value) in variables.unwrap_or_default() {
             let key = with_the_files_world_name(key, &keys);
             keys.insert(key, Given { value: value.kind, layer: Layer::Environment });

@@ -49,7 +49,7 @@ impl Secrets {
             read: fn(F) -> Result<T, String>,
             findings: &mut Findings,
         ) -> Option<T> {
-            findings.take(read(file?).map_err(|why| format!("{key}: {why}")))
+            findings.ok_or_record(read(file?).map_err(|why| format!("{key}: {why}")))
         }
         let Config { server, admin, cluster, .. } = config;
         let secrets = Self {

@@ -36,7 +36,7 @@ impl Setup {
     fn read(sources: &Sources, running: Option<&Self>) -> Self {
         let (mut findings, mut stamps) = (Findings::default(), FileStamps::default());
         stamps.add(&sources.file);
-        let text = findings.take(sources.read_file()).unwrap_or_default();
+        let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
         let mut config_is_blank = text.trim().is_empty();
         let mut config = Config::parse(sources, &text, &mut findings);
         if let Some(running) = running.filter(|_| findings.errors.is_empty()) {

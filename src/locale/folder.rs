@@ -48,7 +48,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 /// The folder's messages, with those from .stf files last, so that they win.
 pub(super) fn read(folder: &Path, findings: &mut Findings) -> Vec<Source> {
-    let Some(files) = findings.take(string_files(folder)) else { return Vec::new() };
+    let Some(files) = findings.ok_or_record(string_files(folder)) else { return Vec::new() };
     let (tables, messages): (Vec<_>, Vec<_>) = files.iter().partition(|path| has_extension(path, "stf"));
     match (tables.first(), messages.first()) {
         (None, None) => findings.error(format_args!("{}: the folder has no .ftl or .stf file", folder.display())),
@@ -59,7 +59,7 @@ pub(super) fn read(folder: &Path, findings: &mut Findings) -> Vec<Source> {
     }
     let mut sources = Vec::new();
     for path in messages {
-        let text = findings.take(text::read_file(path));
+        let text = findings.ok_or_record(text::read_file(path));
         sources.extend(text.and_then(|text| Source::parse(path.display().to_string(), text, findings)));
     }
     for path in tables {

@@ -39,7 +39,7 @@ impl Table {
         let lint = findings.errors.is_empty().then(|| Lint::run(&sources, findings))?;
         let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
         bundle.set_use_isolating(bidi_isolation);
-        findings.take(bundle.add_builtins());
+        findings.ok_or_record(bundle.add_builtins());
         let mut hasher = DefaultHasher::new();
         (&tag, bidi_isolation).hash(&mut hasher);
         for source in &sources {
@@ -63,7 +63,7 @@ impl Table {
     /// Renders everything once, so that no subscriber is the first to meet a fault.
     fn try_out(&mut self, lint: &Lint, findings: &mut Findings) {
         let placed = |id| move |why| format!("{}: {why}", lint.place_of(id));
-        self.branches = BRANCH_IDS.map(|id| findings.take(self.format(id, None).map_err(placed(id))).flatten());
+        self.branches = BRANCH_IDS.map(|id| findings.ok_or_record(self.format(id, None).map_err(placed(id))).flatten());
 
         let times = TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0);
         let texts = times.flat_map(|time| Period::ALL.map(|period| (time, period))).map(|(time, period)| {
@@ -72,7 +72,7 @@ impl Table {
             self.try_text(branch, time, period).map(|text| text.is_some()).map_err(placed(TEMPLATE_ID))
         });
         self.has_every_text =
-            findings.take(texts.collect::<Result<Vec<_>, _>>()).is_some_and(|all| !all.contains(&false));
+            findings.ok_or_record(texts.collect::<Result<Vec<_>, _>>()).is_some_and(|all| !all.contains(&false));
 
         let present = [(TEMPLATE_ID, self.has_every_text)].into_iter();
         let present = present.chain(BRANCH_IDS.into_iter().zip(self.branches.iter().map(Option::is_some)));

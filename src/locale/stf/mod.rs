@@ -25,7 +25,7 @@ pub fn import(path: &Path, findings: &mut Findings) -> Option<String> {
 }
 
 pub(super) fn read(path: &Path, findings: &mut Findings) -> Option<Source> {
-    let (name, table) = (path.display().to_string(), findings.take(text::read_file(path))?);
+    let (name, table) = (path.display().to_string(), findings.ok_or_record(text::read_file(path))?);
     let converted = convert(&name, &table, findings)?;
     Some(Source { converted: true, ..Source::parse(name, converted, findings)? })
 }
@@ -44,7 +44,7 @@ fn convert(name: &str, table: &str, findings: &mut Findings) -> Option<String> {
             _ => Ok(vec![value::Piece::Text(value)]),
         };
         let placed = |why| format!("{name}:{}: {id}: {why}", line_at(table, entry.offset));
-        if let Some(pieces) = findings.take(pieces.map_err(placed)) {
+        if let Some(pieces) = findings.ok_or_record(pieces.map_err(placed)) {
             _ = writeln!(messages, "{} = {}", message_id(id), fluent::pattern(&pieces));
         }
     }
