@@ -8,9 +8,9 @@
 mod load;
 mod options;
 mod process;
+mod recording;
 mod report;
 mod scenarios;
-mod script;
 mod servers;
 mod tick;
 mod wire;
@@ -22,7 +22,7 @@ use shichen::proto;
 
 use crate::options::Options;
 use crate::process::Cores;
-use crate::script::Script;
+use crate::recording::Script;
 use crate::servers::Launcher;
 
 fn main() -> Result<()> {

@@ -4,8 +4,8 @@
 //! not include the wait for our turn to read it. And we nap between polls instead of blocking in `epoll_wait`,
 //! so a server's `write` never pays for waking our core, which it would not do across a network either.
 
+mod deliveries;
 mod link;
-mod tally;
 
 use std::net::SocketAddr;
 use std::thread;
@@ -14,9 +14,9 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, ensure};
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 
+pub use self::deliveries::Tally;
 pub use self::link::Link;
-pub use self::tally::Tally;
-use crate::script;
+use crate::recording;
 use crate::servers::Server;
 use crate::wire::Wire;
 
@@ -133,7 +133,7 @@ impl Crowd {
         let Some(Connection { link, wire }) = &mut self.connections[index] else { return };
         let (first_stream, was_unanswered) = (index * self.streams_each as usize, !link.has_heard);
         let received = link.receive(wire.as_mut(), &mut self.scratch, |stream, message, arrival| {
-            self.tally.count(first_stream + stream, script::tick_of(message)?, message.len(), arrival);
+            self.tally.count(first_stream + stream, recording::tick_of(message)?, message.len(), arrival);
             Ok(())
         });
         let outcome = received.and_then(|()| {

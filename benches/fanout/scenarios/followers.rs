@@ -20,8 +20,8 @@ use tokio::runtime::{self, Handle};
 use super::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::{Crowd, PATIENCE};
 use crate::process::Meter;
+use crate::recording::{LOCALE, Script};
 use crate::report::{Column, Figures, quantile};
-use crate::script::{LOCALE, Script};
 use crate::servers::Server;
 use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick, ms};
 

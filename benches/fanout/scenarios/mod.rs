@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::options::Options;
+use crate::recording::Script;
 use crate::report::{self, Column, Figures, Table, Target};
-use crate::script::Script;
 use crate::servers::Server::{Etcd, Nats, Shichen, Tonic};
 use crate::servers::{Launcher, Running, Server};
 

@@ -16,7 +16,7 @@ use tempfile::{TempDir, tempdir};
 use self::publisher::Publisher;
 use crate::options::Options;
 use crate::process::{Cores, Process};
-use crate::script::Script;
+use crate::recording::Script;
 use crate::tick::TIME_SCALE;
 use crate::wire::{Framed, Grpc, Nats, Redis, Wire};
 

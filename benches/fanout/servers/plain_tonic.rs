@@ -12,7 +12,7 @@ use tonic::{Request, Response, Status};
 
 use self::generated::clock_service_server::{ClockService, ClockServiceServer};
 use crate::proto::*;
-use crate::script::Script;
+use crate::recording::Script;
 use crate::tick::Tick;
 
 #[allow(dead_code, clippy::all, clippy::restriction)]

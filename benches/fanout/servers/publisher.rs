@@ -9,7 +9,7 @@ use anyhow::Result;
 use prost::Message;
 
 use crate::load::Link;
-use crate::script::Script;
+use crate::recording::Script;
 use crate::tick::Tick;
 use crate::wire::Publish;
 

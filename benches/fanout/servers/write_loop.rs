@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::Result;
 use prost::Message;
 
-use crate::script::Script;
+use crate::recording::Script;
 use crate::tick::Tick;
 use crate::wire::framed;
 

@@ -8,7 +8,7 @@ use super::http2::{self, Frame, Window};
 use super::http2::{ACK, DATA, END_HEADERS, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, SETTINGS};
 use super::protocol::{Deliver, Publish, Wire};
 use crate::proto::WatchClockRequest;
-use crate::script::LOCALE;
+use crate::recording::LOCALE;
 
 pub struct Grpc {
     method: Method,
