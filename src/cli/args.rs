@@ -19,21 +19,21 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the daemon
-    Serve(Serve),
+    Serve(ServeArgs),
     /// Validate the config and the locales, and list every problem
-    Check(Check),
+    Check(CheckArgs),
     /// Print the clock
-    Now(Now),
+    Now(NowArgs),
     /// Follow the clock: live on a terminal, a line per update in a pipe
-    Watch(Watch),
+    Watch(WatchArgs),
     /// List the coming changes
-    Forecast(Forecast),
+    Forecast(ForecastArgs),
     /// Send this host's time and zone to the daemon, as the game server's
-    Report(Report),
+    Report(ReportArgs),
     #[command(flatten)]
     Control(Control),
     /// Exit with 0 if the daemon is ready, else with 1, within 2 s
-    Health(Health),
+    Health(HealthArgs),
     /// Tools for translators, which need no daemon
     #[command(subcommand)]
     Locale(Locale),
@@ -87,9 +87,9 @@ pub enum Locale {
         file: PathBuf,
     },
     /// Print a whole day in one locale
-    Preview(Offline),
+    Preview(LocaleArgs),
     /// Print the characters that a font needs for one locale
-    Glyphs(Offline),
+    Glyphs(LocaleArgs),
 }
 
 #[derive(Args)]
@@ -106,7 +106,7 @@ impl ConfigFile {
 }
 
 #[derive(Args)]
-pub struct Serve {
+pub struct ServeArgs {
     #[command(flatten)]
     pub config: ConfigFile,
     /// How to write the log. RUST_LOG sets its level
@@ -121,7 +121,7 @@ pub enum LogFormat {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
     pub config: ConfigFile,
     /// Print JSON
@@ -130,14 +130,14 @@ pub struct Check {
 }
 
 #[derive(Args)]
-pub struct Offline {
+pub struct LocaleArgs {
     /// A language tag, such as pt-BR
     pub tag: String,
     /// The folder that holds the locale folders [default: the config's locales.dir]
     #[arg(long, value_name = "FOLDER")]
     pub dir: Option<PathBuf>,
     #[command(flatten)]
-    pub options: Check,
+    pub options: CheckArgs,
 }
 
 #[derive(Args)]
@@ -172,7 +172,7 @@ pub struct Target {
 }
 
 #[derive(Args)]
-pub struct Reading {
+pub struct ClockQuery {
     /// The world to read
     #[arg(long, short, default_value = DEFAULT_WORLD)]
     pub world: String,
@@ -184,25 +184,25 @@ pub struct Reading {
 }
 
 #[derive(Args)]
-pub struct Now {
+pub struct NowArgs {
     /// Another server time: RFC 3339, or Unix seconds
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub at: Option<Timestamp>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub query: ClockQuery,
 }
 
 #[derive(Args)]
-pub struct Watch {
+pub struct WatchArgs {
     /// Get an update at least this often, such as 1s [default: the daemon's heartbeat]
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     pub interval: Option<Span>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub query: ClockQuery,
 }
 
 #[derive(Args)]
-pub struct Forecast {
+pub struct ForecastArgs {
     /// How many changes, at most 1500
     #[arg(long, short = 'n', default_value_t = 24)]
     pub count: i32,
@@ -213,11 +213,11 @@ pub struct Forecast {
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub after: Option<Timestamp>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub query: ClockQuery,
 }
 
 #[derive(Args)]
-pub struct Report {
+pub struct ReportArgs {
     /// Keep reporting at this interval, such as 10s
     #[arg(long, value_name = "DURATION", value_parser = parse_span, conflicts_with_all = ["time", "packet", "force"])]
     pub every: Option<Span>,
@@ -238,7 +238,7 @@ pub struct Report {
 }
 
 #[derive(Args)]
-pub struct Health {
+pub struct HealthArgs {
     /// Ask whether it is alive, not whether it is ready
     #[arg(long)]
     pub liveness: bool,
@@ -246,7 +246,7 @@ pub struct Health {
     pub remote: Remote,
 }
 
-/// Also as the status prints it: `x12`.
+/// Also accepts the form that `status` prints, such as `x12`.
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
     text.trim_matches(['x', 'X']).parse().map_err(|_| "want a number of game seconds per real second, such as 12")
 }

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 
-use super::args::{Locale, Offline};
-use super::output::{self, say};
+use super::args::{Locale, LocaleArgs};
+use super::output::{self, print_line};
 use crate::clock::{DEFAULT_WORLD, Daylight, GameTime, Labels, next_display_change};
 use crate::config::Config;
 use crate::findings::Findings;
@@ -18,20 +18,24 @@ pub fn run(command: Locale) -> anyhow::Result<ExitCode> {
     let mut findings = Findings::default();
     let printed = match command {
         Locale::Import { file } => import(&file, &mut findings),
-        Locale::Preview(args) => with_strings(args, &mut findings, preview),
-        Locale::Glyphs(args) => with_strings(args, &mut findings, glyphs),
+        Locale::Preview(args) => print_locale(args, &mut findings, preview),
+        Locale::Glyphs(args) => print_locale(args, &mut findings, glyphs),
     };
-    output::complain_of(&findings);
-    printed.map(|()| if findings.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    output::print_findings(&findings);
+    printed?;
+    Ok(if findings.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn import(file: &Path, findings: &mut Findings) -> anyhow::Result<()> {
-    Ok(io::stdout().write_all(stf::import(file, findings).unwrap_or_default().as_bytes())?)
+    if let Some(messages) = stf::import(file, findings) {
+        io::stdout().write_all(messages.as_bytes())?;
+    }
+    Ok(())
 }
 
-/// Prints nothing if the locale is at fault, since the daemon would not show it either.
-fn with_strings(
-    args: Offline,
+/// Loads the locale and passes it to `print`. Prints nothing if it has errors, since the daemon would not serve it.
+fn print_locale(
+    args: LocaleArgs,
     findings: &mut Findings,
     print: fn(&Labels, &Daylight, bool) -> io::Result<()>,
 ) -> anyhow::Result<()> {
@@ -44,15 +48,18 @@ fn with_strings(
 
     let catalog = Catalog::load(&config.locales, &Catalog::default());
     findings.extend(&catalog.findings);
-    let related = catalog.locale_findings.iter().filter(|(known, _)| known.distance_from(&tag).is_some());
-    related.for_each(|(_, about_it)| findings.extend(about_it));
+    for (locale, locale_findings) in &catalog.locale_findings {
+        if locale.distance_from(&tag).is_some() {
+            findings.extend(locale_findings);
+        }
+    }
     if !findings.errors.is_empty() {
         return Ok(());
     }
     ensure!(catalog.has_match_for(&tag), "no locale matches {tag}; want a folder {tag} inside --dir or locales.dir");
     let strings = catalog.strings(&[tag]);
     if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale) {
-        output::complain("locale", format_args!("{tag} from {origin}"));
+        output::print_diagnostic("locale", format_args!("{tag} from {origin}"));
     }
     let daylight = config.worlds.get(DEFAULT_WORLD).map(|world| world.daylight).unwrap_or_default();
     Ok(print(&strings.labels, &daylight, args.options.json)?)
@@ -69,15 +76,18 @@ fn preview(labels: &Labels, daylight: &Daylight, json: bool) -> io::Result<()> {
         let rows = day.map(
             |(time, period, text)| serde_json::json!({ "time": time.to_string(), "period": period, "text": text }),
         );
-        return output::say_json(serde_json::Value::from_iter(rows));
+        return output::print_json(serde_json::Value::from_iter(rows));
     }
-    day.into_iter().try_for_each(|(time, period, text)| say(format_args!("{time}  {period:<7}  {text}")))
+    for (time, period, text) in day {
+        print_line(format_args!("{time}  {period:<7}  {text}"))?;
+    }
+    Ok(())
 }
 
-/// For every period at every minute, so that the atlas holds whatever a world's dawn and dusk are.
+/// Covers every period at every minute, so that the font atlas suits any world's dawn and dusk.
 fn glyphs(labels: &Labels, _: &Daylight, json: bool) -> io::Result<()> {
     let texts = labels.all().iter().flat_map(|label| label.texts.as_slice());
     let characters: BTreeSet<char> = texts.chain(&labels.branch_names).flat_map(|text| text.chars()).collect();
     let glyphs: String = characters.into_iter().filter(|c| !c.is_control()).collect();
-    if json { output::say_json(serde_json::json!({ "glyphs": glyphs })) } else { say(glyphs) }
+    if json { output::print_json(serde_json::json!({ "glyphs": glyphs })) } else { print_line(glyphs) }
 }

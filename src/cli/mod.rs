@@ -25,12 +25,12 @@ use self::args::{Cli, Command};
 pub fn main() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(code) => code,
-        // The reader has seen enough, as with `| head`.
+        // A reader that stops early, such as `head`, is not a failure.
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            output::complain("error", format_args!("{error:#}"));
+            output::print_diagnostic("error", format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }
@@ -47,16 +47,16 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             io::stdout().write_all(&script)?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Now(args) => as_client(read::now(args)),
-        Command::Forecast(args) => as_client(read::forecast(args)),
-        Command::Health(args) => as_client(read::health(args)),
-        Command::Watch(args) => as_client(watch::run(args)),
-        Command::Report(args) => as_client(report::run(args)),
-        Command::Control(command) => as_client(control::run(command)),
+        Command::Now(args) => run_client(read::now(args)),
+        Command::Forecast(args) => run_client(read::forecast(args)),
+        Command::Health(args) => run_client(read::health(args)),
+        Command::Watch(args) => run_client(watch::run(args)),
+        Command::Report(args) => run_client(report::run(args)),
+        Command::Control(command) => run_client(control::run(command)),
     }
 }
 
-fn as_client(work: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+fn run_client(work: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
     // A name lookup that hangs must not outlast the command's own time limit.

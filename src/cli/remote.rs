@@ -1,4 +1,4 @@
-//! Reaching the daemon, and saying where we looked if that fails.
+//! Connects to the daemon and calls it. Errors name the address that was tried.
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -14,10 +14,10 @@ use crate::client::endpoint::{self, root_cause};
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
 use crate::daemon::read_secret;
 
-const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-const ANSWER_WITHIN: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub struct Link {
+pub struct Connection {
     channel: Channel,
     address: String,
     authorization: Option<AsciiMetadataValue>,
@@ -37,39 +37,47 @@ impl Remote {
         self.addr.clone().unwrap_or_else(|| default.to_string())
     }
 
-    pub fn authority_pem(&self) -> anyhow::Result<Option<String>> {
+    pub fn read_ca_file(&self) -> anyhow::Result<Option<String>> {
         self.ca_file.as_deref().map(read_secret).transpose().map_err(|why| anyhow!("--ca-file: {why}"))
     }
 
-    pub async fn connect(&self) -> anyhow::Result<Link> {
+    pub async fn connect(&self) -> anyhow::Result<Connection> {
         self.connect_to(&self.public_address()).await
     }
 
-    async fn connect_to(&self, address: &str) -> anyhow::Result<Link> {
-        let endpoint = endpoint::parse(address, self.authority_pem()?.as_deref().map(str::as_bytes), CONNECT_WITHIN)?;
-        let channel = tokio::time::timeout(CONNECT_WITHIN, endpoint.connect()).await;
-        let channel =
-            channel.map_err(|late| unreachable(address, &late))?.map_err(|error| unreachable(address, &error))?;
-        Ok(Link { channel, address: address.to_owned(), authorization: None })
+    async fn connect_to(&self, address: &str) -> anyhow::Result<Connection> {
+        let ca_pem = self.read_ca_file()?;
+        let endpoint = endpoint::parse(address, ca_pem.as_deref().map(str::as_bytes), CONNECT_TIMEOUT)?;
+        let channel = match tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
+            Ok(Ok(channel)) => channel,
+            Ok(Err(error)) => return Err(unreachable_error(address, &error)),
+            Err(elapsed) => return Err(unreachable_error(address, &elapsed)),
+        };
+        Ok(Connection { channel, address: address.to_owned(), authorization: None })
     }
 }
 
 impl Admin {
-    pub async fn connect(&self) -> anyhow::Result<Link> {
-        let token =
-            self.token_file.as_deref().map(read_secret).transpose().map_err(|why| anyhow!("--token-file: {why}"))?;
-        let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose();
-        let authorization = authorization.context("--token-file: want one line of ASCII")?;
-        let link = self.remote.connect_to(&self.remote.address_or(DEFAULT_ADMIN_ADDRESS)).await?;
-        Ok(Link { authorization, ..link })
+    pub async fn connect(&self) -> anyhow::Result<Connection> {
+        let authorization = self.read_authorization()?;
+        let address = self.remote.address_or(DEFAULT_ADMIN_ADDRESS);
+        let connection = self.remote.connect_to(&address).await?;
+        Ok(Connection { authorization, ..connection })
+    }
+
+    fn read_authorization(&self) -> anyhow::Result<Option<AsciiMetadataValue>> {
+        let Some(path) = &self.token_file else { return Ok(None) };
+        let token = read_secret(path).map_err(|why| anyhow!("--token-file: {why}"))?;
+        let header = format!("Bearer {token}").parse().context("--token-file: want one line of ASCII")?;
+        Ok(Some(header))
     }
 }
 
-impl Link {
-    /// Sends `message` with `method`, such as `ClockServiceClient::get_clock`, of the client that `new` makes.
+impl Connection {
+    /// Sends `message` with `method`, such as `ClockServiceClient::get_clock`, of the client that `new_client` makes.
     pub async fn call<C, M, R>(
         &self,
-        new: fn(Channel) -> C,
+        new_client: fn(Channel) -> C,
         method: impl AsyncFnOnce(&mut C, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> anyhow::Result<R> {
@@ -77,17 +85,19 @@ impl Link {
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
-        match tokio::time::timeout(ANSWER_WITHIN, method(&mut new(self.channel.clone()), request)).await {
+        let mut client = new_client(self.channel.clone());
+        match tokio::time::timeout(CALL_TIMEOUT, method(&mut client, request)).await {
             Ok(Ok(response)) => Ok(response.into_inner()),
+            // Only a status that was made from a transport error has a source.
             Ok(Err(status)) if status.source().is_none() => Err(Refused(status).into()),
             Ok(Err(status)) => {
-                Err(anyhow!("{}; if that port speaks TLS, use https://", unreachable(&self.address, &status)))
+                Err(anyhow!("{}; if that port speaks TLS, use https://", unreachable_error(&self.address, &status)))
             }
-            Err(late) => Err(unreachable(&self.address, &late)),
+            Err(elapsed) => Err(unreachable_error(&self.address, &elapsed)),
         }
     }
 }
 
-fn unreachable(address: &str, error: &(dyn Error + 'static)) -> anyhow::Error {
+fn unreachable_error(address: &str, error: &(dyn Error + 'static)) -> anyhow::Error {
     anyhow!("no daemon serves at {address}: {}", root_cause(error))
 }

@@ -1,4 +1,4 @@
-//! `report`.
+//! The `report` command, which sends the game server's time to the daemon.
 
 use std::io;
 use std::process::ExitCode;
@@ -8,7 +8,7 @@ use anyhow::{anyhow, ensure};
 use jiff::tz::TimeZone;
 use tonic::Code;
 
-use super::args::Report;
+use super::args::ReportArgs;
 use super::output;
 use super::remote::Refused;
 use super::signals::Signals;
@@ -17,44 +17,45 @@ use crate::host::HostClock;
 use crate::proto::ReportServerTimeRequest;
 use crate::proto::ingest_service_client::IngestServiceClient as Client;
 
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+const MIN_INTERVAL: Duration = Duration::from_millis(10);
 
-pub async fn run(args: Report) -> anyhow::Result<ExitCode> {
+pub async fn run(args: ReportArgs) -> anyhow::Result<ExitCode> {
     let Some(every) = args.every.map(Span::to_duration) else {
-        return send(&args).await.map(|()| ExitCode::SUCCESS);
+        send(&args).await?;
+        return Ok(ExitCode::SUCCESS);
     };
-    ensure!(every >= SHORTEST_INTERVAL, "--every is {every:?}: want at least {SHORTEST_INTERVAL:?}");
+    ensure!(every >= MIN_INTERVAL, "--every is {every:?}: want at least {MIN_INTERVAL:?}");
     let mut signals = Signals::listen()?;
     let keep_reporting = async {
         loop {
             match send(&args).await {
                 Ok(()) => {}
                 Err(error) if is_permanent(&error) => return Err(error),
-                Err(error) => output::complain("warning", format_args!("{error:#}; trying again")),
+                Err(error) => output::print_diagnostic("warning", format_args!("{error:#}; trying again")),
             }
             tokio::time::sleep(every).await;
         }
     };
     tokio::select! {
         failed = keep_reporting => failed,
-        () = signals.stop() => Ok(ExitCode::SUCCESS),
+        () = signals.wait_for_stop() => Ok(ExitCode::SUCCESS),
     }
 }
 
-/// A daemon that is away may come back, but one that refuses the caller or the request will do so again.
+/// A daemon that is unreachable may come back, but one that refuses the caller or the request will do so again.
 fn is_permanent(error: &anyhow::Error) -> bool {
-    let is_final = |code| {
+    let is_permanent_code = |code| {
         matches!(code, Code::InvalidArgument | Code::Unauthenticated | Code::PermissionDenied | Code::Unimplemented)
     };
     error.is::<io::Error>()
         || error.is::<crate::client::Error>()
-        || error.downcast_ref().is_some_and(|Refused(status)| is_final(status.code()))
+        || error.downcast_ref().is_some_and(|Refused(status)| is_permanent_code(status.code()))
 }
 
 /// Each report has a connection of its own, so that it finds a restarted daemon and a rotated token.
-async fn send(args: &Report) -> anyhow::Result<()> {
+async fn send(args: &ReportArgs) -> anyhow::Result<()> {
     let packet = args.packet.as_deref().map(parse_hex).transpose()?;
-    let link = args.admin.connect().await?;
+    let connection = args.admin.connect().await?;
     let request = match (packet, args.time) {
         (Some(packet), _) => ReportServerTimeRequest { packet, force: args.force, ..Default::default() },
         (None, Some(time)) => ReportServerTimeRequest {
@@ -64,28 +65,31 @@ async fn send(args: &Report) -> anyhow::Result<()> {
             packet: vec![],
         },
         (None, None) => {
-            let (zone, host) = (host_zone(), HostClock::start());
-            // Read last, so that it is as fresh as it can be.
-            let now = host.wall().time;
-            let timezone_bias_minutes = Some(args.bias.map_or_else(|| bias_of(&zone?, now), Ok)?);
+            let zone = host_zone();
+            // Read the clock last, so that the time is as fresh as it can be.
+            let now = HostClock::start().wall().time;
+            let bias = match args.bias {
+                Some(bias) => bias,
+                None => bias_of(&zone?, now)?,
+            };
             ReportServerTimeRequest {
                 server_time: Some(now.into()),
-                timezone_bias_minutes,
+                timezone_bias_minutes: Some(bias),
                 force: args.force,
                 packet: vec![],
             }
         }
     };
-    let response = link.call(Client::new, Client::report_server_time, request).await?;
+    let response = connection.call(Client::new, Client::report_server_time, request).await?;
     if args.admin.remote.json {
-        return Ok(output::say_message(&response)?);
+        return Ok(output::print_message(&response)?);
     }
     let outcome = response.outcome().as_str_name().trim_start_matches("OUTCOME_").to_lowercase();
     let offset = Span::from(response.host_offset.unwrap_or_default());
-    Ok(output::say(format_args!("{outcome}: server time minus the daemon's host clock is {offset}"))?)
+    Ok(output::print_line(format_args!("{outcome}: server time minus the daemon's host clock is {offset}"))?)
 }
 
-/// A host with no zone is on UTC, but a mistyped `TZ` must not pass for that.
+/// A host with no zone is on UTC, but a mistyped `TZ` must be an error.
 fn host_zone() -> io::Result<TimeZone> {
     TimeZone::try_system().or_else(|_| match std::env::var_os("TZ") {
         Some(name) => Err(io::Error::other(format!("TZ is {name:?}: no such time zone; fix it, or give --bias"))),
@@ -94,10 +98,11 @@ fn host_zone() -> io::Result<TimeZone> {
 }
 
 fn bias_of(zone: &TimeZone, now: UnixTime) -> anyhow::Result<i32> {
-    Ok(-zone.to_offset(jiff::Timestamp::from_nanosecond(now.0)?).seconds() / 60)
+    let utc_offset = zone.to_offset(jiff::Timestamp::from_nanosecond(now.0)?);
+    Ok(-utc_offset.seconds() / 60)
 }
 
-/// Takes it as packet sniffers print it: with spaces or colons, in either case.
+/// Accepts hex as packet sniffers print it: with spaces or colons, in either case.
 fn parse_hex(text: &str) -> anyhow::Result<Vec<u8>> {
     let digits = text.replace(|c: char| c.is_whitespace() || c == ':', "");
     hex::decode(digits.trim_start_matches("0x"))

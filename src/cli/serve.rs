@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use tracing::{info, warn};
 use tracing_subscriber::EnvFilter;
 
-use super::args::{LogFormat, Serve};
+use super::args::{LogFormat, ServeArgs};
 use super::signals::{self, Signals};
 use super::{output, systemd};
 use crate::api::Ports;
@@ -16,23 +16,24 @@ use crate::config::Sources;
 use crate::daemon::{Daemon, Setup};
 use crate::text::printable;
 
-pub fn run(Serve { config, log_format }: Serve) -> anyhow::Result<ExitCode> {
+pub fn run(ServeArgs { config, log_format }: ServeArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
     let setup = Setup::load(&sources);
     if !setup.config_findings.errors.is_empty() {
-        output::complain_of(&setup.config_findings);
+        output::print_findings(&setup.config_findings);
         return Ok(ExitCode::FAILURE);
     }
     start_logging(log_format);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(serve(sources, setup));
-    // What is still running has had its grace.
+    // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
     served.map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
-    let (mut signals, mut hangups) = (Signals::listen()?, signals::hangups()?);
+    let mut signals = Signals::listen()?;
+    let mut hangups = signals::hangups()?;
     let descriptor_limit = rlimit::increase_nofile_limit(u64::MAX)?;
     let ports = Ports::bind(&setup.config)?;
     let public = ports.public.address()?;
@@ -41,7 +42,7 @@ async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, "shichen {} is listening", env!("CARGO_PKG_VERSION"));
-    systemd::ready(daemon.clone());
+    systemd::notify_ready(daemon.clone());
 
     let reload_on_hangup = async {
         while hangups.next().await.is_some() {
@@ -50,21 +51,25 @@ async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
         }
     };
     tokio::select! {
-        () = signals.stop() => {}
+        () = signals.wait_for_stop() => {}
         () = reload_on_hangup => {}
     }
 
     info!("shutting down");
-    systemd::stopping();
-    // A fifth is left for the process to end in.
+    systemd::notify_stopping();
+    // Leave a fifth of the grace period for the process to exit.
     let grace = daemon.view.setup().config.server.shutdown_grace * 4 / 5;
-    let in_good_order = async {
+    let graceful_shutdown = async {
         daemon.drain().await;
         server.close().await;
     };
     tokio::select! {
-        finished = tokio::time::timeout(grace, in_good_order) => finished.unwrap_or_else(|_| info!("not waiting for the last peers")),
-        () = signals.stop() => {}
+        finished = tokio::time::timeout(grace, graceful_shutdown) => {
+            if finished.is_err() {
+                info!("not waiting for the last peers");
+            }
+        }
+        () = signals.wait_for_stop() => {}
     }
     Ok(())
 }
@@ -87,8 +92,12 @@ fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
     let moment = daemon.view.now();
     let setup = &moment.snapshot.setup;
     let findings = setup.findings();
-    findings.errors.iter().for_each(|why| warn!("left out: {why}"));
-    findings.warnings.iter().for_each(|what| warn!("{what}"));
+    for error in &findings.errors {
+        warn!("left out: {error}");
+    }
+    for warning in &findings.warnings {
+        warn!("{warning}");
+    }
     for (tag, origin) in setup.catalog.origins() {
         info!("locale {tag} from {}", printable(origin));
     }

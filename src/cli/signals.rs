@@ -8,20 +8,21 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 /// Listening starts when this is made, so that no signal between then and the first wait is lost.
 pub struct Signals {
     #[cfg(unix)]
-    stops: [Signal; 2],
+    terminate: Signal,
+    #[cfg(unix)]
+    interrupt: Signal,
 }
 
 #[cfg(unix)]
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self { stops: [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?] })
+        Ok(Self { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? })
     }
 
-    pub async fn stop(&mut self) {
-        let [terminate, interrupt] = &mut self.stops;
+    pub async fn wait_for_stop(&mut self) {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
         }
     }
 }
@@ -32,12 +33,12 @@ impl Signals {
         Ok(Self {})
     }
 
-    pub async fn stop(&mut self) {
+    pub async fn wait_for_stop(&mut self) {
         _ = tokio::signal::ctrl_c().await;
     }
 }
 
-/// An item for each SIGHUP.
+/// Yields an item for each SIGHUP.
 pub fn hangups() -> io::Result<impl futures_util::Stream<Item = ()> + Unpin> {
     #[cfg(unix)]
     return signal(SignalKind::hangup())

@@ -1,4 +1,4 @@
-//! The status, for people.
+//! The daemon's status as lines of text.
 
 use super::output::{describe_clock, describe_rate, describe_span, describe_time, sync_name};
 use crate::clock::Span;
@@ -6,43 +6,48 @@ use crate::proto::{Duration, GetStatusResponse, WorldOverride};
 
 pub fn describe(status: &GetStatusResponse) -> Vec<String> {
     let mut lines = Vec::new();
-    let mut line = |label: &str, text: String| lines.push(format!("{label:<12} {text}"));
+    let mut add_line = |label: &str, text: String| lines.push(format!("{label:<12} {text}"));
     let span = |duration: Option<Duration>| Span::from(duration.unwrap_or_default());
 
     let readiness = if status.ready { "ready" } else { "not ready" };
-    line("daemon", format!("{}, {readiness}, up {}", status.version, describe_span(span(status.uptime))));
-    let last_report = status.last_report_age.map(|age| format!("last report {} ago", describe_span(age.into())));
-    line(
-        "sync",
-        format!(
-            "{}, {}",
-            sync_name(status.sync_state()),
-            last_report.as_deref().unwrap_or("no report since the start")
-        ),
-    );
-    let (time, offset, bias) =
-        (describe_time(status.server_time), span(status.host_offset), status.timezone_bias_minutes);
-    line("server time", format!("{time}, offset {offset} from the host's clock, bias {bias}"));
-    line("subscribers", status.subscribers.to_string());
+    add_line("daemon", format!("{}, {readiness}, up {}", status.version, describe_span(span(status.uptime))));
+    let last_report = match status.last_report_age {
+        Some(age) => format!("last report {} ago", describe_span(age.into())),
+        None => "no report since the start".to_owned(),
+    };
+    add_line("sync", format!("{}, {last_report}", sync_name(status.sync_state())));
+    let time = describe_time(status.server_time);
+    let offset = span(status.host_offset);
+    let bias = status.timezone_bias_minutes;
+    add_line("server time", format!("{time}, offset {offset} from the host's clock, bias {bias}"));
+    add_line("subscribers", status.subscribers.to_string());
     if let Some(cluster) = &status.cluster {
         let link = if cluster.connected { "connected" } else { "not connected" };
-        line("cluster", format!("{}, {link}, replicas: {}", cluster.name, cluster.replicas));
+        add_line("cluster", format!("{}, {link}, replicas: {}", cluster.name, cluster.replicas));
     }
-    for (clock, overridden) in status.worlds.iter().filter_map(|world| Some((world.clock.as_ref()?, world.r#override)))
-    {
-        line("world", format!("{}: {}", clock.world, describe_clock(clock)));
-        overridden.into_iter().for_each(|overridden| line("  override", describe_override(overridden)));
+    for world in &status.worlds {
+        let Some(clock) = &world.clock else { continue };
+        add_line("world", format!("{}: {}", clock.world, describe_clock(clock)));
+        if let Some(overridden) = world.r#override {
+            add_line("  override", describe_override(overridden));
+        }
     }
     for locale in &status.locales {
-        line(
-            "locale",
-            format!("{}: {}", locale.tag, if locale.source.is_empty() { "not served" } else { &locale.source }),
-        );
-        locale.errors.iter().for_each(|error| line("  error", error.clone()));
-        locale.warnings.iter().for_each(|warning| line("  warning", warning.clone()));
+        let source = if locale.source.is_empty() { "not served" } else { &locale.source };
+        add_line("locale", format!("{}: {source}", locale.tag));
+        for error in &locale.errors {
+            add_line("  error", error.clone());
+        }
+        for warning in &locale.warnings {
+            add_line("  warning", warning.clone());
+        }
     }
-    status.errors.iter().for_each(|error| line("error", error.clone()));
-    status.warnings.iter().for_each(|warning| line("warning", warning.clone()));
+    for error in &status.errors {
+        add_line("error", error.clone());
+    }
+    for warning in &status.warnings {
+        add_line("warning", warning.clone());
+    }
     lines
 }
 
@@ -50,11 +55,9 @@ fn describe_override(WorldOverride { paused, time_scale, lead, transition_end_ti
     let lead = Span::from(lead.unwrap_or_default());
     let side = if lead < Span::ZERO { "behind" } else { "ahead of" };
     let paused = if paused { "paused, resumes at " } else { "" };
-    let transition = transition_end_time.map(|end| format!(", in transition until {}", describe_time(Some(end))));
-    format!(
-        "{paused}{}, {} {side} the formula{}",
-        describe_rate(time_scale),
-        describe_span(lead.abs()),
-        transition.unwrap_or_default()
-    )
+    let transition = match transition_end_time {
+        Some(_) => format!(", in transition until {}", describe_time(transition_end_time)),
+        None => String::new(),
+    };
+    format!("{paused}{}, {} {side} the formula{transition}", describe_rate(time_scale), describe_span(lead.abs()))
 }

@@ -1,27 +1,27 @@
-//! Tells systemd how the daemon stands. Without systemd, these do nothing.
+//! Tells systemd the daemon's state. Without systemd, these functions do nothing.
 
 use std::sync::Arc;
 
 use crate::daemon::Daemon;
 
-pub fn ready(daemon: Arc<Daemon>) {
+pub fn notify_ready(daemon: Arc<Daemon>) {
     #[cfg(unix)]
     {
         _ = sd_notify::notify(&[sd_notify::NotifyState::Ready]);
-        if let Some(limit) = sd_notify::watchdog_enabled() {
+        if let Some(timeout) = sd_notify::watchdog_enabled() {
             tokio::spawn(async move {
                 loop {
                     if daemon.health().is_live() {
                         _ = sd_notify::notify(&[sd_notify::NotifyState::Watchdog]);
                     }
-                    tokio::time::sleep(limit / 3).await;
+                    tokio::time::sleep(timeout / 3).await;
                 }
             });
         }
     }
 }
 
-pub fn stopping() {
+pub fn notify_stopping() {
     #[cfg(unix)]
     let _ = sd_notify::notify(&[sd_notify::NotifyState::Stopping]);
 }
