@@ -1,4 +1,4 @@
-//! Reads keys one at a time, and notes each fault with the key, what was given and what is wanted.
+//! Reads keys one at a time, and records each error with the key, what was given and what is wanted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 
 use ::config::ValueKind;
 
-use super::layers::{Given, Layer, Sources};
+use super::layers::{Layer, RawValue, Sources};
 use super::values;
 use crate::findings::Findings;
 
+/// Bounds on the search for a key that was probably meant.
+const MAX_TYPO_DISTANCE: usize = 3;
+const MAX_TYPO_KEY_BYTES: usize = 99;
+
 pub struct Keys<'a> {
     sources: &'a Sources,
-    given: BTreeMap<String, Given>,
+    given: BTreeMap<String, RawValue>,
     /// Every key that was asked for, given or not.
     known: BTreeSet<String>,
     findings: &'a mut Findings,
@@ -23,66 +27,80 @@ impl<'a> Keys<'a> {
         Self { sources, given: sources.flatten(file_text, findings), known: BTreeSet::new(), findings }
     }
 
-    pub fn given(&self) -> impl Iterator<Item = &str> {
+    pub fn given_keys(&self) -> impl Iterator<Item = &str> {
         self.given.keys().map(String::as_str)
     }
 
     pub fn layer(&self, key: &str) -> Option<Layer> {
-        self.given.get(key).map(|given| given.layer)
+        self.given.get(key).map(|raw| raw.layer)
     }
 
-    /// `None` if the key is not given, or is at fault.
-    pub fn get<T>(&mut self, key: &str, read: impl FnOnce(&Given) -> Result<T, String>) -> Option<T> {
+    /// `None` if the key is not given, or is invalid.
+    pub fn get<T>(&mut self, key: &str, read: impl FnOnce(&RawValue) -> Result<T, String>) -> Option<T> {
         self.known.insert(key.to_owned());
-        read(self.given.get(key)?).map_err(|why| self.refuse(key, why)).ok()
+        let raw = self.given.get(key)?;
+        read(raw).inspect_err(|why| self.reject(key, why)).ok()
     }
 
     /// A path in the file is relative to the file.
     pub fn path(&mut self, key: &str) -> Option<PathBuf> {
         let folder = self.sources.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        self.get(key, |given| match (values::text(given), given.layer) {
-            (Ok("") | Err(_), _) => Err("want a path, in quotes".to_owned()),
-            (Ok(path), _) if path.starts_with("~/") => Err("~ is not expanded; want the whole path".to_owned()),
-            (Ok(path), Layer::File) => Ok(folder.join(path)),
-            (Ok(path), Layer::Environment) => Ok(path.into()),
+        self.get(key, |raw| {
+            let path = match values::text(raw) {
+                Ok("") | Err(_) => return Err("want a path, in quotes".to_owned()),
+                Ok(path) => path,
+            };
+            if path.starts_with("~/") {
+                return Err("~ is not expanded; want the whole path".to_owned());
+            }
+            match raw.layer {
+                Layer::File => Ok(folder.join(path)),
+                Layer::Environment => Ok(path.into()),
+            }
         })
     }
 
-    pub fn refuse(&mut self, key: &str, why: impl Display) {
-        let given = self.given.get(key);
-        let place = self.sources.locate(key, given.map_or(Layer::File, |given| given.layer));
-        match given {
-            Some(given) => self.findings.error(format_args!("{place} = {}: {why}", values::show(&given.value))),
-            None => self.findings.error(format_args!("{place}: {why}")),
-        }
+    pub fn reject(&mut self, key: &str, why: impl Display) {
+        let Some(raw) = self.given.get(key) else { return self.reject_without_value(key, why) };
+        let place = self.sources.locate(key, raw.layer);
+        self.findings.error(format_args!("{place} = {}: {why}", values::show(&raw.value)));
     }
 
-    /// For a key whose value may be a secret.
-    pub fn refuse_unshown(&mut self, key: &str, why: impl Display) {
+    /// Leaves the value out of the message, because it may be a secret.
+    pub fn reject_without_value(&mut self, key: &str, why: impl Display) {
         let place = self.sources.locate(key, self.layer(key).unwrap_or(Layer::File));
         self.findings.error(format_args!("{place}: {why}"));
     }
 
-    pub fn refuse_the_unread(mut self) {
-        for (key, given) in self.given.clone() {
-            let inside = format!("{key}.");
-            let is_table = key == "worlds" || self.known.iter().any(|known| known.starts_with(&inside));
-            match given.value {
-                _ if self.known.contains(&key) || self.findings.has_too_many_errors() => {}
-                ValueKind::Table(_) if is_table => {}
-                _ if is_table => self.refuse(&key, "want a table"),
-                _ => self.refuse_unshown(&key, format!("unknown key{}", self.suggestion(&key))),
+    /// Rejects each key that was given but never asked for.
+    pub fn reject_unknown(mut self) {
+        for (key, raw) in self.given.clone() {
+            if self.known.contains(&key) || self.findings.has_too_many_errors() {
+                continue;
+            }
+            let prefix = format!("{key}.");
+            let names_a_table = key == "worlds" || self.known.iter().any(|known| known.starts_with(&prefix));
+            if !names_a_table {
+                let hint = self.similar_key(&key).map(|known| format!("; did you mean {known}?"));
+                self.reject_without_value(&key, format!("unknown key{}", hint.unwrap_or_default()));
+            } else if !matches!(raw.value, ValueKind::Table(_)) {
+                self.reject(&key, "want a table");
             }
         }
     }
 
     /// A known key that is spelled much the same, or that has this name in another table.
-    fn suggestion(&self, key: &str) -> String {
+    fn similar_key(&self, key: &str) -> Option<&String> {
         let key = key.to_lowercase();
-        let name = |key: &str| key.rsplit('.').next().map(str::to_owned);
-        let distance = |known: &&String| strsim::damerau_levenshtein(known, &key);
-        let near =
-            self.known.iter().filter(|known| key.len() < 100 && (distance(known) <= 3 || name(known) == name(&key)));
-        near.min_by_key(distance).map(|known| format!("; did you mean {known}?")).unwrap_or_default()
+        if key.len() > MAX_TYPO_KEY_BYTES {
+            return None;
+        }
+        let distance = |known: &str| strsim::damerau_levenshtein(known, &key);
+        let is_similar = |known: &str| distance(known) <= MAX_TYPO_DISTANCE || last_part(known) == last_part(&key);
+        self.known.iter().filter(|known| is_similar(known)).min_by_key(|known| distance(known))
     }
+}
+
+fn last_part(key: &str) -> &str {
+    key.rsplit_once('.').map_or(key, |(_, last)| last)
 }

@@ -7,7 +7,7 @@ use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
 
 use crate::findings::Findings;
 
-/// Two underscores, so that the likes of `SHICHEN_PORT`, which Kubernetes injects, are not ours.
+/// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
 const PREFIX: &str = "SHICHEN__";
 
 #[derive(Clone, Debug, Default)]
@@ -22,30 +22,34 @@ pub enum Layer {
     Environment,
 }
 
-/// One key's value.
+/// One key's value, before it is validated.
 #[derive(Clone, Debug)]
-pub struct Given {
+pub struct RawValue {
     pub value: ValueKind,
     pub layer: Layer,
 }
 
 impl Sources {
     pub fn with_process_environment(file: Option<PathBuf>) -> Self {
-        let variables =
-            std::env::vars_os().map(|pair| <[_; 2]>::from(pair).map(|text| text.to_string_lossy().into_owned()));
-        Self { file, environment: variables.map(Into::into).collect() }
+        let environment = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+            .collect();
+        Self { file, environment }
     }
 
-    /// Empty if there is no file.
+    /// The text is empty if no file was named.
     pub fn read_file(&self) -> Result<String, String> {
-        self.file.as_deref().map_or(Ok(String::new()), crate::text::read_file)
+        match &self.file {
+            Some(path) => crate::text::read_file(path),
+            None => Ok(String::new()),
+        }
     }
 
     pub fn file_name(&self) -> String {
         self.file.as_deref().unwrap_or(Path::new("config")).display().to_string()
     }
 
-    /// How to point a reader at `key`.
+    /// Names the file or variable that gives `key`, for an error message.
     pub(super) fn locate(&self, key: &str, layer: Layer) -> String {
         match layer {
             Layer::File => format!("{}: {key}", self.file_name()),
@@ -54,28 +58,29 @@ impl Sources {
     }
 
     /// Every key that is given, each from the last layer that gives it.
-    pub(super) fn flatten(&self, file_text: &str, findings: &mut Findings) -> BTreeMap<String, Given> {
+    pub(super) fn flatten(&self, file_text: &str, findings: &mut Findings) -> BTreeMap<String, RawValue> {
         let mut keys = BTreeMap::new();
-        let file = File::from_str(file_text, FileFormat::Toml).collect();
-        let file = file.map_err(|error| format!("{}: {}", self.file_name(), one_line(&error.to_string())));
-        flatten_table("", findings.ok_or_record(file).unwrap_or_default(), &mut keys);
+        match File::from_str(file_text, FileFormat::Toml).collect() {
+            Ok(table) => flatten_table("", table, &mut keys),
+            Err(error) => findings.error(format_args!("{}: {}", self.file_name(), one_line(&error.to_string()))),
+        }
 
         let environment = Environment::with_prefix(PREFIX).prefix_separator("").separator("__");
         let variables = findings.ok_or_record(environment.source(Some(self.environment.clone())).collect());
         for (key, value) in variables.unwrap_or_default() {
-            let key = with_the_files_world_name(key, &keys);
-            keys.insert(key, Given { value: value.kind, layer: Layer::Environment });
+            let key = restore_world_name_case(key, &keys);
+            keys.insert(key, RawValue { value: value.kind, layer: Layer::Environment });
         }
         keys
     }
 }
 
 /// An empty table stays as a value, because `[worlds.x]` alone makes a world.
-fn flatten_table(prefix: &str, table: Map<String, Value>, keys: &mut BTreeMap<String, Given>) {
+fn flatten_table(prefix: &str, table: Map<String, Value>, keys: &mut BTreeMap<String, RawValue>) {
     for (name, value) in table {
         match value.kind {
             ValueKind::Table(inner) if !inner.is_empty() => flatten_table(&format!("{prefix}{name}."), inner, keys),
-            value => _ = keys.insert(format!("{prefix}{name}"), Given { value, layer: Layer::File }),
+            value => _ = keys.insert(format!("{prefix}{name}"), RawValue { value, layer: Layer::File }),
         }
     }
 }
@@ -86,16 +91,17 @@ pub fn world_name(key: &str) -> Option<&str> {
 }
 
 /// Variables' names have no letter case, but worlds' names do.
-fn with_the_files_world_name(key: String, keys: &BTreeMap<String, Given>) -> String {
-    let renamed = world_name(&key).and_then(|name| {
-        let cased = keys.keys().filter_map(|key| world_name(key)).find(|known| known.to_lowercase() == name)?;
-        Some(key.replacen(&format!(".{name}"), &format!(".{cased}"), 1))
-    });
-    renamed.unwrap_or(key)
+fn restore_world_name_case(key: String, keys: &BTreeMap<String, RawValue>) -> String {
+    let Some(name) = world_name(&key) else { return key };
+    let mut known_names = keys.keys().filter_map(|key| world_name(key));
+    match known_names.find(|known| known.to_lowercase() == name) {
+        Some(known) => key.replacen(&format!(".{name}"), &format!(".{known}"), 1),
+        None => key,
+    }
 }
 
-/// TOML errors come with a drawing of the line.
+/// Joins the lines of a TOML error, without those that underline its place.
 fn one_line(message: &str) -> String {
-    let is_drawing = |line: &&str| line.trim_start().starts_with('|');
-    message.lines().filter(|line| !is_drawing(line)).map(str::trim).collect::<Vec<_>>().join(": ")
+    let is_underline = |line: &&str| line.trim_start().starts_with('|');
+    message.lines().filter(|line| !is_underline(line)).map(str::trim).collect::<Vec<_>>().join(": ")
 }

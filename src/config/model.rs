@@ -18,7 +18,7 @@ pub struct Config {
     pub admin: Admin,
     pub sync: Sync,
     pub locales: LocaleSettings,
-    /// `None`: the platform's place for it.
+    /// `None` means the platform's default folder.
     pub state_dir: Option<PathBuf>,
     pub cluster: Option<Cluster>,
 }
@@ -44,7 +44,7 @@ pub struct Admin {
     pub tls: Option<Identity>,
 }
 
-/// PEM files.
+/// A TLS certificate and its private key, as PEM files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Identity {
     pub cert: PathBuf,
@@ -80,21 +80,29 @@ impl Config {
 
     /// Puts back the settings that a running daemon cannot change, and names those that differed.
     pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
-        fn keep<T: Clone + PartialEq>(key: &'static str, new: &mut T, running: &T) -> Option<&'static str> {
-            (std::mem::replace(new, running.clone()) != *running).then_some(key)
+        let mut changed = Vec::new();
+        if self.server.listen != running.server.listen {
+            self.server.listen = running.server.listen;
+            changed.push("server.listen");
         }
-        let differing = [
-            keep("server.listen", &mut self.server.listen, &running.server.listen),
-            keep("admin.listen", &mut self.admin.listen, &running.admin.listen),
-            keep("state.dir", &mut self.state_dir, &running.state_dir),
-            keep("cluster", &mut self.cluster, &running.cluster),
-        ];
-        differing.into_iter().flatten().collect()
+        if self.admin.listen != running.admin.listen {
+            self.admin.listen = running.admin.listen;
+            changed.push("admin.listen");
+        }
+        if self.state_dir != running.state_dir {
+            self.state_dir = running.state_dir.clone();
+            changed.push("state.dir");
+        }
+        if self.cluster != running.cluster {
+            self.cluster = running.cluster.clone();
+            changed.push("cluster");
+        }
+        changed
     }
 }
 
 impl Admin {
-    /// Whether strangers could control the clock.
+    /// Whether other hosts could control the clock without a token.
     pub fn is_exposed(&self) -> bool {
         self.token_file.is_none() && !self.listen.ip().to_canonical().is_loopback()
     }

@@ -7,7 +7,7 @@ use super::{sections, worlds};
 use crate::findings::Findings;
 
 impl Config {
-    /// Reads every key, so that `findings` gets every fault. Where a key is at fault, its default stands in.
+    /// Reads every key, so that `findings` gets every error. An invalid key gets its default.
     pub fn parse(sources: &Sources, file_text: &str, findings: &mut Findings) -> Self {
         let mut keys = Keys::new(sources, file_text, findings);
         let config = Self {
@@ -20,9 +20,9 @@ impl Config {
             cluster: sections::cluster(&mut keys),
         };
         if config.server.listen == config.admin.listen && config.admin.listen.port() != 0 {
-            keys.refuse("admin.listen", "server.listen has that address; want one for each");
+            keys.reject("admin.listen", "server.listen has that address; want one for each");
         }
-        keys.refuse_the_unread();
+        keys.reject_unknown();
         config
     }
 }

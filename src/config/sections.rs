@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::keys::Keys;
-use super::layers::Given;
+use super::layers::RawValue;
 use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
 use super::values::{address, count, duration, flag, list, span, text};
 use crate::clock::Span;
@@ -34,10 +34,10 @@ pub fn admin(keys: &mut Keys) -> Admin {
         tls: identity(keys, "admin.tls"),
     };
     if admin.is_exposed() {
-        keys.refuse("admin.listen", "an address beyond loopback needs admin.token_file");
+        keys.reject("admin.listen", "an address beyond loopback needs admin.token_file");
     }
     if admin.ingest_token_file.is_some() && admin.token_file.is_none() {
-        keys.refuse("admin.ingest_token_file", "needs admin.token_file too, or anyone could do more than it allows");
+        keys.reject("admin.ingest_token_file", "needs admin.token_file too, or anyone could do more than it allows");
     }
     admin
 }
@@ -65,24 +65,27 @@ pub fn cluster(keys: &mut Keys) -> Option<Cluster> {
         copies: keys.get("cluster.copies", count(1..=5)),
         credentials_file: keys.path("cluster.credentials_file"),
         token_file: keys.path("cluster.token_file"),
-        user: keys.get("cluster.user", |given| text(given).map(str::to_owned)),
+        user: keys.get("cluster.user", |raw| text(raw).map(str::to_owned)),
         password_file: keys.path("cluster.password_file"),
         ca_file: keys.path("cluster.ca_file"),
         tls: identity(keys, "cluster.tls"),
     };
     if cluster.user.is_some() != cluster.password_file.is_some() {
-        keys.refuse("cluster.user", "want both cluster.user and cluster.password_file, or neither");
+        keys.reject("cluster.user", "want both cluster.user and cluster.password_file, or neither");
     }
-    let is_given = keys.given().any(|key| key == "cluster" || key.starts_with("cluster."));
-    if is_given && cluster.nats_urls.is_empty() {
-        keys.refuse_unshown("cluster.nats_urls", r#"want one URL or more, such as ["nats://127.0.0.1:4222"]"#);
+    if !keys.given_keys().any(|key| key == "cluster" || key.starts_with("cluster.")) {
+        return None;
     }
-    is_given.then_some(cluster)
+    if cluster.nats_urls.is_empty() {
+        keys.reject_without_value("cluster.nats_urls", r#"want one URL or more, such as ["nats://127.0.0.1:4222"]"#);
+    }
+    Some(cluster)
 }
 
 /// A URL may hold a password, so no message repeats one.
 fn nats_urls(keys: &mut Keys) -> Vec<String> {
-    let read = |given: &Given| Ok(list(given).unwrap_or_default().into_iter().map(str::to_owned).collect());
+    // A value that is no list counts as empty here, and `cluster` reports that without showing it.
+    let read = |raw: &RawValue| Ok(list(raw).unwrap_or_default().into_iter().map(str::to_owned).collect());
     let urls: Vec<String> = keys.get("cluster.nats_urls", read).unwrap_or_default();
     for (number, url) in (1..).zip(&urls) {
         let why = match url.parse::<async_nats::ServerAddr>() {
@@ -92,43 +95,51 @@ fn nats_urls(keys: &mut Keys) -> Vec<String> {
             Ok(address) if !address.is_websocket() => continue,
             _ => r#"is no NATS address; want the likes of "nats://127.0.0.1:4222" or "tls://host:4222""#,
         };
-        keys.refuse_unshown("cluster.nats_urls", format_args!("URL {number} {why}"));
+        keys.reject_without_value("cluster.nats_urls", format_args!("URL {number} {why}"));
     }
     urls
 }
 
-fn bucket_name(given: &Given) -> Result<String, String> {
-    let name = text(given)?;
-    let is_plain =
+fn bucket_name(raw: &RawValue) -> Result<String, String> {
+    let name = text(raw)?;
+    let is_valid =
         (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    is_plain.then(|| name.to_owned()).ok_or_else(|| "want up to 64 ASCII letters, digits, - and _".into())
+    if !is_valid {
+        return Err("want up to 64 ASCII letters, digits, - and _".into());
+    }
+    Ok(name.to_owned())
 }
 
 fn identity(keys: &mut Keys, table: &str) -> Option<Identity> {
-    let (cert_key, key_key) = (format!("{table}.cert"), format!("{table}.key"));
-    let (cert, key) = (keys.path(&cert_key), keys.path(&key_key));
-    let is_given = [table, &cert_key, &key_key].iter().any(|key| keys.layer(key).is_some());
-    if is_given && (keys.layer(&cert_key).is_none() || keys.layer(&key_key).is_none()) {
-        keys.refuse_unshown(table, r#"want both files: { cert = "…", key = "…" }"#);
+    let cert_setting = format!("{table}.cert");
+    let key_setting = format!("{table}.key");
+    let cert = keys.path(&cert_setting);
+    let key = keys.path(&key_setting);
+    let has_cert = keys.layer(&cert_setting).is_some();
+    let has_key = keys.layer(&key_setting).is_some();
+    let has_table = has_cert || has_key || keys.layer(table).is_some();
+    if has_table && !(has_cert && has_key) {
+        keys.reject_without_value(table, r#"want both files: { cert = "…", key = "…" }"#);
     }
     Some(Identity { cert: cert?, key: key? })
 }
 
-fn tags(given: &Given) -> Result<Vec<Tag>, String> {
+fn tags(raw: &RawValue) -> Result<Vec<Tag>, String> {
     let tag =
         |text| Tag::parse(text).ok_or_else(|| format!("{text:?} is no language tag; want the likes of \"pt-BR\""));
-    list(given)?.into_iter().map(tag).collect()
+    list(raw)?.into_iter().map(tag).collect()
 }
 
-/// As a browser sends them: in lower case, with no path.
-fn origins(given: &Given) -> Result<Vec<String>, String> {
-    let origin = |text: &str| {
-        let origin = text.trim_end_matches('/').to_ascii_lowercase();
-        let host = origin.split_once("://").map(|(_, host)| host);
-        let is_origin = origin == "*" || host.is_some_and(|host| !host.contains(['/', '*', ' ']));
-        is_origin
-            .then_some(origin)
-            .ok_or_else(|| format!(r#"{text:?} is no origin; want the likes of "https://example.com", or "*""#))
-    };
-    list(given)?.into_iter().map(origin).collect()
+fn origins(raw: &RawValue) -> Result<Vec<String>, String> {
+    list(raw)?.into_iter().map(parse_origin).collect()
+}
+
+/// Returns the origin as a browser sends it: in lower case, with no path.
+fn parse_origin(text: &str) -> Result<String, String> {
+    let origin = text.trim_end_matches('/').to_ascii_lowercase();
+    let has_plain_host = origin.split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*', ' ']));
+    if origin != "*" && !has_plain_host {
+        return Err(format!(r#"{text:?} is no origin; want the likes of "https://example.com", or "*""#));
+    }
+    Ok(origin)
 }

@@ -9,7 +9,7 @@ fn parse(file: &str, environment: &[(&str, &str)]) -> (Config, Vec<String>) {
     (config, findings.errors)
 }
 
-fn good(file: &str, environment: &[(&str, &str)]) -> Config {
+fn parse_valid(file: &str, environment: &[(&str, &str)]) -> Config {
     let (config, errors) = parse(file, environment);
     assert_eq!(errors, [""; 0]);
     config
@@ -17,9 +17,9 @@ fn good(file: &str, environment: &[(&str, &str)]) -> Config {
 
 #[test]
 fn the_shipped_file_states_the_defaults() {
-    let mut shipped = good(include_str!("../../config/shichen.toml"), &[]);
+    let mut shipped = parse_valid(include_str!("../../config/shichen.toml"), &[]);
     assert_eq!(shipped.locales.dir.take(), Some("etc/../locales".into()));
-    assert_eq!(shipped, good("", &[]));
+    assert_eq!(shipped, parse_valid("", &[]));
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn later_layers_and_worlds_replace_both_forms_of_the_rate() {
         ("SHICHEN__WORLDS__EORZEA__SUNRISE", "5:00"),
         ("SHICHEN_PORT", "tcp://x"),
     ];
-    let worlds = good(file, &environment).worlds;
+    let worlds = parse_valid(file, &environment).worlds;
     let rates: Vec<_> = worlds.iter().map(|(name, world)| (name.as_str(), world.formula.time_scale.terms())).collect();
     assert_eq!(rates, [("Eorzea", (144, 7)), ("default", (24, 1)), ("plain", (24, 1))]);
     assert_eq!(worlds["Eorzea"].daylight.sunrise.to_string(), "05:00");
@@ -39,7 +39,7 @@ fn later_layers_and_worlds_replace_both_forms_of_the_rate() {
 
 #[test]
 fn the_environment_gives_flags_and_lists() {
-    let config = good("", &[("SHICHEN__SYNC__REQUIRED", "True"), ("SHICHEN__LOCALES__FALLBACK", "vi, en")]);
+    let config = parse_valid("", &[("SHICHEN__SYNC__REQUIRED", "True"), ("SHICHEN__LOCALES__FALLBACK", "vi, en")]);
     assert!(config.sync.required);
     assert_eq!(config.locales.fallback.len(), 2);
     let (_, errors) = parse("", &[("SHICHEN__CLOCK__TIME_SCALE", "fast")]);
@@ -48,7 +48,7 @@ fn the_environment_gives_flags_and_lists() {
 
 #[test]
 fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
-    for (file, says) in [
+    for (file, expected) in [
         ("clock.timezone_bias = 8", "etc/s.toml: clock.timezone_bias = 8: want minutes west of UTC"),
         ("clock.timezone_bias = 8", "UTC+8 is -480"),
         ("clock.timezone_bias = -480.5", "= -480.5: want a whole number"),
@@ -81,7 +81,10 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
         ("\n[clock", "line 2"),
     ] {
         let (_, errors) = parse(file, &[]);
-        assert!(matches!(&errors[..], [only] if only.contains(says) && !only.contains("secret")), "{file}: {errors:?}");
+        assert!(
+            matches!(&errors[..], [only] if only.contains(expected) && !only.contains("secret")),
+            "{file}: {errors:?}"
+        );
     }
 }
 

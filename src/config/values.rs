@@ -1,6 +1,6 @@
 //! Strict readers for each kind of value. The `config` crate's own would take `true` for 1 and round 1.6.
 //!
-//! A variable of the environment is always text, so only there does text pass for a number, a flag or a list.
+//! An environment variable is always text, so only there is text accepted as a number, a flag or a list.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use ::config::ValueKind;
 
-use super::layers::{Given, Layer};
+use super::layers::{Layer, RawValue};
 use crate::clock::{Span, TimeOfDay, UnixTime};
 
 type Result<T> = std::result::Result<T, String>;
@@ -26,56 +26,61 @@ pub fn show(value: &ValueKind) -> String {
     }
 }
 
-fn from_environment<T: FromStr>(given: &Given) -> Option<T> {
-    text(given).ok().filter(|_| given.layer == Layer::Environment)?.trim().to_lowercase().parse().ok()
+fn from_environment<T: FromStr>(raw: &RawValue) -> Option<T> {
+    if raw.layer != Layer::Environment {
+        return None;
+    }
+    text(raw).ok()?.trim().to_lowercase().parse().ok()
 }
 
-pub fn text(given: &Given) -> Result<&str> {
-    match &given.value {
-        ValueKind::String(text) => Ok(text),
-        _ => Err("want text, in quotes".into()),
+fn as_str(value: &ValueKind) -> Option<&str> {
+    match value {
+        ValueKind::String(text) => Some(text),
+        _ => None,
     }
 }
 
-pub fn flag(given: &Given) -> Result<bool> {
-    match given.value {
+pub fn text(raw: &RawValue) -> Result<&str> {
+    as_str(&raw.value).ok_or_else(|| "want text, in quotes".into())
+}
+
+pub fn flag(raw: &RawValue) -> Result<bool> {
+    match raw.value {
         ValueKind::Boolean(flag) => Ok(flag),
-        _ => from_environment(given).ok_or_else(|| "want true or false".into()),
+        _ => from_environment(raw).ok_or_else(|| "want true or false".into()),
     }
 }
 
-pub fn number(given: &Given) -> Option<f64> {
-    match given.value {
+pub fn number(raw: &RawValue) -> Option<f64> {
+    match raw.value {
         ValueKind::Float(number) => Some(number),
         ValueKind::I64(number) => Some(number as f64),
-        _ => from_environment(given),
+        _ => from_environment(raw),
     }
 }
 
-pub fn integer(given: &Given) -> Option<i64> {
-    match given.value {
+pub fn integer(raw: &RawValue) -> Option<i64> {
+    match raw.value {
         ValueKind::I64(number) => Some(number),
-        _ => from_environment(given),
+        _ => from_environment(raw),
     }
 }
 
-pub fn count(range: RangeInclusive<usize>) -> impl Fn(&Given) -> Result<usize> {
-    move |given| {
-        let count = integer(given).and_then(|number| number.try_into().ok()).filter(|count| range.contains(count));
-        count.ok_or_else(|| format!("want a whole number from {} to {}", range.start(), range.end()))
+pub fn count(range: RangeInclusive<usize>) -> impl Fn(&RawValue) -> Result<usize> {
+    move |raw| match integer(raw).map(usize::try_from) {
+        Some(Ok(count)) if range.contains(&count) => Ok(count),
+        _ => Err(format!("want a whole number from {} to {}", range.start(), range.end())),
     }
 }
 
 /// In the environment, a list is separated by commas.
-pub fn list(given: &Given) -> Result<Vec<&str>> {
-    let items = match (&given.value, given.layer) {
+pub fn list(raw: &RawValue) -> Result<Vec<&str>> {
+    let items = match (&raw.value, raw.layer) {
         (ValueKind::String(text), Layer::Environment) => {
             let items = text.split(',').map(|item| item.trim_matches([' ', '"', '[', ']']));
             Some(items.filter(|item| !item.is_empty()).collect())
         }
-        (ValueKind::Array(items), _) => (items.iter())
-            .map(|item| if let ValueKind::String(text) = &item.kind { Some(text.as_str()) } else { None })
-            .collect(),
+        (ValueKind::Array(items), _) => items.iter().map(|item| as_str(&item.kind)).collect(),
         _ => None,
     };
     items.ok_or_else(|| r#"want a list of texts, such as ["a", "b"]"#.into())
@@ -101,24 +106,31 @@ pub fn parse_time(text: &str) -> Result<UnixTime> {
     }
 }
 
-/// `least` and `most` are written as the values are.
-pub fn span(least: &'static str, most: &'static str) -> impl Fn(&Given) -> Result<Span> {
-    move |given| {
-        let span = parse_span(text(given).unwrap_or_default())?;
-        let in_range = (parse_span(least)?..=parse_span(most)?).contains(&span);
-        in_range.then_some(span).ok_or_else(|| format!("want {least} to {most}"))
+/// A value that is not text is parsed as empty text, so that the error shows the form that is wanted.
+pub fn any_span(raw: &RawValue) -> Result<Span> {
+    parse_span(text(raw).unwrap_or(""))
+}
+
+/// The bounds are text, such as `"100ms"`, so that the error can show them as a user would write them.
+pub fn span(min: &'static str, max: &'static str) -> impl Fn(&RawValue) -> Result<Span> {
+    move |raw| {
+        let span = any_span(raw)?;
+        if span < parse_span(min)? || span > parse_span(max)? {
+            return Err(format!("want {min} to {max}"));
+        }
+        Ok(span)
     }
 }
 
-pub fn duration(least: &'static str, most: &'static str) -> impl Fn(&Given) -> Result<Duration> {
-    move |given| span(least, most)(given).map(Span::to_duration)
+pub fn duration(min: &'static str, max: &'static str) -> impl Fn(&RawValue) -> Result<Duration> {
+    move |raw| span(min, max)(raw).map(Span::to_duration)
 }
 
-pub fn time_of_day(given: &Given) -> Result<TimeOfDay> {
-    text(given).unwrap_or_default().parse()
+pub fn time_of_day(raw: &RawValue) -> Result<TimeOfDay> {
+    text(raw).unwrap_or("").parse()
 }
 
-pub fn address(given: &Given) -> Result<SocketAddr> {
-    let found = text(given).ok().and_then(|text| text.to_socket_addrs().ok()?.min());
+pub fn address(raw: &RawValue) -> Result<SocketAddr> {
+    let found = text(raw).ok().and_then(|text| text.to_socket_addrs().ok()?.min());
     found.ok_or_else(|| r#"want an address and a port, such as "127.0.0.1:7604" or "[::]:7604""#.into())
 }
