@@ -26,11 +26,12 @@ impl Bias {
 
 /// A number that is no time zone's bias.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("want minutes west of UTC, a multiple of 15 from -840 to 720; {}", self.likely_slip())]
+#[error("want minutes west of UTC, a multiple of 15 from -840 to 720; {}", self.hint())]
 pub struct BadBias(i64);
 
 impl BadBias {
-    fn likely_slip(&self) -> String {
+    /// Guesses which unit the number was meant in.
+    fn hint(&self) -> String {
         let given = self.0;
         if (-14..=14).contains(&given) {
             format!("this looks like hours: UTC{given:+} is {}", -given * 60)
@@ -47,7 +48,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_refusal_names_the_likely_slip() {
+    fn a_refusal_names_the_likely_mistake() {
         let refusal = |minutes| Bias::new(minutes).unwrap_err().to_string();
         assert!(refusal(8).ends_with("hours: UTC+8 is -480"));
         assert!(refusal(-5).ends_with("hours: UTC-5 is 300"));

@@ -93,27 +93,29 @@ impl Daylight {
     }
 
     pub fn dn_factor(&self, time: GameTime) -> f64 {
-        let through = |[start, end]: [TimeOfDay; 2]| {
+        let progress_in = |[start, end]: [TimeOfDay; 2]| {
             progress(time.since_midnight(), start.since_midnight(), end.since_midnight())
         };
         match self.period(time.time_of_day()) {
-            Period::Morning => 1.0 - through(self.dawn),
+            Period::Morning => 1.0 - progress_in(self.dawn),
             Period::Day => 0.0,
-            Period::Dusk => through(self.dusk),
+            Period::Dusk => progress_in(self.dusk),
             Period::Night => 1.0,
         }
     }
 
     pub fn sun_pitch_degrees(&self, time: GameTime) -> f64 {
         let noon = TimeOfDay::NOON.since_midnight();
-        let (rise, set) = (self.sunrise.since_midnight(), self.sunset.since_midnight());
+        let rise = self.sunrise.since_midnight();
+        let set = self.sunset.since_midnight();
         SUN_PEAK_DEGREES * arc(time.since_midnight(), rise, noon, set)
     }
 
     pub fn moon_pitch_degrees(&self, time: GameTime) -> f64 {
         // Count from the nearest midnight, so that the night is in one piece.
         let now = (time + Span::DAY / 2).since_midnight() - Span::DAY / 2;
-        let (rise, set) = (self.sunset.since_midnight() - Span::DAY, self.sunrise.since_midnight());
+        let rise = self.sunset.since_midnight() - Span::DAY;
+        let set = self.sunrise.since_midnight();
         MOON_PEAK_DEGREES * arc(now, rise, Span::ZERO, set)
     }
 }

@@ -40,7 +40,15 @@ impl Texts {
     fn in_period(&self, period: Period) -> &str {
         match self {
             Self::Same(text) => text,
-            Self::ByPeriod(texts) => &texts[period as usize],
+            Self::ByPeriod(texts) => {
+                let [morning, day, dusk, night] = &**texts;
+                match period {
+                    Period::Morning => morning,
+                    Period::Day => day,
+                    Period::Dusk => dusk,
+                    Period::Night => night,
+                }
+            }
         }
     }
 
@@ -52,7 +60,7 @@ impl Texts {
     }
 }
 
-/// A text for each minute in each period, so that they hold whatever a world's daylight is.
+/// A text for each minute in each period, so that the same labels suit any world's daylight.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Labels {
     /// Differs when any string does.

@@ -19,8 +19,8 @@ pub struct Report {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadReport {
-    #[error("server_time is {seconds} Unix seconds: want the years 2000 to 2105{slip}")]
-    Time { seconds: i128, slip: &'static str },
+    #[error("server_time is {seconds} Unix seconds: want the years 2000 to 2105{hint}")]
+    Time { seconds: i128, hint: &'static str },
     #[error("timezone_bias_minutes is {0}: {1}")]
     Bias(i32, BadBias),
     #[error("packet has {0} bytes: want the 12 of SERVER_TIME, or 14 with its command")]
@@ -32,15 +32,7 @@ pub enum BadReport {
 impl Report {
     pub fn new(time: UnixTime, bias: Option<i32>) -> Result<Self, BadReport> {
         if !PLAUSIBLE.contains(&time) {
-            let slip = [
-                (1_000, "; this looks like milliseconds, not seconds"),
-                (1_000_000, "; this looks like microseconds, not seconds"),
-                (1_000_000_000, "; this looks like nanoseconds, not seconds"),
-            ]
-            .into_iter()
-            .find(|(per_second, _)| PLAUSIBLE.contains(&UnixTime(time.0 / per_second)))
-            .map_or("", |(_, slip)| slip);
-            return Err(BadReport::Time { seconds: time.0 / Span::SECOND.0, slip });
+            return Err(BadReport::Time { seconds: time.0 / Span::SECOND.0, hint: unit_hint(time) });
         }
         let bias = bias.map(|minutes| Bias::new(minutes.into()).map_err(|why| BadReport::Bias(minutes, why)));
         Ok(Self { time, bias: bias.transpose()?, force: false })
@@ -58,12 +50,27 @@ impl Report {
         let ([seconds, bias, _script_version], []) = body.as_chunks() else {
             return Err(BadReport::PacketLength(packet.len()));
         };
-        Self::new(UnixTime::from_seconds(u32::from_le_bytes(*seconds).into()), Some(i32::from_le_bytes(*bias)))
+        let time = UnixTime::from_seconds(u32::from_le_bytes(*seconds).into());
+        Self::new(time, Some(i32::from_le_bytes(*bias)))
     }
 
     /// How much later than `time` it may have been when the report was made.
     pub fn resolution(&self) -> Span {
         if self.time.is_whole_second() { Span::SECOND } else { Span::ZERO }
+    }
+}
+
+/// Names the unit in which an implausible `time` would be plausible, if there is one.
+fn unit_hint(time: UnixTime) -> &'static str {
+    let is_plausible_in = |units_per_second: i128| PLAUSIBLE.contains(&UnixTime(time.0 / units_per_second));
+    if is_plausible_in(1_000) {
+        "; this looks like milliseconds, not seconds"
+    } else if is_plausible_in(1_000_000) {
+        "; this looks like microseconds, not seconds"
+    } else if is_plausible_in(1_000_000_000) {
+        "; this looks like nanoseconds, not seconds"
+    } else {
+        ""
     }
 }
 

@@ -27,8 +27,9 @@ impl TimeScale {
     /// The simplest fraction that `rate` stands for: 0.1 is 1/10, and `144.0 / 7.0` is 144/7.
     /// `None` unless the rate is positive and finite.
     pub fn closest_to(rate: f64) -> Option<Self> {
-        // The convergents of the continued fraction, until one rounds to `rate`.
-        let (mut previous, mut best) = (Self { game: 0, real: 1 }, Self { game: 1, real: 0 });
+        // Try the convergents of the continued fraction until one rounds to `rate`.
+        let mut previous = Self { game: 0, real: 1 };
+        let mut best = Self { game: 1, real: 0 };
         let mut rest = rate;
         while rest > 0.0 && rest < Self::MAX_TERM as f64 && best.as_f64() != rate {
             let whole = rest.floor();
@@ -39,7 +40,9 @@ impl TimeScale {
             if next.game.max(next.real) > Self::MAX_TERM {
                 break;
             }
-            (previous, best, rest) = (best, next, 1.0 / (rest - whole));
+            previous = best;
+            best = next;
+            rest = 1.0 / (rest - whole);
         }
         (best.game > 0 && best.real > 0).then_some(best)
     }
@@ -54,19 +57,20 @@ impl TimeScale {
     }
 
     pub fn new(rate: f64) -> Result<Self, BadScale> {
-        Self::closest_to(rate).filter(|_| (0.001..=10_000.0).contains(&rate)).ok_or(BadScale)
+        if !(0.001..=10_000.0).contains(&rate) {
+            return Err(BadScale);
+        }
+        Self::closest_to(rate).ok_or(BadScale)
     }
 
     /// The rate at which `game` passes in `real`.
     pub fn ratio(game: Span, real: Span) -> Option<Self> {
         let terms = 1..=Self::MAX_TERM;
-        (terms.contains(&game.0) && terms.contains(&real.0)).then(|| {
-            let (mut divisor, mut rest) = (game.0, real.0);
-            while rest != 0 {
-                (divisor, rest) = (rest, divisor % rest);
-            }
-            Self { game: game.0 / divisor, real: real.0 / divisor }
-        })
+        if !terms.contains(&game.0) || !terms.contains(&real.0) {
+            return None;
+        }
+        let divisor = greatest_common_divisor(game.0, real.0);
+        Some(Self { game: game.0 / divisor, real: real.0 / divisor })
     }
 
     pub fn with_day_length(length: Span) -> Option<Self> {
@@ -79,8 +83,13 @@ impl TimeScale {
 
     /// The least real time in which `game` passes.
     pub fn real_span(self, game: Span) -> Span {
+        // Division rounds down, so negating before and after it rounds up.
         -(-game * self.real / self.game)
     }
+}
+
+fn greatest_common_divisor(a: i128, b: i128) -> i128 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 #[cfg(test)]

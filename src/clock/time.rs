@@ -77,7 +77,7 @@ impl Div<i128> for Span {
     }
 }
 
-macro_rules! moved_by_spans {
+macro_rules! add_and_sub_span {
     ($name:ident) => {
         impl Add<Span> for $name {
             type Output = Self;
@@ -101,7 +101,7 @@ macro_rules! instant {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub i128);
 
-        moved_by_spans!($name);
+        add_and_sub_span!($name);
 
         impl Sub for $name {
             type Output = Span;
@@ -112,7 +112,7 @@ macro_rules! instant {
     };
 }
 
-moved_by_spans!(Span);
+add_and_sub_span!(Span);
 instant! {
     /// Time since 1970, on the game server's clock or a host's.
     UnixTime
@@ -200,7 +200,7 @@ impl TimeOfDay {
         (0..Self::PER_DAY).map(Self)
     }
 
-    /// Since midnight.
+    /// The minutes since midnight.
     pub fn minutes(self) -> u16 {
         self.0
     }
@@ -223,7 +223,21 @@ impl TimeOfDay {
     }
 
     pub fn new(hour: i32, minute: i32) -> Option<Self> {
-        ((0..24).contains(&hour) && (0..60).contains(&minute)).then(|| Self::hm(hour as u16, minute as u16))
+        if !(0..24).contains(&hour) || !(0..60).contains(&minute) {
+            return None;
+        }
+        Some(Self::hm(hour as u16, minute as u16))
+    }
+
+    /// Reads `HH:MM` or `H:MM`.
+    fn parse(text: &str) -> Option<Self> {
+        let (hour, minute) = text.split_once(':')?;
+        if minute.len() != 2 {
+            return None;
+        }
+        let hour: u8 = hour.parse().ok()?;
+        let minute: u8 = minute.parse().ok()?;
+        Self::new(hour.into(), minute.into())
     }
 
     pub fn next_hour(self) -> Self {
@@ -241,10 +255,6 @@ impl std::str::FromStr for TimeOfDay {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let digits = |part: &str| part.parse::<u8>().ok().map(i32::from);
-        text.split_once(':')
-            .filter(|(_, minute)| minute.len() == 2)
-            .and_then(|(hour, minute)| Self::new(digits(hour)?, digits(minute)?))
-            .ok_or_else(|| r#"want a time of day from "00:00" to "23:59""#.to_owned())
+        Self::parse(text).ok_or_else(|| r#"want a time of day from "00:00" to "23:59""#.to_owned())
     }
 }

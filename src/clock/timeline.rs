@@ -31,7 +31,7 @@ impl Leg {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Timeline {
     pub first: Leg,
-    /// With their starts, in order.
+    /// The other legs with their starts, in order.
     pub later: Vec<(UnixTime, Leg)>,
 }
 
@@ -44,7 +44,8 @@ impl From<Leg> for Timeline {
 impl Timeline {
     /// The leg in force at `time`, and its end.
     fn leg_at(&self, time: UnixTime) -> (&Leg, Option<UnixTime>) {
-        let (started, coming) = self.later.split_at(self.later.partition_point(|&(start, _)| start <= time));
+        let started_count = self.later.partition_point(|&(start, _)| start <= time);
+        let (started, coming) = self.later.split_at(started_count);
         let leg = started.last().map_or(&self.first, |(_, leg)| leg);
         (leg, coming.first().map(|&(start, _)| start))
     }

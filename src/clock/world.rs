@@ -45,7 +45,7 @@ impl Formula {
     }
 }
 
-/// What commands have left behind in a world.
+/// What commands have changed in a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorldState {
     pub formula: Formula,
@@ -76,7 +76,7 @@ pub struct Override {
 pub struct Transition {
     pub duration: Span,
     pub time_scale: TimeScale,
-    /// The world's, when the transition was ordered.
+    /// The world's step generation when the transition was ordered.
     pub step_generation: u64,
 }
 
@@ -111,7 +111,7 @@ impl World {
         let steady = Leg {
             anchor: overridden.local_time + self.bias.span(),
             game_at_anchor: overridden.game_time,
-            rate: (!overridden.paused).then_some(overridden.time_scale),
+            rate: if overridden.paused { None } else { Some(overridden.time_scale) },
         };
         let Some(transition) = self.transition() else { return steady.into() };
         let start = steady.anchor - transition.duration;
@@ -130,7 +130,7 @@ impl World {
         let overridden = self.overridden()?;
         let transition = overridden.transition?;
         let was_completed = overridden.paused && transition.step_generation != self.step_generation;
-        (!was_completed).then_some(transition)
+        if was_completed { None } else { Some(transition) }
     }
 
     /// When the transition that is under way at `now` ends.

@@ -5,7 +5,7 @@
 
 use super::estimate::Uncertainty;
 use super::slew::Slew;
-use super::timebase::{Source, TOLERANCE, Timebase};
+use super::timebase::{MAX_SLEW, Source, Timebase};
 use crate::clock::bias::Bias;
 use crate::clock::time::{ClockSample, Span, UnixTime};
 
@@ -30,7 +30,7 @@ pub struct Reported {
 
 impl Reported {
     fn slew(&self, reference: ClockSample) -> Slew {
-        let at = reference.at + (self.reference_time - reference.time);
+        let at = reference.instant_of(self.reference_time);
         Slew { origin: ClockSample { at, time: self.server_time }, correction: self.correction }
     }
 }
@@ -47,19 +47,15 @@ impl Timebase {
         Checkpoint {
             step_id: self.step_id,
             bias: self.bias,
-            reported: (self.source != Source::Host).then_some(reported),
+            reported: if self.follows_host() { None } else { Some(reported) },
         }
     }
 
     /// Starts from a checkpoint that was dated by the wall clock.
     pub fn restore(saved: &Checkpoint, wall: ClockSample) -> Self {
         let local = Self { step_id: saved.step_id, bias: saved.bias, ..Self::local(wall) };
-        saved.reported.map_or(local, |reported| Self {
-            slew: reported.slew(wall),
-            source: Source::Restored,
-            uncertainty: Uncertainty::RESTORED,
-            ..local
-        })
+        let Some(reported) = saved.reported else { return local };
+        Self { slew: reported.slew(wall), source: Source::Restored, uncertainty: Uncertainty::RESTORED, ..local }
     }
 
     /// Takes over another replica's checkpoint as it is. `reference` and `wall` are both read now.
@@ -69,21 +65,22 @@ impl Timebase {
             self.slew = reported.slew(reference);
             self.uncertainty = reported.uncertainty;
             if let Some(time) = reported.last_report_time {
-                self.source = Source::Reported { at: reference.at + (time - reference.time) };
+                self.source = Source::Reported { at: reference.instant_of(time) };
             }
         }
     }
 
     /// Like `replace_with`, for a clock that is being watched: it slews where the other replica did not step.
-    /// Returns whether this took a step of its own, which the other replicas have yet to hear of.
+    /// Returns whether this took a step of its own, which the other replicas do not know of yet.
     pub fn converge_on(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) -> bool {
-        let (ours, now) = (*self, wall.at);
+        let ours = *self;
+        let now = wall.at;
         self.replace_with(shared, reference, wall);
         if ours.step_id != self.step_id {
             return false;
         }
         let target = ClockSample { at: now, time: self.slew.target_at(now) };
-        if (self.time_at(now) - ours.time_at(now)).abs() > TOLERANCE {
+        if (self.time_at(now) - ours.time_at(now)).abs() > MAX_SLEW {
             self.step_to(target);
             return true;
         }

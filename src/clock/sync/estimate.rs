@@ -1,21 +1,21 @@
 //! Refining server time from reports that are each late by an unknown amount.
 //!
-//! Every report is a lower bound, so the best estimate is the highest bound seen. Two things keep an old bound
-//! from ruling for ever: it sinks as fast as a host's clock may drift, and it gives way to the best of the later
-//! reports once enough of them have failed to reach it.
+//! Every report is a lower bound, so the best estimate is the highest bound seen. Two rules keep an old bound
+//! from lasting for ever. It is lowered as fast as a host's clock may drift, and it is replaced by the best of the
+//! later reports once enough of them have fallen short of it.
 
 use crate::clock::time::Span;
 
 /// A host's clock may gain one part in this many: 100 ppm.
-const DRIFT: i128 = 10_000;
-/// The doubt at which the estimate gives way. A report that merely falls short adds 1.
-const GIVE_WAY: u32 = 64;
-/// The doubt that a report adds if only a delay could explain it.
-const CONTRADICTION: u32 = 8;
+const MAX_DRIFT_DIVISOR: i128 = 10_000;
+/// At this weight the estimate is replaced. A report that falls short by no more than its resolution adds 1.
+const MAX_WEIGHT: u32 = 64;
+/// The weight of a report that falls short by more than its resolution, and so contradicts the estimate.
+const CONTRADICTION_WEIGHT: u32 = 8;
 /// A contradiction adds 1 more for each such span since the last report, so that rare reports count for more.
-const PATIENCE: Span = Span::seconds(30);
+const GAP_PER_EXTRA_WEIGHT: Span = Span::seconds(30);
 
-/// The case against the current estimate.
+/// The evidence that the current estimate is too far ahead.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uncertainty {
     pub weight: u32,
@@ -24,26 +24,30 @@ pub struct Uncertainty {
 }
 
 impl Uncertainty {
-    /// For an estimate that rests on a wall clock: the first contradiction overturns it.
-    pub const RESTORED: Self = Self { weight: GIVE_WAY - CONTRADICTION, least_shortfall: None };
+    /// A restored estimate depends on a wall clock, so the first contradiction replaces it.
+    pub const RESTORED: Self = Self { weight: MAX_WEIGHT - CONTRADICTION_WEIGHT, least_shortfall: None };
 
     /// Weighs a report that is `lead` ahead of the estimate and came `gap` after the last one.
     /// Returns how far the estimate moves.
     pub fn weigh(&mut self, lead: Span, resolution: Span, gap: Span) -> Span {
-        let sunk = gap / DRIFT;
-        let shortfall = -lead - sunk;
+        let max_drift = gap / MAX_DRIFT_DIVISOR;
+        let shortfall = -lead - max_drift;
         if shortfall <= Span::ZERO {
             *self = Self::default();
             return lead;
         }
         let least_shortfall = self.least_shortfall.map_or(shortfall, |least| least.min(shortfall));
-        let added =
-            if shortfall > resolution { CONTRADICTION.saturating_add(gap.ratio_to(PATIENCE) as u32) } else { 1 };
-        *self = Self { weight: self.weight.saturating_add(added), least_shortfall: Some(least_shortfall) };
-        if self.weight < GIVE_WAY {
-            return -sunk;
+        self.least_shortfall = Some(least_shortfall);
+        let added_weight = if shortfall > resolution {
+            CONTRADICTION_WEIGHT.saturating_add(gap.ratio_to(GAP_PER_EXTRA_WEIGHT) as u32)
+        } else {
+            1
+        };
+        self.weight = self.weight.saturating_add(added_weight);
+        if self.weight < MAX_WEIGHT {
+            return -max_drift;
         }
         *self = Self::default();
-        -sunk - least_shortfall
+        -max_drift - least_shortfall
     }
 }

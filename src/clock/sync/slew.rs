@@ -3,7 +3,7 @@
 use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
 /// The clock runs fast or slow by one part in this many: 5%.
-const RATE: i128 = 20;
+const SLEW_DIVISOR: i128 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slew {
@@ -19,8 +19,8 @@ impl Slew {
 
     /// The time to show.
     pub fn time_at(&self, at: Monotonic) -> UnixTime {
-        let reach = (at - self.origin.at).max(Span::ZERO) / RATE;
-        self.origin.time_at(at) + self.correction.clamp(-reach, reach)
+        let max_absorbed = (at - self.origin.at).max(Span::ZERO) / SLEW_DIVISOR;
+        self.origin.time_at(at) + self.correction.clamp(-max_absorbed, max_absorbed)
     }
 
     /// The time that is being approached.
@@ -38,6 +38,9 @@ impl Slew {
     pub fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
         let shown = self.time_at(now);
         let ahead = time - shown;
-        ahead - (self.target_at(now) - shown).min(ahead / (RATE + 1)).max(Span::ZERO)
+        let correction_left = self.target_at(now) - shown;
+        // A clock that runs fast gains this much during the wait.
+        let gain = correction_left.min(ahead / (SLEW_DIVISOR + 1)).max(Span::ZERO);
+        ahead - gain
     }
 }

@@ -8,9 +8,9 @@ use crate::clock::report::Report;
 use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
 /// Differences up to this are slewed away.
-pub(super) const TOLERANCE: Span = Span::seconds(2);
+pub(super) const MAX_SLEW: Span = Span::seconds(2);
 /// A report up to this far behind may only be late.
-const LONGEST_DELAY: Span = Span::seconds(60);
+const MAX_REPORT_DELAY: Span = Span::seconds(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -78,7 +78,7 @@ impl Timebase {
         }
     }
 
-    /// How long to sleep before looking again whether it is `time` yet. Never too long.
+    /// How long to sleep before looking again whether it is `time` yet. It may be too short, but never too long.
     pub fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
         self.slew.wait_for(time, now)
     }
@@ -114,24 +114,26 @@ impl Timebase {
 
     /// Takes a report that arrived at `now`. A refused one changes nothing.
     pub fn ingest(&mut self, report: &Report, now: Monotonic, max_step: Option<Span>) -> Result<Outcome, StepTooLarge> {
-        let heard = ClockSample { at: now, time: report.time };
+        let sample = ClockSample { at: now, time: report.time };
         let lead = report.time - self.time_at(now);
-        // A time cut to whole seconds is behind only by what the cut cannot explain.
+        // A time that was rounded down to whole seconds is behind only by what the rounding cannot explain.
         let behind = -lead - report.resolution();
 
         let outcome = if report.force || self.source == Source::Host {
-            self.step_to(heard);
+            self.step_to(sample);
             Outcome::Stepped
-        } else if lead <= TOLERANCE && behind <= TOLERANCE {
-            self.refine(heard, report.resolution());
+        } else if lead <= MAX_SLEW && behind <= MAX_SLEW {
+            self.refine(sample, report.resolution());
             Outcome::Adjusted
-        } else if behind > TOLERANCE && behind <= LONGEST_DELAY && !self.confirms_held(heard) {
-            self.held = self.held_that_agrees(heard).or(Some(heard));
+        } else if behind > MAX_SLEW && behind <= MAX_REPORT_DELAY && !self.confirms_held(sample) {
+            self.held = self.held_that_agrees(sample).or(Some(sample));
             return Ok(Outcome::Held);
-        } else if let Some(limit) = max_step.filter(|&limit| lead.abs() > limit) {
+        } else if let Some(limit) = max_step
+            && lead.abs() > limit
+        {
             return Err(StepTooLarge { step: lead, limit });
         } else {
-            self.step_to(heard);
+            self.step_to(sample);
             Outcome::Stepped
         };
         self.source = Source::Reported { at: now };
@@ -146,7 +148,7 @@ impl Timebase {
         if self.source != Source::Host || error < Span::millis(1) {
             return;
         }
-        if error > TOLERANCE {
+        if error > MAX_SLEW {
             self.step_to(wall);
         } else {
             self.slew = self.slew.towards(wall);
@@ -161,25 +163,25 @@ impl Timebase {
         }
     }
 
-    pub(super) fn step_to(&mut self, fix: ClockSample) {
-        self.slew = Slew::settled(fix);
+    pub(super) fn step_to(&mut self, sample: ClockSample) {
+        self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
-        self.step_id = mix(&[self.step_id.into(), fix.time.0]);
+        self.step_id = mix(&[self.step_id.into(), sample.time.0]);
     }
 
-    fn refine(&mut self, heard: ClockSample, resolution: Span) {
-        let estimate = self.slew.target_at(heard.at);
-        let gap = self.last_report().map_or(Span::ZERO, |last| heard.at - last);
-        let moved = self.uncertainty.weigh(heard.time - estimate, resolution, gap);
-        self.slew = self.slew.towards(ClockSample { at: heard.at, time: estimate + moved });
+    fn refine(&mut self, sample: ClockSample, resolution: Span) {
+        let estimate = self.slew.target_at(sample.at);
+        let gap = self.last_report().map_or(Span::ZERO, |last| sample.at - last);
+        let moved = self.uncertainty.weigh(sample.time - estimate, resolution, gap);
+        self.slew = self.slew.towards(ClockSample { at: sample.at, time: estimate + moved });
     }
 
-    fn held_that_agrees(&self, heard: ClockSample) -> Option<ClockSample> {
-        self.held.filter(|held| (heard.time - held.time_at(heard.at)).abs() <= TOLERANCE)
+    fn held_that_agrees(&self, sample: ClockSample) -> Option<ClockSample> {
+        self.held.filter(|held| (sample.time - held.time_at(sample.at)).abs() <= MAX_SLEW)
     }
 
     /// A second copy of a late report proves nothing, so the time must have moved on.
-    fn confirms_held(&self, heard: ClockSample) -> bool {
-        self.held_that_agrees(heard).is_some_and(|held| heard.time - held.time >= Span::SECOND)
+    fn confirms_held(&self, sample: ClockSample) -> bool {
+        self.held_that_agrees(sample).is_some_and(|held| sample.time - held.time >= Span::SECOND)
     }
 }

@@ -10,7 +10,7 @@ const DRIFTS_PPM: [i128; 3] = [100, 0, -100];
 
 struct Scenario {
     gap: Range<Span>,
-    longest_delay: Span,
+    max_delay: Span,
     whole_seconds: bool,
     length: Span,
     /// When the server's clock is set back by 1.5 s.
@@ -19,7 +19,7 @@ struct Scenario {
 
 const EVERY_TEN_SECONDS: Scenario = Scenario {
     gap: Span::millis(9_500)..Span::millis(10_500),
-    longest_delay: Span::millis(20),
+    max_delay: Span::millis(20),
     whole_seconds: true,
     length: Span::seconds(7_200),
     set_back_at: None,
@@ -37,8 +37,8 @@ fn p95(sorted: &[f64]) -> f64 {
 }
 
 impl Scenario {
-    /// Samples the error ten times a gap from `judged_from` on, and fails on any jump or step backwards.
-    fn run(&self, drift_ppm: i128, seed: u64, judged_from: Span, errors: &mut Errors) {
+    /// Samples the error ten times a gap from `measured_from` on, and fails on any jump or step backwards.
+    fn run(&self, drift_ppm: i128, seed: u64, measured_from: Span, errors: &mut Errors) {
         let mut random = fastrand::Rng::with_seed(seed);
         let host = |real: Span| Monotonic(0) + real + real * drift_ppm / 1_000_000;
         let server = |real: Span| match self.set_back_at {
@@ -46,11 +46,12 @@ impl Scenario {
             _ => START + real,
         };
         let mut timebase = Timebase::local(ClockSample { at: Monotonic(0), time: UnixTime(0) });
-        let (mut sent, mut shown) = (Span(random.i128(0..Span::SECOND.0)), UnixTime(0));
+        let mut sent = Span(random.i128(0..Span::SECOND.0));
+        let mut shown = UnixTime(0);
         for count in 0.. {
             let cut = if self.whole_seconds { server(sent).0 % Span::SECOND.0 } else { 0 };
             let report = Report::new(server(sent) - Span(cut), None).unwrap();
-            let arrived = sent + Span(random.i128(0..=self.longest_delay.0));
+            let arrived = sent + Span(random.i128(0..=self.max_delay.0));
             let outcome = timebase.ingest(&report, host(arrived), None).unwrap();
             assert_eq!(outcome, if count == 0 { Outcome::Stepped } else { Outcome::Adjusted });
 
@@ -58,7 +59,7 @@ impl Scenario {
             for real in (0..10).map(|tenth| arrived + (sent - arrived) * tenth / 10) {
                 let earlier = std::mem::replace(&mut shown, timebase.time_at(host(real)));
                 assert!(shown >= earlier, "time ran backwards");
-                if real >= judged_from {
+                if real >= measured_from {
                     let error = |time: UnixTime| (time - server(real)).abs().ratio_to(Span::millis(1));
                     errors.ours.push(error(shown));
                     errors.last_report_wins.push(error(report.time + (host(real) - host(arrived))));
@@ -70,13 +71,17 @@ impl Scenario {
         }
     }
 
-    fn errors_by_drift(&self, name: &str, judged_from: Span) -> [Errors; 3] {
+    fn errors_by_drift(&self, name: &str, measured_from: Span) -> [Errors; 3] {
         DRIFTS_PPM.map(|drift| {
             let mut errors = Errors::default();
-            SEEDS.for_each(|seed| self.run(drift, seed, judged_from, &mut errors));
+            for seed in SEEDS {
+                self.run(drift, seed, measured_from, &mut errors);
+            }
             errors.ours.sort_by(f64::total_cmp);
             errors.last_report_wins.sort_by(f64::total_cmp);
-            let (ours, worst, theirs) = (p95(&errors.ours), errors.ours.last().unwrap(), p95(&errors.last_report_wins));
+            let ours = p95(&errors.ours);
+            let worst = errors.ours.last().unwrap();
+            let theirs = p95(&errors.last_report_wins);
             println!(
                 "{name}, {drift:+} ppm: p95 {ours:.2} ms, worst {worst:.2} ms; last report wins: p95 {theirs:.2} ms"
             );
@@ -89,7 +94,7 @@ impl Scenario {
 fn precise_reports_keep_the_error_within_a_millisecond() {
     let scenario = Scenario {
         gap: Span::millis(999)..Span::millis(1_001),
-        longest_delay: Span(100_000),
+        max_delay: Span(100_000),
         whole_seconds: false,
         length: Span::HOUR,
         set_back_at: None,
@@ -110,7 +115,7 @@ fn whole_seconds_every_ten_seconds_give_150_ms() {
 fn the_games_own_reports_never_do_worse_than_the_games_own_rule() {
     let scenario = Scenario {
         gap: Span::seconds(599)..Span::seconds(601),
-        longest_delay: Span::millis(300),
+        max_delay: Span::millis(300),
         length: Span::DAY,
         ..EVERY_TEN_SECONDS
     };

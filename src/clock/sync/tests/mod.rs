@@ -12,39 +12,39 @@ fn at(seconds: f64) -> Monotonic {
 
 fn synced() -> Timebase {
     let mut timebase = Timebase::local(ClockSample { at: at(0.0), time: UnixTime(0) });
-    assert_eq!(hear(&mut timebase, 0.0, 0.0), Outcome::Stepped);
+    assert_eq!(ingest(&mut timebase, 0.0, 0.0), Outcome::Stepped);
     timebase
 }
 
-/// A report of `says` seconds after the start.
-fn report(says: f64) -> Report {
-    Report::new(START + Span(at(says).0), None).unwrap()
+/// A report of `reported` seconds after the start.
+fn report(reported: f64) -> Report {
+    Report::new(START + Span(at(reported).0), None).unwrap()
 }
 
-fn hear(timebase: &mut Timebase, arrives: f64, says: f64) -> Outcome {
-    timebase.ingest(&report(says), at(arrives), None).unwrap()
+fn ingest(timebase: &mut Timebase, arrives: f64, reported: f64) -> Outcome {
+    timebase.ingest(&report(reported), at(arrives), None).unwrap()
 }
 
-fn shows(timebase: &Timebase, seconds: f64) -> f64 {
+fn shown_at(timebase: &Timebase, seconds: f64) -> f64 {
     (timebase.time_at(at(seconds)) - START).ratio_to(Span::SECOND)
 }
 
 #[test]
 fn the_distance_decides_the_outcome() {
     use Outcome::*;
-    for (says, outcome) in
+    for (reported, outcome) in
         [(102.0, Adjusted), (102.1, Stepped), (98.0, Adjusted), (97.9, Held), (40.0, Held), (39.9, Stepped)]
     {
-        assert_eq!(hear(&mut synced(), 100.0, says), outcome, "{says}");
+        assert_eq!(ingest(&mut synced(), 100.0, reported), outcome, "{reported}");
     }
-    assert_eq!(hear(&mut synced(), 100.0, 97.75), Adjusted, "a whole second may be up to 1 s later");
+    assert_eq!(ingest(&mut synced(), 100.0, 97.75), Adjusted, "a whole second may be up to 1 s later");
 }
 
 #[test]
 fn an_adjustment_slews_at_five_percent() {
     let mut timebase = synced();
-    hear(&mut timebase, 10.0, 11.0);
-    assert_eq!([10.0, 20.0, 30.0, 40.0].map(|seconds| shows(&timebase, seconds)), [10.0, 20.5, 31.0, 41.0]);
+    ingest(&mut timebase, 10.0, 11.0);
+    assert_eq!([10.0, 20.0, 30.0, 40.0].map(|seconds| shown_at(&timebase, seconds)), [10.0, 20.5, 31.0, 41.0]);
     let wait = timebase.wait_for(START + Span::millis(20_500), at(10.0));
     assert_eq!(wait, Span::seconds(10));
 }
@@ -52,25 +52,26 @@ fn an_adjustment_slews_at_five_percent() {
 #[test]
 fn a_late_report_is_held_until_a_later_one_agrees() {
     let mut timebase = synced();
-    assert_eq!(hear(&mut timebase, 30.0, 20.0), Outcome::Held);
-    assert_eq!(hear(&mut timebase, 30.5, 20.0), Outcome::Held, "a copy proves nothing");
-    assert_eq!(hear(&mut timebase, 30.6, 20.6), Outcome::Held);
-    assert_eq!(shows(&timebase, 31.0), 31.0);
-    assert_eq!(hear(&mut timebase, 31.0, 21.0), Outcome::Stepped);
-    assert_eq!(shows(&timebase, 31.0), 21.0);
+    assert_eq!(ingest(&mut timebase, 30.0, 20.0), Outcome::Held);
+    assert_eq!(ingest(&mut timebase, 30.5, 20.0), Outcome::Held, "a copy proves nothing");
+    assert_eq!(ingest(&mut timebase, 30.6, 20.6), Outcome::Held);
+    assert_eq!(shown_at(&timebase, 31.0), 31.0);
+    assert_eq!(ingest(&mut timebase, 31.0, 21.0), Outcome::Stepped);
+    assert_eq!(shown_at(&timebase, 31.0), 21.0);
 }
 
 #[test]
 fn a_timely_report_refutes_a_held_one() {
     let mut timebase = synced();
-    hear(&mut timebase, 30.0, 20.0);
-    hear(&mut timebase, 31.0, 31.0);
-    assert_eq!(hear(&mut timebase, 32.0, 22.0), Outcome::Held);
+    ingest(&mut timebase, 30.0, 20.0);
+    ingest(&mut timebase, 31.0, 31.0);
+    assert_eq!(ingest(&mut timebase, 32.0, 22.0), Outcome::Held);
 }
 
 #[test]
 fn max_step_refuses_all_but_a_forced_step() {
-    let (mut timebase, limit) = (synced(), Some(Span::HOUR));
+    let mut timebase = synced();
+    let limit = Some(Span::HOUR);
     assert!(timebase.ingest(&report(4_000.0), at(1.0), limit).is_err());
     assert_eq!(timebase, synced());
     let forced = Report { force: true, ..report(4_000.0) };
@@ -86,7 +87,7 @@ fn a_step_of_the_wall_clock_moves_only_a_local_clock() {
 
     let mut local = Timebase::local(ClockSample { at: at(0.0), time: START });
     local.follow_host(stepped);
-    assert_eq!(shows(&local, 10.0), 3_600.0);
+    assert_eq!(shown_at(&local, 10.0), 3_600.0);
     assert_ne!(local.step_id(), 0);
 }
 
@@ -98,16 +99,17 @@ fn sync_goes_stale_and_a_restart_is_holdover() {
 
     let saved = timebase.checkpoint(ClockSample { at: at(5.0), time: UnixTime::from_seconds(1_000) });
     let restored = Timebase::restore(&saved, ClockSample { at: at(0.0), time: UnixTime::from_seconds(1_020) });
-    assert_eq!((shows(&restored, 0.0), restored.step_id()), (25.0, timebase.step_id()));
+    assert_eq!((shown_at(&restored, 0.0), restored.step_id()), (25.0, timebase.step_id()));
     assert_eq!(restored.state(at(0.0), Span::MINUTE), SyncState::Holdover);
 }
 
 #[test]
 fn a_replica_slews_to_an_adjustment_and_steps_with_a_step() {
     let reference = ClockSample { at: at(10.0), time: UnixTime::from_seconds(777) };
-    let (mut source, mut replica) = (synced(), synced());
-    for says in [11.0, 500.0] {
-        hear(&mut source, 10.0, says);
+    let mut source = synced();
+    let mut replica = synced();
+    for reported in [11.0, 500.0] {
+        ingest(&mut source, 10.0, reported);
         assert!(!replica.converge_on(&source.checkpoint(reference), reference, reference));
         assert_eq!(replica, source);
     }
