@@ -10,6 +10,7 @@ use super::strings::{LabelCache, Strings};
 use super::table::Table;
 use super::tag::Tag;
 use crate::findings::Findings;
+use crate::text::printable;
 
 macro_rules! embedded {
     ($($tag:literal),*) => {
@@ -32,23 +33,27 @@ pub struct Catalog {
     tables: BTreeMap<Tag, Arc<Table>>,
     settings: LocaleSettings,
     labels: LabelCache,
-    /// About each locale that has a folder.
+    /// The findings about each locale that has a folder.
     pub locale_findings: BTreeMap<Tag, Findings>,
-    /// About the rest.
+    /// The findings that belong to no one locale.
     pub findings: Findings,
 }
 
 impl Catalog {
-    /// Where a folder cannot be used, its version in `previous` stays; failing that, the folder counts as absent.
+    /// Where a folder cannot be used, its version in `previous` is kept. If there is none, it counts as absent.
     pub fn load(settings: &LocaleSettings, previous: &Self) -> Self {
         let mut catalog = Self { settings: settings.clone(), ..Self::default() };
         for (name, text) in EMBEDDED {
             let source = Source::parse(name.to_owned(), text.to_owned(), &mut catalog.findings);
             if let Some(tag) = Tag::parse(name) {
-                catalog.restore(tag, EMBEDDED_ORIGIN, source.into_iter().collect());
+                catalog.add_trusted(tag, EMBEDDED_ORIGIN, source.into_iter().collect());
             }
         }
-        let unusable = match settings.dir.as_deref().map_or(Ok(Vec::new()), folder::locale_folders) {
+        let folders = match &settings.dir {
+            Some(dir) => folder::locale_folders(dir),
+            None => Ok(Vec::new()),
+        };
+        let unusable = match folders {
             Ok(folders) => catalog.overlay(folders),
             Err(error) => {
                 catalog.findings.error(format_args!("locales.dir: {error}"));
@@ -56,7 +61,7 @@ impl Catalog {
             }
         };
         for last_good in unusable.iter().filter_map(|tag| previous.tables.get(tag)) {
-            catalog.restore(last_good.tag.clone(), &last_good.origin, last_good.sources.clone());
+            catalog.add_trusted(last_good.tag.clone(), &last_good.origin, last_good.sources.clone());
         }
         for tag in &settings.fallback {
             if catalog.matching(tag).is_empty() {
@@ -78,33 +83,49 @@ impl Catalog {
             }
         }
         self.warn_of_loose_files();
-        by_tag.into_iter().filter(|(tag, paths)| !self.add_folder(tag, paths)).map(|(tag, _)| tag).collect()
+        let mut unusable = Vec::new();
+        for (tag, paths) in by_tag {
+            if !self.add_folder(&tag, &paths) {
+                unusable.push(tag);
+            }
+        }
+        unusable
     }
 
     fn warn_of_loose_files(&mut self) {
-        for path in self.settings.dir.iter().flat_map(|dir| folder::string_files(dir).unwrap_or_default()) {
+        let Some(dir) = &self.settings.dir else { return };
+        // The warning is only a hint, so a listing that fails is no error.
+        let Ok(paths) = folder::string_files(dir) else { return };
+        for path in paths {
             self.findings
                 .warn(format_args!("{}: ignored; put it in a folder named by its language tag", path.display()));
         }
     }
 
+    /// Returns whether the folder can be used. `paths` are all the folders whose names mean `tag`.
     fn add_folder(&mut self, tag: &Tag, paths: &[PathBuf]) -> bool {
         let findings = self.locale_findings.entry(tag.clone()).or_default();
-        let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         let [path] = paths else {
+            let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
             findings.error(format_args!("{} are the same locale, {tag}; keep one", names.join(" and ")));
             return false;
         };
         let sources = folder::read(path, findings);
-        let table = Table::compile(tag.clone(), names.concat(), sources, self.settings.bidi_isolation, findings);
-        table.map(|table| self.tables.insert(tag.clone(), Arc::new(table))).is_some()
+        let origin = path.display().to_string();
+        let Some(table) = Table::compile(tag.clone(), origin, sources, self.settings.bidi_isolation, findings) else {
+            return false;
+        };
+        self.tables.insert(tag.clone(), Arc::new(table));
+        true
     }
 
     /// Adds sources that are known to be good.
-    fn restore(&mut self, tag: Tag, origin: &str, sources: Vec<Source>) {
+    fn add_trusted(&mut self, tag: Tag, origin: &str, sources: Vec<Source>) {
         let isolation = self.settings.bidi_isolation;
         let table = Table::compile(tag.clone(), origin.to_owned(), sources, isolation, &mut Findings::default());
-        self.tables.extend(table.map(|table| (tag, Arc::new(table))));
+        if let Some(table) = table {
+            self.tables.insert(tag, Arc::new(table));
+        }
     }
 
     fn matching(&self, wanted: &Tag) -> Vec<&Arc<Table>> {
@@ -132,21 +153,29 @@ impl Catalog {
 
     /// A line for each locale that differs from its version in `previous`.
     pub fn changes_since(&self, previous: &Self) -> Vec<String> {
-        let loaded = self.tables.iter().filter(|(tag, table)| {
-            previous
-                .tables
-                .get(tag)
-                .is_none_or(|old| (old.fingerprint, &old.origin) != (table.fingerprint, &table.origin))
-        });
-        let removed = previous.tables.keys().filter(|tag| !self.tables.contains_key(tag));
-        let loaded = loaded.map(|(tag, table)| format!("locale {tag} from {}", crate::text::printable(&table.origin)));
-        loaded.chain(removed.map(|tag| format!("locale {tag} removed"))).collect()
+        let mut changes = Vec::new();
+        for (tag, table) in &self.tables {
+            let old = previous.tables.get(tag);
+            let is_unchanged =
+                old.is_some_and(|old| old.fingerprint == table.fingerprint && old.origin == table.origin);
+            if !is_unchanged {
+                changes.push(format!("locale {tag} from {}", printable(&table.origin)));
+            }
+        }
+        for tag in previous.tables.keys() {
+            if !self.tables.contains_key(tag) {
+                changes.push(format!("locale {tag} removed"));
+            }
+        }
+        changes
     }
 
     /// The findings about every locale and the rest, together.
     pub fn all_findings(&self) -> Findings {
         let mut all = self.findings.clone();
-        self.locale_findings.values().for_each(|findings| all.extend(findings));
+        for findings in self.locale_findings.values() {
+            all.extend(findings);
+        }
         all
     }
 }

@@ -1,7 +1,7 @@
 //! Checks every path through a locale's messages, also those that no hour of the day takes.
 
 use std::collections::HashMap;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use fluent_syntax::ast::{CallArguments, Entry, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
 
@@ -18,8 +18,30 @@ const MAX_DIGITS: usize = 9;
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
 
-/// A message's or term's name, whether it is a term, and one of its attributes.
-type Key<'a> = (&'a str, bool, Option<&'a str>);
+/// Names the value of a message or a term, or one of its attributes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key<'a> {
+    name: &'a str,
+    is_term: bool,
+    attribute: Option<&'a str>,
+}
+
+impl<'a> Key<'a> {
+    fn message(name: &'a str) -> Self {
+        Self { name, is_term: false, attribute: None }
+    }
+}
+
+/// Writes it as a reference to it is written.
+impl Display for Key<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = if self.is_term { "-" } else { "" };
+        match self.attribute {
+            Some(attribute) => write!(f, "{prefix}{}.{attribute}", self.name),
+            None => write!(f, "{prefix}{}", self.name),
+        }
+    }
+}
 
 /// A pattern, and where it was written.
 #[derive(Clone, Copy)]
@@ -29,11 +51,18 @@ struct Definition<'a> {
     pattern: &'a Pattern<&'a str>,
 }
 
+/// A reference that is being checked, and the variables that it was given.
+struct Frame<'a> {
+    key: Key<'a>,
+    definition: Definition<'a>,
+    variables: Vec<&'a str>,
+}
+
 pub struct Lint<'a> {
     definitions: HashMap<Key<'a>, Definition<'a>>,
-    /// The chain of references that led here, each with the variables that it was given.
-    stack: Vec<(Key<'a>, Definition<'a>, Vec<&'a str>)>,
-    expressions: usize,
+    /// The chain of references that led to the pattern that is being checked.
+    stack: Vec<Frame<'a>>,
+    expression_count: usize,
     findings: Findings,
     pub uses_minutes: bool,
 }
@@ -44,15 +73,17 @@ impl<'a> Lint<'a> {
         let mut lint = Self {
             definitions: HashMap::new(),
             stack: Vec::new(),
-            expressions: 0,
+            expression_count: 0,
             findings: std::mem::take(findings),
             uses_minutes: false,
         };
-        sources.iter().for_each(|source| lint.index(source));
+        for source in sources {
+            lint.add_definitions(source);
+        }
         for table_id in table_ids() {
             let variables = if table_id == TEMPLATE_ID { TEMPLATE_VARIABLES.to_vec() } else { Vec::new() };
             if let Some(definition) = lint.message(table_id) {
-                lint.follow((definition.name, false, None), variables);
+                lint.check_reference(Key::message(definition.name), variables);
             }
         }
         *findings = std::mem::take(&mut lint.findings);
@@ -67,10 +98,10 @@ impl<'a> Lint<'a> {
 
     fn message(&self, table_id: u32) -> Option<Definition<'a>> {
         let id = message_id(table_id);
-        self.definitions.iter().find(|(key, _)| **key == (id.as_str(), false, None)).map(|(_, found)| *found)
+        self.definitions.iter().find(|(key, _)| **key == Key::message(&id)).map(|(_, found)| *found)
     }
 
-    fn index(&mut self, source: &'a Source) {
+    fn add_definitions(&mut self, source: &'a Source) {
         let known: Vec<String> = table_ids().map(message_id).collect();
         for entry in source.resource.entries() {
             let (name, is_term, value, attributes) = match entry {
@@ -83,85 +114,94 @@ impl<'a> Lint<'a> {
                 self.findings
                     .warn(format_args!("{place}: {name} is not read; want table-604 or table-1330 to table-1341"));
             }
-            let attributes = attributes.iter().map(|attribute| (Some(attribute.id.name), &attribute.value));
-            for (attribute, pattern) in value.map(|value| (None, value)).into_iter().chain(attributes) {
-                let earlier = self.definitions.insert((name, is_term, attribute), Definition { source, name, pattern });
-                if let Some(earlier) = earlier.filter(|earlier| earlier.source.converted == source.converted) {
-                    let first = earlier.source.place_of(earlier.name);
-                    self.findings.error(format_args!("{place}: {name}: duplicate id; it is also at {first}"));
-                }
+            if let Some(pattern) = value {
+                self.define(Key { name, is_term, attribute: None }, source, pattern);
             }
+            for attribute in attributes {
+                self.define(Key { name, is_term, attribute: Some(attribute.id.name) }, source, &attribute.value);
+            }
+        }
+    }
+
+    fn define(&mut self, key: Key<'a>, source: &'a Source, pattern: &'a Pattern<&'a str>) {
+        let name = key.name;
+        let Some(earlier) = self.definitions.insert(key, Definition { source, name, pattern }) else { return };
+        if earlier.source.converted == source.converted {
+            let place = source.place_of(name);
+            let first = earlier.source.place_of(earlier.name);
+            self.findings.error(format_args!("{place}: {name}: duplicate id; it is also at {first}"));
         }
     }
 
     fn error(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.error(placed(self.walked(), piece, what));
+        self.findings.error(with_place(self.current_definition(), piece, what));
     }
 
     fn warn(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.warn(placed(self.walked(), piece, what));
+        self.findings.warn(with_place(self.current_definition(), piece, what));
     }
 
-    fn walked(&self) -> Option<Definition<'a>> {
-        self.stack.last().map(|&(_, definition, _)| definition)
+    fn current_definition(&self) -> Option<Definition<'a>> {
+        self.stack.last().map(|frame| frame.definition)
     }
 
     fn variables(&self) -> &[&'a str] {
-        self.stack.last().map_or(&[], |(_, _, variables)| variables)
+        self.stack.last().map_or(&[], |frame| &frame.variables)
     }
 
-    fn follow(&mut self, key: Key<'a>, variables: Vec<&'a str>) {
-        let (name, is_term, attribute) = key;
-        let attribute = attribute.map(|attribute| format!(".{attribute}")).unwrap_or_default();
-        let written = format!("{}{name}{attribute}", if is_term { "-" } else { "" });
+    fn check_reference(&mut self, key: Key<'a>, variables: Vec<&'a str>) {
+        let name = key.name;
         let Some(&definition) = self.definitions.get(&key) else {
             let hint =
                 if self.variables().contains(&name) { format!("; did you mean ${name}?") } else { String::new() };
-            return self.error(name, format_args!("unknown reference {written}{hint}"));
+            return self.error(name, format_args!("unknown reference {key}{hint}"));
         };
-        if self.stack.iter().any(|(outer, ..)| *outer == key) {
-            return self.error(name, format_args!("{written} refers to itself"));
+        if self.stack.iter().any(|frame| frame.key == key) {
+            return self.error(name, format_args!("{key} refers to itself"));
         }
-        if self.stack.len() >= MAX_REFERENCE_DEPTH || self.expressions > MAX_EXPRESSIONS {
-            return self.error(name, format_args!("too many references to follow at {written}"));
+        if self.stack.len() >= MAX_REFERENCE_DEPTH || self.expression_count > MAX_EXPRESSIONS {
+            return self.error(name, format_args!("too many references to follow at {key}"));
         }
-        self.stack.push((key, definition, variables));
-        self.pattern(definition.pattern);
+        self.stack.push(Frame { key, definition, variables });
+        self.check_pattern(definition.pattern);
         self.stack.pop();
     }
 
-    fn pattern(&mut self, pattern: &'a Pattern<&'a str>) {
+    fn check_pattern(&mut self, pattern: &'a Pattern<&'a str>) {
         for element in &pattern.elements {
             match element {
                 PatternElement::TextElement { value } => {
-                    self.text(value);
-                    self.stray_variable(value);
+                    self.check_text_length(value);
+                    self.check_stray_variable(value);
                 }
-                PatternElement::Placeable { expression } => self.expression(expression),
+                PatternElement::Placeable { expression } => self.check_expression(expression),
             }
         }
     }
 
-    fn text(&mut self, text: &'a str) {
+    fn check_text_length(&mut self, text: &'a str) {
         // An escape takes up to eight characters to write. The exact check comes with rendering.
         if text.len() > 8 * MAX_TEXT_CHARS {
             self.error(text, format_args!("longer than the limit of {MAX_TEXT_CHARS} characters"));
         }
     }
 
-    /// What a translator may write for a variable, and Fluent shows as it stands.
-    fn stray_variable(&mut self, text: &'a str) {
-        let forms = TEMPLATE_VARIABLES.map(|name| format!("${name}")).into_iter().chain(["%s", "%d"].map(String::from));
-        let is_handwritten = self.walked().is_some_and(|here| !here.source.converted);
-        if let Some(form) = forms.filter(|_| is_handwritten).find(|form| text.contains(form)) {
+    /// Warns of text that a translator may have meant as a variable, but that Fluent shows literally.
+    fn check_stray_variable(&mut self, text: &'a str) {
+        if self.current_definition().is_none_or(|definition| definition.source.converted) {
+            return;
+        }
+        let variables = TEMPLATE_VARIABLES.map(|name| format!("${name}"));
+        let mut forms = variables.iter().map(String::as_str).chain(["%s", "%d"]);
+        if let Some(form) = forms.find(|form| text.contains(form)) {
             self.warn(text, format_args!("{form} is shown as it stands; write a variable like {{ $branch }}"));
         }
     }
 
-    fn expression(&mut self, expression: &'a Expression<&'a str>) {
-        self.expressions += 1;
+    fn check_expression(&mut self, expression: &'a Expression<&'a str>) {
+        self.expression_count += 1;
         let (selector, variants) = match expression {
-            Expression::Inline(inline) => return self.inline(inline),
+            Expression::Inline(inline) => return self.check_inline(inline),
             Expression::Select { selector, variants } => (selector, variants),
         };
         let selects_on = match selector {
@@ -169,8 +209,9 @@ impl<'a> Lint<'a> {
             _ => None,
         };
         // A term may select on a parameter that it was not given: it gets the default variant.
-        if selects_on.is_none() || !self.stack.iter().any(|((_, is_term, _), ..)| *is_term) {
-            self.inline(selector);
+        let is_in_term = self.stack.iter().any(|frame| frame.key.is_term);
+        if selects_on.is_none() || !is_in_term {
+            self.check_inline(selector);
         }
         for variant in variants {
             if let (Some("period"), VariantKey::Identifier { name }) = (selects_on, &variant.key)
@@ -182,33 +223,37 @@ impl<'a> Lint<'a> {
             if let (Some("hh" | "mm"), VariantKey::NumberLiteral { value }) = (selects_on, &variant.key) {
                 self.warn(value, format_args!("$hh and $mm are text, and never [{value}]; choose by $hour or $minute"));
             }
-            self.pattern(&variant.value);
+            self.check_pattern(&variant.value);
         }
     }
 
-    fn inline(&mut self, inline: &'a InlineExpression<&'a str>) {
+    fn check_inline(&mut self, inline: &'a InlineExpression<&'a str>) {
         match inline {
-            InlineExpression::StringLiteral { value } => self.text(value),
+            InlineExpression::StringLiteral { value } => self.check_text_length(value),
             InlineExpression::NumberLiteral { value } if value.len() > MAX_DIGITS => {
                 self.error(value, format_args!("a number has more than {MAX_DIGITS} digits"));
             }
             InlineExpression::NumberLiteral { .. } => {}
-            InlineExpression::Placeable { expression } => self.expression(expression),
-            InlineExpression::VariableReference { id } => self.variable(id.name),
-            InlineExpression::FunctionReference { id, arguments } => self.function(id.name, arguments),
+            InlineExpression::Placeable { expression } => self.check_expression(expression),
+            InlineExpression::VariableReference { id } => self.check_variable(id.name),
+            InlineExpression::FunctionReference { id, arguments } => self.check_function(id.name, arguments),
             InlineExpression::MessageReference { id, attribute } => {
-                self.follow((id.name, false, attribute.as_ref().map(|id| id.name)), self.variables().to_vec());
+                let key = Key { name: id.name, is_term: false, attribute: attribute.as_ref().map(|id| id.name) };
+                self.check_reference(key, self.variables().to_vec());
             }
             InlineExpression::TermReference { id, attribute, arguments } => {
-                let named = arguments.iter().flat_map(|arguments| &arguments.named);
-                named.clone().for_each(|argument| self.inline(&argument.value));
-                let parameters = named.map(|argument| argument.name.name).collect();
-                self.follow((id.name, true, attribute.as_ref().map(|id| id.name)), parameters);
+                let mut parameters = Vec::new();
+                for argument in arguments.iter().flat_map(|arguments| &arguments.named) {
+                    self.check_inline(&argument.value);
+                    parameters.push(argument.name.name);
+                }
+                let key = Key { name: id.name, is_term: true, attribute: attribute.as_ref().map(|id| id.name) };
+                self.check_reference(key, parameters);
             }
         }
     }
 
-    fn variable(&mut self, name: &'a str) {
+    fn check_variable(&mut self, name: &'a str) {
         self.uses_minutes |= matches!(name, "minute" | "mm");
         match self.variables() {
             known if known.contains(&name) => {}
@@ -217,15 +262,15 @@ impl<'a> Lint<'a> {
         }
     }
 
-    fn function(&mut self, name: &'a str, arguments: &'a CallArguments<&'a str>) {
+    fn check_function(&mut self, name: &'a str, arguments: &'a CallArguments<&'a str>) {
         use InlineExpression::{NumberLiteral, VariableReference};
         if name != "NUMBER" {
             return self.error(name, format_args!("unknown function {name}; only NUMBER exists"));
         }
         match arguments.positional.as_slice() {
-            [number @ NumberLiteral { .. }] => self.inline(number),
+            [number @ NumberLiteral { .. }] => self.check_inline(number),
             [VariableReference { id }] if !matches!(id.name, "branch" | "hh" | "mm" | "period") => {
-                self.variable(id.name)
+                self.check_variable(id.name)
             }
             _ => self.error(name, "NUMBER wants one number: $hour, $minute or $branch_index"),
         }
@@ -240,9 +285,9 @@ impl<'a> Lint<'a> {
     }
 }
 
-/// `what`, after the file, line and id of `piece`.
-fn placed(within: Option<Definition>, piece: &str, what: impl Display) -> impl Display {
-    std::fmt::from_fn(move |f| match within {
+/// Prefixes `what` with the file, line and id of `piece`.
+fn with_place(within: Option<Definition>, piece: &str, what: impl Display) -> impl Display {
+    fmt::from_fn(move |f| match within {
         Some(Definition { source, name, .. }) => write!(f, "{}: {name}: {what}", source.place_of(piece)),
         None => what.fmt(f),
     })

@@ -17,7 +17,7 @@ const MAX_NESTING: usize = 64;
 pub struct Source {
     pub path: String,
     pub resource: Arc<FluentResource>,
-    /// Converted from an .stf file, whose lines are not these.
+    /// Whether it was converted from an .stf file. If so, its line numbers are not the file's.
     pub converted: bool,
 }
 
@@ -27,16 +27,21 @@ impl Source {
             findings.error(format_args!("{path}:{line}: more than {MAX_NESTING} brackets are open"));
             return None;
         }
-        let (resource, errors) = FluentResource::try_new(text).map_or_else(|failed| failed, |whole| (whole, vec![]));
+        let (resource, errors) = match FluentResource::try_new(text) {
+            Ok(resource) => (resource, Vec::new()),
+            Err((partial, errors)) => (partial, errors),
+        };
         let source = Self { path, resource: Arc::new(resource), converted: false };
-        errors.iter().for_each(|error| source.report(error, findings));
-        if errors.is_empty() && source.ids().next().is_none() {
+        for error in &errors {
+            source.report_syntax_error(error, findings);
+        }
+        if errors.is_empty() && !source.has_definitions() {
             findings.error(format_args!("{}: the file is empty: it has no messages", source.path));
         }
         Some(source)
     }
 
-    fn report(&self, error: &ParserError, findings: &mut Findings) {
+    fn report_syntax_error(&self, error: &ParserError, findings: &mut Findings) {
         let text = self.resource.source();
         let entry = error.slice.clone().unwrap_or(error.pos.clone());
         let junk = text.get(entry.clone()).unwrap_or_default();
@@ -54,26 +59,21 @@ impl Source {
         }
     }
 
-    /// The name of each message and term, with whether it is a term.
-    pub fn ids(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.resource.entries().filter_map(|entry| match entry {
-            Entry::Message(message) => Some((message.id.name, false)),
-            Entry::Term(term) => Some((term.id.name, true)),
-            _ => None,
-        })
+    fn has_definitions(&self) -> bool {
+        self.resource.entries().any(|entry| matches!(entry, Entry::Message(_) | Entry::Term(_)))
     }
 
     /// `file:line` of `piece`, which is a slice of this source's text.
     pub fn place_of(&self, piece: &str) -> impl Display {
-        self.place_at(piece.as_ptr().addr().wrapping_sub(self.resource.source().as_ptr().addr()))
+        let text_start = self.resource.source().as_ptr().addr();
+        self.place_at(piece.as_ptr().addr().wrapping_sub(text_start))
     }
 
     /// Counting lines is slow, so it waits until the place is shown.
     fn place_at(&self, offset: usize) -> impl Display {
         let text = self.resource.source();
-        std::fmt::from_fn(move |f| match self.converted {
-            true => f.write_str(&self.path),
-            false => write!(f, "{}:{}", self.path, line_at(text, offset)),
+        std::fmt::from_fn(move |f| {
+            if self.converted { f.write_str(&self.path) } else { write!(f, "{}:{}", self.path, line_at(text, offset)) }
         })
     }
 }

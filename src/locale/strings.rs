@@ -19,7 +19,7 @@ pub struct Strings {
 /// Renders each chain of locales once, since a day of labels may take thousands of Fluent calls.
 #[derive(Default)]
 pub(super) struct LabelCache {
-    /// By the fingerprints of the chain's tables.
+    /// The key is the fingerprints of the chain's tables.
     rendered: Mutex<HashMap<Vec<u64>, Arc<Labels>>>,
 }
 
@@ -34,7 +34,7 @@ impl LabelCache {
         if let Some(labels) = self.lock().get(&key) {
             return labels.clone();
         }
-        // Outside the lock, so that other chains need not wait.
+        // Render outside the lock, so that other chains need not wait.
         let labels = Arc::new(chain.render());
         let mut rendered = self.lock();
         if rendered.len() == MAX_CACHED_CHAINS {

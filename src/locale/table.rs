@@ -13,6 +13,9 @@ use super::tag::Tag;
 use crate::clock::{BRANCHES, Period, TimeOfDay};
 use crate::findings::Findings;
 
+/// Fluent puts these around each variable if `bidi_isolation` is on.
+const BIDI_ISOLATION_MARKS: [char; 2] = ['\u{2068}', '\u{2069}'];
+
 pub struct Table {
     pub tag: Tag,
     /// "embedded", or a folder.
@@ -36,7 +39,10 @@ impl Table {
         bidi_isolation: bool,
         findings: &mut Findings,
     ) -> Option<Self> {
-        let lint = findings.errors.is_empty().then(|| Lint::run(&sources, findings))?;
+        if !findings.errors.is_empty() {
+            return None;
+        }
+        let lint = Lint::run(&sources, findings);
         let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
         bundle.set_use_isolating(bidi_isolation);
         findings.ok_or_record(bundle.add_builtins());
@@ -46,7 +52,10 @@ impl Table {
             source.resource.source().hash(&mut hasher);
             bundle.add_resource_overriding(source.resource.clone());
         }
-        let mut table = findings.errors.is_empty().then(|| Self {
+        if !findings.errors.is_empty() {
+            return None;
+        }
+        let mut table = Self {
             tag,
             origin,
             fingerprint: hasher.finish(),
@@ -55,29 +64,55 @@ impl Table {
             sources: sources.clone(),
             branches: Default::default(),
             bundle,
-        })?;
-        table.try_out(&lint, findings);
-        findings.errors.is_empty().then_some(table)
+        };
+        table.check_by_rendering(&lint, findings);
+        if !findings.errors.is_empty() {
+            return None;
+        }
+        table.warn_of_missing_messages(findings);
+        Some(table)
     }
 
-    /// Renders everything once, so that no subscriber is the first to meet a fault.
-    fn try_out(&mut self, lint: &Lint, findings: &mut Findings) {
-        let placed = |id| move |why| format!("{}: {why}", lint.place_of(id));
-        self.branches = BRANCH_IDS.map(|id| findings.ok_or_record(self.format(id, None).map_err(placed(id))).flatten());
+    /// Renders everything once, so that errors show at load time. Fills in `branches` and `has_every_text`.
+    fn check_by_rendering(&mut self, lint: &Lint, findings: &mut Findings) {
+        for (index, id) in BRANCH_IDS.into_iter().enumerate() {
+            match self.format(id, None) {
+                Ok(name) => self.branches[index] = name,
+                Err(why) => findings.error(format_args!("{}: {why}", lint.place_of(id))),
+            }
+        }
+        match self.render_every_text() {
+            Ok(has_every_text) => self.has_every_text = has_every_text,
+            Err(why) => findings.error(format_args!("{}: {why}", lint.place_of(TEMPLATE_ID))),
+        }
+    }
 
-        let times = TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0);
-        let texts = times.flat_map(|time| Period::ALL.map(|period| (time, period))).map(|(time, period)| {
+    /// Returns whether the template gives a text at every time and in every period.
+    fn render_every_text(&self) -> Result<bool, String> {
+        let mut has_every_text = true;
+        for time in TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0) {
             let index = usize::from(time.branch());
             let branch = self.branch_name(index).unwrap_or(BRANCHES[index]);
-            self.try_text(branch, time, period).map(|text| text.is_some()).map_err(placed(TEMPLATE_ID))
-        });
-        self.has_every_text =
-            findings.ok_or_record(texts.collect::<Result<Vec<_>, _>>()).is_some_and(|all| !all.contains(&false));
+            for period in Period::ALL {
+                if self.try_text(branch, time, period)?.is_none() {
+                    has_every_text = false;
+                }
+            }
+        }
+        Ok(has_every_text)
+    }
 
-        let present = [(TEMPLATE_ID, self.has_every_text)].into_iter();
-        let present = present.chain(BRANCH_IDS.into_iter().zip(self.branches.iter().map(Option::is_some)));
-        let missing: Vec<String> = present.filter(|(_, present)| !present).map(|(id, _)| message_id(id)).collect();
-        if !missing.is_empty() && findings.errors.is_empty() {
+    fn warn_of_missing_messages(&self, findings: &mut Findings) {
+        let mut missing = Vec::new();
+        if !self.has_every_text {
+            missing.push(message_id(TEMPLATE_ID));
+        }
+        for (id, name) in BRANCH_IDS.into_iter().zip(&self.branches) {
+            if name.is_none() {
+                missing.push(message_id(id));
+            }
+        }
+        if !missing.is_empty() {
             findings.warn(format_args!("{}: missing or empty, so they fall back: {}", self.origin, missing.join(", ")));
         }
     }
@@ -115,12 +150,15 @@ impl Table {
         // Fluent returns a half-made string beside its errors.
         let mut errors = Vec::new();
         let text = self.bundle.format_pattern(pattern, variables, &mut errors);
-        match errors.first() {
-            Some(error) => Err(error.to_string()),
-            None if text.chars().count() > MAX_TEXT_CHARS => {
-                Err(format!("longer than the limit of {MAX_TEXT_CHARS} characters"))
-            }
-            None => Ok(Some(text.into_owned()).filter(|text| !text.trim_matches(['\u{2068}', '\u{2069}']).is_empty())),
+        if let Some(error) = errors.first() {
+            return Err(error.to_string());
         }
+        if text.chars().count() > MAX_TEXT_CHARS {
+            return Err(format!("longer than the limit of {MAX_TEXT_CHARS} characters"));
+        }
+        if text.trim_matches(BIDI_ISOLATION_MARKS).is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(text.into_owned()))
     }
 }

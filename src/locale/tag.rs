@@ -1,4 +1,4 @@
-//! Language tags, and which ones stand in for which.
+//! Language tags, and how closely one matches another.
 
 use std::fmt;
 
@@ -16,20 +16,29 @@ pub struct Tag {
 impl Tag {
     /// Letter case and `_` for `-` make no difference. `und` names no language, so it is no tag.
     pub fn parse(text: &str) -> Option<Self> {
-        let written: LanguageIdentifier = Some(text.trim()).filter(|text| text.len() <= MAX_TAG_BYTES)?.parse().ok()?;
+        let text = text.trim();
+        if text.len() > MAX_TAG_BYTES {
+            return None;
+        }
+        let written: LanguageIdentifier = text.parse().ok()?;
+        if written.language.is_empty() {
+            return None;
+        }
         let mut likely = written.clone();
         likely.maximize();
-        (!written.language.is_empty()).then_some(Self { written, likely })
+        Some(Self { written, likely })
     }
 
     /// How well a locale with this tag serves someone who asked for `wanted`: less is better.
     /// `None` if it is another language or script.
     pub fn distance_from(&self, wanted: &Self) -> Option<impl Ord + use<>> {
-        let (ours, theirs) = (&self.likely, &wanted.likely);
-        (ours.language == theirs.language && ours.script == theirs.script).then(|| {
-            let other_region = self.written.region.is_some() && ours.region != theirs.region;
-            (self.written != wanted.written, other_region, self.written.region != wanted.written.region)
-        })
+        if self.likely.language != wanted.likely.language || self.likely.script != wanted.likely.script {
+            return None;
+        }
+        let is_inexact = self.written != wanted.written;
+        let is_for_another_region = self.written.region.is_some() && self.likely.region != wanted.likely.region;
+        let written_region_differs = self.written.region != wanted.written.region;
+        Some((is_inexact, is_for_another_region, written_region_differs))
     }
 
     pub fn language_id(&self) -> LanguageIdentifier {

@@ -72,9 +72,9 @@ fn the_shipped_locales_are_whole() {
 fn a_fault_is_named_with_its_line_and_id() {
     let nested = format!("table-604 = {}", "{".repeat(100_000));
     let long = format!("table-604 = {}", "x".repeat(300));
-    let laughs: String = (0..15).map(|n| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(9))).collect();
-    let laughs = format!("table-604 = {{ m0 }}\n{laughs}m15 = ha");
-    for (text, says) in [
+    let exponential: String = (0..15).map(|n| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(9))).collect();
+    let exponential = format!("table-604 = {{ m0 }}\n{exponential}m15 = ha");
+    for (text, expected) in [
         ("\ntable-604 = { $branch", "clock.ftl:2: table-604: syntax error"),
         ("604 = x", "clock.ftl:1: an id cannot start with a digit: write table-604"),
         ("table-1330 = a\ntable-1330 = b", "clock.ftl:2: table-1330: duplicate id"),
@@ -92,11 +92,11 @@ fn a_fault_is_named_with_its_line_and_id() {
         ("# only a comment", "the file is empty"),
         (&nested, "brackets are open"),
         (&long, "clock.ftl:1: table-604: longer than the limit of 256"),
-        (&laughs, "too many references"),
+        (&exponential, "too many references"),
     ] {
         let catalog = catalog(&[("de", text)], "");
         let errors = catalog.all_findings().errors;
-        assert!(errors.iter().any(|error| error.contains(says)), "{says}: {errors:?}");
+        assert!(errors.iter().any(|error| error.contains(expected)), "{expected}: {errors:?}");
         assert_eq!(catalog.strings(&tags("de")).locale, "und");
     }
 }
@@ -111,7 +111,7 @@ fn many_warnings_hide_no_error() {
 
 #[test]
 fn what_would_silently_do_nothing_is_a_warning() {
-    for (text, says) in [
+    for (text, expected) in [
         (
             "table-604 = { NUMBER($hour, minimumIntegerDigits: 2) }",
             "ignores minimumIntegerDigits; for two digits, use $hh and $mm",
@@ -123,6 +123,6 @@ fn what_would_silently_do_nothing_is_a_warning() {
         ("Table-604 = x", "Table-604 is not read"),
     ] {
         let findings = catalog(&[("de", text)], "").all_findings();
-        assert!(findings.errors.is_empty() && findings.warnings[0].contains(says), "{findings:?}");
+        assert!(findings.errors.is_empty() && findings.warnings[0].contains(expected), "{findings:?}");
     }
 }

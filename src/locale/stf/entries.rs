@@ -1,4 +1,4 @@
-//! An .stf file as a stream of ids and values, and getting back in step after damage.
+//! An .stf file as a stream of ids and values, with recovery after a damaged entry.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ const MAX_DAMAGED_PLACES: usize = 1_000;
 
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    /// Still escaped.
+    /// Its escapes are not resolved yet.
     pub value: &'a str,
     pub offset: usize,
 }
@@ -21,6 +21,7 @@ struct Token<'a> {
     text: &'a str,
     start: usize,
     end: usize,
+    /// It has no quotes or brackets around it.
     bare: bool,
 }
 
@@ -45,12 +46,15 @@ fn is_separator(c: char) -> bool {
 /// The last value of each of the clock's ids. Damage is an error in one of those, and a warning elsewhere.
 pub fn clock_entries<'a>(name: &str, table: &'a str, findings: &mut Findings) -> BTreeMap<u32, Entry<'a>> {
     let mut reader = Reader { table, position: 0, previous: None };
-    let (mut entries, mut damaged_places) = (BTreeMap::new(), 0);
-    let ours = |id: i64| u32::try_from(id).ok().filter(|&id| is_clock_id(id));
-    while let Some(next) = reader.entry().transpose() {
+    let mut entries = BTreeMap::new();
+    let mut damaged_places = 0;
+    let as_clock_id = |id: i64| u32::try_from(id).ok().filter(|&id| is_clock_id(id));
+    while let Some(next) = reader.next_entry().transpose() {
         match next {
             Ok((id, value)) => {
-                entries.extend(ours(id).map(|id| (id, Entry { value: value.text, offset: value.start })))
+                if let Some(id) = as_clock_id(id) {
+                    entries.insert(id, Entry { value: value.text, offset: value.start });
+                }
             }
             Err(_) if damaged_places == MAX_DAMAGED_PLACES => {
                 findings.error(format_args!(
@@ -60,11 +64,12 @@ pub fn clock_entries<'a>(name: &str, table: &'a str, findings: &mut Findings) ->
             }
             Err(Damage { id, offset, what, resume_at }) => {
                 let place = std::fmt::from_fn(|f| write!(f, "{name}:{}", line_at(table, offset)));
-                match id.and_then(ours) {
+                match id.and_then(as_clock_id) {
                     Some(id) => findings.error(format_args!("{place}: {id}: {what}")),
                     None => findings.warn(format_args!("{place}: damage outside the clock's strings: {what}")),
                 }
-                (reader.position, reader.previous) = (resume_at, None);
+                reader.position = resume_at;
+                reader.previous = None;
                 damaged_places += 1;
             }
         }
@@ -80,57 +85,63 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn entry(&mut self) -> Result<Option<(i64, Token<'a>)>, Damage> {
-        let Some(id_token) = self.token().map_err(|damage| self.blame_previous(damage))? else { return Ok(None) };
-        let id = id_token.id().ok_or_else(|| self.stray(id_token))?;
-        let no_value =
-            Damage { id: Some(id), offset: id_token.start, what: "the id has no value", resume_at: id_token.end };
-        let value = self.token().map_err(|damage| Damage { id: Some(id), ..damage })?.ok_or(no_value)?;
-        if let Some(resume_at) = self.swallowed_id(value) {
+    fn next_entry(&mut self) -> Result<Option<(i64, Token<'a>)>, Damage> {
+        let Some(id_token) = self.next_token().map_err(|damage| self.attribute_to_previous(damage))? else {
+            return Ok(None);
+        };
+        let id = id_token.id().ok_or_else(|| self.stray_token(id_token))?;
+        let value = self.next_token().map_err(|damage| Damage { id: Some(id), ..damage })?;
+        let Some(value) = value else {
+            let what = "the id has no value";
+            return Err(Damage { id: Some(id), offset: id_token.start, what, resume_at: id_token.end });
+        };
+        if let Some(resume_at) = self.id_inside_value(value) {
             return Err(Damage { id: Some(id), offset: value.start, what: "the closing quote is missing", resume_at });
         }
         self.previous = Some((id, value));
         Ok(self.previous)
     }
 
-    /// A token that is no number stands where an id should.
-    fn stray(&self, token: Token) -> Damage {
+    /// Describes the damage when `token` is where an id should be, but is no number.
+    fn stray_token(&self, token: Token) -> Damage {
         match self.previous {
             // The number that we took for a value was the next id.
             Some((id, value)) if value.bare && value.id().is_some() && self.on_one_line(value.end, token.start) => {
                 Damage { id: Some(id), offset: value.start, what: "the id has no value", resume_at: value.start }
             }
-            _ => self.blame_previous(self.damage_at(token.start, "a stray quote or text, where an id should be")),
+            _ => {
+                self.attribute_to_previous(self.damage_at(token.start, "a stray quote or text, where an id should be"))
+            }
         }
     }
 
     /// Damage right after a value, on its line, probably was part of it.
-    fn blame_previous(&self, damage: Damage) -> Damage {
+    fn attribute_to_previous(&self, damage: Damage) -> Damage {
         let spoiled = self.previous.filter(|(_, value)| self.on_one_line(value.end, damage.offset));
         Damage { id: spoiled.map(|(id, _)| id), ..damage }
     }
 
     /// Without its closing quote, a value runs on over the next id to the next value's opening quote.
     /// Returns where that id starts.
-    fn swallowed_id(&self, value: Token) -> Option<usize> {
+    fn id_inside_value(&self, value: Token) -> Option<usize> {
         let (_, last_line) = value.text.rsplit_once('\n')?;
         last_line.trim_matches(is_separator).parse::<u32>().ok()?;
         let after = self.table[value.end..].trim_start_matches(|c| c != '\n' && is_separator(c));
         let ends_its_line = after.is_empty() || ["\n", "//", "/*"].iter().any(|end| after.starts_with(end));
-        (!ends_its_line).then(|| value.end - 1 - last_line.len())
+        if ends_its_line { None } else { Some(value.end - 1 - last_line.len()) }
     }
 
     fn on_one_line(&self, from: usize, to: usize) -> bool {
         !self.table[from..to].contains('\n')
     }
 
-    /// Damage that costs the rest of its line.
+    /// Damage after which reading resumes on the next line.
     fn damage_at(&self, offset: usize, what: &'static str) -> Damage {
         let resume_at = self.table[offset..].find('\n').map_or(self.table.len(), |length| offset + length);
         Damage { id: None, offset, what, resume_at }
     }
 
-    fn token(&mut self) -> Result<Option<Token<'a>>, Damage> {
+    fn next_token(&mut self) -> Result<Option<Token<'a>>, Damage> {
         loop {
             let rest = self.table[self.position..].trim_start_matches(is_separator);
             let start = self.table.len() - rest.len();

@@ -12,11 +12,15 @@ pub fn pattern(pieces: &[Piece]) -> String {
             Piece::Text(text) => write_text(text, &mut written),
         }
     }
-    // Fluent trims the ends of a pattern.
-    let body = written.trim_start_matches(' ');
-    let core = body.trim_end_matches(' ');
-    let spaces = |count| if count == 0 { String::new() } else { format!("{{ \"{}\" }}", " ".repeat(count)) };
-    format!("{}{core}{}", spaces(written.len() - body.len()), spaces(body.len() - core.len()))
+    // Fluent trims the ends of a pattern, so spaces there must be quoted.
+    let leading = written.len() - written.trim_start_matches(' ').len();
+    let trimmed = written.trim_matches(' ');
+    let trailing = written.len() - leading - trimmed.len();
+    format!("{}{trimmed}{}", quoted_spaces(leading), quoted_spaces(trailing))
+}
+
+fn quoted_spaces(count: usize) -> String {
+    if count == 0 { String::new() } else { format!("{{ \"{}\" }}", " ".repeat(count)) }
 }
 
 fn write_text(text: &str, written: &mut String) {

@@ -21,11 +21,13 @@ pub fn import(path: &Path, findings: &mut Findings) -> Option<String> {
     let source = read(path, findings)?;
     let text = source.resource.source().to_owned();
     // The language matters only to plural rules, which a converted table does not use.
-    Table::compile(Tag::parse("en")?, source.path.clone(), vec![source], false, findings).map(|_| text)
+    Table::compile(Tag::parse("en")?, source.path.clone(), vec![source], false, findings)?;
+    Some(text)
 }
 
 pub(super) fn read(path: &Path, findings: &mut Findings) -> Option<Source> {
-    let (name, table) = (path.display().to_string(), findings.ok_or_record(text::read_file(path))?);
+    let name = path.display().to_string();
+    let table = findings.ok_or_record(text::read_file(path))?;
     let converted = convert(&name, &table, findings)?;
     Some(Source { converted: true, ..Source::parse(name, converted, findings)? })
 }
@@ -43,13 +45,13 @@ fn convert(name: &str, table: &str, findings: &mut Findings) -> Option<String> {
             _ if id == TEMPLATE_ID => value::parse_printf(&value),
             _ => Ok(vec![value::Piece::Text(value)]),
         };
-        let placed = |why| format!("{name}:{}: {id}: {why}", line_at(table, entry.offset));
-        if let Some(pieces) = findings.ok_or_record(pieces.map_err(placed)) {
-            _ = writeln!(messages, "{} = {}", message_id(id), fluent::pattern(&pieces));
+        match pieces {
+            Ok(pieces) => _ = writeln!(messages, "{} = {}", message_id(id), fluent::pattern(&pieces)),
+            Err(why) => findings.error(format_args!("{name}:{}: {id}: {why}", line_at(table, entry.offset))),
         }
     }
     if messages.is_empty() && findings.errors.len() == errors_before {
         findings.error(format_args!("{name}: the table has none of the clock's strings, 604 and 1330-1341"));
     }
-    Some(messages).filter(|messages| !messages.is_empty())
+    if messages.is_empty() { None } else { Some(messages) }
 }

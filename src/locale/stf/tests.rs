@@ -16,7 +16,7 @@ fn load(table: &str) -> (Option<String>, Findings) {
 
 #[test]
 fn reads_every_kind_of_token_comment_and_escape() {
-    for (table, shows) in [
+    for (table, expected) in [
         ("1330 Rat,604;\"%s (%d)\"", "Rat (0)"),
         ("// 604 no\n/* 604\nno */604 (%s %02d) 1330 \"a // b\"", "a // b 00"),
         ("604 \"old\" 604 \"%s%%\" 1330 \"two\nlines\"", "two\nlines%"),
@@ -25,7 +25,7 @@ fn reads_every_kind_of_token_comment_and_escape() {
         ("604 \"^ffCB4a%s^^ffffff ^xyz\" 1330 \"^000000A\"", "A^ffffff ^xyz"),
         ("604 \" {%s} { $hour } \" 1330 \"100%d\"", " {100%d} { $hour } "),
     ] {
-        assert_eq!(load(table).0.as_deref(), Some(shows), "{table}");
+        assert_eq!(load(table).0.as_deref(), Some(expected), "{table}");
     }
 }
 
