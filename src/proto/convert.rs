@@ -1,13 +1,13 @@
-//! Between the clock's types and the wire's.
+//! Conversions between the clock's types and protobuf's.
 
 use prost_types::{Duration, Timestamp};
 
 use super::generated as proto;
 use crate::clock::{Outcome, Period, Span, SyncState, UnixTime};
 
-const NANOS: i128 = Span::SECOND.0;
+const NANOS_PER_SECOND: i128 = Span::SECOND.0;
 /// The longest span that protobuf allows: 10,000 years.
-const LONGEST: Span = Span::seconds(315_576_000_000);
+const MAX_DURATION: Span = Span::seconds(315_576_000_000);
 
 impl From<Timestamp> for UnixTime {
     fn from(time: Timestamp) -> Self {
@@ -17,7 +17,7 @@ impl From<Timestamp> for UnixTime {
 
 impl From<UnixTime> for Timestamp {
     fn from(UnixTime(nanos): UnixTime) -> Self {
-        Self { seconds: nanos.div_euclid(NANOS) as i64, nanos: nanos.rem_euclid(NANOS) as i32 }
+        Self { seconds: nanos.div_euclid(NANOS_PER_SECOND) as i64, nanos: nanos.rem_euclid(NANOS_PER_SECOND) as i32 }
     }
 }
 
@@ -29,12 +29,12 @@ impl From<Duration> for Span {
 
 impl From<Span> for Duration {
     fn from(span: Span) -> Self {
-        let Span(nanos) = span.clamp(-LONGEST, LONGEST);
-        Self { seconds: (nanos / NANOS) as i64, nanos: (nanos % NANOS) as i32 }
+        let Span(nanos) = span.clamp(-MAX_DURATION, MAX_DURATION);
+        Self { seconds: (nanos / NANOS_PER_SECOND) as i64, nanos: (nanos % NANOS_PER_SECOND) as i32 }
     }
 }
 
-macro_rules! same_variants {
+macro_rules! convert_enum {
     ($name:ident: $($variant:ident),*) => {
         impl From<$name> for proto::$name {
             fn from(value: $name) -> Self {
@@ -44,6 +44,6 @@ macro_rules! same_variants {
     };
 }
 
-same_variants!(Period: Morning, Day, Dusk, Night);
-same_variants!(SyncState: Local, Synced, Holdover);
-same_variants!(Outcome: Stepped, Adjusted, Held);
+convert_enum!(Period: Morning, Day, Dusk, Night);
+convert_enum!(SyncState: Local, Synced, Holdover);
+convert_enum!(Outcome: Stepped, Adjusted, Held);

@@ -3,15 +3,16 @@
 use std::sync::LazyLock;
 
 use prost::Name;
-use prost_reflect::{DescriptorPool, DynamicMessage, SerializeOptions};
+use prost_reflect::{DescriptorError, DescriptorPool, DynamicMessage, SerializeOptions};
 use serde::ser::Error;
 
-static POOL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| DescriptorPool::decode(super::servers::DESCRIPTORS).unwrap_or_default());
+static POOL: LazyLock<Result<DescriptorPool, DescriptorError>> =
+    LazyLock::new(|| DescriptorPool::decode(super::servers::DESCRIPTORS));
 
-/// On one line.
+/// The JSON is on one line.
 pub fn encode<M: Name>(message: &M) -> serde_json::Result<String> {
-    let descriptor = POOL.get_message_by_name(&M::full_name()).ok_or_else(|| Error::custom("no such message"))?;
+    let pool = POOL.as_ref().map_err(Error::custom)?;
+    let descriptor = pool.get_message_by_name(&M::full_name()).ok_or_else(|| Error::custom("no such message"))?;
     let dynamic = DynamicMessage::decode(descriptor, message.encode_to_vec().as_slice()).map_err(Error::custom)?;
     let mut serializer = serde_json::Serializer::new(Vec::new());
     dynamic.serialize_with_options(&mut serializer, &SerializeOptions::new().skip_default_fields(false))?;
