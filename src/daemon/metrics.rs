@@ -1,5 +1,6 @@
 //! Prometheus metrics. No label takes its value from a client.
 
+use std::fmt;
 use std::sync::atomic::AtomicU64;
 
 use prometheus_client::metrics::counter::Counter;
@@ -8,7 +9,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::clock::{Outcome, Span};
-use crate::proto::{Duration, GetStatusResponse, SyncState};
+use crate::proto::{Duration, GetStatusResponse, SyncState, WorldStatus};
 
 type Counters = Family<[(&'static str, &'static str); 1], Counter>;
 
@@ -32,24 +33,42 @@ pub enum RejectReason {
     Descriptors,
 }
 
-const REASONS: [&str; 4] = ["subscribers", "token", "handshake", "descriptors"];
-const OUTCOMES: [&str; 4] = ["stepped", "adjusted", "held", "refused"];
-const RESULTS: [&str; 2] = ["error", "ok"];
+impl RejectReason {
+    const ALL: [Self; 4] = [Self::Subscriber, Self::Token, Self::Handshake, Self::Descriptors];
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Subscriber => "subscribers",
+            Self::Token => "token",
+            Self::Handshake => "handshake",
+            Self::Descriptors => "descriptors",
+        }
+    }
+}
+
+fn outcome_label(outcome: Option<Outcome>) -> &'static str {
+    match outcome {
+        Some(Outcome::Stepped) => "stepped",
+        Some(Outcome::Adjusted) => "adjusted",
+        Some(Outcome::Held) => "held",
+        None => "refused",
+    }
+}
+
+fn result_label(ok: bool) -> &'static str {
+    if ok { "ok" } else { "error" }
+}
 
 impl Default for Metrics {
     fn default() -> Self {
-        // Every series exists from the start, so that a rate sees its first increase.
-        let counters = |label, values: &[&'static str]| {
-            let family = Counters::default();
-            values.iter().for_each(|&value| drop(family.get_or_create(&[(label, value)])));
-            family
-        };
+        let outcomes = [Some(Outcome::Stepped), Some(Outcome::Adjusted), Some(Outcome::Held), None].map(outcome_label);
+        let results = [false, true].map(result_label);
         Self {
-            reports: counters("outcome", &OUTCOMES),
-            commands: counters("result", &RESULTS),
-            reloads: counters("result", &RESULTS),
-            state_writes: counters("result", &RESULTS),
-            refusals: counters("reason", &REASONS),
+            reports: counters("outcome", &outcomes),
+            commands: counters("result", &results),
+            reloads: counters("result", &results),
+            state_writes: counters("result", &results),
+            refusals: counters("reason", &RejectReason::ALL.map(RejectReason::label)),
             renderings: Counter::default(),
             public_requests: Counter::default(),
             connections: Gauge::default(),
@@ -57,14 +76,23 @@ impl Default for Metrics {
     }
 }
 
+/// Every series exists from the start, so that a rate sees its first increase.
+fn counters(label: &'static str, values: &[&'static str]) -> Counters {
+    let family = Counters::default();
+    for &value in values {
+        drop(family.get_or_create(&[(label, value)]));
+    }
+    family
+}
+
 fn count_result(counters: &Counters, ok: bool) {
-    counters.get_or_create(&[("result", RESULTS[usize::from(ok)])]).inc();
+    counters.get_or_create(&[("result", result_label(ok))]).inc();
 }
 
 impl Metrics {
-    /// `None`: refused.
+    /// `None` means that the report was refused.
     pub fn count_report(&self, outcome: Option<Outcome>) {
-        self.reports.get_or_create(&[("outcome", OUTCOMES[outcome.map_or(3, |outcome| outcome as usize)])]).inc();
+        self.reports.get_or_create(&[("outcome", outcome_label(outcome))]).inc();
     }
 
     pub fn count_command(&self, ok: bool) {
@@ -80,11 +108,20 @@ impl Metrics {
     }
 
     pub fn count_refusal(&self, reason: RejectReason) {
-        self.refusals.get_or_create(&[("reason", REASONS[reason as usize])]).inc();
+        self.refusals.get_or_create(&[("reason", reason.label())]).inc();
     }
 
-    pub(super) fn encode(&self, status: &GetStatusResponse, feeds: usize) -> String {
+    pub(super) fn encode(&self, status: &GetStatusResponse, feeds: usize) -> Result<String, fmt::Error> {
         let mut registry = Registry::with_prefix("shichen");
+        self.register(&mut registry);
+        register_status(&mut registry, status, feeds);
+        register_worlds(&mut registry, &status.worlds);
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &registry)?;
+        Ok(text)
+    }
+
+    fn register(&self, registry: &mut Registry) {
         registry.register("reports", "Reports of server time", self.reports.clone());
         registry.register("commands", "Commands that control the clock", self.commands.clone());
         registry.register("reloads", "Reloads of the config and locales", self.reloads.clone());
@@ -93,42 +130,47 @@ impl Metrics {
         registry.register("renderings", "Clocks and plans rendered for streams", self.renderings.clone());
         registry.register("public_requests", "Requests on the public port", self.public_requests.clone());
         registry.register("connections", "Open connections on both ports", self.connections.clone());
-
-        let seconds = |duration: Duration| Span::from(duration).ratio_to(Span::SECOND);
-        let broken_locales = status.locales.iter().filter(|locale| !locale.errors.is_empty()).count();
-        let cluster = status.cluster.as_ref();
-        for (name, help, value) in [
-            ("ready", "1 while health checks say ready", Some(status.ready.into())),
-            ("uptime_seconds", "Time since the start", status.uptime.map(seconds)),
-            ("subscribers", "Open streams", Some(status.subscribers.into())),
-            ("feeds", "Distinct worlds and locale chains being streamed", Some(feeds as f64)),
-            ("host_offset_seconds", "Server time minus the host's clock", status.host_offset.map(seconds)),
-            ("last_report_age_seconds", "Time since the last accepted report", status.last_report_age.map(seconds)),
-            ("config_errors", "Faults in the config on disk", Some(status.errors.len() as f64)),
-            ("locale_errors", "Locale folders that cannot be used", Some(broken_locales as f64)),
-            ("cluster_connected", "1 while NATS answers", cluster.map(|cluster| cluster.connected.into())),
-            ("cluster_replicas", "Replicas heard from lately", cluster.map(|cluster| cluster.replicas.into())),
-        ] {
-            if let Some(value) = value {
-                let gauge = Gauge::<f64, AtomicU64>::default();
-                gauge.set(value);
-                registry.register(name, help, gauge);
-            }
-        }
-
-        let states = [("local", SyncState::Local), ("synced", SyncState::Synced), ("holdover", SyncState::Holdover)];
-        let states = states.map(|(name, state)| (name, (status.sync_state() == state).into()));
-        registry.register("sync_state", "1 for the current sync state", gauges("state", states));
-        let worlds = status.worlds.iter().filter_map(|world| Some((world.clock.as_ref()?, world.r#override.is_some())));
-        let rates = worlds.clone().map(|(clock, _)| (clock.world.as_str(), clock.time_scale));
-        registry.register("world_time_scale", "Game seconds per real second now", gauges("world", rates));
-        let overridden = worlds.map(|(clock, overridden)| (clock.world.as_str(), overridden.into()));
-        registry.register("world_overridden", "1 while commands override the formula", gauges("world", overridden));
-
-        let mut text = String::new();
-        _ = prometheus_client::encoding::text::encode(&mut text, &registry);
-        text
     }
+}
+
+fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: usize) {
+    let seconds = |duration: Duration| Span::from(duration).ratio_to(Span::SECOND);
+    let broken_locales = status.locales.iter().filter(|locale| !locale.errors.is_empty()).count();
+    let cluster = status.cluster.as_ref();
+    for (name, help, value) in [
+        ("ready", "1 while health checks say ready", Some(status.ready.into())),
+        ("uptime_seconds", "Time since the start", status.uptime.map(seconds)),
+        ("subscribers", "Open streams", Some(status.subscribers.into())),
+        ("feeds", "Distinct worlds and locale chains being streamed", Some(feeds as f64)),
+        ("host_offset_seconds", "Server time minus the host's clock", status.host_offset.map(seconds)),
+        ("last_report_age_seconds", "Time since the last accepted report", status.last_report_age.map(seconds)),
+        ("config_errors", "Faults in the config on disk", Some(status.errors.len() as f64)),
+        ("locale_errors", "Locale folders that cannot be used", Some(broken_locales as f64)),
+        ("cluster_connected", "1 while NATS answers", cluster.map(|cluster| cluster.connected.into())),
+        ("cluster_replicas", "Replicas heard from lately", cluster.map(|cluster| cluster.replicas.into())),
+    ] {
+        if let Some(value) = value {
+            let gauge = Gauge::<f64, AtomicU64>::default();
+            gauge.set(value);
+            registry.register(name, help, gauge);
+        }
+    }
+
+    let states = [("local", SyncState::Local), ("synced", SyncState::Synced), ("holdover", SyncState::Holdover)];
+    let states = states.map(|(name, state)| (name, (status.sync_state() == state).into()));
+    registry.register("sync_state", "1 for the current sync state", gauges("state", states));
+}
+
+fn register_worlds(registry: &mut Registry, worlds: &[WorldStatus]) {
+    let mut rates = Vec::new();
+    let mut overridden = Vec::new();
+    for world in worlds {
+        let Some(clock) = &world.clock else { continue };
+        rates.push((clock.world.as_str(), clock.time_scale));
+        overridden.push((clock.world.as_str(), f64::from(world.r#override.is_some())));
+    }
+    registry.register("world_time_scale", "Game seconds per real second now", gauges("world", rates));
+    registry.register("world_overridden", "1 while commands override the formula", gauges("world", overridden));
 }
 
 fn gauges<'a>(

@@ -1,6 +1,7 @@
-//! The daemon's account of itself, for `GetStatus` and the metrics.
+//! The daemon's status, for `GetStatus` and the metrics.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use super::running::Daemon;
 use super::snapshot::Moment;
@@ -11,7 +12,8 @@ use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldSt
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
         let moment = self.view.now();
-        let (timebase, setup) = (&moment.snapshot.state.timebase, &moment.snapshot.setup);
+        let timebase = &moment.snapshot.state.timebase;
+        let setup = &moment.snapshot.setup;
         let mut findings = setup.config_findings.clone();
         findings.extend(&setup.catalog.findings);
         let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut findings));
@@ -33,19 +35,20 @@ impl Daemon {
         }
     }
 
-    /// In the OpenMetrics text format.
-    pub fn metrics_text(&self) -> String {
+    /// The metrics in the OpenMetrics text format.
+    pub fn metrics_text(&self) -> Result<String, fmt::Error> {
         self.metrics.encode(&self.status(), self.hub.feeds.count())
     }
 }
 
 fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
-    let (world, now) = (moment.snapshot.state.world(name).ok()?, moment.server_time());
+    let world = moment.snapshot.state.world(name).ok()?;
+    let now = moment.server_time();
     Some(WorldStatus {
         clock: Some(moment.clock(name).ok()?),
-        r#override: world.overridden().map(|line| WorldOverride {
-            paused: line.paused,
-            time_scale: line.time_scale.as_f64(),
+        r#override: world.overridden().map(|overridden| WorldOverride {
+            paused: overridden.paused,
+            time_scale: overridden.time_scale.as_f64(),
             lead: Some((world.timeline().game_at(now) - world.formula_leg().game_at(now)).into()),
             transition_end_time: world.transition_end(now).map(Into::into),
         }),

@@ -11,6 +11,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::State;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::response::Response;
 use axum::routing::get;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
@@ -25,10 +26,14 @@ pub fn public(daemon: &Arc<Daemon>) -> Router {
 
 /// Nothing here changes anything, and there is no CORS, so a web page has no use for this port.
 pub fn admin(daemon: &Arc<Daemon>) -> Router {
-    let metrics = async |State(daemon): State<Arc<Daemon>>| {
-        respond(StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", daemon.metrics_text())
-    };
     probes(daemon).route("/metrics", get(metrics).with_state(daemon.clone()))
+}
+
+async fn metrics(State(daemon): State<Arc<Daemon>>) -> Response {
+    match daemon.metrics_text() {
+        Ok(text) => respond(StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", text),
+        Err(error) => respond(StatusCode::INTERNAL_SERVER_ERROR, "text/plain", format!("{error}\n")),
+    }
 }
 
 fn probes(daemon: &Arc<Daemon>) -> Router {
