@@ -43,7 +43,7 @@ impl Dispatcher {
         Ok(Self { port, daemon: daemon.clone(), grpc: grpc.with_state(()), http: http.with_state(()) })
     }
 
-    fn time_for_a_request(&self) -> Duration {
+    fn request_timeout(&self) -> Duration {
         match self.port {
             Port::Public => self.limits().handshake_timeout,
             Port::Admin => self.limits().handshake_timeout + ADMIN_EXTRA_TIME,
@@ -82,10 +82,10 @@ impl Service for Dispatcher {
         }
         request.extensions_mut().insert(peer.clone());
         let router = if is_grpc(&request) { &self.grpc } else { &self.http };
-        let answering = tokio::time::timeout(self.time_for_a_request(), router.clone().oneshot(request));
+        let response = tokio::time::timeout(self.request_timeout(), router.clone().oneshot(request));
         Box::pin(async move {
-            let too_late = "the request did not arrive whole in time (server.handshake_timeout)";
-            answering.await.unwrap_or_else(|_| Ok(Status::deadline_exceeded(too_late).into_http()))
+            let message = "the request did not arrive whole in time (server.handshake_timeout)";
+            response.await.unwrap_or_else(|_| Ok(Status::deadline_exceeded(message).into_http()))
         })
     }
 

@@ -41,12 +41,14 @@ pub fn timestamp(field: &str, time: Timestamp) -> Result<UnixTime, Status> {
     }
 }
 
-/// A time to look at the clock, or `now`.
+/// The server time that a request asks about, which defaults to `now`.
 pub fn server_time(field: &str, time: Option<Timestamp>, now: UnixTime) -> Result<UnixTime, Status> {
     let Some(given) = time else { return Ok(now) };
-    let in_range = Some(timestamp(field, given)?).filter(|time| (UnixTime(0)..UnixTime::END).contains(time));
-    in_range
-        .ok_or_else(|| invalid(field, format_args!("{} Unix seconds", given.seconds), "want the years 1970 to 9999"))
+    let time = timestamp(field, given)?;
+    if !(UnixTime(0)..UnixTime::END).contains(&time) {
+        return Err(invalid(field, format_args!("{} Unix seconds", given.seconds), "want the years 1970 to 9999"));
+    }
+    Ok(time)
 }
 
 pub fn count(count: i32) -> Result<usize, Status> {

@@ -37,7 +37,7 @@ impl Stream {
         encode: impl Fn(&Frame) -> Bytes + Copy + Send + 'static,
         end: impl Fn(Status) -> http_body::Frame<Bytes> + Copy + Send + 'static,
     ) -> Body {
-        // Boxed, so that each turn moves a pointer.
+        // `unfold` moves its state for each frame, and a box is cheap to move.
         let frames = futures_util::stream::unfold(Some(Box::new(self)), move |open| async move {
             let mut stream = open?;
             let (frame, still_open) = match stream.subscription.next().await {

@@ -13,7 +13,7 @@ use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
 use crate::state::{self, Command};
 
-const LONGEST_TRANSITION: Span = Span::DAY;
+const MAX_TRANSITION: Span = Span::DAY;
 
 pub struct AdminApi(pub Arc<Daemon>);
 
@@ -90,7 +90,7 @@ fn read_set(request: SetTimeOfDayRequest) -> Result<(String, Command), Status> {
         return Err(invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59"));
     };
     let transition = transition.map_or(Span::ZERO, Span::from);
-    if !(Span::ZERO..=LONGEST_TRANSITION).contains(&transition) {
+    if !(Span::ZERO..=MAX_TRANSITION).contains(&transition) {
         return Err(invalid("transition", transition, "want 0 s to 24 hours"));
     }
     Ok((world, Command::Set { time, transition }))

@@ -7,19 +7,23 @@ use crate::daemon::{Daemon, RejectReason, Role};
 
 /// Returns the caller's address, for the log.
 pub fn authorize<T>(daemon: &Daemon, request: &Request<T>, needed: Role) -> Result<String, Status> {
-    let header = request.metadata().get("authorization").and_then(|value| value.to_str().ok());
-    let bearer =
-        header.and_then(|header| header.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let refusal = match daemon.view.setup().secrets.role_of(bearer.map(|(_, token)| token.trim())) {
+    let token = bearer_token(request);
+    let refusal = match daemon.view.setup().secrets.role_of(token) {
         Some(role) if role == needed || role == Role::Admin => {
             return Ok(request.extensions().get::<Peer>().map(|peer| peer.address.to_string()).unwrap_or_default());
         }
         Some(_) => Status::permission_denied("the ingest token may only report time, without force"),
-        None if bearer.is_some() => Status::unauthenticated("the token is wrong"),
+        None if token.is_some() => Status::unauthenticated("the token is wrong"),
         None => {
             Status::unauthenticated("a token is needed: send `authorization: Bearer …`, or give the CLI --token-file")
         }
     };
     daemon.metrics.count_refusal(RejectReason::Token);
     Err(refusal)
+}
+
+fn bearer_token<T>(request: &Request<T>) -> Option<&str> {
+    let header = request.metadata().get("authorization")?.to_str().ok()?;
+    let (scheme, token) = header.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
 }

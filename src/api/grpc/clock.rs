@@ -24,7 +24,7 @@ impl ClockApi {
     fn open_stream<T>(&self, interest: Interest, extensions: &Extensions) -> Result<Response<NoMessages<T>>, Status> {
         let stream = Stream::open(&self.0, interest, extensions)?;
         let mut response = Response::new(empty());
-        response.extensions_mut().insert(Attached(Arc::new(Mutex::new(Some(stream)))));
+        response.extensions_mut().insert(StreamExtension(Arc::new(Mutex::new(Some(stream)))));
         Ok(response)
     }
 }
@@ -131,11 +131,11 @@ fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSetting
     }
 }
 
-/// A stream on its way out through tonic, in an extension, which must be `Clone`.
+/// Carries a stream through tonic to `attach_stream`. An extension must be `Clone`, and a stream is not.
 #[derive(Clone)]
-struct Attached(Arc<Mutex<Option<Stream>>>);
+struct StreamExtension(Arc<Mutex<Option<Stream>>>);
 
-impl Attached {
+impl StreamExtension {
     fn take(self) -> Option<Stream> {
         self.0.lock().ok()?.take()
     }
@@ -143,7 +143,7 @@ impl Attached {
 
 /// Makes the hub's shared frames the body of a streaming response.
 pub fn attach_stream(mut response: axum::response::Response) -> axum::response::Response {
-    if let Some(stream) = response.extensions_mut().remove().and_then(Attached::take) {
+    if let Some(stream) = response.extensions_mut().remove().and_then(StreamExtension::take) {
         *response.body_mut() = stream.into_body(Frame::grpc_message, trailers);
     }
     response

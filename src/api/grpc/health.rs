@@ -11,8 +11,8 @@ use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 use crate::daemon::{Daemon, Health, Refusal};
 use crate::proto::servers::clock_service_server;
 
-/// A stall announces itself to no one, so a watch has to look.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// Nothing signals a stall, so a watch has to poll.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct HealthApi {
     pub daemon: Arc<Daemon>,
@@ -20,18 +20,25 @@ pub struct HealthApi {
     pub services: Vec<&'static str>,
 }
 
-type Test = fn(Health) -> bool;
+type Probe = fn(Health) -> bool;
 
 impl HealthApi {
-    fn test_for(&self, service: &str) -> Option<Test> {
-        let is_readiness =
-            ["", clock_service_server::SERVICE_NAME].contains(&service) || self.services.contains(&service);
-        if service == "liveness" { Some(Health::is_live) } else { is_readiness.then_some(Health::is_ready) }
+    fn probe_for(&self, service: &str) -> Option<Probe> {
+        if service == "liveness" {
+            Some(Health::is_live)
+        } else if service.is_empty()
+            || service == clock_service_server::SERVICE_NAME
+            || self.services.contains(&service)
+        {
+            Some(Health::is_ready)
+        } else {
+            None
+        }
     }
 }
 
-fn verdict(test: Option<Test>, health: Health) -> HealthCheckResponse {
-    let status = match test.map(|test| test(health)) {
+fn run_probe(probe: Option<Probe>, health: Health) -> HealthCheckResponse {
+    let status = match probe.map(|probe| probe(health)) {
         Some(true) => ServingStatus::Serving,
         Some(false) => ServingStatus::NotServing,
         None => ServingStatus::ServiceUnknown,
@@ -42,27 +49,29 @@ fn verdict(test: Option<Test>, health: Health) -> HealthCheckResponse {
 #[tonic::async_trait]
 impl health_server::Health for HealthApi {
     async fn check(&self, request: Request<HealthCheckRequest>) -> Result<Response<HealthCheckResponse>, Status> {
-        let test = self.test_for(&request.get_ref().service);
-        test.ok_or_else(|| Status::not_found(r#"no such service; want "" for readiness, or "liveness""#))?;
-        Ok(verdict(test, self.daemon.health()).into())
+        let probe = self.probe_for(&request.get_ref().service);
+        if probe.is_none() {
+            return Err(Status::not_found(r#"no such service; want "" for readiness, or "liveness""#));
+        }
+        Ok(run_probe(probe, self.daemon.health()).into())
     }
 
     type WatchStream = BoxStream<'static, Result<HealthCheckResponse, Status>>;
 
     async fn watch(&self, request: Request<HealthCheckRequest>) -> Result<Response<Self::WatchStream>, Status> {
-        let test = self.test_for(&request.get_ref().service);
-        let watching = (self.daemon.clone(), self.daemon.view.changes(), None);
-        let verdicts = stream::unfold(watching, move |(daemon, mut changes, told)| async move {
+        let probe = self.probe_for(&request.get_ref().service);
+        let initial_state = (self.daemon.clone(), self.daemon.view.changes(), None);
+        let responses = stream::unfold(initial_state, move |(daemon, mut changes, last_sent)| async move {
             loop {
                 let health = daemon.health();
-                let verdict = verdict(test, health);
-                if told != Some(verdict) {
-                    return Some((Ok(verdict), (daemon, changes, Some(verdict))));
+                let response = run_probe(probe, health);
+                if last_sent != Some(response) {
+                    return Some((Ok(response), (daemon, changes, Some(response))));
                 }
                 if health == Health::ShuttingDown {
                     return None;
                 }
-                _ = tokio::time::timeout(LOOK_EVERY, changes.next()).await;
+                _ = tokio::time::timeout(POLL_INTERVAL, changes.next()).await;
             }
         });
         // tonic drops messages that it has not yet flushed if an error follows at once.
@@ -70,6 +79,6 @@ impl health_server::Health for HealthApi {
             tokio::task::yield_now().await;
             Err(Refusal::ShuttingDown.into())
         });
-        Ok(Response::new(verdicts.chain(end).boxed()))
+        Ok(Response::new(responses.chain(end).boxed()))
     }
 }

@@ -27,7 +27,7 @@ use crate::proto::servers::ingest_service_server::{self, IngestServiceServer};
 const MAX_REQUEST_BYTES: usize = 64 * 1024;
 
 pub fn public(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
-    Ok(common(daemon, &[clock_service_server::SERVICE_NAME])?.merge(clock_service(daemon)))
+    Ok(health_and_reflection(daemon, &[clock_service_server::SERVICE_NAME])?.merge(clock_service(daemon)))
 }
 
 pub fn admin(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
@@ -35,7 +35,7 @@ pub fn admin(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
         IngestServiceServer::new(ingest::IngestApi(daemon.clone())).max_decoding_message_size(MAX_REQUEST_BYTES);
     let admin = AdminServiceServer::new(admin::AdminApi(daemon.clone())).max_decoding_message_size(MAX_REQUEST_BYTES);
     let names = [ingest_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
-    Ok(common(daemon, &names)?.merge(route(ingest)).merge(route(admin)))
+    Ok(health_and_reflection(daemon, &names)?.merge(route(ingest)).merge(route(admin)))
 }
 
 pub fn web(daemon: &Arc<Daemon>) -> Router {
@@ -47,27 +47,30 @@ fn clock_service(daemon: &Arc<Daemon>) -> Router {
     route(service).route_layer(tower::util::MapResponseLayer::new(clock::attach_stream))
 }
 
-/// Health and reflection, on a port that also has the services `names`.
-fn common(daemon: &Arc<Daemon>, names: &[&'static str]) -> anyhow::Result<Router> {
+/// The services that both ports have. `names` are the port's other services.
+fn health_and_reflection(daemon: &Arc<Daemon>, names: &[&'static str]) -> anyhow::Result<Router> {
     let reflection = || {
         let others = [
             "grpc.health.v1.Health",
             "grpc.reflection.v1.ServerReflection",
             "grpc.reflection.v1alpha.ServerReflection",
         ];
-        let builder = tonic_reflection::server::Builder::configure()
+        let mut builder = tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(crate::proto::servers::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET);
-        names.iter().chain(&others).fold(builder, |builder, name| builder.with_service_name(*name))
+        for name in names.iter().chain(&others) {
+            builder = builder.with_service_name(*name);
+        }
+        builder
     };
     let health = health::HealthApi { daemon: daemon.clone(), services: names.to_vec() };
-    let elsewhere = "no such service on this port: ClockService is on the public one, IngestService and AdminService on the admin one";
+    let wrong_port = "no such service on this port: ClockService is on the public one, IngestService and AdminService on the admin one";
     Ok(route(HealthServer::new(health).max_decoding_message_size(MAX_REQUEST_BYTES))
         .merge(route(reflection().build_v1()?.max_decoding_message_size(MAX_REQUEST_BYTES)))
         .merge(route(reflection().build_v1alpha()?.max_decoding_message_size(MAX_REQUEST_BYTES)))
-        .fallback(async move || Status::unimplemented(elsewhere).into_http::<axum::body::Body>()))
+        .fallback(async move || Status::unimplemented(wrong_port).into_http::<axum::body::Body>()))
 }
 
 fn route<S>(service: S) -> Router

@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use bytes::Bytes;
 use tonic::{Code, Request, Status};
 
 use super::query::Query;
@@ -19,7 +20,7 @@ use crate::daemon::{Daemon, Frame, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::{self, GetClockRequest, GetPlanRequest, ListChangesRequest};
 
-type Reply = Result<Response, Failure>;
+type Reply = Result<Response, ErrorResponse>;
 
 pub fn routes(daemon: &Arc<Daemon>) -> Router {
     Router::new()
@@ -37,7 +38,8 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
 async fn clock(State(api): State<ClockApi>, request: Parts) -> Reply {
     let query = Query::of(&request);
     let request = GetClockRequest { world: query.world(), locales: query.locales(), at: query.time("at")? };
-    json(&api.get_clock(Request::new(request)).await?.into_inner().clock.unwrap_or_default())
+    let response = api.get_clock(Request::new(request)).await?.into_inner();
+    json(&response.clock.unwrap_or_default())
 }
 
 async fn changes(State(api): State<ClockApi>, request: Parts) -> Reply {
@@ -81,10 +83,14 @@ async fn watch_plan(State(api): State<ClockApi>, request: Parts) -> Reply {
 fn watch(kind: StreamKind, daemon: &Daemon, request: &Parts) -> Reply {
     let query = Query::of(request);
     let interest = requests::interest(kind, query.world(), &query.locales(), query.interval()?)?;
-    let end = |status| http_body::Frame::data(format!("event: end\ndata: {}\n\n", Failure(status).json()).into());
-    let events = Stream::open(daemon, interest, &request.extensions)?.into_body(Frame::server_sent_event, end);
+    let events = Stream::open(daemon, interest, &request.extensions)?.into_body(Frame::server_sent_event, end_event);
     // The header keeps nginx from holding events back.
     Ok(respond(StatusCode::OK, "text/event-stream", ([("x-accel-buffering", "no")], events)))
+}
+
+fn end_event(status: Status) -> http_body::Frame<Bytes> {
+    let event = format!("event: end\ndata: {}\n\n", ErrorResponse(status).json());
+    http_body::Frame::data(event.into())
 }
 
 fn json(message: &impl prost::Name) -> Reply {
@@ -92,22 +98,22 @@ fn json(message: &impl prost::Name) -> Reply {
     Ok(respond(StatusCode::OK, "application/json", text))
 }
 
-struct Failure(Status);
+struct ErrorResponse(Status);
 
-impl Failure {
-    /// As `google.rpc.Status`.
+impl ErrorResponse {
+    /// The JSON has the form of `google.rpc.Status`.
     fn json(&self) -> String {
         serde_json::json!({ "code": i32::from(self.0.code()), "message": self.0.message() }).to_string()
     }
 }
 
-impl From<Status> for Failure {
+impl From<Status> for ErrorResponse {
     fn from(status: Status) -> Self {
         Self(status)
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
         let status = match self.0.code() {
             Code::InvalidArgument => StatusCode::BAD_REQUEST,

@@ -23,9 +23,11 @@ impl<'a> Query<'a> {
     }
 
     fn get<T>(&self, name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>, Status> {
-        let parse =
-            |value: String| parse(&value).map_err(|wanted| requests::invalid(name, format_args!("{value:?}"), wanted));
-        self.values(&[name]).last().map(parse).transpose()
+        let Some(value) = self.values(&[name]).last() else { return Ok(None) };
+        match parse(&value) {
+            Ok(parsed) => Ok(Some(parsed)),
+            Err(wanted) => Err(requests::invalid(name, format_args!("{value:?}"), wanted)),
+        }
     }
 
     pub fn world(&self) -> String {
@@ -34,9 +36,11 @@ impl<'a> Query<'a> {
 
     pub fn locales(&self) -> Vec<String> {
         let lists: Vec<String> = self.values(&["locale", "locales"]).collect();
-        let given: Vec<String> = lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
+        if !lists.is_empty() {
+            return lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
+        }
         let header = self.request.headers.get(ACCEPT_LANGUAGE).and_then(|header| header.to_str().ok());
-        if given.is_empty() { by_preference(header.unwrap_or_default()) } else { given }
+        parse_accept_language(header.unwrap_or_default())
     }
 
     pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Status> {
@@ -50,7 +54,8 @@ impl<'a> Query<'a> {
     }
 
     pub fn count(&self) -> Result<i32, Status> {
-        Ok(self.get("count", |text| text.parse().map_err(|_| "want a whole number".into()))?.unwrap_or_default())
+        let count = self.get("count", |text| text.parse().map_err(|_| "want a whole number".into()))?;
+        Ok(count.unwrap_or(0))
     }
 
     pub fn period(&self) -> Result<i32, Status> {
@@ -63,13 +68,16 @@ impl<'a> Query<'a> {
     }
 }
 
-/// The tags of an `Accept-Language` header. A browser's long list is cut, not refused.
-fn by_preference(header: &str) -> Vec<String> {
-    let weighted = header.split(',').filter_map(|item| match item.split_once(';') {
-        Some((tag, weight)) => Some((tag, weight.trim().strip_prefix(['q', 'Q'])?.strip_prefix('=')?.parse().ok()?)),
-        None => Some((item, 1.0_f32)),
-    });
-    let mut wanted: Vec<_> = weighted.filter(|&(_, weight)| weight > 0.0).collect();
-    wanted.sort_by(|a, b| b.1.total_cmp(&a.1));
+/// Returns the header's tags, best first. A browser's long list is cut, not refused.
+fn parse_accept_language(header: &str) -> Vec<String> {
+    let mut wanted: Vec<_> = header.split(',').filter_map(tag_and_weight).filter(|&(_, weight)| weight > 0.0).collect();
+    wanted.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     wanted.into_iter().take(MAX_LOCALES).map(|(tag, _)| tag.trim().to_owned()).collect()
+}
+
+/// Reads an item such as `en` or `en;q=0.8`.
+fn tag_and_weight(item: &str) -> Option<(&str, f32)> {
+    let Some((tag, parameter)) = item.split_once(';') else { return Some((item, 1.0)) };
+    let weight = parameter.trim().strip_prefix(['q', 'Q'])?.strip_prefix('=')?;
+    Some((tag, weight.parse().ok()?))
 }
