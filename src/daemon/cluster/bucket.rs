@@ -20,7 +20,7 @@ use crate::state::{Notice, Stored, SyncRecord, Unreadable, Worlds};
 /// The longest wait for any one answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 /// All replicas write their probes to one key, which must remember each until it has been read back.
-const HISTORY: i64 = 64;
+const MAX_MESSAGES_PER_KEY: i64 = 64;
 const PROBE_KEY: &str = "clock";
 
 pub trait Record: Stored {
@@ -52,13 +52,13 @@ pub struct Bucket {
 impl Bucket {
     /// Makes the bucket if it is not there.
     pub async fn open(settings: &config::Cluster) -> anyhow::Result<Self> {
-        let client = options(settings)?.connect(settings.nats_urls.as_slice()).await?;
+        let client = connect_options(settings)?.connect(settings.nats_urls.as_slice()).await?;
         let notice_subject = format!("shichen.{}.notices", settings.name);
         let notices = client.subscribe(notice_subject.clone()).await?;
         let mut context = jetstream::new(client.clone());
         context.set_timeout(CALL_TIMEOUT);
         let copies = settings.copies.unwrap_or(if client.server_info().cluster.is_some() { 3 } else { 1 });
-        let stream = context.get_or_create_stream(stream_of_bucket(&settings.name, copies)).await;
+        let stream = context.get_or_create_stream(stream_config(&settings.name, copies)).await;
         stream.map_err(|error| anyhow!("cannot open or make the bucket {}: {error}", settings.name))?;
         let store = context.get_key_value(&settings.name).await?;
         Ok(Self { client, context, store, notices, notice_subject })
@@ -66,12 +66,7 @@ impl Bucket {
 
     /// Reads from the stream's leader. `Store::entry` may be answered by a node that is behind.
     pub async fn read<T: Record>(&self) -> anyhow::Result<Entry<T>> {
-        let message = match self
-            .store
-            .stream
-            .get_last_raw_message_by_subject(&format!("{}{}", self.store.prefix, T::KEY))
-            .await
-        {
+        let message = match self.store.stream.get_last_raw_message_by_subject(&self.subject_of::<T>()).await {
             Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => {
                 return Ok(Entry { value: None, revision: 0 });
             }
@@ -92,7 +87,8 @@ impl Bucket {
         if revision != 0 && !self.client.is_server_compatible(2, 10, 0) {
             write = write.message_id(format!("{}@{revision}", T::KEY));
         }
-        match self.context.send_publish(self.subject_of::<T>(), write).await?.await {
+        let acknowledgement = self.context.send_publish(self.subject_of::<T>(), write).await?;
+        match acknowledgement.await {
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
             written => Ok(!written?.duplicate),
         }
@@ -117,7 +113,8 @@ impl Bucket {
     /// `None` once the connection is gone.
     pub async fn next_notice(&mut self) -> Option<Notice> {
         loop {
-            if let Ok(notice) = Notice::decode(&self.notices.next().await?.payload) {
+            let message = self.notices.next().await?;
+            if let Ok(notice) = Notice::decode(&message.payload) {
                 return Some(notice);
             }
         }
@@ -126,11 +123,11 @@ impl Bucket {
 
 /// The stream that NATS's own tools make for a bucket. `create_key_value` would first ask for account details that
 /// NATS 2.9 does not have, and fail.
-fn stream_of_bucket(name: &str, copies: usize) -> stream::Config {
+fn stream_config(name: &str, copies: usize) -> stream::Config {
     stream::Config {
         name: format!("KV_{name}"),
         subjects: vec![format!("$KV.{name}.>")],
-        max_messages_per_subject: HISTORY,
+        max_messages_per_subject: MAX_MESSAGES_PER_KEY,
         num_replicas: copies,
         discard: stream::DiscardPolicy::New,
         allow_rollup: true,
@@ -140,7 +137,7 @@ fn stream_of_bucket(name: &str, copies: usize) -> stream::Config {
     }
 }
 
-fn options(settings: &config::Cluster) -> anyhow::Result<ConnectOptions> {
+fn connect_options(settings: &config::Cluster) -> anyhow::Result<ConnectOptions> {
     let secret =
         |path: &Option<std::path::PathBuf>| path.as_deref().map(read_secret).transpose().map_err(anyhow::Error::msg);
     // The client would keep an unsent write for as long as it tries to reconnect, and then send it. So it gets one

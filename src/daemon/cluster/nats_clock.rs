@@ -6,9 +6,9 @@ use std::collections::VecDeque;
 
 use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
-const REMEMBERED: usize = 8;
-/// More than drift and the skew between NATS's nodes should explain.
-const STEP: Span = Span::millis(50);
+const MAX_PROBES: usize = 8;
+/// Drift and the skew between NATS's nodes should stay below this, so a larger difference is a step.
+const STEP_THRESHOLD: Span = Span::millis(50);
 
 /// A write was stamped at some instant between its sending and its acknowledgement.
 #[derive(Clone, Copy)]
@@ -16,6 +16,13 @@ pub struct Probe {
     pub sent: Monotonic,
     pub stamp: UnixTime,
     pub acknowledged: Monotonic,
+}
+
+impl Probe {
+    /// What NATS's clock reads at `now`, if the write was stamped at the instant it was sent.
+    fn latest_time_at(self, now: Monotonic) -> UnixTime {
+        ClockSample { at: self.sent, time: self.stamp }.time_at(now)
+    }
 }
 
 #[derive(Default)]
@@ -29,27 +36,32 @@ impl NatsClock {
     /// Returns its reading at the probe's acknowledgement.
     pub fn observe(&mut self, probe: Probe) -> ClockSample {
         let now = probe.acknowledged;
-        let latest_possible = ClockSample { at: probe.sent, time: probe.stamp }.time_at(now);
-        if self
-            .time_at(now)
-            .is_some_and(|expected| expected < probe.stamp - STEP || expected > latest_possible + STEP + self.slack())
-        {
+        if self.shows_step(probe) {
             self.probes.clear();
             self.stepped = true;
         }
-        self.probes.truncate(REMEMBERED - 1);
+        self.probes.truncate(MAX_PROBES - 1);
         self.probes.push_front(probe);
-        ClockSample { at: now, time: self.time_at(now).unwrap_or(latest_possible) }
+        ClockSample { at: now, time: self.time_at(now).unwrap_or(probe.latest_time_at(now)) }
     }
 
-    /// A write is stamped before it is copied to the other nodes, so the way there is the short one. The probe
-    /// that got there fastest is the closest.
+    /// Whether the earlier probes cannot explain this one's stamp.
+    fn shows_step(&self, probe: Probe) -> bool {
+        let now = probe.acknowledged;
+        let Some(expected) = self.time_at(now) else { return false };
+        let earliest = probe.stamp - STEP_THRESHOLD;
+        let latest = probe.latest_time_at(now) + STEP_THRESHOLD + self.max_error();
+        expected < earliest || expected > latest
+    }
+
+    /// A write is stamped before it is copied to the other nodes, so the stamp is nearer to the sending than to the
+    /// acknowledgement. The probe that reached NATS fastest gives the lowest reading, which is the most accurate.
     fn time_at(&self, now: Monotonic) -> Option<UnixTime> {
-        self.probes.iter().map(|probe| ClockSample { at: probe.sent, time: probe.stamp }.time_at(now)).min()
+        self.probes.iter().map(|probe| probe.latest_time_at(now)).min()
     }
 
     /// How far ahead the estimate may be.
-    fn slack(&self) -> Span {
+    fn max_error(&self) -> Span {
         self.probes.iter().map(|probe| probe.acknowledged - probe.sent).min().unwrap_or_default()
     }
 }

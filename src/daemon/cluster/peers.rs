@@ -1,4 +1,4 @@
-//! What replicas tell each other, beside the bucket: that they are there, their settings, and when to look.
+//! The other replicas, as known from their notices: which are running, and with what settings.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,31 +7,44 @@ use crate::config::Config;
 use crate::state::Notice;
 
 /// Each replica sends a notice every second.
-const FORGET_AFTER: Span = Span::seconds(5);
+const PEER_TIMEOUT: Span = Span::seconds(5);
 
+struct Peer {
+    last_seen: Monotonic,
+    worlds: BTreeMap<String, WorldSettings>,
+}
+
+impl Peer {
+    fn is_alive(&self, now: Monotonic) -> bool {
+        now - self.last_seen < PEER_TIMEOUT
+    }
+}
+
+/// The key is the replica's id.
 #[derive(Default)]
-pub struct Peers(HashMap<u64, (Monotonic, BTreeMap<String, WorldSettings>)>);
+pub struct Peers(HashMap<u64, Peer>);
 
 impl Peers {
-    pub fn hear(&mut self, notice: Notice, now: Monotonic) {
-        self.0.retain(|_, (heard, _)| now - *heard < FORGET_AFTER);
-        self.0.insert(notice.replica, (now, notice.worlds));
+    pub fn record(&mut self, notice: Notice, now: Monotonic) {
+        self.0.retain(|_, peer| peer.is_alive(now));
+        self.0.insert(notice.replica, Peer { last_seen: now, worlds: notice.worlds });
     }
 
-    fn present(&self, now: Monotonic) -> impl Iterator<Item = &BTreeMap<String, WorldSettings>> {
-        self.0.values().filter(move |(heard, _)| now - *heard < FORGET_AFTER).map(|(_, worlds)| worlds)
+    fn alive(&self, now: Monotonic) -> impl Iterator<Item = &Peer> {
+        self.0.values().filter(move |peer| peer.is_alive(now))
     }
 
-    /// This replica included.
+    /// The count includes this replica.
     pub fn count(&self, now: Monotonic) -> usize {
-        1 + self.present(now).count()
+        1 + self.alive(now).count()
     }
 
     pub fn worlds_that_differ<'a>(&'a self, config: &'a Config, now: Monotonic) -> BTreeSet<&'a String> {
-        let ours = &config.worlds;
-        let differing = |theirs: &'a BTreeMap<_, _>| {
-            ours.keys().chain(theirs.keys()).filter(|&name| ours.get(name) != theirs.get(name))
-        };
-        self.present(now).flat_map(differing).collect()
+        let mut differing = BTreeSet::new();
+        for peer in self.alive(now) {
+            let names = config.worlds.keys().chain(peer.worlds.keys());
+            differing.extend(names.filter(|&name| config.worlds.get(name) != peer.worlds.get(name)));
+        }
+        differing
     }
 }

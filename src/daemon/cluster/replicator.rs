@@ -107,7 +107,7 @@ impl Replicator {
                     if notice.wrote {
                         next_exchange = Instant::now();
                     }
-                    self.link.send_modify(|link| link.peers.hear(notice, self.view.host.now()));
+                    self.link.send_modify(|link| link.peers.record(notice, self.view.host.now()));
                 }
                 Some(job) = jobs.recv() => self.do_job(&bucket, job).await?,
             }
