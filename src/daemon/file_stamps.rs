@@ -1,6 +1,6 @@
 //! Stamps of files' metadata, which show whether any has been saved since.
 //!
-//! Looking by path sees saves in place and by rename, swapped symlinks and replaced folders alike, and it works
+//! Polling by path detects saves in place and by rename, swapped symlinks and replaced folders alike, and it works
 //! on file systems that send no events.
 
 use std::fs::{self, Metadata};
@@ -18,7 +18,7 @@ impl FileStamps {
         self.0.extend(paths.into_iter().map(|path| (path.clone(), stamp(path))));
     }
 
-    /// The same paths as they are now. It waits for the disk.
+    /// Stamps the same paths again. This blocks on the disk.
     pub fn renewed(&self) -> Self {
         Self(self.0.iter().map(|(path, _)| (path.clone(), stamp(path))).collect())
     }
@@ -48,17 +48,17 @@ fn stamp_locales(dir: &Path, hasher: &mut DefaultHasher) {
 
 fn stamp_file(path: &Path, hasher: &mut DefaultHasher) {
     let metadata = fs::metadata(path).ok();
-    metadata.as_ref().map(identity).hash(hasher);
+    metadata.as_ref().map(change_indicators).hash(hasher);
 }
 
 /// Unlike the time of modification, these cannot be copied from another file.
 #[cfg(unix)]
-fn identity(file: &Metadata) -> impl Hash + use<> {
+fn change_indicators(file: &Metadata) -> impl Hash + use<> {
     use std::os::unix::fs::MetadataExt;
     (file.len(), file.ino(), file.ctime(), file.ctime_nsec())
 }
 
 #[cfg(not(unix))]
-fn identity(file: &Metadata) -> impl Hash + use<> {
+fn change_indicators(file: &Metadata) -> impl Hash + use<> {
     (file.len(), file.modified().ok(), file.created().ok())
 }

@@ -43,31 +43,28 @@ impl PartialEq for Tls {
 
 impl Secrets {
     pub fn load(config: &Config, findings: &mut Findings) -> Self {
-        fn read<F, T>(
-            key: &str,
-            file: Option<F>,
-            read: fn(F) -> Result<T, String>,
-            findings: &mut Findings,
-        ) -> Option<T> {
-            findings.ok_or_record(read(file?).map_err(|why| format!("{key}: {why}")))
-        }
         let Config { server, admin, cluster, .. } = config;
         let secrets = Self {
-            admin_token: read("admin.token_file", admin.token_file.as_deref(), token, findings),
-            ingest_token: read("admin.ingest_token_file", admin.ingest_token_file.as_deref(), token, findings),
-            public_tls: read("server.tls", server.tls.as_ref(), tls, findings),
-            admin_tls: read("admin.tls", admin.tls.as_ref(), tls, findings),
+            admin_token: load_setting("admin.token_file", admin.token_file.as_deref(), read_token, findings),
+            ingest_token: load_setting(
+                "admin.ingest_token_file",
+                admin.ingest_token_file.as_deref(),
+                read_token,
+                findings,
+            ),
+            public_tls: load_setting("server.tls", server.tls.as_ref(), read_tls, findings),
+            admin_tls: load_setting("admin.tls", admin.tls.as_ref(), read_tls, findings),
         };
         if secrets.admin_token.is_some() && secrets.admin_token == secrets.ingest_token {
             findings.error("admin.ingest_token_file: it holds the admin token; want one of its own");
         }
-        // These are read at each connection to NATS. Trying them now turns a slip into a config error.
+        // These are read at each connection to NATS. Reading them now too turns a mistake into a config error.
         if let Some(cluster) = cluster {
-            read("cluster.credentials_file", cluster.credentials_file.as_deref(), read_secret, findings);
-            read("cluster.token_file", cluster.token_file.as_deref(), read_secret, findings);
-            read("cluster.password_file", cluster.password_file.as_deref(), read_secret, findings);
-            read("cluster.ca_file", cluster.ca_file.as_deref(), read_secret, findings);
-            read("cluster.tls", cluster.tls.as_ref(), tls, findings);
+            load_setting("cluster.credentials_file", cluster.credentials_file.as_deref(), read_secret, findings);
+            load_setting("cluster.token_file", cluster.token_file.as_deref(), read_secret, findings);
+            load_setting("cluster.password_file", cluster.password_file.as_deref(), read_secret, findings);
+            load_setting("cluster.ca_file", cluster.ca_file.as_deref(), read_secret, findings);
+            load_setting("cluster.tls", cluster.tls.as_ref(), read_tls, findings);
         }
         secrets
     }
@@ -81,13 +78,28 @@ impl Secrets {
     /// Without a token file, everyone is an admin.
     pub fn role_of(&self, token: Option<&str>) -> Option<Role> {
         let presented = token.unwrap_or_default().as_bytes();
-        let is = |known: &Option<String>| known.as_ref().is_some_and(|known| known.as_bytes().ct_eq(presented).into());
-        match (self.admin_token.is_none() || is(&self.admin_token), is(&self.ingest_token)) {
-            (true, _) => Some(Role::Admin),
-            (false, true) => Some(Role::Ingest),
-            (false, false) => None,
+        let matches = |known: &str| bool::from(known.as_bytes().ct_eq(presented));
+        let is_admin = self.admin_token.as_deref().is_none_or(matches);
+        let is_ingest = self.ingest_token.as_deref().is_some_and(matches);
+        if is_admin {
+            Some(Role::Admin)
+        } else if is_ingest {
+            Some(Role::Ingest)
+        } else {
+            None
         }
     }
+}
+
+/// Reads the files that the setting `key` names, if it is set. An error is recorded under that key.
+fn load_setting<F, T>(
+    key: &str,
+    files: Option<F>,
+    read: fn(F) -> Result<T, String>,
+    findings: &mut Findings,
+) -> Option<T> {
+    let result = read(files?);
+    findings.ok_or_record(result.map_err(|why| format!("{key}: {why}")))
 }
 
 /// The file's text, trimmed.
@@ -96,16 +108,22 @@ pub fn read_secret(path: &Path) -> Result<String, String> {
     if secret.is_empty() { Err(format!("{}: the file is empty", path.display())) } else { Ok(secret) }
 }
 
-fn token(path: &Path) -> Result<String, String> {
-    let fits_a_header = |token: &String| token.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
-    Some(read_secret(path)?).filter(fits_a_header).ok_or_else(|| format!("{}: want one line of ASCII", path.display()))
+fn read_token(path: &Path) -> Result<String, String> {
+    let token = read_secret(path)?;
+    let fits_a_header = token.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
+    if !fits_a_header {
+        return Err(format!("{}: want one line of ASCII", path.display()));
+    }
+    Ok(token)
 }
 
-fn tls(Identity { cert, key }: &Identity) -> Result<Tls, String> {
+fn read_tls(Identity { cert, key }: &Identity) -> Result<Tls, String> {
     let certificate_pem = read_file(cert)?;
     let chain = CertificateDer::pem_slice_iter(certificate_pem.as_bytes()).collect::<Result<Vec<_>, _>>();
-    let chain = chain.ok().filter(|chain| !chain.is_empty());
-    let chain = chain.ok_or_else(|| format!("{}: want certificates in PEM", cert.display()))?;
+    let chain = match chain {
+        Ok(chain) if !chain.is_empty() => chain,
+        _ => return Err(format!("{}: want certificates in PEM", cert.display())),
+    };
     let private_key = PrivateKeyDer::from_pem_slice(read_file(key)?.as_bytes())
         .map_err(|_| format!("{}: want a private key in PEM, with no passphrase", key.display()))?;
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the alternative is a large C build")]

@@ -10,7 +10,7 @@ pub struct Setup {
     pub config: Config,
     pub secrets: Secrets,
     pub catalog: Catalog,
-    /// About the config as it is on disk. With errors, `config` is the last good one.
+    /// The findings about the config as it is on disk. With errors, `config` is the last good one.
     pub config_findings: Findings,
     /// Grows whenever the config or a locale changes.
     pub generation: u64,
@@ -26,20 +26,29 @@ impl Setup {
 
     /// Reads the files again, keeping the last good version of what cannot be used. Also lists what changed.
     pub fn reload(&self, sources: &Sources) -> (Self, Vec<String>) {
-        let next = Self::read(sources, Some(self));
-        let mut changed = Vec::from_iter((next.config != self.config).then(|| "config".to_owned()));
-        changed.extend((next.secrets != self.secrets).then(|| "tokens or certificates".to_owned()));
+        let mut next = Self::read(sources, Some(self));
+        let mut changed = Vec::new();
+        if next.config != self.config {
+            changed.push("config".to_owned());
+        }
+        if next.secrets != self.secrets {
+            changed.push("tokens or certificates".to_owned());
+        }
         changed.extend(next.catalog.changes_since(&self.catalog));
-        (Self { generation: self.generation + u64::from(!changed.is_empty()), ..next }, changed)
+        next.generation = if changed.is_empty() { self.generation } else { self.generation + 1 };
+        (next, changed)
     }
 
     fn read(sources: &Sources, running: Option<&Self>) -> Self {
-        let (mut findings, mut stamps) = (Findings::default(), FileStamps::default());
+        let mut findings = Findings::default();
+        let mut stamps = FileStamps::default();
         stamps.add(&sources.file);
         let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
         let mut config_is_blank = text.trim().is_empty();
         let mut config = Config::parse(sources, &text, &mut findings);
-        if let Some(running) = running.filter(|_| findings.errors.is_empty()) {
+        if let Some(running) = running
+            && findings.errors.is_empty()
+        {
             // Editors truncate a file before they write it.
             if config_is_blank && !running.config_is_blank {
                 findings.error(format_args!("{}: the file is empty", sources.file_name()));
@@ -49,16 +58,20 @@ impl Setup {
         }
         stamps.add(Secrets::files(&config));
         let mut secrets = Secrets::load(&config, &mut findings);
-        if let Some(good) = running.filter(|_| !findings.errors.is_empty()) {
-            (config, config_is_blank) = (good.config.clone(), good.config_is_blank);
-            // A slip in the config must not keep a revoked token working.
-            let mut faults = Findings::default();
+        if let Some(running) = running
+            && !findings.errors.is_empty()
+        {
+            config = running.config.clone();
+            config_is_blank = running.config_is_blank;
+            // Read the last good config's secrets again, so that a mistake in the config cannot keep a revoked token
+            // working.
+            let mut secret_findings = Findings::default();
             stamps.add(Secrets::files(&config));
-            let fresh = Secrets::load(&config, &mut faults);
-            secrets = if faults.errors.is_empty() { fresh } else { good.secrets.clone() };
+            let fresh = Secrets::load(&config, &mut secret_findings);
+            secrets = if secret_findings.errors.is_empty() { fresh } else { running.secrets.clone() };
         }
         stamps.add(&config.locales.dir);
-        let catalog = Catalog::load(&config.locales, running.map_or(&Catalog::default(), |good| &good.catalog));
+        let catalog = Catalog::load(&config.locales, running.map_or(&Catalog::default(), |running| &running.catalog));
         Self { config, secrets, catalog, config_findings: findings, generation: 0, stamps, config_is_blank }
     }
 

@@ -18,16 +18,11 @@ pub struct StateFile {
 
 impl StateFile {
     pub fn open(configured: Option<&Path>) -> anyhow::Result<(Self, SavedState)> {
-        let dir = configured.map_or_else(default_dir, |dir| Ok(dir.to_owned()))?;
-        let lock =
-            fs::create_dir_all(&dir).and_then(|()| File::options().create(true).append(true).open(dir.join("lock")));
-        let lock = lock.with_context(|| format!("cannot use the state folder {}; set state.dir", dir.display()))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                bail!("another daemon is using the state folder {}; give each its own state.dir", dir.display())
-            }
-            locked => locked.with_context(|| format!("cannot lock the state folder {}", dir.display()))?,
-        }
+        let dir = match configured {
+            Some(dir) => dir.to_owned(),
+            None => default_dir()?,
+        };
+        let lock = lock_dir(&dir)?;
         let file = Self { dir, _lock: lock };
         let state = file.read().with_context(|| format!("cannot read {}", file.path().display()))?;
         info!("state is kept in {}", file.path().display());
@@ -45,9 +40,7 @@ impl StateFile {
         };
         match SavedState::decode(&bytes) {
             Err(damage @ (Unreadable::Malformed(_) | Unreadable::OutOfRange(_))) => {
-                let mut names = (1..).map(|number| self.dir.join(format!("state.json.damaged-{number}")));
-                let aside = names.find(|name| !name.exists()).context("no free name")?;
-                fs::rename(self.path(), &aside).context("it is damaged, and cannot be set aside")?;
+                let aside = self.set_aside()?;
                 let why = crate::text::printable(&damage.to_string());
                 error!(
                     "STARTING WITH NO OFFSET OR OVERRIDES: the state file is set aside as {}; {why}",
@@ -59,18 +52,44 @@ impl StateFile {
         }
     }
 
+    /// Renames a damaged file, so that it can be examined later. Returns its new path.
+    fn set_aside(&self) -> anyhow::Result<PathBuf> {
+        let mut names = (1..).map(|number| self.dir.join(format!("state.json.damaged-{number}")));
+        let aside = names.find(|name| !name.exists()).context("no free name")?;
+        fs::rename(self.path(), &aside).context("it is damaged, and cannot be set aside")?;
+        Ok(aside)
+    }
+
     /// When this returns, the state survives a crash or a power cut.
     pub fn write(&self, state: &SavedState) -> Result<(), String> {
-        let replace = || {
-            let draft = self.dir.join("state.json.new");
-            let mut file = File::create(&draft)?;
-            file.write_all(&state.encode()?)?;
-            file.sync_all()?;
-            fs::rename(draft, self.path())?;
-            // Windows cannot open a folder, and journals the rename itself.
-            if cfg!(unix) { File::open(&self.dir)?.sync_all() } else { Ok(()) }
-        };
-        replace().map_err(|error: io::Error| format!("{}: {error}", self.path().display()))
+        self.replace_atomically(state).map_err(|error| format!("{}: {error}", self.path().display()))
+    }
+
+    fn replace_atomically(&self, state: &SavedState) -> io::Result<()> {
+        let temporary = self.dir.join("state.json.new");
+        let mut file = File::create(&temporary)?;
+        file.write_all(&state.encode()?)?;
+        file.sync_all()?;
+        fs::rename(temporary, self.path())?;
+        // Windows cannot open a folder, and journals the rename itself.
+        if cfg!(unix) {
+            File::open(&self.dir)?.sync_all()?;
+        }
+        Ok(())
+    }
+}
+
+/// Makes the folder if it is not there, and locks it for as long as the returned file is open.
+fn lock_dir(dir: &Path) -> anyhow::Result<File> {
+    let unusable = || format!("cannot use the state folder {}; set state.dir", dir.display());
+    fs::create_dir_all(dir).with_context(unusable)?;
+    let lock = File::options().create(true).append(true).open(dir.join("lock")).with_context(unusable)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => {
+            bail!("another daemon is using the state folder {}; give each its own state.dir", dir.display())
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot lock the state folder {}", dir.display())),
     }
 }
 
