@@ -12,11 +12,11 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
 
 /// After this many rounds, other connections get their turn.
-const MOST_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 4;
 
 type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 
-/// hyper calls this only while the connection is being polled, so it has no one to wake.
+/// hyper calls this only while the connection is being polled, so spawning needs no wake-up.
 #[derive(Clone, Default)]
 pub struct Spawner(Arc<Shared>);
 
@@ -30,8 +30,8 @@ const ASLEEP: u8 = 0;
 const POLLING: u8 = 1;
 const WOKEN: u8 = 2;
 
-/// Also the waker that the streams and the connection see. They wake each other at every frame, and tokio would
-/// answer that by polling the task again after all other connections, when none of it is in the cache any more.
+/// This is also the waker that the streams and the connection get. They wake each other at every frame. With tokio's
+/// own waker, the task would be polled again after all other connections, when its memory has left the CPU's cache.
 #[derive(Default)]
 struct Shared {
     state: AtomicU8,
@@ -64,7 +64,7 @@ impl Streams {
         shared.task.register(task.waker());
         let waker = Waker::from(shared.clone());
         let context = &mut Context::from_waker(&waker);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             shared.state.swap(POLLING, Ordering::AcqRel);
             // The set yields early when streams wake themselves, as each does when it sends.
             let mut passes_left = self.running.len() + 1;

@@ -1,7 +1,8 @@
-//! A channel that holds only the newest value, and wakes its receivers in the order in which they came.
+//! A channel that holds only the newest value, and wakes its receivers in the order in which they subscribed.
 //!
-//! A broadcast to thousands of connections mostly waits for memory. tokio's `watch` wakes them in a random order;
-//! but those that came together were allocated together, so they share pages and cache lines, the kernel's too.
+//! A broadcast to thousands of connections mostly waits for memory. Connections that subscribed together were
+//! allocated together, so they share pages and cache lines, in the kernel too. tokio's `watch` would wake them in a
+//! random order.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,8 +26,8 @@ pub struct Receiver<T> {
 
 struct Shared<T> {
     newest: ArcSwap<T>,
-    sender_is_gone: AtomicBool,
-    /// By their receivers' ids, which count up.
+    is_closed: AtomicBool,
+    /// The key is the receiver's id. Ids count up, so this is the order of subscription.
     wakers: Mutex<BTreeMap<u64, Waker>>,
 }
 
@@ -42,7 +43,7 @@ impl<T> Shared<T> {
 
 impl<T> Sender<T> {
     pub fn new(first: Arc<T>) -> Self {
-        let shared = Shared { newest: ArcSwap::new(first), sender_is_gone: false.into(), wakers: Mutex::default() };
+        let shared = Shared { newest: ArcSwap::new(first), is_closed: false.into(), wakers: Mutex::default() };
         Self { shared: Arc::new(shared), last_id: 0 }
     }
 
@@ -65,7 +66,7 @@ impl<T> Sender<T> {
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        self.shared.sender_is_gone.store(true, Ordering::Release);
+        self.shared.is_closed.store(true, Ordering::Release);
         self.shared.wake_all();
     }
 }
@@ -77,12 +78,12 @@ impl<T> Receiver<T> {
 
     /// The newest value, once it is not the one seen last. `None` if the sender is gone.
     pub fn poll_next(&mut self, context: &Context<'_>) -> Poll<Option<Arc<T>>> {
-        // Before looking, so that no value slips in between.
+        // Register the waker before reading, so that a value that is sent in between still wakes us.
         if !self.waker.will_wake(context.waker()) {
             self.waker = context.waker().clone();
             self.shared.wakers().insert(self.id, self.waker.clone());
         }
-        if self.shared.sender_is_gone.load(Ordering::Acquire) {
+        if self.shared.is_closed.load(Ordering::Acquire) {
             return Poll::Ready(None);
         }
         let newest = self.shared.newest.load();
@@ -119,7 +120,8 @@ mod tests {
 
     #[test]
     fn each_receivers_latest_task_is_woken_in_order_of_arrival_until_it_leaves() {
-        let (mut sender, woken) = (Sender::new(Arc::new(0)), Woken::default());
+        let mut sender = Sender::new(Arc::new(0));
+        let woken = Woken::default();
         let mut receivers: Vec<_> = (0..50).map(|_| sender.subscribe()).collect();
         for number in (0..100).rev() {
             let task = Waker::from(Arc::new(Task(number, woken.clone())));
@@ -137,8 +139,10 @@ mod tests {
     fn receivers_on_one_task_each_get_the_newest_value_once_and_then_the_end() {
         let woken = Woken::default();
         let task = Waker::from(Arc::new(Task(0, woken.clone())));
-        let (mut sender, context) = (Sender::new(Arc::new(0)), Context::from_waker(&task));
-        let [mut leaving, mut staying] = [(); 2].map(|()| sender.subscribe());
+        let context = Context::from_waker(&task);
+        let mut sender = Sender::new(Arc::new(0));
+        let mut leaving = sender.subscribe();
+        let mut staying = sender.subscribe();
         sender.send(Arc::new(1));
         sender.send(Arc::new(2));
         for receiver in [&mut leaving, &mut staying] {
