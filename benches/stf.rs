@@ -24,7 +24,9 @@ fn main() -> Result<()> {
     ];
     // In turns, so that a noisy moment falls on all alike.
     for _ in 0..ROUNDS {
-        cases.iter_mut().try_for_each(Case::check)?;
+        for case in &mut cases {
+            case.check()?;
+        }
     }
 
     let [none, real, tenfold] = &cases;
@@ -32,10 +34,12 @@ fn main() -> Result<()> {
     println!("`shichen check`, median of {ROUNDS} runs\n");
     println!("| ids | MB | ms | ms, net of no table |\n|--:|--:|--:|--:|");
     for case in &cases {
-        let (ids, megabytes) = (case.ids.unwrap_or(0), case.bytes as f64 / 1e6);
+        let ids = case.ids.unwrap_or(0);
+        let megabytes = case.bytes as f64 / 1e6;
         println!("| {ids} | {megabytes:.2} | {:.2} | {:.2} |", case.median_ms(), net(case));
     }
-    let (size, time) = (tenfold.bytes as f64 / real.bytes as f64, net(tenfold) / net(real));
+    let size = tenfold.bytes as f64 / real.bytes as f64;
+    let time = net(tenfold) / net(real);
     println!("\n{size:.1} times the size takes {time:.1} times the time.");
     Ok(())
 }
@@ -49,7 +53,8 @@ struct Case {
 
 impl Case {
     fn new(folder: &Path, ids: Option<u32>) -> Result<Self> {
-        let (config, locales) = (folder.join("shichen.toml"), folder.join("locales"));
+        let config = folder.join("shichen.toml");
+        let locales = folder.join("locales");
         fs::create_dir_all(&locales)?;
         fs::write(&config, "locales.dir = 'locales'\nstate.dir = 'state'\n")?;
         let table = ids.map(table);

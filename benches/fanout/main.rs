@@ -22,20 +22,20 @@ use shichen::proto;
 
 use crate::options::Options;
 use crate::process::Cores;
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::servers::Launcher;
 
 fn main() -> Result<()> {
     let options = Options::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
-    if let Some(server) = options.stand_in {
-        return servers::stand_in(server);
+    if let Some(server) = options.builtin_server {
+        return servers::run_builtin(server);
     }
 
     let cores = Cores::claim()?;
     let launcher = Launcher::new(&options, cores);
-    let script = Script::record(launcher.daemon()?.address)?;
-    let bench = scenarios::Bench { options: &options, launcher, script };
+    let recording = Recording::record(launcher.daemon()?.address)?;
+    let bench = scenarios::Bench { options: &options, launcher, recording };
     println!("Server on core {}, load on core {}. Medians of {} rounds.", cores.server, cores.load, options.rounds);
 
     let mut targets = Vec::new();
@@ -44,6 +44,6 @@ fn main() -> Result<()> {
         println!("\n{table}");
         targets.extend(its_targets);
     }
-    println!("\n{}", report::Verdicts(&targets));
+    println!("\n{}", report::TargetTable(&targets));
     Ok(())
 }

@@ -36,7 +36,7 @@ pub struct Options {
     pub daemon: PathBuf,
     /// Be this server instead of the load.
     #[arg(long, hide = true)]
-    pub stand_in: Option<Server>,
+    pub builtin_server: Option<Server>,
     /// Cargo passes it.
     #[arg(long = "bench", hide = true)]
     _bench: bool,

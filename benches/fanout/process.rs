@@ -59,7 +59,7 @@ impl Process {
     }
 
     /// Waits for a whole line of the log that has `words` in it.
-    pub fn line_with(&mut self, words: &str) -> Result<String> {
+    pub fn wait_for_line(&mut self, words: &str) -> Result<String> {
         let deadline = Instant::now() + START_TIMEOUT;
         loop {
             let has_ended = self.child.try_wait()?.is_some();
@@ -114,8 +114,8 @@ impl<'a> Meter<'a> {
     }
 
     pub fn stop(self) -> Result<Usage> {
-        let (server_time, load_time) =
-            (self.server.cpu_time()? - self.server_before, own_cpu_time()? - self.load_before);
+        let server_time = self.server.cpu_time()? - self.server_before;
+        let load_time = own_cpu_time()? - self.load_before;
         let percent = |time: Duration| 100.0 * time.div_duration_f64(self.started.elapsed());
         Ok(Usage { server_time, server_percent: percent(server_time), load_percent: percent(load_time) })
     }

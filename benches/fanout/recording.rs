@@ -19,23 +19,23 @@ const HOURS: u8 = 24;
 const STAMP_DELAY: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
-pub struct Script {
+pub struct Recording {
     first: Tick,
     clocks: Vec<Clock>,
 }
 
-impl Script {
+impl Recording {
     pub fn record(daemon: SocketAddr) -> Result<Self> {
         let request = ListChangesRequest { locales: vec![LOCALE.into()], count: HOURS.into(), ..Default::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async {
-            let mut client =
-                ClockServiceClient::new(Endpoint::from_shared(format!("http://{daemon}"))?.connect().await?);
-            Self::of(client.list_changes(request).await?.into_inner().clocks)
+            let channel = Endpoint::from_shared(format!("http://{daemon}"))?.connect().await?;
+            let response = ClockServiceClient::new(channel).list_changes(request).await?;
+            Self::from_clocks(response.into_inner().clocks)
         })
     }
 
-    fn of(clocks: Vec<Clock>) -> Result<Self> {
+    fn from_clocks(clocks: Vec<Clock>) -> Result<Self> {
         let ticks = clocks.iter().map(|clock| tick_at(clock.server_time)).collect::<Result<Vec<_>>>()?;
         let first = *ticks.first().context("the daemon lists no changes")?;
         let whole_day = (0..HOURS).map(|hour| first + hour.into());
@@ -48,7 +48,7 @@ impl Script {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        Self::of(ListChangesResponse::decode(bytes)?.clocks)
+        Self::from_clocks(ListChangesResponse::decode(bytes)?.clocks)
     }
 
     /// What the daemon sends at `tick`.

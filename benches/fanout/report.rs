@@ -84,7 +84,9 @@ impl Display for Table {
         write!(f, "\n|---|{}", "--:|".repeat(columns.len()))?;
         for (name, figures) in &self.rows {
             write!(f, "\n| {name} |")?;
-            columns.iter().try_for_each(|&column| write!(f, " {:.*} |", column.decimals, summary(figures, column)))?;
+            for &column in &columns {
+                write!(f, " {:.*} |", column.decimals, summary(figures, column))?;
+            }
         }
         Ok(())
     }
@@ -98,9 +100,9 @@ pub struct Target {
     at_most: f64,
 }
 
-pub struct Verdicts<'a>(pub &'a [Target]);
+pub struct TargetTable<'a>(pub &'a [Target]);
 
-impl Display for Verdicts<'_> {
+impl Display for TargetTable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "### Targets\n\n| load | figure | measured | at most | |\n|---|---|--:|--:|---|")?;
         for Target { load, figure, measured, at_most } in self.0 {

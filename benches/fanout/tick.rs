@@ -1,4 +1,4 @@
-//! The beat that every server keeps: the half seconds of the wall clock.
+//! The instants at which every server sends: the half seconds of the wall clock.
 
 use std::ops::Add;
 use std::thread;
@@ -29,7 +29,10 @@ impl Tick {
 
     /// Milliseconds from this boundary to `time`, negative if that is earlier.
     pub fn ms_until(self, time: SystemTime) -> f64 {
-        time.duration_since(self.time()).map_or_else(|early| -ms(early.duration()), ms)
+        match time.duration_since(self.time()) {
+            Ok(later) => ms(later),
+            Err(earlier) => -ms(earlier.duration()),
+        }
     }
 
     /// Sleeps until the next boundary, and returns it.

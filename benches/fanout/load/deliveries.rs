@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use crate::tick::Tick;
 
 #[derive(Default)]
-pub struct Tally {
-    /// For each subscriber.
+pub struct Deliveries {
+    /// The newest tick that each subscriber has received.
     newest: Vec<Option<Tick>>,
     served: usize,
     first_recorded: Option<Tick>,
@@ -15,7 +15,7 @@ pub struct Tally {
     pub message_bytes: usize,
 }
 
-impl Tally {
+impl Deliveries {
     pub fn add_subscribers(&mut self, count: usize) {
         self.newest.resize(self.newest.len() + count, None);
     }
@@ -32,7 +32,10 @@ impl Tally {
         if Some(tick) <= *newest {
             return;
         }
-        self.served += usize::from(newest.replace(tick).is_none());
+        if newest.is_none() {
+            self.served += 1;
+        }
+        *newest = Some(tick);
         let index = self.first_recorded.and_then(|first| tick.0.checked_sub(first.0));
         if let Some(latencies) = index.and_then(|index| self.latencies_ms.get_mut(index as usize)) {
             latencies.push(tick.ms_until(arrival));

@@ -18,7 +18,7 @@ pub struct Link {
     /// The start of a frame that is not whole yet.
     partial: Vec<u8>,
     pub outbox: Vec<u8>,
-    pub has_heard: bool,
+    pub has_received: bool,
 }
 
 impl Link {
@@ -31,7 +31,7 @@ impl Link {
         setsockopt(&socket, sockopt::ReceiveTimestampns, &true)?;
         match socket.connect(&address.into()) {
             Err(error) if error.raw_os_error() != Some(Errno::EINPROGRESS as i32) => Err(error.into()),
-            _ => Ok(Self { socket, partial: Vec::new(), outbox: Vec::new(), has_heard: false }),
+            _ => Ok(Self { socket, partial: Vec::new(), outbox: Vec::new(), has_received: false }),
         }
     }
 
@@ -63,7 +63,7 @@ impl Link {
             let kept = self.partial.len();
             scratch[..kept].copy_from_slice(&self.partial);
             let Some((length, arrival)) = self.read_stamped(&mut scratch[kept..])? else { break };
-            self.has_heard = true;
+            self.has_received = true;
             let mut input = &scratch[..kept + length];
             let mut deliver = |stream, message: &[u8]| deliver(stream, message, arrival);
             while let Some(rest) = wire.read(input, &mut self.outbox, &mut deliver)? {
@@ -83,7 +83,8 @@ impl Link {
         #[repr(align(8))]
         struct Control([u8; cmsg_space::<TimeSpec>()]);
 
-        let (mut buffers, mut control) = ([IoSliceMut::new(buffer)], Control([0; _]));
+        let mut buffers = [IoSliceMut::new(buffer)];
+        let mut control = Control([0; _]);
         let read = match recvmsg::<()>(self.socket.as_raw_fd(), &mut buffers, Some(&mut control.0), MsgFlags::empty()) {
             Err(Errno::EAGAIN) => return Ok(None),
             Ok(read) if read.bytes == 0 => bail!("the server hung up"),
@@ -92,7 +93,7 @@ impl Link {
         let arrival = match read.cmsgs()?.next() {
             Some(ControlMessageOwned::ScmTimestampns(stamp)) => UNIX_EPOCH + Duration::from(stamp),
             // The kernel takes a moment to start stamping, after the first socket asks.
-            _ if !self.has_heard => SystemTime::now(),
+            _ if !self.has_received => SystemTime::now(),
             _ => bail!("the kernel did not stamp a segment"),
         };
         Ok(Some((read.bytes, arrival)))

@@ -1,7 +1,7 @@
 //! The subscribers: many connections on one thread.
 //!
 //! Two things keep the load out of the figures. The kernel stamps each segment as it arrives, so a latency does
-//! not include the wait for our turn to read it. And we nap between polls instead of blocking in `epoll_wait`,
+//! not include the wait for our turn to read it. And we sleep between polls instead of blocking in `epoll_wait`,
 //! so a server's `write` never pays for waking our core, which it would not do across a network either.
 
 mod deliveries;
@@ -14,20 +14,20 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, ensure};
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 
-pub use self::deliveries::Tally;
+pub use self::deliveries::Deliveries;
 pub use self::link::Link;
 use crate::recording;
 use crate::servers::Server;
 use crate::wire::Wire;
 
-const NAP: Duration = Duration::from_millis(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const EVENTS_PER_POLL: usize = 256;
-/// Connections that may be waiting for the server's first word, when they join in good order.
-const JOINING_AT_ONCE: usize = 256;
+/// How many connections `join` and `churn` let wait for the server's first bytes at once.
+const MAX_UNANSWERED: usize = 256;
 /// The longest wait for everyone to be served.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Crowd {
+pub struct Subscribers {
     server: Server,
     address: SocketAddr,
     streams_each: u32,
@@ -36,9 +36,9 @@ pub struct Crowd {
     connections: Vec<Option<Connection>>,
     unanswered: usize,
     scratch: Vec<u8>,
-    chance: fastrand::Rng,
+    random: fastrand::Rng,
     pub failures: Vec<anyhow::Error>,
-    pub tally: Tally,
+    pub deliveries: Deliveries,
 }
 
 struct Connection {
@@ -46,7 +46,7 @@ struct Connection {
     wire: Box<dyn Wire>,
 }
 
-impl Crowd {
+impl Subscribers {
     pub fn new(server: Server, address: SocketAddr, streams_each: u32) -> Result<Self> {
         Ok(Self {
             server,
@@ -56,55 +56,62 @@ impl Crowd {
             connections: Vec::new(),
             unanswered: 0,
             scratch: Link::scratch(),
-            chance: fastrand::Rng::with_seed(604),
+            random: fastrand::Rng::with_seed(604),
             failures: Vec::new(),
-            tally: Tally::default(),
+            deliveries: Deliveries::default(),
         })
     }
 
     /// Opens connections no faster than the server takes them, and waits until every stream has had a clock.
     pub fn join(&mut self, connections: u32) -> Result<()> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + JOIN_TIMEOUT;
         for _ in 0..connections {
             self.wait_for_room(deadline)?;
             self.connect()?;
         }
-        self.run_until(|crowd| crowd.tally.unserved() == 0 || !crowd.failures.is_empty() || Instant::now() > deadline)?;
+        self.run_until(|subscribers| {
+            subscribers.deliveries.unserved() == 0 || !subscribers.failures.is_empty() || Instant::now() > deadline
+        })?;
         if let Some(failure) = self.failures.drain(..).next() {
             return Err(failure.context("a subscriber could not join"));
         }
-        ensure!(self.tally.unserved() == 0, "{} streams had no clock in {PATIENCE:?}", self.tally.unserved());
+        ensure!(
+            self.deliveries.unserved() == 0,
+            "{} streams had no clock in {JOIN_TIMEOUT:?}",
+            self.deliveries.unserved()
+        );
         Ok(())
     }
 
     /// Replaces every connection in a random order, as players come and go.
     pub fn churn(&mut self) -> Result<()> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + JOIN_TIMEOUT;
         let mut order: Vec<_> = (0..self.connections.len()).collect();
-        self.chance.shuffle(&mut order);
+        self.random.shuffle(&mut order);
         for index in order {
             self.wait_for_room(deadline)?;
             self.connections[index] = Some(self.open(index)?);
         }
-        self.run_until(|crowd| crowd.unanswered == 0 || Instant::now() > deadline)
+        self.run_until(|subscribers| subscribers.unanswered == 0 || Instant::now() > deadline)
     }
 
     fn wait_for_room(&mut self, deadline: Instant) -> Result<()> {
-        self.run_until(|crowd| crowd.unanswered < JOINING_AT_ONCE || Instant::now() > deadline)
+        self.run_until(|subscribers| subscribers.unanswered < MAX_UNANSWERED || Instant::now() > deadline)
     }
 
     /// Starts one more connection, without waiting for it.
     pub fn connect(&mut self) -> Result<()> {
         let connection = self.open(self.connections.len())?;
         self.connections.push(Some(connection));
-        self.tally.add_subscribers(self.streams_each as usize);
+        self.deliveries.add_subscribers(self.streams_each as usize);
         Ok(())
     }
 
     fn open(&mut self, index: usize) -> Result<Connection> {
-        let (mut link, mut wire) = (Link::connect(self.address)?, self.server.subscriber(self.streams_each));
+        let mut link = Link::connect(self.address)?;
+        let mut wire = self.server.subscriber(self.streams_each);
         wire.subscribe(&mut link.outbox);
-        // On loopback the handshake is mostly over by now. If it has failed, the next poll hears of it.
+        // On loopback the handshake is mostly over by now. If it has failed, the next poll reports it.
         _ = link.flush();
         let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLOUT | EpollFlags::EPOLLRDHUP | EpollFlags::EPOLLET;
         self.epoll.add(&link, EpollEvent::new(interest, index as u64))?;
@@ -120,27 +127,32 @@ impl Crowd {
         let mut events = [EpollEvent::empty(); EVENTS_PER_POLL];
         while !is_done(self) {
             let ready = self.epoll.wait(&mut events, EpollTimeout::ZERO)?;
-            events[..ready].iter().for_each(|event| self.attend(event));
+            for event in &events[..ready] {
+                self.handle_event(event);
+            }
             if ready < EVENTS_PER_POLL {
-                thread::sleep(NAP);
+                thread::sleep(POLL_INTERVAL);
             }
         }
         Ok(())
     }
 
-    fn attend(&mut self, event: &EpollEvent) {
+    fn handle_event(&mut self, event: &EpollEvent) {
         let index = event.data() as usize;
         let Some(Connection { link, wire }) = &mut self.connections[index] else { return };
-        let (first_stream, was_unanswered) = (index * self.streams_each as usize, !link.has_heard);
+        let first_stream = index * self.streams_each as usize;
+        let was_unanswered = !link.has_received;
         let received = link.receive(wire.as_mut(), &mut self.scratch, |stream, message, arrival| {
-            self.tally.count(first_stream + stream, recording::tick_of(message)?, message.len(), arrival);
+            self.deliveries.count(first_stream + stream, recording::tick_of(message)?, message.len(), arrival);
             Ok(())
         });
         let outcome = received.and_then(|()| {
             ensure!(!event.events().contains(EpollFlags::EPOLLRDHUP), "the server hung up");
             Ok(())
         });
-        self.unanswered -= usize::from(was_unanswered && (link.has_heard || outcome.is_err()));
+        if was_unanswered && (link.has_received || outcome.is_err()) {
+            self.unanswered -= 1;
+        }
         if let Err(failure) = outcome {
             self.failures.push(failure);
             self.connections[index] = None;

@@ -18,9 +18,9 @@ use shichen::client::{Connection, Follower, Reading};
 use tokio::runtime::{self, Handle};
 
 use super::{Bench, LOAD_CPU, SERVER_CPU};
-use crate::load::{Crowd, PATIENCE};
+use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::process::Meter;
-use crate::recording::{LOCALE, Script};
+use crate::recording::{LOCALE, Recording};
 use crate::report::{Column, Figures, quantile};
 use crate::servers::Server;
 use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick, ms};
@@ -32,39 +32,43 @@ const BROADCAST_SPREAD: Column = Column::median("p99 spread of the broadcast, ms
 const DISCONNECTED: Column = Column::worst("most disconnected", 0);
 
 /// Followers start in groups of this size, each with one plain subscriber.
-const GROUP: usize = 50;
+const GROUP_SIZE: usize = 50;
 /// Time for the last follower to make its first few round trips.
 const SETTLING_TICKS: u32 = 8 * TICKS_PER_SECOND;
 /// How long before a boundary the readings start.
 const LEAD: Duration = Duration::from_millis(30);
 /// A reading that took longer was interrupted, so its instant is not known.
-const LONGEST_READING: Duration = Duration::from_micros(50);
+const MAX_READING_TIME: Duration = Duration::from_micros(50);
 /// Clear of the rounding in a follower's arithmetic.
 const MARGIN: Duration = Duration::from_micros(100);
 
 pub fn run(bench: &Bench) -> Result<Figures> {
     let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let daemon = bench.launcher.daemon()?;
-    let mut witnesses = Crowd::new(Server::Shichen, daemon.address, 1)?;
-    let followers = start(bench.options.connections as usize, daemon.address, runtime.handle(), &mut witnesses)?;
+    let mut plain_subscribers = Subscribers::new(Server::Shichen, daemon.address, 1)?;
+    let followers =
+        start(bench.options.connections as usize, daemon.address, runtime.handle(), &mut plain_subscribers)?;
 
-    let (first, ticks) = (Tick::next() + SETTLING_TICKS, bench.options.seconds * TICKS_PER_SECOND);
-    witnesses.tally.record(first, ticks);
-    witnesses.run_until_time(first.time() - LEAD)?;
+    let first = Tick::next() + SETTLING_TICKS;
+    let ticks = bench.options.seconds * TICKS_PER_SECOND;
+    plain_subscribers.deliveries.record(first, ticks);
+    plain_subscribers.run_until_time(first.time() - LEAD)?;
     let meter = Meter::start(&daemon.process)?;
-    let (mut flips_ms, mut wrong, mut disconnected) = (Vec::new(), 0, 0);
+    let mut flips_ms = Vec::new();
+    let mut wrong = 0;
+    let mut disconnected = 0;
     for tick in (0..ticks).map(|index| first + index) {
-        flips_ms.push(followers.iter().map(|follower| flip_ms(follower, tick, &bench.script)).collect::<Vec<_>>());
-        wrong += followers.iter().filter(|follower| !has_right_texts(follower, tick, &bench.script)).count();
+        flips_ms.push(followers.iter().map(|follower| flip_ms(follower, tick, &bench.recording)).collect::<Vec<_>>());
+        wrong += followers.iter().filter(|follower| !has_right_texts(follower, tick, &bench.recording)).count();
         disconnected = followers.iter().filter(|follower| !is_connected(follower)).count().max(disconnected);
-        witnesses.run_until_time((tick + 1).time() - LEAD)?;
+        plain_subscribers.run_until_time((tick + 1).time() - LEAD)?;
     }
     let usage = meter.stop()?;
 
     let mut errors_ms: Vec<_> = flips_ms.iter().flatten().map(|flip| flip.abs()).collect();
     Ok(vec![
         (FLIP_SPREAD, widest_spread(&mut flips_ms)),
-        (BROADCAST_SPREAD, widest_spread(&mut witnesses.tally.latencies_ms)),
+        (BROADCAST_SPREAD, widest_spread(&mut plain_subscribers.deliveries.latencies_ms)),
         (FLIP_ERROR, quantile(&mut errors_ms, 0.99)),
         (WRONG, wrong as f64),
         (DISCONNECTED, disconnected as f64),
@@ -73,15 +77,21 @@ pub fn run(bench: &Bench) -> Result<Figures> {
     ])
 }
 
-fn start(count: usize, daemon: SocketAddr, runtime: &Handle, witnesses: &mut Crowd) -> Result<Vec<Follower>> {
-    let (mut followers, deadline) = (Vec::with_capacity(count), Instant::now() + PATIENCE);
-    for first in (0..count).step_by(GROUP) {
-        witnesses.connect()?;
-        for _ in first..count.min(first + GROUP) {
+fn start(
+    count: usize,
+    daemon: SocketAddr,
+    runtime: &Handle,
+    plain_subscribers: &mut Subscribers,
+) -> Result<Vec<Follower>> {
+    let mut followers = Vec::with_capacity(count);
+    let deadline = Instant::now() + JOIN_TIMEOUT;
+    for first in (0..count).step_by(GROUP_SIZE) {
+        plain_subscribers.connect()?;
+        for _ in first..count.min(first + GROUP_SIZE) {
             followers.push(Follower::builder([daemon.to_string()]).locales([LOCALE]).start_on(runtime)?);
         }
-        witnesses.run_until(|_| followers[first..].iter().all(is_connected) || Instant::now() > deadline)?;
-        ensure!(Instant::now() <= deadline, "only {first} followers connected in {PATIENCE:?}");
+        plain_subscribers.run_until(|_| followers[first..].iter().all(is_connected) || Instant::now() > deadline)?;
+        ensure!(Instant::now() <= deadline, "only {first} followers connected in {JOIN_TIMEOUT:?}");
     }
     Ok(followers)
 }
@@ -91,27 +101,30 @@ fn is_connected(follower: &Follower) -> bool {
 }
 
 /// How long after `tick` the follower enters that tick's game hour.
-fn flip_ms(follower: &Follower, tick: Tick, script: &Script) -> f64 {
+fn flip_ms(follower: &Follower, tick: Tick, recording: &Recording) -> f64 {
     let (reading, read_at) = timed_reading(follower);
-    let hours_left = (script.game_hours(tick) - reading.day() * 24) as f64 - reading.phase() * 24.0;
+    let hours_left = (recording.game_hours(tick) - reading.day() * 24) as f64 - reading.phase() * 24.0;
     tick.ms_until(read_at) + hours_left * ms(PERIOD)
 }
 
 fn timed_reading(follower: &Follower) -> (Reading, SystemTime) {
     loop {
-        let (before, reading) = (SystemTime::now(), follower.now());
-        if let Some(took) = before.elapsed().ok().filter(|&took| took <= LONGEST_READING) {
+        let before = SystemTime::now();
+        let reading = follower.now();
+        if let Ok(took) = before.elapsed()
+            && took <= MAX_READING_TIME
+        {
             return (reading, before + took / 2);
         }
     }
 }
 
 /// Whether its text goes from the daemon's old one to the new one at the boundary, as it reckons time.
-fn has_right_texts(follower: &Follower, tick: Tick, script: &Script) -> bool {
-    let hour = script.game_hours(tick);
+fn has_right_texts(follower: &Follower, tick: Tick, recording: &Recording) -> bool {
+    let hour = recording.game_hours(tick);
     [(tick.time() - MARGIN, hour - 1), (tick.time() + MARGIN, hour)]
         .into_iter()
-        .all(|(time, hour)| script.text_at_hour(hour.rem_euclid(24) as u8) == Some(follower.at(time).text()))
+        .all(|(time, hour)| recording.text_at_hour(hour.rem_euclid(24) as u8) == Some(follower.at(time).text()))
 }
 
 /// The span that holds the middle 99% of one boundary's moments, at the boundary where it is widest.

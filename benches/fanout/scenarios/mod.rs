@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::options::Options;
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::report::{self, Column, Figures, Table, Target};
 use crate::servers::Server::{Etcd, Nats, Shichen, Tonic};
 use crate::servers::{Launcher, Running, Server};
@@ -41,7 +41,7 @@ pub enum Scenario {
 pub struct Bench<'a> {
     pub options: &'a Options,
     pub launcher: Launcher<'a>,
-    pub script: Script,
+    pub recording: Recording,
 }
 
 type Outcome = (Table, Vec<Target>);
@@ -147,6 +147,6 @@ impl Bench<'_> {
     }
 
     fn start(&self, server: Server) -> Result<Running> {
-        self.launcher.start(server, &self.script)
+        self.launcher.start(server, &self.recording)
     }
 }

@@ -13,7 +13,7 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
 use super::{Bench, LOAD_CPU, SERVER_CPU};
-use crate::load::{Crowd, PATIENCE};
+use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};
 use crate::servers::Server;
@@ -25,33 +25,40 @@ const ALL_SERVED: Column = Column::median("ms until all are served", 0);
 const CHECKS: Column = Column::median("health checks", 0);
 const SLOWEST_CHECK: Column = Column::worst("slowest check ms", 0);
 
-const BETWEEN_CHECKS: Duration = Duration::from_millis(20);
+const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// As long as a follower waits for an answer.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn run(bench: &Bench, server: Server) -> Result<Figures> {
     let running = bench.start(server)?;
-    let (address, connections) = (running.address, bench.options.connections);
-    let mut before = Crowd::new(server, address, 1)?;
+    let address = running.address;
+    let connections = bench.options.connections;
+    let mut before = Subscribers::new(server, address, 1)?;
     before.join(connections)?;
 
     let (stop, stopped) = mpsc::channel();
     let prober = thread::spawn(move || check_health_until(&stopped, address));
     drop(before);
-    let (started, meter) = (Instant::now(), Meter::start(&running.process)?);
-    let mut crowd = Crowd::new(server, address, 1)?;
-    (0..connections).try_for_each(|_| crowd.connect())?;
-    crowd.run_until(|crowd| crowd.tally.unserved() <= crowd.failures.len() || started.elapsed() > PATIENCE)?;
-    let (took, usage) = (started.elapsed(), meter.stop()?);
+    let started = Instant::now();
+    let meter = Meter::start(&running.process)?;
+    let mut subscribers = Subscribers::new(server, address, 1)?;
+    for _ in 0..connections {
+        subscribers.connect()?;
+    }
+    subscribers.run_until(|subscribers| {
+        subscribers.deliveries.unserved() <= subscribers.failures.len() || started.elapsed() > JOIN_TIMEOUT
+    })?;
+    let took = started.elapsed();
+    let usage = meter.stop()?;
     drop(stop);
     let mut checks = prober.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
 
-    if let Some(first) = crowd.failures.first() {
+    if let Some(first) = subscribers.failures.first() {
         eprintln!("the first subscriber that failed: {first:#}");
     }
     Ok(vec![
         (ALL_SERVED, ms(took)),
-        (FAILED, crowd.tally.unserved().max(crowd.failures.len()) as f64),
+        (FAILED, subscribers.deliveries.unserved().max(subscribers.failures.len()) as f64),
         (CHECKS, checks.latencies_ms.len() as f64),
         (CHECKS_FAILED, checks.failed.into()),
         (SLOWEST_CHECK, quantile(&mut checks.latencies_ms, 1.0)),
@@ -76,7 +83,7 @@ fn check_health_until(stopped: &Receiver<()>, address: SocketAddr) -> Result<Che
             checks.failed += 1;
         }
         checks.latencies_ms.push(ms(started.elapsed()));
-        if stopped.recv_timeout(BETWEEN_CHECKS) != Err(RecvTimeoutError::Timeout) {
+        if stopped.recv_timeout(CHECK_INTERVAL) != Err(RecvTimeoutError::Timeout) {
             return Ok(checks);
         }
     }

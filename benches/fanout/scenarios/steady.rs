@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, ensure};
 
 use super::{Bench, LOAD_CPU, SERVER_CPU};
-use crate::load::Crowd;
+use crate::load::Subscribers;
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};
 use crate::servers::Server;
@@ -26,17 +26,20 @@ const WARM_UP_TICKS: u32 = 4;
 const LEAD: Duration = Duration::from_millis(10);
 /// What has not come by this long after the last tick is over was not delivered.
 const GRACE: Duration = Duration::from_secs(1);
-const TURNOVERS: u32 = 3;
+const CHURN_ROUNDS: u32 = 3;
 
 pub fn run(bench: &Bench, server: Server, connections: u32, streams_each: u32) -> Result<Figures> {
-    measure(bench, server, streams_each, |crowd| crowd.join(connections))
+    measure(bench, server, streams_each, |subscribers| subscribers.join(connections))
 }
 
 /// A server that has run for a while has its subscribers scattered through its memory.
 pub fn run_after_churn(bench: &Bench, server: Server, connections: u32) -> Result<Figures> {
-    measure(bench, server, 1, |crowd| {
-        crowd.join(connections)?;
-        (0..TURNOVERS).try_for_each(|_| crowd.churn())
+    measure(bench, server, 1, |subscribers| {
+        subscribers.join(connections)?;
+        for _ in 0..CHURN_ROUNDS {
+            subscribers.churn()?;
+        }
+        Ok(())
     })
 }
 
@@ -44,40 +47,43 @@ fn measure(
     bench: &Bench,
     server: Server,
     streams_each: u32,
-    gather: impl FnOnce(&mut Crowd) -> Result<()>,
+    connect: impl FnOnce(&mut Subscribers) -> Result<()>,
 ) -> Result<Figures> {
     let running = bench.start(server)?;
     // A broker has had its first publication by then.
     thread::sleep(PERIOD);
     let idle_kib = running.process.resident_kib()?;
-    let mut crowd = Crowd::new(server, running.address, streams_each)?;
-    gather(&mut crowd)?;
+    let mut subscribers = Subscribers::new(server, running.address, streams_each)?;
+    connect(&mut subscribers)?;
 
-    let (first, ticks) = (Tick::next() + WARM_UP_TICKS, bench.options.seconds * TICKS_PER_SECOND);
+    let first = Tick::next() + WARM_UP_TICKS;
+    let ticks = bench.options.seconds * TICKS_PER_SECOND;
     let end = (first + ticks).time();
-    crowd.tally.record(first, ticks);
-    crowd.run_until_time(first.time() - LEAD)?;
+    subscribers.deliveries.record(first, ticks);
+    subscribers.run_until_time(first.time() - LEAD)?;
     let meter = Meter::start(&running.process)?;
-    crowd.run_until_time(end - LEAD)?;
+    subscribers.run_until_time(end - LEAD)?;
     let usage = meter.stop()?;
-    crowd.run_until(|crowd| crowd.tally.undelivered() == 0 || SystemTime::now() > end + GRACE)?;
+    subscribers
+        .run_until(|subscribers| subscribers.deliveries.undelivered() == 0 || SystemTime::now() > end + GRACE)?;
     let loaded_kib = running.process.resident_kib()?;
 
-    if let Some(first) = crowd.failures.first() {
-        eprintln!("{server} lost {} connections. The first: {first:#}", crowd.failures.len());
+    if let Some(first) = subscribers.failures.first() {
+        eprintln!("{server} lost {} connections. The first: {first:#}", subscribers.failures.len());
     }
-    let tally = &crowd.tally;
-    ensure!(tally.delivered() > 0, "nothing was delivered");
-    let (delivered, undelivered) = (tally.delivered() as f64, tally.undelivered() as f64);
-    let mut latencies = tally.latencies_ms.concat();
+    let deliveries = &subscribers.deliveries;
+    ensure!(deliveries.delivered() > 0, "nothing was delivered");
+    let delivered = deliveries.delivered() as f64;
+    let undelivered = deliveries.undelivered() as f64;
+    let mut latencies = deliveries.latencies_ms.concat();
     Ok(vec![
         (CPU, usage.server_time.as_secs_f64() * 1e6 / delivered),
-        (MEMORY, (loaded_kib - idle_kib) / tally.subscribers() as f64),
+        (MEMORY, (loaded_kib - idle_kib) / deliveries.subscribers() as f64),
         (P50, quantile(&mut latencies, 0.5)),
         (P99, quantile(&mut latencies, 0.99)),
         (DELIVERED, 100.0 * delivered / (delivered + undelivered)),
         (UNDELIVERED, undelivered),
-        (MESSAGE, tally.message_bytes as f64 / delivered),
+        (MESSAGE, deliveries.message_bytes as f64 / delivered),
         (SERVER_CPU, usage.server_percent),
         (LOAD_CPU, usage.load_percent),
     ])

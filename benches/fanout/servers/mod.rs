@@ -16,14 +16,14 @@ use tempfile::{TempDir, tempdir};
 use self::publisher::Publisher;
 use crate::options::Options;
 use crate::process::{Cores, Process};
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::tick::TIME_SCALE;
 use crate::wire::{Framed, Grpc, Nats, Redis, Wire};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 /// The daemon's own. The kernel caps it for all alike.
 const BACKLOG: i32 = 65_535;
-const SCRIPT_FILE: &str = "script.bin";
+const RECORDING_FILE: &str = "recording.bin";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Server {
@@ -78,23 +78,23 @@ impl<'a> Launcher<'a> {
         Self { options, cores }
     }
 
-    pub fn start(&self, server: Server, script: &Script) -> Result<Running> {
+    pub fn start(&self, server: Server, recording: &Recording) -> Result<Running> {
         match server {
             Server::Shichen => self.daemon(),
-            Server::Tonic => self.stand_in("tonic", script),
-            Server::Floor => self.stand_in("floor", script),
+            Server::Tonic => self.builtin("tonic", recording),
+            Server::Floor => self.builtin("floor", recording),
             Server::Nats => {
                 let [address] = free_addresses()?;
                 let arguments = format!("--addr {} --port {}", address.ip(), address.port());
                 let process = self.broker("nats-server", &arguments, "Server is ready")?;
-                Ok(Running { _publisher: Some(Publisher::start(address, Nats, script)?), process, address })
+                Ok(Running { _publisher: Some(Publisher::start(address, Nats, recording)?), process, address })
             }
             Server::Redis => {
                 let [address] = free_addresses()?;
                 let (host, port, clients) = (address.ip(), address.port(), self.options.connections + 16);
                 let arguments = format!("--bind {host} --port {port} --maxclients {clients} --tcp-backlog {BACKLOG}");
                 let process = self.broker("redis-server", &arguments, "Ready to accept connections")?;
-                Ok(Running { _publisher: Some(Publisher::start(address, Redis, script)?), process, address })
+                Ok(Running { _publisher: Some(Publisher::start(address, Redis, recording)?), process, address })
             }
             Server::Etcd => {
                 let [address, peers] = free_addresses()?;
@@ -106,7 +106,7 @@ impl<'a> Launcher<'a> {
                      --initial-cluster default=http://{peers}"
                 );
                 let process = self.broker("etcd", &arguments, "ready to serve client requests")?;
-                let publisher = Publisher::start(address, Grpc::etcd_writer(), script)?;
+                let publisher = Publisher::start(address, Grpc::etcd_writer(), recording)?;
                 Ok(Running { _publisher: Some(publisher), process, address })
             }
         }
@@ -120,26 +120,30 @@ impl<'a> Launcher<'a> {
              server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'\n"
         );
         fs::write(folder.path().join("shichen.toml"), config)?;
-        self.announcing(folder, &path::absolute(&self.options.daemon)?, "serve --config shichen.toml --log-format json")
+        self.spawn_and_read_address(
+            folder,
+            &path::absolute(&self.options.daemon)?,
+            "serve --config shichen.toml --log-format json",
+        )
     }
 
-    fn stand_in(&self, name: &str, script: &Script) -> Result<Running> {
+    fn builtin(&self, name: &str, recording: &Recording) -> Result<Running> {
         let folder = tempdir()?;
-        fs::write(folder.path().join(SCRIPT_FILE), script.encode())?;
-        self.announcing(folder, &env::current_exe()?, &format!("--stand-in {name}"))
+        fs::write(folder.path().join(RECORDING_FILE), recording.encode())?;
+        self.spawn_and_read_address(folder, &env::current_exe()?, &format!("--builtin-server {name}"))
     }
 
     /// A server that picks its own port, and logs it.
-    fn announcing(&self, folder: TempDir, program: &Path, arguments: &str) -> Result<Running> {
+    fn spawn_and_read_address(&self, folder: TempDir, program: &Path, arguments: &str) -> Result<Running> {
         let mut process = Process::spawn(self.cores.server, folder, program, arguments)?;
-        let line: serde_json::Value = serde_json::from_str(&process.line_with(r#""public":"#)?)?;
+        let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
         let address = line["public"].as_str().context("the log has no address")?.parse()?;
         Ok(Running { _publisher: None, process, address })
     }
 
     fn broker(&self, program: &str, arguments: &str, ready: &str) -> Result<Process> {
         let mut process = Process::spawn(self.cores.server, tempdir()?, program.as_ref(), arguments)?;
-        process.line_with(ready)?;
+        process.wait_for_line(ready)?;
         Ok(process)
     }
 }
@@ -152,8 +156,8 @@ fn free_addresses<const N: usize>() -> Result<[SocketAddr; N]> {
 }
 
 /// Runs one of the two servers that live in this binary.
-pub fn stand_in(server: Server) -> Result<()> {
-    let script = Script::decode(&fs::read(SCRIPT_FILE)?)?;
+pub fn run_builtin(server: Server) -> Result<()> {
+    let recording = Recording::decode(&fs::read(RECORDING_FILE)?)?;
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
     // Accepted sockets inherit it.
     socket.set_tcp_nodelay(true)?;
@@ -162,8 +166,8 @@ pub fn stand_in(server: Server) -> Result<()> {
     let listener = TcpListener::from(socket);
     eprintln!("{}", serde_json::json!({ "public": listener.local_addr()? }));
     match server {
-        Server::Tonic => plain_tonic::serve(listener, script),
-        Server::Floor => write_loop::serve(listener, script),
+        Server::Tonic => plain_tonic::serve(listener, recording),
+        Server::Floor => write_loop::serve(listener, recording),
         other => bail!("{other} is a program of its own"),
     }
 }

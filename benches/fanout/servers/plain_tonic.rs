@@ -12,7 +12,7 @@ use tonic::{Request, Response, Status};
 
 use self::generated::clock_service_server::{ClockService, ClockServiceServer};
 use crate::proto::*;
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::tick::Tick;
 
 #[allow(dead_code, clippy::all, clippy::restriction)]
@@ -21,9 +21,9 @@ mod generated {
 }
 
 #[tokio::main]
-pub async fn serve(listener: TcpListener, script: Script) -> Result<()> {
-    let (sender, clocks) = watch::channel(script.message(Tick::next()));
-    thread::spawn(move || while sender.send(script.message(Tick::wait())).is_ok() {});
+pub async fn serve(listener: TcpListener, recording: Recording) -> Result<()> {
+    let (sender, clocks) = watch::channel(recording.message(Tick::next()));
+    thread::spawn(move || while sender.send(recording.message(Tick::wait())).is_ok() {});
 
     listener.set_nonblocking(true)?;
     let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?);
@@ -54,34 +54,34 @@ impl ClockService for Service {
     }
 
     async fn get_clock(&self, _: Request<GetClockRequest>) -> Answer<GetClockResponse> {
-        only_watching()
+        unimplemented()
     }
 
     async fn list_changes(&self, _: Request<ListChangesRequest>) -> Answer<ListChangesResponse> {
-        only_watching()
+        unimplemented()
     }
 
     async fn get_plan(&self, _: Request<GetPlanRequest>) -> Answer<GetPlanResponse> {
-        only_watching()
+        unimplemented()
     }
 
     async fn watch_plan(&self, _: Request<WatchPlanRequest>) -> Answer<Self::WatchPlanStream> {
-        only_watching()
+        unimplemented()
     }
 
     async fn get_server_time(&self, _: Request<GetServerTimeRequest>) -> Answer<GetServerTimeResponse> {
-        only_watching()
+        unimplemented()
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Answer<ListWorldsResponse> {
-        only_watching()
+        unimplemented()
     }
 
     async fn list_locales(&self, _: Request<ListLocalesRequest>) -> Answer<ListLocalesResponse> {
-        only_watching()
+        unimplemented()
     }
 }
 
-fn only_watching<T>() -> Answer<T> {
+fn unimplemented<T>() -> Answer<T> {
     Err(Status::unimplemented("this server has only WatchClock"))
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use prost::Message;
 
 use crate::load::Link;
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::tick::Tick;
 use crate::wire::Publish;
 
@@ -20,15 +20,17 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    pub fn start(broker: SocketAddr, mut wire: impl Publish + Send + 'static, script: &Script) -> Result<Self> {
-        let (mut link, script) = (Link::connect(broker)?, script.clone());
-        wire.introduce(&mut link.outbox);
+    pub fn start(broker: SocketAddr, mut wire: impl Publish + Send + 'static, recording: &Recording) -> Result<Self> {
+        let mut link = Link::connect(broker)?;
+        let recording = recording.clone();
+        wire.handshake(&mut link.outbox);
         link.flush()?;
         let (stop, stopped) = mpsc::channel();
         let mut publish = move || -> Result<()> {
-            let (mut scratch, mut tick) = (Link::scratch(), Tick::next());
+            let mut scratch = Link::scratch();
+            let mut tick = Tick::next();
             loop {
-                wire.publish(&script.message(tick).encode_to_vec(), &mut link.outbox);
+                wire.publish(&recording.message(tick).encode_to_vec(), &mut link.outbox);
                 let wait = tick.time().duration_since(SystemTime::now()).unwrap_or_default();
                 if stopped.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
                     return Ok(());
@@ -47,6 +49,8 @@ impl Publisher {
 impl Drop for Publisher {
     fn drop(&mut self) {
         _ = self.stop.send(());
-        _ = self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            _ = thread.join();
+        }
     }
 }

@@ -8,17 +8,17 @@ use std::thread;
 use anyhow::Result;
 use prost::Message;
 
-use crate::recording::Script;
+use crate::recording::Recording;
 use crate::tick::Tick;
 use crate::wire::framed;
 
-pub fn serve(listener: TcpListener, script: Script) -> Result<()> {
+pub fn serve(listener: TcpListener, recording: Recording) -> Result<()> {
     let (joined, newcomers) = mpsc::channel();
-    let greeting = framed(&script.message(Tick::next()).encode_to_vec());
+    let greeting = framed(&recording.message(Tick::next()).encode_to_vec());
     thread::spawn(move || {
         let mut subscribers = Vec::<TcpStream>::new();
         loop {
-            let message = framed(&script.message(Tick::wait()).encode_to_vec());
+            let message = framed(&recording.message(Tick::wait()).encode_to_vec());
             subscribers.extend(newcomers.try_iter());
             subscribers.retain_mut(|subscriber| subscriber.write_all(&message).is_ok());
         }

@@ -81,7 +81,7 @@ impl Grpc {
             joined = [&stream.partial, rest].concat();
             rest = &joined;
         }
-        while let Some((message, after)) = unframed(rest) {
+        while let Some((message, after)) = split_message(rest) {
             match self.method {
                 Method::WatchClock => deliver(index, message)?,
                 Method::EtcdWatch => etcd::each_value(message, |value| deliver(index, value))?,
@@ -103,7 +103,9 @@ impl Wire for Grpc {
             }
             Method::EtcdWatch | Method::EtcdPut => etcd::watch_request(),
         };
-        (0..self.subscriptions).for_each(|_| self.call(&request, out));
+        for _ in 0..self.subscriptions {
+            self.call(&request, out);
+        }
     }
 
     fn read<'a>(&mut self, input: &'a [u8], out: &mut Vec<u8>, deliver: Deliver) -> Result<Option<&'a [u8]>> {
@@ -123,7 +125,7 @@ impl Wire for Grpc {
 }
 
 impl Publish for Grpc {
-    fn introduce(&mut self, out: &mut Vec<u8>) {
+    fn handshake(&mut self, out: &mut Vec<u8>) {
         http2::write_preface(out);
     }
 
@@ -139,7 +141,9 @@ impl Wire for Framed {
     fn subscribe(&mut self, _: &mut Vec<u8>) {}
 
     fn read<'a>(&mut self, input: &'a [u8], _: &mut Vec<u8>, deliver: Deliver) -> Result<Option<&'a [u8]>> {
-        unframed(input).map(|(message, rest)| deliver(0, message).map(|()| rest)).transpose()
+        let Some((message, rest)) = split_message(input) else { return Ok(None) };
+        deliver(0, message)?;
+        Ok(Some(rest))
     }
 }
 
@@ -147,7 +151,7 @@ pub fn framed(message: &[u8]) -> Vec<u8> {
     [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat()
 }
 
-fn unframed(input: &[u8]) -> Option<(&[u8], &[u8])> {
+fn split_message(input: &[u8]) -> Option<(&[u8], &[u8])> {
     let (&[_compressed, length @ ..], rest) = input.split_first_chunk::<5>()?;
     rest.split_at_checked(u32::from_be_bytes(length) as usize)
 }

@@ -43,7 +43,8 @@ impl<'a> Frame<'a> {
 pub fn write_preface(out: &mut Vec<u8>) {
     out.extend(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
     let setting = |id: u16, value: u32| [&id.to_be_bytes()[..], &value.to_be_bytes()].concat();
-    let (enable_push, initial_window_size) = (setting(2, 0), setting(4, STREAM_WINDOW));
+    let enable_push = setting(2, 0);
+    let initial_window_size = setting(4, STREAM_WINDOW);
     Frame { kind: SETTINGS, flags: 0, stream: 0, payload: &[enable_push, initial_window_size].concat() }.write(out);
     write_window_update(0, CONNECTION_WINDOW - DEFAULT_WINDOW, out);
 }

@@ -19,19 +19,19 @@ pub trait Wire {
 
 pub trait Publish: Wire {
     /// Writes what a new publisher says first.
-    fn introduce(&mut self, _out: &mut Vec<u8>) {}
+    fn handshake(&mut self, _out: &mut Vec<u8>) {}
 
     fn publish(&mut self, message: &[u8], out: &mut Vec<u8>);
 }
 
 /// The first line without its CRLF, and what follows.
-pub fn line(input: &[u8]) -> Option<(&[u8], &[u8])> {
+pub fn split_line(input: &[u8]) -> Option<(&[u8], &[u8])> {
     let end = input.iter().position(|&byte| byte == b'\n')?;
     Some((input[..end].trim_ascii_end(), &input[end + 1..]))
 }
 
 /// As many bytes as the digits in `length` say, and what follows their CRLF.
-pub fn counted<'a>(length: &[u8], input: &'a [u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
+pub fn split_payload<'a>(length: &[u8], input: &'a [u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
     let length = str::from_utf8(length)?.parse()?;
     Ok(input.split_at_checked(length).and_then(|(bytes, rest)| Some((bytes, rest.get(2..)?))))
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::protocol::{Deliver, Publish, TOPIC, Wire, counted, line};
+use super::protocol::{Deliver, Publish, TOPIC, Wire, split_line, split_payload};
 
 pub struct Redis;
 
@@ -36,9 +36,9 @@ impl Publish for Redis {
 
 /// A string or an integer, and what follows it.
 fn value(input: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
-    match line(input) {
+    match split_line(input) {
         None => Ok(None),
-        Some(([b'$', length @ ..], rest)) => counted(length, rest),
+        Some(([b'$', length @ ..], rest)) => split_payload(length, rest),
         Some(([b':', digits @ ..], rest)) => Ok(Some((digits, rest))),
         Some((other, _)) => bail!("Redis says {}", other.escape_ascii()),
     }
