@@ -33,7 +33,7 @@ fn main() -> Result<()> {
     }
 
     let cores = Cores::claim()?;
-    let launcher = Launcher::new(&options, cores);
+    let launcher = Launcher { cores, daemon: options.daemon.clone(), connections: options.connections };
     let recording = Recording::record(launcher.daemon()?.address)?;
     let bench = scenarios::Bench { options: &options, launcher, recording };
     println!("Server on core {}, load on core {}. Medians of {} rounds.", cores.server, cores.load, options.rounds);

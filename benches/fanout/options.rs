@@ -4,8 +4,25 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum, value_parser};
 
-use crate::scenarios::Scenario;
 use crate::servers::Server;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Scenario {
+    /// One subscriber on each connection, for all six servers
+    Connections,
+    /// The same after every connection was replaced three times, for shichen, NATS and plain tonic
+    Churn,
+    /// Many streams on few connections, for shichen and plain tonic
+    Streams,
+    /// shichen's cost per subscriber, against that with a tenth of the connections
+    Growth,
+    /// Every connection is cut and comes back at once, for shichen and plain tonic
+    Reconnect,
+    /// How closely real followers flip together
+    Followers,
+    /// shichen with no subscribers
+    Idle,
+}
 
 /// Measures shichen's fan-out beside its peers. Needs two cores, and nats-server, etcd and redis-server in PATH.
 #[derive(Parser)]

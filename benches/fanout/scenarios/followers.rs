@@ -17,7 +17,7 @@ use anyhow::{Result, ensure};
 use shichen::client::{Connection, Follower, Reading};
 use tokio::runtime::{self, Handle};
 
-use super::{Bench, LOAD_CPU, SERVER_CPU};
+use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::process::Meter;
 use crate::recording::{LOCALE, Recording};

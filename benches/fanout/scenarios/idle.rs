@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Bench;
+use super::bench::Bench;
 use crate::process::Meter;
 use crate::report::{Column, Figures};
 

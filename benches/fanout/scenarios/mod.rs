@@ -1,48 +1,19 @@
 //! The loads, and shichen's target under each.
 
+mod bench;
 mod followers;
 mod idle;
 mod reconnect;
 mod steady;
 
-use std::fmt::Display;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
+pub use bench::Bench;
 use clap::ValueEnum;
 
-use crate::options::Options;
-use crate::recording::Recording;
-use crate::report::{self, Column, Figures, Table, Target};
+use crate::options::Scenario;
+use crate::report::{Table, Target};
+use crate::servers::Server;
 use crate::servers::Server::{Etcd, Nats, Shichen, Tonic};
-use crate::servers::{Launcher, Running, Server};
-
-const SERVER_CPU: Column = Column::median("server CPU %", 0);
-/// Near 100, the load was the bottleneck and the row is not to be trusted.
-const LOAD_CPU: Column = Column::median("load CPU %", 0);
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Scenario {
-    /// One subscriber on each connection, for all six servers
-    Connections,
-    /// The same after every connection was replaced three times, for shichen, NATS and plain tonic
-    Churn,
-    /// Many streams on few connections, for shichen and plain tonic
-    Streams,
-    /// shichen's cost per subscriber, against that with a tenth of the connections
-    Growth,
-    /// Every connection is cut and comes back at once, for shichen and plain tonic
-    Reconnect,
-    /// How closely real followers flip together
-    Followers,
-    /// shichen with no subscribers
-    Idle,
-}
-
-pub struct Bench<'a> {
-    pub options: &'a Options,
-    pub launcher: Launcher<'a>,
-    pub recording: Recording,
-}
 
 type Outcome = (Table, Vec<Target>);
 
@@ -77,15 +48,16 @@ impl Bench<'_> {
 
     fn churn(&self) -> Result<Outcome> {
         let count = self.options.connections;
-        let (title, servers) = (format!("{count} connections, after churn"), [Shichen, Nats, Tonic]);
-        let servers = self.options.servers_among(&servers);
+        let title = format!("{count} connections, after churn");
+        let servers = self.options.servers_among(&[Shichen, Nats, Tonic]);
         let table = self.table(title, servers, |&server| steady::run_after_churn(self, server, count))?;
         let targets = vec![table.target(Shichen, steady::UNDELIVERED, 0.0)];
         Ok((table, targets))
     }
 
     fn streams(&self) -> Result<Outcome> {
-        let (count, each) = (self.options.stream_connections, self.options.streams_each);
+        let count = self.options.stream_connections;
+        let each = self.options.streams_each;
         let title = format!("{} streams on {count} connections", count * each);
         let servers = self.options.servers_among(&[Shichen, Tonic]);
         let table = self.table(title, servers, |&server| steady::run(self, server, count, each))?;
@@ -98,7 +70,8 @@ impl Bench<'_> {
     }
 
     fn growth(&self) -> Result<Outcome> {
-        let (few, many) = (self.options.connections / 10, self.options.connections);
+        let many = self.options.connections;
+        let few = many / 10;
         let title = format!("{few} to {many} connections");
         let table = self.table(title, [few, many], |&count| steady::run(self, Shichen, count, 1))?;
         let targets = [steady::CPU, steady::MEMORY].map(|cost| table.ratio_target(many, few, cost, 1.2));
@@ -125,28 +98,5 @@ impl Bench<'_> {
         let table = self.table("No subscribers".into(), [Shichen], |_| idle::run(self))?;
         let targets = vec![table.target(Shichen, idle::CPU, 0.1)];
         Ok((table, targets))
-    }
-
-    /// Each round goes through all rows, so that a noisy minute falls on all alike.
-    fn table<Row: Display>(
-        &self,
-        title: String,
-        rows: impl IntoIterator<Item = Row>,
-        measure: impl Fn(&Row) -> Result<Figures>,
-    ) -> Result<Table> {
-        let mut rows: Vec<_> = rows.into_iter().map(|row| (row, Figures::new())).collect();
-        for round in 1..=self.options.rounds {
-            for (row, all_rounds) in &mut rows {
-                let place = format!("{title}, {row}, round {round}");
-                let figures = measure(row).context(place.clone())?;
-                eprintln!("{place}: {}", report::one_line(&figures));
-                all_rounds.extend(figures);
-            }
-        }
-        Ok(Table { title, rows: rows.into_iter().map(|(row, figures)| (row.to_string(), figures)).collect() })
-    }
-
-    fn start(&self, server: Server) -> Result<Running> {
-        self.launcher.start(server, &self.recording)
     }
 }

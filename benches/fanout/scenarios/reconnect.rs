@@ -12,7 +12,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
-use super::{Bench, LOAD_CPU, SERVER_CPU};
+use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
 
-use super::{Bench, LOAD_CPU, SERVER_CPU};
+use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::Subscribers;
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};

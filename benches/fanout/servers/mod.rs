@@ -5,7 +5,7 @@ mod publisher;
 mod write_loop;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, bail};
@@ -14,7 +14,6 @@ use socket2::{Domain, Socket, Type};
 use tempfile::{TempDir, tempdir};
 
 use self::publisher::Publisher;
-use crate::options::Options;
 use crate::process::{Cores, Process};
 use crate::recording::Recording;
 use crate::tick::TIME_SCALE;
@@ -68,16 +67,15 @@ pub struct Running {
     pub address: SocketAddr,
 }
 
-pub struct Launcher<'a> {
-    options: &'a Options,
-    cores: Cores,
+pub struct Launcher {
+    pub cores: Cores,
+    /// The build of shichen to measure.
+    pub daemon: PathBuf,
+    /// The most that any scenario opens.
+    pub connections: u32,
 }
 
-impl<'a> Launcher<'a> {
-    pub fn new(options: &'a Options, cores: Cores) -> Self {
-        Self { options, cores }
-    }
-
+impl Launcher {
     pub fn start(&self, server: Server, recording: &Recording) -> Result<Running> {
         match server {
             Server::Shichen => self.daemon(),
@@ -91,7 +89,8 @@ impl<'a> Launcher<'a> {
             }
             Server::Redis => {
                 let [address] = free_addresses()?;
-                let (host, port, clients) = (address.ip(), address.port(), self.options.connections + 16);
+                let (host, port) = (address.ip(), address.port());
+                let clients = self.connections + 16;
                 let arguments = format!("--bind {host} --port {port} --maxclients {clients} --tcp-backlog {BACKLOG}");
                 let process = self.broker("redis-server", &arguments, "Ready to accept connections")?;
                 Ok(Running { _publisher: Some(Publisher::start(address, Redis, recording)?), process, address })
@@ -114,7 +113,8 @@ impl<'a> Launcher<'a> {
 
     /// The real binary, with default settings but for its pace, and watching the shipped locales.
     pub fn daemon(&self) -> Result<Running> {
-        let (folder, locales) = (tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("locales"));
+        let folder = tempdir()?;
+        let locales = Path::new(env!("CARGO_MANIFEST_DIR")).join("locales");
         let config = format!(
             "clock.time_scale = {TIME_SCALE}\nlocales.dir = {locales:?}\nstate.dir = 'state'\n\
              server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'\n"
@@ -122,7 +122,7 @@ impl<'a> Launcher<'a> {
         fs::write(folder.path().join("shichen.toml"), config)?;
         self.spawn_and_read_address(
             folder,
-            &path::absolute(&self.options.daemon)?,
+            &path::absolute(&self.daemon)?,
             "serve --config shichen.toml --log-format json",
         )
     }
