@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "a benchmark measures real time")]
 
+mod follower_load;
 mod load;
 mod options;
 mod process;
@@ -30,6 +31,9 @@ fn main() -> Result<()> {
     rlimit::increase_nofile_limit(u64::MAX)?;
     if let Some(server) = options.builtin_server {
         return servers::run_builtin(server);
+    }
+    if !options.follower_load.is_empty() {
+        return follower_load::main();
     }
 
     let cores = Cores::claim()?;

@@ -20,6 +20,8 @@ pub enum Scenario {
     Reconnect,
     /// How closely real followers flip together
     Followers,
+    /// The cost of one command with real followers, against the first release
+    Command,
     /// shichen with no subscribers
     Idle,
 }
@@ -39,7 +41,7 @@ pub struct Options {
     /// How long each measurement lasts, after its warm-up
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
     pub seconds: u32,
-    /// Connections, or followers. `growth` compares this with a tenth of it
+    /// Connections, or followers. `growth` compares this with a tenth of it, and `command` uses a tenth
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(10..))]
     pub connections: u32,
     /// The connections of `streams`
@@ -51,6 +53,12 @@ pub struct Options {
     /// Another build of shichen to measure
     #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_shichen"), hide_default_value = true)]
     pub daemon: PathBuf,
+    /// The folder with the first release's programs
+    #[arg(long, value_name = "DIR", default_value = "target/released/target/release")]
+    pub released: PathBuf,
+    /// Be followers of this address, as many as the second value says.
+    #[arg(long, hide = true, num_args = 2)]
+    pub follower_load: Vec<String>,
     /// Be this server instead of the load.
     #[arg(long, hide = true)]
     pub builtin_server: Option<Server>,

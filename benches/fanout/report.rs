@@ -85,7 +85,10 @@ impl Display for Table {
         for (name, figures) in &self.rows {
             write!(f, "\n| {name} |")?;
             for &column in &columns {
-                write!(f, " {:.*} |", column.decimals, summary(figures, column))?;
+                if figures.iter().any(|(measured, _)| *measured == column) {
+                    write!(f, " {:.*}", column.decimals, summary(figures, column))?;
+                }
+                write!(f, " |")?;
             }
         }
         Ok(())

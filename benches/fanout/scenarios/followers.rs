@@ -14,10 +14,11 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
-use shichen::client::{Connection, Follower, Reading};
+use shichen::client::{Follower, Reading};
 use tokio::runtime::{self, Handle};
 
 use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
+use crate::follower_load::is_connected;
 use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::process::Meter;
 use crate::recording::{LOCALE, Recording};
@@ -94,10 +95,6 @@ fn start(
         ensure!(Instant::now() <= deadline, "only {first} followers connected in {JOIN_TIMEOUT:?}");
     }
     Ok(followers)
-}
-
-fn is_connected(follower: &Follower) -> bool {
-    matches!(*follower.connection(), Connection::Connected { .. })
 }
 
 /// How long after `tick` the follower enters that tick's game hour.

@@ -1,6 +1,7 @@
 //! The loads, and shichen's target under each.
 
 mod bench;
+mod command;
 mod followers;
 mod idle;
 mod reconnect;
@@ -10,6 +11,7 @@ use anyhow::Result;
 pub use bench::Bench;
 use clap::ValueEnum;
 
+use self::command::Release;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
 use crate::servers::Server;
@@ -26,6 +28,7 @@ impl Bench<'_> {
             Scenario::Growth => self.growth(),
             Scenario::Reconnect => self.reconnect(),
             Scenario::Followers => self.followers(),
+            Scenario::Command => self.command(),
             Scenario::Idle => self.idle(),
         }
     }
@@ -91,6 +94,19 @@ impl Bench<'_> {
             self.table(format!("{} followers", self.options.connections), [Shichen], |_| followers::run(self))?;
         let targets =
             vec![table.target(Shichen, followers::FLIP_SPREAD, 10.0), table.target(Shichen, followers::WRONG, 0.0)];
+        Ok((table, targets))
+    }
+
+    fn command(&self) -> Result<Outcome> {
+        let count = self.options.connections / 10;
+        let title = format!("A command to {count} followers");
+        let table =
+            self.table(title, [Release::Today, Release::First], |&release| command::run(self, release, count))?;
+        let targets = vec![
+            table.ratio_target(Release::Today, Release::First, command::CPU, 0.1),
+            // Not 0, since the followers' own round trips vary by about this much from one second to the next.
+            table.target(Release::Today, command::CALLS, 0.03),
+        ];
         Ok((table, targets))
     }
 

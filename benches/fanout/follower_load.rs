@@ -1,0 +1,45 @@
+//! Many real followers in one process, until it is ended. Its last two arguments are an address and a count.
+//!
+//! `.ci/unpack-released` makes this file a program of the first release too, so it may use only what that has.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use shichen::client::{Connection, Follower};
+
+/// Followers start in groups, so that none times out while the daemon serves the others.
+const GROUP: usize = 50;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// It prints a line such as `all show hour 22` whenever the last follower has come to a new hour.
+pub fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().collect();
+    let [.., address, count] = arguments.as_slice() else { bail!("want an address and a count") };
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+
+    let mut followers = Vec::new();
+    for started in 1..=count.parse()? {
+        followers.push(Follower::builder([address]).locales(["de"]).start_on(runtime.handle())?);
+        while started % GROUP == 0 && !followers.iter().all(is_connected) {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    let mut announced = None;
+    loop {
+        let mut hours: Vec<u8> = followers.iter().map(|follower| follower.now().hour()).collect();
+        hours.dedup();
+        if let [hour] = hours[..]
+            && announced != Some(hour)
+            && followers.iter().all(is_connected)
+        {
+            println!("all show hour {hour:02}");
+            announced = Some(hour);
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+pub fn is_connected(follower: &Follower) -> bool {
+    matches!(*follower.connection(), Connection::Connected { .. })
+}
