@@ -1,0 +1,58 @@
+//! Imports between the crate's modules point only down, as `docs/architecture.md` shows them.
+
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
+const LAYERS: [(&str, &[&str]); 13] = [
+    ("clock", &[]),
+    ("text", &[]),
+    ("transport", &[]),
+    ("findings", &["text"]),
+    ("host", &["clock"]),
+    ("proto", &["clock"]),
+    ("state", &["clock"]),
+    ("locale", &["clock", "findings", "text"]),
+    ("config", &["clock", "findings", "locale", "text"]),
+    ("client", &["clock", "host", "proto"]),
+    ("daemon", &["clock", "config", "findings", "host", "locale", "proto", "state", "text"]),
+    ("api", &["clock", "config", "daemon", "locale", "proto", "state", "transport"]),
+    ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text"]),
+];
+
+/// Test code may use anything.
+fn source_files(path: &Path) -> Vec<PathBuf> {
+    if ["tests", "traces"].iter().any(|name| path.file_stem().unwrap() == *name) {
+        return Vec::new();
+    }
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| source_files(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
+fn modules_used(file: &Path) -> Vec<String> {
+    let text = fs::read_to_string(file).unwrap();
+    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let first_name = |path: &str| path.chars().take_while(char::is_ascii_lowercase).collect();
+    code.split("crate::").skip(1).map(first_name).collect()
+}
+
+#[test]
+fn each_module_uses_only_the_layers_below_it() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for file in source_files(&source) {
+        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();
+        let module = top.to_str().unwrap().trim_end_matches(".rs");
+        if ["lib", "main"].contains(&module) {
+            continue;
+        }
+        let layer = LAYERS.iter().position(|(name, _)| *name == module).unwrap();
+        for used in modules_used(&file).into_iter().filter(|used| used != module) {
+            let is_below = LAYERS[..layer].iter().any(|(name, _)| *name == used);
+            assert!(is_below && LAYERS[layer].1.contains(&used.as_str()), "{} uses {used}", file.display());
+        }
+    }
+}
