@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::clock::{ClockSample, GameTime, Monotonic, Plan, Span, UnixTime};
+use crate::clock::{ClockSample, GameTime, Monotonic, Plan, Span, Timeline, UnixTime};
 
 /// A correction worth more real time than this is a jump.
 const LONGEST_EASED: Span = Span::seconds(2);
@@ -18,6 +18,8 @@ pub struct DisplayState {
     estimate: ClockSample,
     server_ease: Option<ServerEase>,
     game_ease: Option<GameEase>,
+    /// The earliest game time that late news may settle back to, as of the last change of timeline.
+    earliest_allowed: Option<GameTime>,
 }
 
 /// After a better estimate of server time: a lead over it that shrinks to nothing.
@@ -47,10 +49,10 @@ enum GameEase {
 }
 
 impl GameEase {
-    fn apply(self, right: GameTime, now: Monotonic) -> GameTime {
+    fn apply(self, exact: GameTime, now: Monotonic) -> GameTime {
         match self {
-            Self::Wait { at } => right.max(at),
-            Self::Blend { from, start } => right + (from - right).scaled(share_left(now - start, EASE_DURATION)),
+            Self::Wait { at } => exact.max(at),
+            Self::Blend { from, start } => exact + (from - exact).scaled(share_left(now - start, EASE_DURATION)),
         }
     }
 }
@@ -62,7 +64,7 @@ fn share_left(elapsed: Span, duration: Span) -> f64 {
 
 impl DisplayState {
     pub fn new(plan: Arc<Plan>, estimate: ClockSample) -> Self {
-        Self { plan, jumps: 0, estimate, server_ease: None, game_ease: None }
+        Self { plan, jumps: 0, estimate, server_ease: None, game_ease: None, earliest_allowed: None }
     }
 
     pub fn server_time(&self, now: Monotonic) -> UnixTime {
@@ -70,8 +72,8 @@ impl DisplayState {
     }
 
     pub fn game_time(&self, now: Monotonic) -> GameTime {
-        let right = self.plan.timeline.game_at(self.server_time(now));
-        self.game_ease.map_or(right, |ease| ease.apply(right, now))
+        let exact = self.plan.timeline.game_at(self.server_time(now));
+        self.game_ease.map_or(exact, |ease| ease.apply(exact, now))
     }
 
     pub fn jump_to(&mut self, plan: Arc<Plan>, estimate: ClockSample) {
@@ -99,27 +101,30 @@ impl DisplayState {
         }
         self.correct_server_time(estimate, now);
         if plan.timeline != self.plan.timeline {
-            let Some(ease) = self.ease_towards(&plan, now) else { return self.jump_to(plan, estimate) };
+            // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+            let a_moment_ago = self.plan.timeline.game_at(self.server_time(now) - LONGEST_SETTLED_BACK);
+            self.earliest_allowed = self.earliest_allowed.max(Some(a_moment_ago));
+            let Some(ease) = self.ease_towards(&plan.timeline, now) else { return self.jump_to(plan, estimate) };
             self.game_ease = Some(ease);
         }
         self.plan = plan;
     }
 
     /// `None` if the new timeline is too far from what is shown.
-    fn ease_towards(&self, plan: &Plan, now: Monotonic) -> Option<GameEase> {
-        let (old, new) = (&self.plan.timeline, &plan.timeline);
+    fn ease_towards(&self, new: &Timeline, now: Monotonic) -> Option<GameEase> {
         let time = self.server_time(now);
         let shown = self.game_time(now);
+        let exact = new.game_at(time);
         let blend = GameEase::Blend { from: shown, start: now };
-        if shown <= new.game_at(time) {
-            let is_near = shown >= new.game_at(time - LONGEST_EASED);
+        if shown <= exact {
+            // Either timeline may stand still, so the distance is measured on both.
+            let is_near =
+                shown >= new.game_at(time - LONGEST_EASED) || exact <= self.plan.timeline.game_at(time + LONGEST_EASED);
             return is_near.then_some(blend);
         }
         if shown <= new.game_at(time + LONGEST_EASED) {
             return Some(GameEase::Wait { at: shown });
         }
-        let is_settling_already = new.game_at(time) >= old.game_at(time);
-        let most_taken_back = old.game_at(time) - old.game_at(time - LONGEST_SETTLED_BACK);
-        (is_settling_already || shown - new.game_at(time) <= most_taken_back).then_some(blend)
+        (Some(exact) >= self.earliest_allowed).then_some(blend)
     }
 }

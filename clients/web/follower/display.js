@@ -11,10 +11,10 @@ const LONGEST_EASED = 2n * SECOND;
 const LONGEST_SETTLED_BACK = SECOND;
 const EASE_DURATION = 250n * MILLISECOND;
 
-/** @typedef {(right: bigint, now: bigint) => bigint} Ease From the right time to the time to show. */
+/** @typedef {(exact: bigint, now: bigint) => bigint} Ease From the exact time to the time to show. */
 
 /** @type {Ease} */
-const NO_EASE = (right) => right;
+const NO_EASE = (exact) => exact;
 
 /**
  * From 1 down to 0.
@@ -26,20 +26,20 @@ const shareLeft = (elapsed, duration) => Math.max(0, Number(duration - elapsed) 
  * Giving a lead back over twice its length runs the clock at half speed, and so never backwards.
  * @type {(lead: bigint, start: bigint) => Ease}
  */
-const shrinkLead = (lead, start) => (right, now) =>
-  right + scaled(lead, shareLeft(now - start, max(EASE_DURATION, 2n * lead)));
+const shrinkLead = (lead, start) => (exact, now) =>
+  exact + scaled(lead, shareLeft(now - start, max(EASE_DURATION, 2n * lead)));
 
 /**
- * Stands still until the right time has caught up.
+ * Stands still until the exact time has caught up.
  * @type {(at: bigint) => Ease}
  */
-const waitAt = (at) => (right) => max(right, at);
+const waitAt = (at) => (exact) => max(exact, at);
 
 /**
- * Stays between `from` and the right time, so it cannot overshoot.
+ * Stays between `from` and the exact time, so it cannot overshoot.
  * @type {(from: bigint, start: bigint) => Ease}
  */
-const blendFrom = (from, start) => (right, now) => right + scaled(from - right, shareLeft(now - start, EASE_DURATION));
+const blendFrom = (from, start) => (exact, now) => exact + scaled(from - exact, shareLeft(now - start, EASE_DURATION));
 
 export class DisplayState {
   /** Counts every jump, also one that the daemon knows nothing of. */
@@ -51,6 +51,11 @@ export class DisplayState {
   #serverEase = NO_EASE;
   /** After late news of a command. */
   #gameEase = NO_EASE;
+  /**
+   * The earliest game time that late news may settle back to, as of the last change of timeline.
+   * @type {bigint | undefined}
+   */
+  #earliestAllowed;
 
   /**
    * @param {Plan} plan
@@ -81,6 +86,7 @@ export class DisplayState {
     this.#offset = offset;
     this.#serverEase = NO_EASE;
     this.#gameEase = NO_EASE;
+    this.#earliestAllowed = undefined;
   }
 
   /**
@@ -111,7 +117,10 @@ export class DisplayState {
     if (plan.jumpId !== this.plan.jumpId) return this.jumpTo(plan, offset);
     this.correctServerTime(offset, now);
     if (!plan.timeline.equals(this.plan.timeline)) {
-      const ease = this.#easeTowards(plan.timeline, now);
+      // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+      const aMomentAgo = this.plan.timeline.gameAt(this.serverTime(now) - LONGEST_SETTLED_BACK);
+      this.#earliestAllowed = max(this.#earliestAllowed ?? aMomentAgo, aMomentAgo);
+      const ease = this.#easeTowards(plan.timeline, this.#earliestAllowed, now);
       if (!ease) return this.jumpTo(plan, offset);
       this.#gameEase = ease;
     }
@@ -121,21 +130,19 @@ export class DisplayState {
   /**
    * Undefined if the new timeline is too far from what is shown.
    * @param {Timeline} next
+   * @param {bigint} earliestAllowed
    * @param {bigint} now
    */
-  #easeTowards(next, now) {
+  #easeTowards(next, earliestAllowed, now) {
     const time = this.serverTime(now);
     const shown = this.gameTime(now);
-    const right = next.gameAt(time);
-    if (shown <= right) {
-      const isNear = shown >= next.gameAt(time - LONGEST_EASED);
+    const exact = next.gameAt(time);
+    if (shown <= exact) {
+      // Either timeline may stand still, so the distance is measured on both.
+      const isNear = shown >= next.gameAt(time - LONGEST_EASED) || exact <= this.plan.timeline.gameAt(time + LONGEST_EASED);
       return isNear ? blendFrom(shown, now) : undefined;
     }
     if (shown <= next.gameAt(time + LONGEST_EASED)) return waitAt(shown);
-
-    const old = this.plan.timeline;
-    const isSettlingAlready = right >= old.gameAt(time);
-    const mostTakenBack = old.gameAt(time) - old.gameAt(time - LONGEST_SETTLED_BACK);
-    return isSettlingAlready || shown - right <= mostTakenBack ? blendFrom(shown, now) : undefined;
+    return exact >= earliestAllowed ? blendFrom(shown, now) : undefined;
   }
 }

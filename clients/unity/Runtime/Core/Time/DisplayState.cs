@@ -1,5 +1,7 @@
 #nullable enable
 
+using System;
+
 namespace Shichen
 {
     /// <summary>What a UI is shown: a plan, an estimate of server time, and the easing from what it was shown before.</summary>
@@ -34,8 +36,8 @@ namespace Shichen
 
         public decimal GameTimeAt(long now)
         {
-            var right = Plan.Timeline.GameAt(ServerTimeAt(now));
-            return gameEase?.Apply(right, now) ?? right;
+            var exact = Plan.Timeline.GameAt(ServerTimeAt(now));
+            return gameEase?.Apply(exact, now) ?? exact;
         }
 
         public DisplayState JumpedTo(Plan plan, long newOffset) => new(plan, newOffset, Jumps + 1);
@@ -64,32 +66,33 @@ namespace Shichen
                 return new DisplayState(plan, offset, Jumps, serverEase, gameEase);
             }
 
-            return EaseTowards(plan.Timeline, now) is { } ease
+            // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+            var aMomentAgo = Plan.Timeline.GameAt(ServerTimeAt(now) - LongestSettledBack);
+            var earliestAllowed = Math.Max(gameEase?.EarliestAllowed ?? aMomentAgo, aMomentAgo);
+            return EaseTowards(plan.Timeline, earliestAllowed, now) is { } ease
                 ? new DisplayState(plan, offset, Jumps, serverEase, ease)
                 : JumpedTo(plan, offset);
         }
 
         // Null if the new timeline is too far from what is shown.
-        private GameEase? EaseTowards(Timeline next, long now)
+        private GameEase? EaseTowards(Timeline next, decimal earliestAllowed, long now)
         {
             var time = ServerTimeAt(now);
             var shown = GameTimeAt(now);
-            var right = next.GameAt(time);
-            if (shown <= right)
+            var exact = next.GameAt(time);
+            if (shown <= exact)
             {
-                var isNear = shown >= next.GameAt(time - LongestEased);
-                return isNear ? GameEase.Blend(shown, now) : null;
+                // Either timeline may stand still, so the distance is measured on both.
+                var isNear = shown >= next.GameAt(time - LongestEased) || exact <= Plan.Timeline.GameAt(time + LongestEased);
+                return isNear ? GameEase.Blend(shown, now, earliestAllowed) : null;
             }
 
             if (shown <= next.GameAt(time + LongestEased))
             {
-                return GameEase.Wait(shown);
+                return GameEase.Wait(shown, earliestAllowed);
             }
 
-            var old = Plan.Timeline;
-            var isSettlingAlready = right >= old.GameAt(time);
-            var mostTakenBack = old.GameAt(time) - old.GameAt(time - LongestSettledBack);
-            return isSettlingAlready || shown - right <= mostTakenBack ? GameEase.Blend(shown, now) : null;
+            return exact >= earliestAllowed ? GameEase.Blend(shown, now, earliestAllowed) : null;
         }
     }
 }

@@ -35,21 +35,25 @@ namespace Shichen
         // Null: it waits.
         private readonly long? blendStart;
 
-        private GameEase(decimal from, long? blendStart)
+        private GameEase(decimal from, long? blendStart, decimal earliestAllowed)
         {
             this.from = from;
             this.blendStart = blendStart;
+            EarliestAllowed = earliestAllowed;
         }
 
+        /// <summary>The earliest game time that late news could settle back to when this began.</summary>
+        public decimal EarliestAllowed { get; }
+
         /// <summary>Stands still until the timeline has caught up.</summary>
-        public static GameEase Wait(decimal at) => new(at, null);
+        public static GameEase Wait(decimal at, decimal earliestAllowed) => new(at, null, earliestAllowed);
 
         /// <summary>Stays between where it began and the timeline, so it cannot overshoot.</summary>
-        public static GameEase Blend(decimal from, long start) => new(from, start);
+        public static GameEase Blend(decimal from, long start, decimal earliestAllowed) => new(from, start, earliestAllowed);
 
-        public decimal Apply(decimal right, long now) => blendStart is { } start
-            ? right + ((from - right) * (decimal)Easing.ShareLeft(now - start, Easing.Duration))
-            : Math.Max(right, from);
+        public decimal Apply(decimal exact, long now) => blendStart is { } start
+            ? exact + ((from - exact) * (decimal)Easing.ShareLeft(now - start, Easing.Duration))
+            : Math.Max(exact, from);
     }
 
     internal static class Easing
