@@ -37,8 +37,10 @@ impl LabelCache {
         // Render outside the lock, so that other chains need not wait.
         let labels = Arc::new(chain.render());
         let mut rendered = self.lock();
-        if rendered.len() == MAX_CACHED_CHAINS {
-            rendered.clear();
+        if rendered.len() == MAX_CACHED_CHAINS
+            && let Some(any) = rendered.keys().next().cloned()
+        {
+            rendered.remove(&any);
         }
         rendered.insert(key, labels.clone());
         labels
@@ -65,9 +67,17 @@ impl<'a> Chain<'a> {
     }
 
     fn gains_from(&self, table: &Table) -> bool {
-        let lacks_texts = !self.0.iter().any(|earlier| earlier.has_every_text);
         let adds_branch = |index| self.branch_name(index).is_none() && table.branch_name(index).is_some();
-        (lacks_texts && table.has_template()) || (0..BRANCHES.len()).any(adds_branch)
+        (0..BRANCHES.len()).any(adds_branch) || self.gains_text_from(table)
+    }
+
+    fn gains_text_from(&self, table: &Table) -> bool {
+        if !table.has_template() || self.0.iter().any(|earlier| earlier.has_every_text()) {
+            return false;
+        }
+        let adds_text =
+            |time, period| table.has_text(time, period) && !self.0.iter().any(|earlier| earlier.has_text(time, period));
+        TimeOfDay::all().any(|time| Period::ALL.into_iter().any(|period| adds_text(time, period)))
     }
 
     fn branch_name(&self, index: usize) -> Option<&str> {

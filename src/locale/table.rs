@@ -1,5 +1,6 @@
 //! One locale's strings, checked and ready to render.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -22,10 +23,10 @@ pub struct Table {
     pub origin: String,
     /// Differs when the strings do.
     pub fingerprint: u64,
-    /// Whether its template gives a text for every minute and period.
-    pub has_every_text: bool,
     pub uses_minutes: bool,
     pub(super) sources: Vec<Source>,
+    /// Where it has no text, by the minute or, if it uses none, by the hour.
+    blanks: HashSet<(TimeOfDay, Period)>,
     branches: [Option<String>; 12],
     bundle: FluentBundle<Arc<FluentResource>>,
 }
@@ -59,7 +60,7 @@ impl Table {
             tag,
             origin,
             fingerprint: hasher.finish(),
-            has_every_text: false,
+            blanks: HashSet::new(),
             uses_minutes: lint.uses_minutes,
             sources: sources.clone(),
             branches: Default::default(),
@@ -73,7 +74,7 @@ impl Table {
         Some(table)
     }
 
-    /// Renders everything once, so that errors show at load time. Fills in `branches` and `has_every_text`.
+    /// Renders everything once, so that errors show at load time. Fills in `branches` and `blanks`.
     fn check_by_rendering(&mut self, lint: &Lint, findings: &mut Findings) {
         for (index, id) in BRANCH_IDS.into_iter().enumerate() {
             match self.format(id, None) {
@@ -82,29 +83,29 @@ impl Table {
             }
         }
         match self.render_every_text() {
-            Ok(has_every_text) => self.has_every_text = has_every_text,
+            Ok(blanks) => self.blanks = blanks,
             Err(why) => findings.error(format_args!("{}: {why}", lint.place_of(TEMPLATE_ID))),
         }
     }
 
-    /// Returns whether the template gives a text at every time and in every period.
-    fn render_every_text(&self) -> Result<bool, String> {
-        let mut has_every_text = true;
+    /// Returns the times and periods at which the template gives no text.
+    fn render_every_text(&self) -> Result<HashSet<(TimeOfDay, Period)>, String> {
+        let mut blanks = HashSet::new();
         for time in TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0) {
             let index = usize::from(time.branch());
             let branch = self.branch_name(index).unwrap_or(BRANCHES[index]);
             for period in Period::ALL {
                 if self.try_text(branch, time, period)?.is_none() {
-                    has_every_text = false;
+                    blanks.insert((time, period));
                 }
             }
         }
-        Ok(has_every_text)
+        Ok(blanks)
     }
 
     fn warn_of_missing_messages(&self, findings: &mut Findings) {
         let mut missing = Vec::new();
-        if !self.has_every_text {
+        if !self.has_every_text() {
             missing.push(message_id(TEMPLATE_ID));
         }
         for (id, name) in BRANCH_IDS.into_iter().zip(&self.branches) {
@@ -123,6 +124,15 @@ impl Table {
 
     pub fn has_template(&self) -> bool {
         self.bundle.has_message(&message_id(TEMPLATE_ID))
+    }
+
+    pub fn has_every_text(&self) -> bool {
+        self.blanks.is_empty()
+    }
+
+    pub fn has_text(&self, time: TimeOfDay, period: Period) -> bool {
+        let time = if self.uses_minutes { time } else { TimeOfDay::hm(time.hour().into(), 0) };
+        !self.blanks.contains(&(time, period))
     }
 
     /// `None` if this locale has no template that works with `branch`, which may be another locale's.

@@ -57,6 +57,17 @@ fn each_string_falls_back_on_its_own() {
 }
 
 #[test]
+fn a_blank_text_falls_back_and_lists_that_add_nothing_share_one_rendering() {
+    let blank_at =
+        |hour, text| format!("table-604 = {{ $hour ->\n [{hour}] {{ \"\" }}\n *[other] {text} {{ $mm }}\n }}");
+    let [de, fr, it] = [blank_at(3, "de"), blank_at(3, "fr"), blank_at(4, "it")];
+    let catalog = catalog(&[("de", &de), ("fr", &fr), ("it", &it)], "");
+    assert_eq!([2, 3].map(|hour| text_at(&catalog, "de fr it", hour)), ["de 05", "it 05"]);
+    let labels = |wanted| catalog.strings(&tags(wanted)).labels;
+    assert!(std::sync::Arc::ptr_eq(&labels("de it"), &labels("de de fr it fr it")));
+}
+
+#[test]
 fn the_shipped_locales_are_whole() {
     let settings =
         LocaleSettings { dir: Some(concat!(env!("CARGO_MANIFEST_DIR"), "/locales").into()), ..Default::default() };
