@@ -22,7 +22,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    fn looks_like(&self, other: &Self) -> bool {
+    fn gives_the_same_clocks_as(&self, other: &Self) -> bool {
         self.state.timebase == other.state.timebase
             && self.state.worlds == other.state.worlds
             && Arc::ptr_eq(&self.setup, &other.setup)
@@ -152,7 +152,7 @@ impl View {
     /// Readers are woken only if they would see a difference.
     pub(super) fn publish(&self, snapshot: Snapshot) {
         self.published.send_if_modified(|published| {
-            let has_changed = !snapshot.looks_like(&published.snapshot);
+            let has_changed = !snapshot.gives_the_same_clocks_as(&published.snapshot);
             published.snapshot = Arc::new(snapshot);
             published.frozen_at = None;
             has_changed

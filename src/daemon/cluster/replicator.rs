@@ -213,7 +213,10 @@ impl Replicator {
             let sync = refuse_after(deadline, self.catch_up_on_sync(bucket)).await?;
             let worlds_revision = refuse_after(deadline, self.exchange_worlds(bucket)).await?;
             let request = request.clone();
-            match self.writer.run(move |writer| writer.propose(&request, &sync.exchange)).await?? {
+            let proposing = self.writer.run(move |writer| writer.propose(&request, &sync.exchange));
+            // The writer may be waiting for the disk.
+            let proposal = timeout_at(deadline, proposing).await.map_err(|_| Refusal::TooLate)??;
+            match proposal? {
                 Proposal::Nothing => return Ok(()),
                 Proposal::Sync(record) => {
                     if self.replace(bucket, &record, sync.revision).await.map_err(unconfirmed)? {

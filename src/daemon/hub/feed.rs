@@ -101,7 +101,7 @@ pub struct Feed {
 
 #[derive(Default)]
 struct State {
-    /// The subscribers, by how often they want a update.
+    /// The subscribers, by how often they want an update.
     groups: BTreeMap<Span, Group>,
     last_change: Option<(Monotonic, Version)>,
     task: Option<AbortHandle>,
