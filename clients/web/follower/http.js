@@ -10,8 +10,14 @@ const REFUSAL_CODES = [3, 5];
 /** The daemon answered, and said no. */
 export class Refusal extends Error {}
 
-/** The daemon does not have the route. */
-export class MissingRoute extends Error {}
+/** An error status that is not in the daemon's words. */
+export class HttpError extends Error {
+  /** @param {number} status */
+  constructor(status) {
+    super(`the answer is HTTP ${status}`);
+    this.status = status;
+  }
+}
 
 /**
  * @param {URL} url
@@ -65,11 +71,8 @@ function readEvent(event, onMessage) {
 async function request(url, signal) {
   const response = await fetch(url, { signal });
   if (response.ok) return response;
-  const body = await response.text();
-  if (response.headers.get("content-type") === "application/json") throw errorOf(JSON.parse(body));
-  // A proxy's 404 has a page.
-  if (response.status === 404 && body === "") throw new MissingRoute(url.pathname);
-  throw new Error(`the answer is HTTP ${response.status}`);
+  if (response.headers.get("content-type") === "application/json") throw errorOf(await response.json());
+  throw new HttpError(response.status);
 }
 
 /** @param {{code: number, message: string}} status */

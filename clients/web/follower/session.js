@@ -1,6 +1,6 @@
 // The follower's work in the background: subscribing, measuring and reconnecting.
 
-import { getJson, MissingRoute, readEvents, Refusal } from "./http.js";
+import { getJson, HttpError, readEvents, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
 import { readLabels, readPlan, readTime } from "./plan.js";
 
@@ -23,6 +23,8 @@ const HEARTBEAT_SECONDS = 5;
 const LONGEST_SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
 /** Nothing tells us that the device has slept, so we look this often whether a round trip is due. */
 const CHECK_INTERVAL_MS = 1000;
+
+class DaemonTooOld extends Error {}
 
 export class Session {
   /** @type {Connection} */
@@ -89,13 +91,35 @@ export class Session {
    */
   async #follow(address) {
     // Measured first, so that the first plan is shown at the right time.
-    await this.#measure(address, this.#stop.signal);
+    try {
+      await this.#measure(address, this.#stop.signal);
+    } catch (error) {
+      if (await this.#isTooOld(address, error)) throw new DaemonTooOld("this daemon is too old to serve plans; upgrade it");
+      throw error;
+    }
     const measuring = new AbortController();
     this.#keepMeasuring(address, measuring.signal);
     try {
       await this.#readPlans(address);
     } finally {
       measuring.abort();
+    }
+  }
+
+  /**
+   * A daemon without plans answers 404, which a browser shows to another origin as a network error. So ask it for
+   * something that every release has.
+   * @param {Address} address
+   * @param {unknown} error
+   */
+  async #isTooOld(address, error) {
+    const mayLackTheRoute = error instanceof TypeError || (error instanceof HttpError && error.status === 404);
+    if (!mayLackTheRoute) return false;
+    try {
+      await getJson(new URL("v1/locales", address.url), this.#stop.signal);
+      return true;
+    } catch {
+      return false;
     }
   }
 
@@ -151,11 +175,10 @@ export class Session {
 
 /** @type {(error: Error, address: string) => Connection} */
 function connectionAfter(error, address) {
-  if (error instanceof MissingRoute) {
-    const reason = "this daemon is too old to serve plans, or this is not its public port";
-    return { state: "daemonTooOld", address, reason };
-  }
-  return { state: error instanceof Refusal ? "refused" : "disconnected", address, reason: error.message };
+  // Node says only "fetch failed", and has the rest in the cause.
+  const reason = error.cause instanceof Error ? error.cause.message : error.message;
+  if (error instanceof DaemonTooOld) return { state: "daemonTooOld", address, reason };
+  return { state: error instanceof Refusal ? "refused" : "disconnected", address, reason };
 }
 
 /**
