@@ -136,5 +136,6 @@ test("moves to its next address, and names an unknown world", async (t) => {
 
 test("refuses malformed addresses by name", () => {
   assert.throws(() => follow({ addresses: [] }), /at least one address/);
+  assert.throws(() => follow({ addresses: ["127.0.0.1:1"], locales: "vi" }), /a list of locales/);
   assert.throws(() => follow({ addresses: ["ftp://clock"] }), /"ftp:\/\/clock": want HOST:PORT/);
 });

@@ -9,7 +9,7 @@ import { max, MILLISECOND, scaled, SECOND } from "./nanos.js";
 const LONGEST_EASED = 2n * SECOND;
 /** Late news may take back what this much real time had brought. More is a jump. */
 const LONGEST_SETTLED_BACK = SECOND;
-const EASE_DURATION = 250n * MILLISECOND;
+export const EASE_DURATION = 250n * MILLISECOND;
 
 /** @typedef {(exact: bigint, now: bigint) => bigint} Ease From the exact time to the time to show. */
 

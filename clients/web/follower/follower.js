@@ -1,7 +1,8 @@
 // The handle that a UI reads.
 
 import { DeviceClock, wallTime } from "./device-clock.js";
-import { fromMilliseconds } from "./nanos.js";
+import { EASE_DURATION } from "./display.js";
+import { fromMilliseconds, toMilliseconds } from "./nanos.js";
 import { Session } from "./session.js";
 import { Tracker } from "./tracker.js";
 
@@ -40,7 +41,8 @@ export class Follower {
 
   /** @param {Options} options */
   constructor({ addresses, world = "", locales = [] }) {
-    if (!addresses?.length) throw new TypeError("a follower needs at least one address");
+    if (!Array.isArray(addresses) || addresses.length === 0) throw new TypeError("want a list of at least one address");
+    if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
     this.#session = new Session(this.#tracker, this.#deviceClock, { world, locales }, () => this.#announce());
     this.#session.run(addresses.map(parseAddress));
   }
@@ -79,7 +81,7 @@ export class Follower {
    */
   subscribe(listener) {
     this.#listeners.add(listener);
-    this.#waitForChange(this.now());
+    if (this.#listeners.size === 1) this.#waitForChange(this.now());
     return () => this.#listeners.delete(listener);
   }
 
@@ -100,23 +102,25 @@ export class Follower {
   /**
    * @param {Clock} announced What the listeners know.
    * @param {Clock} [now]
+   * @param {number} [longestWaitMs] At first, only until a new plan has been eased in.
    */
-  #waitForChange(announced, now = announced) {
+  #waitForChange(announced, now = announced, longestWaitMs = toMilliseconds(EASE_DURATION)) {
     clearTimeout(this.#timer);
     if (this.#listeners.size === 0) return;
     const untilChange = (now.nextChangeTime ?? Infinity) - now.serverTime;
-    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), LONGEST_WAIT_MS);
+    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), longestWaitMs);
     this.#timer = setTimeout(() => {
       const later = this.now();
-      if (looksAlike(later, announced)) this.#waitForChange(announced, later);
-      else this.#announce();
+      if (hasChanged(announced, later)) this.#announce();
+      else this.#waitForChange(announced, later, LONGEST_WAIT_MS);
     }, waitMs);
   }
 }
 
-/** @type {(a: Clock, b: Clock) => boolean} */
-function looksAlike(a, b) {
-  return /** @type {const} */ (["text", "hour", "period", "timeScale", "jumpId"]).every((field) => a[field] === b[field]);
+/** @type {(before: Clock, after: Clock) => boolean} */
+function hasChanged(before, after) {
+  const fields = /** @type {const} */ (["text", "hour", "period", "timeScale", "jumpId"]);
+  return fields.some((field) => before[field] !== after[field]);
 }
 
 /** @param {string} name */
