@@ -24,7 +24,7 @@ const LAYERS: [(&str, &[&str]); 13] = [
 
 /// Test code may use anything.
 fn source_files(path: &Path) -> Vec<PathBuf> {
-    if ["tests", "traces"].iter().any(|name| path.file_stem().unwrap() == *name) {
+    if path.file_stem().unwrap() == "tests" {
         return Vec::new();
     }
     match fs::read_dir(path) {

@@ -27,7 +27,7 @@ mod session;
 mod shared;
 #[cfg(test)]
 #[cfg(feature = "daemon")]
-mod traces;
+mod tests;
 mod tracker;
 
 pub use builder::Builder;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde_json::Value;
 
-use super::device_clock::{DeviceTime, SleepDetector};
-use super::reading::Reading;
-use super::tracker::{RoundTrip, Tracker};
+use crate::client::device_clock::{DeviceTime, SleepDetector};
+use crate::client::reading::Reading;
+use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::{ClockSample, GameTime, Labels, Monotonic, Span, UnixTime};
 use crate::config::parse_time;
 use crate::proto::{self, Malformed, read_time};

@@ -1,0 +1,3 @@
+//! The tracker, on simulated time.
+
+mod traces;
