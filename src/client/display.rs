@@ -117,9 +117,11 @@ impl DisplayState {
         let exact = new.game_at(time);
         let blend = GameEase::Blend { from: shown, start: now };
         if shown <= exact {
+            let old = &self.plan.timeline;
+            // A blend that is under way would have reached the old timeline, so its lag does not count.
+            let reached = shown.max(old.game_at(time));
             // Either timeline may stand still, so the distance is measured on both.
-            let is_near =
-                shown >= new.game_at(time - LONGEST_EASED) || exact <= self.plan.timeline.game_at(time + LONGEST_EASED);
+            let is_near = reached >= new.game_at(time - LONGEST_EASED) || exact <= old.game_at(time + LONGEST_EASED);
             return is_near.then_some(blend);
         }
         if shown <= new.game_at(time + LONGEST_EASED) {

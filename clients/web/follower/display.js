@@ -138,8 +138,11 @@ export class DisplayState {
     const shown = this.gameTime(now);
     const exact = next.gameAt(time);
     if (shown <= exact) {
+      const old = this.plan.timeline;
+      // A blend that is under way would have reached the old timeline, so its lag does not count.
+      const reached = max(shown, old.gameAt(time));
       // Either timeline may stand still, so the distance is measured on both.
-      const isNear = shown >= next.gameAt(time - LONGEST_EASED) || exact <= this.plan.timeline.gameAt(time + LONGEST_EASED);
+      const isNear = reached >= next.gameAt(time - LONGEST_EASED) || exact <= old.gameAt(time + LONGEST_EASED);
       return isNear ? blendFrom(shown, now) : undefined;
     }
     if (shown <= next.gameAt(time + LONGEST_EASED)) return waitAt(shown);

@@ -82,8 +82,11 @@ namespace Shichen
             var exact = next.GameAt(time);
             if (shown <= exact)
             {
+                // A blend that is under way would have reached the old timeline, so its lag does not count.
+                var reached = Math.Max(shown, Plan.Timeline.GameAt(time));
+
                 // Either timeline may stand still, so the distance is measured on both.
-                var isNear = shown >= next.GameAt(time - LongestEased) || exact <= Plan.Timeline.GameAt(time + LongestEased);
+                var isNear = reached >= next.GameAt(time - LongestEased) || exact <= Plan.Timeline.GameAt(time + LongestEased);
                 return isNear ? GameEase.Blend(shown, now, earliestAllowed) : null;
             }
 
