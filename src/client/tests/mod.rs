@@ -1,3 +1,4 @@
 //! The tracker, on simulated time.
 
+mod simulation;
 mod traces;
