@@ -22,15 +22,19 @@ const point = (phase, radius) => [-Math.sin(phase * 2 * Math.PI) * radius, Math.
 /** @type {(from: number, to: number, radius: number) => string} */
 const arc = (from, to, radius) => `${point(from, radius)}A${radius} ${radius} 0 0 ${+(to > from)} ${point(to, radius)}`;
 
-const [dial, hand, sector, engraving, ring] = ["#dial", "#hand", "#current-sector", "#engraving", "#daylight-ring"].map(
-  (id) => find(id),
-);
+const dial = find("#dial");
+const hand = find("#hand");
+const sector = find("#current-sector");
+const engraving = find("#engraving");
+const ring = find("#daylight-ring");
 
 setAttributes(sector, { d: `M${arc(-1 / 24, 1 / 24, OUTER)}L${arc(1 / 24, -1 / 24, INNER)}z` });
 
 for (let tick = 0; tick < TICKS; tick++) {
   const isBorder = tick % 8 === 4;
-  const [from, to] = isBorder ? [INNER, OUTER] : [INNER - (tick % 4 === 0 ? 8 : 4), INNER];
+  const tickLength = tick % 4 === 0 ? 8 : 4;
+  const from = isBorder ? INNER : INNER - tickLength;
+  const to = isBorder ? OUTER : INNER;
   appendSvg(engraving, "path", { class: "rule", d: `M${point(tick / TICKS, from)}L${point(tick / TICKS, to)}` });
 }
 

@@ -10,7 +10,8 @@ export function formatTime({ hour, minute }) {
 /** @param {number} ms */
 export function formatCountdown(ms) {
   const seconds = Math.ceil(ms / 1000);
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const hours = Math.floor(seconds / 3600);
+  const minutes = Math.floor(seconds / 60) % 60;
   if (hours > 0) return `${hours}h ${pad(minutes)}m`;
   return minutes > 0 ? `${minutes}m ${pad(seconds % 60)}s` : `${seconds}s`;
 }

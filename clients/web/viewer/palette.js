@@ -29,7 +29,8 @@ const DUSK = [
 export function paletteAt(dnFactor, isBeforeDusk) {
   const stops = isBeforeDusk ? DAWN : DUSK;
   const position = dnFactor * (stops.length - 1);
-  const [from, to] = [stops[Math.floor(position)], stops[Math.ceil(position)]];
+  const from = stops[Math.floor(position)];
+  const to = stops[Math.ceil(position)];
   const share = Math.round((position % 1) * 100);
   const mix = (/** @type {number} */ i) => `color-mix(in oklab, ${from[i]}, ${to[i]} ${share}%)`;
   return Object.fromEntries(PARTS.map((part, i) => [`--${part}`, mix(i)]));

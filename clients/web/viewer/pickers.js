@@ -25,28 +25,28 @@ export function startPickers(onChoice) {
     // No clock announces a new world or locale, so look when someone is about to choose.
     picker.addEventListener("focus", refreshPickers);
   }
-  offer([], []);
+  showOptions([], []);
   refreshPickers();
 }
 
 export async function refreshPickers() {
   try {
     const [worlds, locales] = await Promise.all([listWorlds(), listLocales()]);
-    offer(worlds.map(({ name }) => name), locales.map(({ tag }) => tag));
+    showOptions(worlds.map(({ name }) => name), locales.map(({ tag }) => tag));
   } catch {
     // The old options stay, and the connection state already says that the daemon is away.
   }
 }
 
 /** @type {(worlds: string[], locales: string[]) => void} */
-function offer(worlds, locales) {
+function showOptions(worlds, locales) {
   const choice = currentChoice();
-  fill(worldPicker, worlds, choice.world, (name) => name);
-  fill(localePicker, ["", ...locales], choice.locale, localeName);
+  fillPicker(worldPicker, worlds, choice.world, (name) => name);
+  fillPicker(localePicker, ["", ...locales], choice.locale, localeName);
 }
 
 /** @type {(picker: HTMLSelectElement, offered: string[], chosen: string, label: (value: string) => string) => void} */
-function fill(picker, offered, chosen, label) {
+function fillPicker(picker, offered, chosen, label) {
   const values = [...new Set([...offered, chosen])];
   // Replacing the options would disturb a picker that is open.
   if (values.length === picker.length && values.every((value, i) => picker.options[i].value === value)) return;

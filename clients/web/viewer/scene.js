@@ -9,7 +9,11 @@ import { paletteAt } from "./palette.js";
 /** The sun and the moon fade over their last degrees, so that the change from one to the other is not seen. */
 const FADE_DEGREES = 3;
 
-const [scene, sun, moon, glitter] = ["#scene", "#sun", "#moon", "#glitter"].map((id) => find(id));
+const scene = find("#scene");
+const sun = find("#sun");
+const moon = find("#moon");
+const glitter = find("#glitter");
+
 const sine = (/** @type {number} */ degrees) => Math.sin((degrees * Math.PI) / 180);
 
 /**

@@ -3,7 +3,8 @@
 import { appendSvg, find, setAttributes } from "./dom.js";
 
 /** The size of the land's viewBox. */
-const [WIDTH, HEIGHT] = [2400, 300];
+const WIDTH = 2400;
+const HEIGHT = 300;
 const PAGODA_X = 1620;
 
 /** @typedef {[x: number, height: number, halfWidth: number]} Peak */
@@ -26,20 +27,20 @@ const RIDGES = {
 };
 
 /** In [0, 1), and the same on every visit. */
-const scatter = (/** @type {number} */ n) => Math.abs(Math.sin(n * 127.1) * 43758.5453) % 1;
+const pseudoRandom = (/** @type {number} */ n) => Math.abs(Math.sin(n * 127.1) * 43758.5453) % 1;
 
 /** Smooth, in [-0.5, 0.5]. */
 function noise(/** @type {number} */ x) {
   const share = (1 - Math.cos((x % 1) * Math.PI)) / 2;
-  return scatter(Math.floor(x)) * (1 - share) + scatter(Math.floor(x) + 1) * share - 0.5;
+  return pseudoRandom(Math.floor(x)) * (1 - share) + pseudoRandom(Math.floor(x) + 1) * share - 0.5;
 }
 
 /** @type {(peaks: Peak[], x: number) => number} */
 function skyline(peaks, x) {
   const heights = peaks.map(([centre, height, halfWidth]) => height * Math.exp(-(((x - centre) / halfWidth) ** 2)));
   const height = Math.hypot(...heights);
-  const crags = noise(x / 41 + peaks.length) * 2.6 + noise(x / 15) + noise(x / 5) * 0.3;
-  return HEIGHT - height - crags * Math.sqrt(height) * 0.7;
+  const roughness = noise(x / 41 + peaks.length) * 2.6 + noise(x / 15) + noise(x / 5) * 0.3;
+  return HEIGHT - height - roughness * Math.sqrt(height) * 0.7;
 }
 
 export function drawScenery() {
@@ -50,7 +51,7 @@ export function drawScenery() {
   setAttributes(find("#pagoda"), { transform: `translate(${PAGODA_X} ${skyline(RIDGES.near, PAGODA_X)})` });
   const stars = find("#stars");
   for (let star = 1; star <= 240; star++) {
-    const [x, y, size] = [0, 1000, 2000].map((series) => scatter(star + series));
+    const [x, y, size] = [0, 1000, 2000].map((series) => pseudoRandom(star + series));
     appendSvg(stars, "circle", { cx: `${x * 100}%`, cy: `${y * 100}%`, r: 0.5 + size ** 6, opacity: 0.3 + size * 0.7 });
   }
 }
