@@ -46,7 +46,9 @@ pub async fn run(WatchArgs { interval, query }: WatchArgs) -> anyhow::Result<Exi
                         output::print_clock(&clock, remote.json)?;
                     }
                 }
-                Update::Connection(Connection::Refused { reason } | Connection::DaemonTooOld { reason }) => bail!(reason),
+                Update::Connection(Connection::Refused { reason } | Connection::DaemonTooOld { reason }) => {
+                    bail!(reason)
+                }
                 Update::Connection(Connection::Disconnected { reason }) => {
                     let Some(previous) = &status else { bail!(reason) };
                     if !is_live && previous != RECONNECTING {

@@ -101,7 +101,7 @@ impl DisplayState {
         }
         self.correct_server_time(estimate, now);
         if plan.timeline != self.plan.timeline {
-            // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+            // A clock that waits or blends has not shown its timeline, so an earlier limit may still be the stricter.
             let a_moment_ago = self.plan.timeline.game_at(self.server_time(now) - LONGEST_SETTLED_BACK);
             self.earliest_allowed = self.earliest_allowed.max(Some(a_moment_ago));
             let Some(ease) = self.ease_towards(&plan.timeline, now) else { return self.jump_to(plan, estimate) };

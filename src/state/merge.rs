@@ -86,7 +86,7 @@ fn ours_wins(ours: SyncChange, stored: &SyncRecord, exchange: &Exchange, now: Mo
     (is_later || stored_is_misdated) && is_trusted
 }
 
-/// The same record is adopted again at each exchange. That keeps all replicas on NATS's pace, so they do not drift apart.
+/// The same record is adopted again at each exchange, which keeps all replicas on NATS's pace.
 fn adopt_sync(state: &mut State, stored: &SyncRecord, exchange: &Exchange, wall: ClockSample) {
     let is_known = state.last_sync_change.id == stored.change_id;
     state.last_sync_change = SyncChange::from_record(stored, exchange.nats_clock);

@@ -9,7 +9,14 @@ const NOON = MINUTES_PER_DAY / 2;
 /** @typedef {Record<"dawnStart" | "dawnEnd" | "duskStart" | "duskEnd" | "sunrise" | "sunset", number>} Daylight */
 
 /** @type {Daylight} */
-export const DEFAULT_DAYLIGHT = { dawnStart: 180, dawnEnd: 420, duskStart: 1080, duskEnd: 1260, sunrise: 210, sunset: 1260 };
+export const DEFAULT_DAYLIGHT = {
+  dawnStart: 3 * 60,
+  dawnEnd: 7 * 60,
+  duskStart: 18 * 60,
+  duskEnd: 21 * 60,
+  sunrise: 3 * 60 + 30,
+  sunset: 21 * 60,
+};
 
 /** @type {(daylight: Daylight, time: number) => Period} */
 export function periodAt({ dawnStart, dawnEnd, duskStart, duskEnd }, time) {

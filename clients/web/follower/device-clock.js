@@ -9,7 +9,7 @@ const SHORTEST_SLEEP = 2n * SECOND;
 /**
  * @typedef {object} DeviceTime
  * @property {bigint} at Sleep included.
- * @property {bigint} assumedSleep How much of that was inferred from the wall clock, and so may be wrong. It only grows.
+ * @property {bigint} assumedSleep The part that was inferred from the wall clock, and may be wrong. It only grows.
  */
 
 export const monotonicTime = () => fromMilliseconds(performance.now());

@@ -117,7 +117,7 @@ export class DisplayState {
     if (plan.jumpId !== this.plan.jumpId) return this.jumpTo(plan, offset);
     this.correctServerTime(offset, now);
     if (!plan.timeline.equals(this.plan.timeline)) {
-      // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+      // A clock that waits or blends has not shown its timeline, so an earlier limit may still be the stricter.
       const aMomentAgo = this.plan.timeline.gameAt(this.serverTime(now) - LONGEST_SETTLED_BACK);
       this.#earliestAllowed = max(this.#earliestAllowed ?? aMomentAgo, aMomentAgo);
       const ease = this.#easeTowards(plan.timeline, this.#earliestAllowed, now);

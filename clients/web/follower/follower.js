@@ -61,7 +61,7 @@ export class Follower {
     return this.#tracker.plan.labels.branchNames;
   }
 
-  /** The clock at this instant, with no I/O. Before the first contact it is the default clock with the built-in strings. */
+  /** The clock at this instant, with no I/O. Before the first contact it is the default clock. */
   now() {
     return this.#tracker.clock(this.#deviceClock.now());
   }

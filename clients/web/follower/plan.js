@@ -28,7 +28,8 @@ import { Timeline } from "./timeline.js";
 /**
  * @typedef {Record<"anchorTime" | "anchorDay" | "anchorNanos" | "rateNumerator" | "rateDenominator", string>
  *   & {startTime?: string}} LegJson
- * @typedef {Record<"world" | "locale" | "labelsId" | "serverTime" | "syncState" | "jumpId" | "revision" | "stepId", string>
+ * @typedef {Record<"world" | "locale" | "serverTime" | "syncState", string>
+ *   & Record<"labelsId" | "jumpId" | "revision" | "stepId", string>
  *   & {legs: LegJson[], daylight: Daylight, timezoneBiasMinutes: number}} PlanJson
  */
 

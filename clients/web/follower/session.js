@@ -94,8 +94,8 @@ export class Session {
     try {
       await this.#measure(address, this.#stop.signal);
     } catch (error) {
-      if (await this.#isTooOld(address, error)) throw new DaemonTooOld("this daemon is too old to serve plans; upgrade it");
-      throw error;
+      if (!(await this.#isTooOld(address, error))) throw error;
+      throw new DaemonTooOld("this daemon is too old to serve plans; upgrade it");
     }
     const measuring = new AbortController();
     this.#keepMeasuring(address, measuring.signal);
@@ -132,7 +132,9 @@ export class Session {
       if (message.labels) labels = readLabels(message.labels);
       if (!message.plan) return;
       this.#tracker.takePlan(readPlan(message.plan, labels), readTime(message.plan.serverTime), this.#clock.now());
-      if (this.connection.state !== "connected") this.connection = { state: "connected", address: address.name, reason: "" };
+      if (this.connection.state !== "connected") {
+        this.connection = { state: "connected", address: address.name, reason: "" };
+      }
       this.#onChange();
     });
   }

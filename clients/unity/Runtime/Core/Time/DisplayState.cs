@@ -66,7 +66,7 @@ namespace Shichen
                 return new DisplayState(plan, offset, Jumps, serverEase, gameEase);
             }
 
-            // While the clock waits or blends, its timeline has not been shown, so a limit from before may still be the stricter.
+            // A clock that waits or blends has not shown its timeline, so an earlier limit may still be the stricter.
             var aMomentAgo = Plan.Timeline.GameAt(ServerTimeAt(now) - LongestSettledBack);
             var earliestAllowed = Math.Max(gameEase?.EarliestAllowed ?? aMomentAgo, aMomentAgo);
             return EaseTowards(plan.Timeline, earliestAllowed, now) is { } ease
