@@ -1,4 +1,4 @@
-//! How closely real followers flip together, beside how long the broadcast takes to reach them all.
+//! How closely real followers flip together, beside how long the broadcast takes to a few plain subscribers.
 //!
 //! Watching for the flips would time the watcher: one core needs milliseconds to look at every follower once, and
 //! it is busiest at the boundary. But a follower's text is a function of its own game time, which runs at a known
