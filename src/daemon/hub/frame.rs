@@ -35,7 +35,11 @@ pub struct Version {
 impl Update {
     pub fn new(kind: StreamKind, plan: &Plan, now: UnixTime) -> Self {
         let (content, valid_until) = match kind {
-            StreamKind::Clocks => (Content::Clock(Clock::at(plan, now)), plan.next_change(now)),
+            StreamKind::Clocks => {
+                let clock = Clock::at(plan, now);
+                let next_change = clock.next_change_time.map(UnixTime::from);
+                (Content::Clock(clock), next_change)
+            }
             StreamKind::Plans => (Content::Plan(proto::Plan::write(plan, now)), None),
         };
         let version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until };
