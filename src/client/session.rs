@@ -48,7 +48,7 @@ impl Session {
         for address in addresses.iter().cycle() {
             let started = Instant::now();
             let Err(status) = self.follow(address).await;
-            let was_connected = matches!(**self.shared.connection.load(), Connection::Connected { .. });
+            let was_connected = self.is_connected();
             // A daemon that accepts us and drops us at once must not be hammered.
             if was_connected && started.elapsed() > backoff {
                 backoff = FIRST_BACKOFF;
@@ -123,10 +123,14 @@ impl Session {
 
     /// Returns how long to wait before the next call.
     fn tell_clock_if_due(&mut self) -> Option<Span> {
-        if !matches!(**self.shared.connection.load(), Connection::Connected { .. }) {
+        if !self.is_connected() {
             return None;
         }
         self.listener.as_mut()?.tell_clock_if_due(&self.shared.tracker.load(), self.shared.clock.now())
+    }
+
+    fn is_connected(&self) -> bool {
+        matches!(**self.shared.connection.load(), Connection::Connected { .. })
     }
 
     fn set_connection(&mut self, connection: Connection) {
