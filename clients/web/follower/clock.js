@@ -1,7 +1,7 @@
 // The clock at one instant.
 
 import { dnFactorAt, moonPitchAt, periodAt, sunPitchAt } from "./daylight.js";
-import { branchOf, textAt } from "./labels.js";
+import { branchOf, nextTextChange, textAt } from "./labels.js";
 import { ceilDivide, DAY, floorDivide, MILLISECOND, MINUTE, toMilliseconds } from "./nanos.js";
 
 /** @import { Plan } from "./plan.js" */
@@ -52,7 +52,7 @@ export function clockAt(plan, serverTime, gameTime, jumpId) {
   return {
     world: plan.world,
     locale: plan.locale,
-    text: textAt(labels, minutes, period).text,
+    text: textAt(labels, minutes, period),
     branchIndex: branchOf(hour),
     branchName: labels.branchNames[branchOf(hour)],
     hour,
@@ -85,7 +85,7 @@ function nextChangeAfter({ daylight, labels, timeline }, time) {
   const midnight = floorDivide(gameTime, DAY) * DAY;
   const minute = Number((gameTime - midnight) / MINUTE);
   const nextHour = minute - (minute % 60) + 60;
-  const nextText = textAt(labels, minute, periodAt(daylight, minute)).nextChange ?? nextHour;
+  const nextText = nextTextChange(labels, minute, periodAt(daylight, minute)) ?? nextHour;
   const periodStarts = [daylight.dawnStart, daylight.dawnEnd, daylight.duskStart, daylight.duskEnd];
   const change = Math.min(nextHour, nextText, ...periodStarts.filter((start) => start > minute));
   return timeline.nextStop(time, midnight + BigInt(change) * MINUTE);

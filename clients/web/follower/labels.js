@@ -31,15 +31,21 @@ export const BUILTIN_LABELS = {
   })),
 };
 
-/**
- * The text at a minute of the day, and the first later minute that has another in the same period.
- * @param {Labels} labels
- * @param {number} minute
- * @param {Period} period
- */
+/** @type {(labels: Labels, minute: number, period: Period) => string} */
 export function textAt({ labels }, minute, period) {
-  const textOf = (/** @type {{texts: string[]}} */ { texts }) => texts[texts.length === 1 ? 0 : TEXT_INDEX[period]];
-  const text = textOf(labels.findLast((label) => label.startMinute <= minute) ?? labels[0]);
-  const next = labels.find((label) => label.startMinute > minute && textOf(label) !== text);
-  return { text, nextChange: next?.startMinute };
+  return textIn(period, labels.findLast((label) => label.startMinute <= minute) ?? labels[0]);
+}
+
+/**
+ * The first minute later on the same day that has another text, if the period stays.
+ * @type {(labels: Labels, minute: number, period: Period) => number | undefined}
+ */
+export function nextTextChange(labels, minute, period) {
+  const text = textAt(labels, minute, period);
+  return labels.labels.find((label) => label.startMinute > minute && textIn(period, label) !== text)?.startMinute;
+}
+
+/** @type {(period: Period, label: {texts: string[]}) => string} */
+function textIn(period, { texts }) {
+  return texts[texts.length === 1 ? 0 : TEXT_INDEX[period]];
 }
