@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::clock::{DEFAULT_WORLD, Span, TimeOfDay};
-use crate::config::{Sources, parse_span, parse_time};
+use crate::config::{Sources, parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 use crate::proto::Timestamp;
 
 /// A game's time of day: server time in, localized minimap clock out.
@@ -45,7 +45,8 @@ pub enum Command {
 pub enum Control {
     /// Move forward to the next such time of day
     Set {
-        #[arg(value_name = "HH:MM")]
+        /// Such as 18:30 or 6pm
+        #[arg(value_name = "TIME", value_parser = parse_time_of_day)]
         time: TimeOfDay,
         /// Get there by running fast for this long, such as 10s
         #[arg(long, value_name = "DURATION", value_parser = parse_span)]
@@ -59,7 +60,7 @@ pub enum Control {
     Resume(Target),
     /// Run on from the current game time at another rate
     Speed {
-        /// Game seconds per real second, 0.001 to 10000
+        /// Game seconds per real second, 0.001 to 10000, such as 12 or 144/7
         #[arg(value_name = "N", allow_negative_numbers = true, value_parser = parse_rate)]
         time_scale: f64,
         #[command(flatten)]
@@ -224,8 +225,8 @@ pub struct ReportArgs {
     /// Send this time instead, with force and with no bias unless one is given: RFC 3339, or Unix seconds
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub time: Option<Timestamp>,
-    /// Send this bias instead, in minutes WEST of UTC: UTC+8 is -480
-    #[arg(long, value_name = "MINUTES", allow_negative_numbers = true)]
+    /// Send this bias instead: minutes WEST of UTC, such as -480, or an offset, such as UTC+8
+    #[arg(long, value_name = "BIAS", allow_hyphen_values = true, value_parser = parse_bias)]
     pub bias: Option<i32>,
     /// Send the game's SERVER_TIME packet instead
     #[arg(long, value_name = "HEX", conflicts_with_all = ["time", "bias"])]
@@ -246,9 +247,9 @@ pub struct HealthArgs {
     pub remote: Remote,
 }
 
-/// Also accepts the form that `status` prints, such as `x12`.
-fn parse_rate(text: &str) -> Result<f64, &'static str> {
-    text.trim_matches(['x', 'X']).parse().map_err(|_| "want a number of game seconds per real second, such as 12")
+/// The daemon checks the range, and its refusal has a hint.
+fn parse_bias(text: &str) -> Result<i32, String> {
+    parse_bias_minutes(text)?.try_into().map_err(|_| "want minutes from -840 to 720".into())
 }
 
 fn parse_timestamp(text: &str) -> Result<Timestamp, String> {

@@ -68,8 +68,17 @@ impl<'a> Keys<'a> {
 
     /// Leaves the value out of the message, because it may be a secret.
     pub fn reject_without_value(&mut self, key: &str, why: impl Display) {
-        let place = self.sources.locate(key, self.layer(key).unwrap_or(Layer::File));
+        let place = self.place_of(key);
         self.findings.error(format_args!("{place}: {why}"));
+    }
+
+    pub fn warn(&mut self, key: &str, what: impl Display) {
+        let place = self.place_of(key);
+        self.findings.warn(format_args!("{place}: {what}"));
+    }
+
+    fn place_of(&self, key: &str) -> String {
+        self.sources.locate(key, self.layer(key).unwrap_or(Layer::File))
     }
 
     /// Rejects each key that was given but never asked for.

@@ -5,6 +5,7 @@ mod layers;
 mod model;
 mod parse;
 mod sections;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -12,4 +13,4 @@ mod worlds;
 
 pub use layers::Sources;
 pub use model::{Cluster, Config, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity};
-pub use values::{parse_span, parse_time};
+pub use spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};

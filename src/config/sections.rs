@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::keys::Keys;
 use super::layers::RawValue;
 use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
+use super::spelling::{SANDBOXED_ORIGIN, parse_origin};
 use super::values::{address, count, duration, flag, list, span, text};
 use crate::clock::Span;
 use crate::locale::{LocaleSettings, Tag};
@@ -21,7 +22,7 @@ pub fn server(keys: &mut Keys) -> Server {
         max_streams_per_connection: keys
             .get("server.max_streams_per_connection", count(1..=1_000_000))
             .unwrap_or(4_096),
-        allowed_origins: keys.get("server.allowed_origins", origins).unwrap_or_default(),
+        allowed_origins: allowed_origins(keys),
         tls: identity(keys, "server.tls"),
     }
 }
@@ -85,7 +86,7 @@ pub fn cluster(keys: &mut Keys) -> Option<Cluster> {
 /// A URL may hold a password, so no message repeats one.
 fn nats_urls(keys: &mut Keys) -> Vec<String> {
     // A value that is no list counts as empty here, and `cluster` reports that without showing it.
-    let read = |raw: &RawValue| Ok(list(raw).unwrap_or_default().into_iter().map(str::to_owned).collect());
+    let read = |raw: &RawValue| Ok(list(raw).unwrap_or_default());
     let urls: Vec<String> = keys.get("cluster.nats_urls", read).unwrap_or_default();
     for (number, url) in (1..).zip(&urls) {
         let why = match url.parse::<async_nats::ServerAddr>() {
@@ -125,21 +126,18 @@ fn identity(keys: &mut Keys, table: &str) -> Option<Identity> {
 }
 
 fn tags(raw: &RawValue) -> Result<Vec<Tag>, String> {
-    let tag =
-        |text| Tag::parse(text).ok_or_else(|| format!("{text:?} is no language tag; want the likes of \"pt-BR\""));
+    let tag = |text: String| {
+        Tag::parse(&text).ok_or_else(|| format!("{text:?} is no language tag; want the likes of \"pt-BR\""))
+    };
     list(raw)?.into_iter().map(tag).collect()
 }
 
-fn origins(raw: &RawValue) -> Result<Vec<String>, String> {
-    list(raw)?.into_iter().map(parse_origin).collect()
-}
-
-/// Returns the origin as a browser sends it: in lower case, with no path.
-fn parse_origin(text: &str) -> Result<String, String> {
-    let origin = text.trim_end_matches('/').to_ascii_lowercase();
-    let has_plain_host = origin.split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*', ' ']));
-    if origin != "*" && !has_plain_host {
-        return Err(format!(r#"{text:?} is no origin; want the likes of "https://example.com", or "*""#));
+fn allowed_origins(keys: &mut Keys) -> Vec<String> {
+    const KEY: &str = "server.allowed_origins";
+    let read = |raw: &RawValue| list(raw)?.iter().map(|text| parse_origin(text)).collect();
+    let origins: Vec<String> = keys.get(KEY, read).unwrap_or_default();
+    if origins.iter().any(|origin| origin == SANDBOXED_ORIGIN) {
+        keys.warn(KEY, format_args!("any sandboxed page matches {SANDBOXED_ORIGIN:?}, whatever site it is from"));
     }
-    Ok(origin)
+    origins
 }

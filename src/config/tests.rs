@@ -60,7 +60,7 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
         ("clock.dawn = ['22:00', '02:00']", "not across midnight"),
         ("clock.dawn = ['03:00', '19:00']", "want dawn to end (19:00) before dusk starts (18:00)"),
         ("clock.sunrise = '12:00'", "want a time before noon"),
-        ("clock.frozen_at = '24:00'", "want a time of day"),
+        ("clock.frozen_at = '25:00'", "want a time of day"),
         ("clock.timescale = 6", "clock.timescale: unknown key; did you mean clock.time_scale?"),
         ("time_scale = 6", "did you mean clock.time_scale?"),
         ("[Clock]\ntime_scale = 6", "did you mean clock.time_scale?"),
@@ -90,5 +90,5 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
 
 #[test]
 fn every_fault_is_listed() {
-    assert_eq!(parse("clock.time_scale = 0\nsync.required = 1\nwhat = 2", &[]).1.len(), 3);
+    assert_eq!(parse("clock.time_scale = 0\nsync.required = 2\nwhat = 2", &[]).1.len(), 3);
 }

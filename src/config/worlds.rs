@@ -1,10 +1,10 @@
 //! `[clock]` and `[worlds.*]`.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::keys::Keys;
 use super::layers::{RawValue, world_name};
+use super::spelling::{parse_bias_minutes, parse_rate, parse_time_of_day};
 use super::values;
 use crate::clock::{Bias, DEFAULT_WORLD, Daylight, Formula, TimeOfDay, TimeScale, WorldSettings};
 
@@ -43,8 +43,8 @@ fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettin
     let daylight = Daylight {
         dawn: keys.get(&key("dawn"), time_range).unwrap_or(inherited.daylight.dawn),
         dusk: keys.get(&key("dusk"), time_range).unwrap_or(inherited.daylight.dusk),
-        sunrise: keys.get(&key("sunrise"), time_on_side_of_noon(Ordering::Less)).unwrap_or(inherited.daylight.sunrise),
-        sunset: keys.get(&key("sunset"), time_on_side_of_noon(Ordering::Greater)).unwrap_or(inherited.daylight.sunset),
+        sunrise: keys.get(&key("sunrise"), sunrise).unwrap_or(inherited.daylight.sunrise),
+        sunset: keys.get(&key("sunset"), sunset).unwrap_or(inherited.daylight.sunset),
     };
     let [_, dawn_end] = daylight.dawn;
     let [dusk_start, _] = daylight.dusk;
@@ -62,7 +62,8 @@ fn time_scale(keys: &mut Keys, table: &str) -> Option<TimeScale> {
     let scale_key = format!("{table}.time_scale");
     let length_key = format!("{table}.day_length");
     let by_scale = keys.get(&scale_key, |raw| {
-        TimeScale::new(values::number(raw).unwrap_or(f64::NAN)).map_err(|why| format!("{why}, as a plain number"))
+        let rate = parse_rate(&values::unquoted(raw))?;
+        TimeScale::new(rate).map_err(|why| why.to_string())
     });
     let by_length = keys.get(&length_key, |raw| {
         let length = values::any_span(raw)?;
@@ -77,26 +78,36 @@ fn time_scale(keys: &mut Keys, table: &str) -> Option<TimeScale> {
 }
 
 fn bias(raw: &RawValue) -> Result<Bias, String> {
-    let minutes = values::integer(raw).ok_or("want a whole number of minutes west of UTC; UTC+8 is -480")?;
+    let minutes = parse_bias_minutes(&values::unquoted(raw))?;
     Bias::new(minutes).map_err(|why| why.to_string())
 }
 
+/// Two times in a list, or text such as `03:00-07:00`.
 fn time_range(raw: &RawValue) -> Result<[TimeOfDay; 2], String> {
-    let items = values::list(raw);
-    let Ok([start, end]) = items.as_deref() else {
+    let items = values::list(raw).unwrap_or_default();
+    let times: Vec<&str> = items.iter().flat_map(|item| item.split(['-', '–'])).collect();
+    let [start, end] = times[..] else {
         return Err(r#"want a start and an end, such as ["03:00", "07:00"]"#.into());
     };
-    let start = start.parse()?;
-    let end = end.parse()?;
+    let start = parse_time_of_day(start)?;
+    let end = as_end_of_day(parse_time_of_day(end)?);
     if start >= end {
         return Err("want the start before the end, not across midnight".into());
     }
     Ok([start, end])
 }
 
-fn time_on_side_of_noon(side: Ordering) -> impl Fn(&RawValue) -> Result<TimeOfDay, String> {
-    move |raw| match values::time_of_day(raw)? {
-        time if time.cmp(&TimeOfDay::NOON) == side => Ok(time),
-        _ => Err(format!("want a time {} noon", if side.is_lt() { "before" } else { "after" })),
-    }
+fn sunrise(raw: &RawValue) -> Result<TimeOfDay, String> {
+    let time = values::time_of_day(raw)?;
+    if time < TimeOfDay::NOON { Ok(time) } else { Err("want a time before noon".into()) }
+}
+
+fn sunset(raw: &RawValue) -> Result<TimeOfDay, String> {
+    let time = as_end_of_day(values::time_of_day(raw)?);
+    if time > TimeOfDay::NOON { Ok(time) } else { Err("want a time after noon".into()) }
+}
+
+/// What ends at midnight ends at 23:59, because the first release's followers cannot take 24:00.
+fn as_end_of_day(time: TimeOfDay) -> TimeOfDay {
+    if time == TimeOfDay::MIDNIGHT { TimeOfDay::hm(23, 59) } else { time }
 }

@@ -1,7 +1,7 @@
 //! Listening, accepting, and closing in good order.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub struct Listener(TcpListener);
 impl Listener {
     /// Accepted sockets inherit the options set here, which saves system calls when thousands connect at once.
     pub fn bind(address: SocketAddr, keepalive: Duration) -> io::Result<Self> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        let (socket, address) = open_socket(address)?;
         socket.set_reuseaddr(cfg!(unix))?;
         socket.set_nodelay(true)?;
         // HTTP/1 has no pings, so there it is TCP that finds a dead peer.
@@ -46,6 +46,21 @@ impl Listener {
 
     pub fn address(&self) -> io::Result<SocketAddr> {
         self.0.local_addr()
+    }
+}
+
+/// `[::]` means every address: IPv4's too on every system, and only those on a host with no IPv6.
+fn open_socket(address: SocketAddr) -> io::Result<(TcpSocket, SocketAddr)> {
+    if address.is_ipv4() {
+        return Ok((TcpSocket::new_v4()?, address));
+    }
+    match TcpSocket::new_v6() {
+        Ok(socket) => {
+            SockRef::from(&socket).set_only_v6(false)?;
+            Ok((socket, address))
+        }
+        Err(_) if address.ip().is_unspecified() => open_socket((Ipv4Addr::UNSPECIFIED, address.port()).into()),
+        Err(error) => Err(error),
     }
 }
 

@@ -15,6 +15,7 @@ mod ingest;
 mod limits;
 mod plan;
 mod reload;
+mod settings;
 mod state;
 mod support;
 mod upgrade;

@@ -1,0 +1,43 @@
+//! Addresses to listen on, and web origins.
+
+use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs};
+
+/// The origin that browsers send for a local file, and for any sandboxed page.
+pub const SANDBOXED_ORIGIN: &str = "null";
+
+/// Browsers leave these ports out of an origin.
+const DEFAULT_PORTS: [(&str, &str); 2] = [("http", ":80"), ("https", ":443")];
+
+/// Reads a host and a port. With no host, or `*`, it is every address.
+pub fn parse_listen_address(text: &str) -> Result<SocketAddr, String> {
+    let text = text.trim();
+    if let Ok(port) = text.parse::<u16>() {
+        return Err(format!(
+            r#"want an address and a port: "127.0.0.1:{port}" for this host alone, or ":{port}" for every address"#
+        ));
+    }
+    let address = match text.split_once(':') {
+        Some(("" | "*", port)) => port.parse().ok().map(|port| SocketAddr::from((Ipv6Addr::UNSPECIFIED, port))),
+        _ => text.to_socket_addrs().ok().and_then(Iterator::min),
+    };
+    address.ok_or_else(|| r#"want an address and a port, such as "127.0.0.1:7604" or ":7604""#.into())
+}
+
+/// Returns the origin as a browser sends it: in lower case, with no path and no default port.
+pub fn parse_origin(text: &str) -> Result<String, String> {
+    let origin = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let is_host = |host: &str| !host.is_empty() && !host.contains(['/', '*', ' ']);
+    match origin.split_once("://") {
+        Some((scheme, host)) if is_host(host) => Ok(format!("{scheme}://{}", without_default_port(scheme, host))),
+        None if origin == "*" || origin == SANDBOXED_ORIGIN => Ok(origin),
+        None if is_host(&origin) => {
+            Err(format!(r#"{text:?} is no origin; want "https://{origin}" or "http://{origin}""#))
+        }
+        _ => Err(format!(r#"{text:?} is no origin; want the likes of "https://example.com", or "*""#)),
+    }
+}
+
+fn without_default_port<'a>(scheme: &str, host: &'a str) -> &'a str {
+    let default_port = DEFAULT_PORTS.iter().find(|(known, _)| *known == scheme);
+    default_port.and_then(|(_, port)| host.strip_suffix(port)).unwrap_or(host)
+}

@@ -1,0 +1,112 @@
+//! Settings as people type them, in the file, the environment and the command line.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+async fn default_world(daemon: &Daemon) -> Value {
+    let (_, response) = http(&daemon.public, "GET /v1/worlds", "").await;
+    let (_, body) = response.split_once("\r\n\r\n").unwrap();
+    serde_json::from_str::<Value>(body).unwrap()["worlds"][0].take()
+}
+
+async fn allows(daemon: &Daemon, origin: &str) -> bool {
+    let (_, response) = http(&daemon.public, "GET /v1/clock", &format!("origin: {origin}\r\n")).await;
+    response.contains(&format!("access-control-allow-origin: {origin}\r\n"))
+}
+
+#[tokio::test]
+async fn a_worlds_setting_with_one_reading_is_accepted_from_the_file_and_the_environment() {
+    let from_file = Daemon::start("").await;
+    for (key, typed, field, expected) in [
+        ("time_scale", r#""12""#, "timeScale", json!(12.0)),
+        ("time_scale", r#""144/7""#, "dayLength", json!("4200s")),
+        ("timezone_bias", r#""-480""#, "timezoneBiasMinutes", json!(-480)),
+        ("timezone_bias", r#""UTC+8""#, "timezoneBiasMinutes", json!(-480)),
+        ("sunrise", r#""04:30:00""#, "sunrise", json!("16200s")),
+        ("sunrise", "05:30:00", "sunrise", json!("19800s")),
+        ("sunset", r#""8pm""#, "sunset", json!("72000s")),
+        ("sunset", r#""24:00""#, "sunset", json!("86340s")),
+        ("dusk", r#"["21:00", "24:00"]"#, "duskEnd", json!("86340s")),
+        ("dawn", "[04:00:00, 06:00:00]", "dawnEnd", json!("21600s")),
+        ("dawn", r#""4am-5am""#, "dawnEnd", json!("18000s")),
+        ("game_offset", r#""0.5d""#, "gameOffset", json!("43200s")),
+        ("game_offset", "0", "gameOffset", json!("0s")),
+    ] {
+        from_file.folder.write("shichen.toml", format!("clock.{key} = {typed}"));
+        assert_eq!(from_file.reload().await.errors, [""; 0]);
+        assert_eq!(default_world(&from_file).await[field], expected, "{key} = {typed}");
+
+        let mut folder = Folder::new("");
+        folder.set(&format!("SHICHEN__CLOCK__{}", key.to_uppercase()), typed.trim_matches('"'));
+        assert_eq!(default_world(&folder.serve().await).await[field], expected, "{key}={typed}");
+    }
+}
+
+#[tokio::test]
+async fn quoted_flags_and_counts_and_lists_of_one_are_accepted() {
+    let config = r#"
+        sync.required = "true"
+        locales.fallback = "en"
+        server = { allowed_origins = "*", max_subscribers = "1" }"#;
+    let daemon = Daemon::start(config).await;
+    assert!(!daemon.status().await.ready);
+    assert_eq!(daemon.now("").await.locale, "en");
+    assert!(allows(&daemon, "https://any.example").await);
+    let _only = daemon.watch("", "").await;
+    assert_refused(daemon.clocks().watch_clock(WatchClockRequest::default()).await, Code::ResourceExhausted, "max_sub");
+}
+
+#[tokio::test]
+async fn commands_take_the_same_spellings() {
+    let daemon = Daemon::start("").await;
+    daemon.cli("report --bias UTC+8").await.ok();
+    daemon.cli("speed 144/7").await.ok();
+    let clock = daemon.now("").await;
+    assert_eq!((clock.timezone_bias_minutes, clock.time_scale), (-480, 144.0 / 7.0));
+
+    daemon.cli("pause").await.ok();
+    for (typed, hour) in [("6pm", 18), ("24:00", 0), ("03:00:00", 3)] {
+        daemon.cli(&format!("set {typed}")).await.ok();
+        let clock = daemon.now("").await;
+        assert_eq!((clock.hour, clock.minute), (hour, 0));
+    }
+    daemon.cli("set 6").await.fails_with(r#""6am" or "6pm""#);
+    daemon.cli("report --bias +8").await.fails_with("UTC+8 is -480");
+}
+
+#[tokio::test]
+async fn a_setting_with_two_readings_is_refused_with_both() {
+    for (setting, says) in [
+        ("clock.timezone_bias = 8", "looks like hours: UTC+8 is -480"),
+        ("clock.timezone_bias = '+8'", "looks like hours: UTC+8 is -480"),
+        ("clock.game_offset = 12", r#"a unit, such as "12s" or "12m""#),
+        ("clock.time_scale = '1,440'", "1440 or 1.440"),
+        ("clock.frozen_at = 9", r#""9am" or "9pm""#),
+        ("server.allowed_origins = 'a.example'", r#""https://a.example" or "http://a.example""#),
+    ] {
+        Folder::new(setting).run("check").await.fails_with(says);
+    }
+}
+
+#[tokio::test]
+async fn a_port_alone_means_every_address_and_needs_a_token_on_the_admin_port() {
+    let mut folder = Folder::new("server.listen = ':0'");
+    folder.unset("SHICHEN__SERVER__LISTEN");
+    let daemon = folder.serve().await;
+    let address: std::net::SocketAddr = daemon.public.parse().unwrap();
+    assert!(address.ip().is_unspecified());
+    assert_eq!(http(&format!("{}:{}", daemon.folder.host, address.port()), "GET /v1/clock", "").await.0, 200);
+
+    let mut folder = Folder::new("admin.listen = ':7605'");
+    folder.unset("SHICHEN__ADMIN__LISTEN");
+    folder.run("check").await.fails_with("needs admin.token_file");
+}
+
+#[tokio::test]
+async fn origins_match_as_browsers_send_them() {
+    let daemon = Daemon::start(r#"server.allowed_origins = ["https://example.com:443", "null"]"#).await;
+    assert!(allows(&daemon, "https://example.com").await && allows(&daemon, "null").await);
+    assert!(!allows(&daemon, "https://example.com:8443").await);
+    daemon.process.says("any sandboxed page matches").await;
+}
