@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ::config::ValueKind;
 
 use super::layers::{Layer, RawValue, Sources};
+use super::near_misses::warn_of_near_misses;
 use super::values;
 use crate::findings::Findings;
 
@@ -81,8 +82,9 @@ impl<'a> Keys<'a> {
         self.sources.locate(key, self.layer(key).unwrap_or(Layer::File))
     }
 
-    /// Rejects each key that was given but never asked for.
+    /// Rejects each key that was given but never asked for, and warns of variables that nearly give one.
     pub fn reject_unknown(mut self) {
+        warn_of_near_misses(self.sources, &self.known, self.findings);
         for (key, raw) in self.given.clone() {
             if self.known.contains(&key) || self.findings.has_too_many_errors() {
                 continue;

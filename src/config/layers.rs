@@ -8,7 +8,7 @@ use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
 use crate::findings::Findings;
 
 /// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
-const PREFIX: &str = "SHICHEN__";
+pub const PREFIX: &str = "SHICHEN__";
 
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -53,7 +53,7 @@ impl Sources {
     pub(super) fn locate(&self, key: &str, layer: Layer) -> String {
         match layer {
             Layer::File => format!("{}: {key}", self.file_name()),
-            Layer::Environment => format!("{PREFIX}{}: {key}", key.replace('.', "__").to_uppercase()),
+            Layer::Environment => format!("{}: {key}", variable_name(key)),
         }
     }
 
@@ -73,6 +73,11 @@ impl Sources {
         }
         keys
     }
+}
+
+/// The environment variable that gives `key`.
+pub fn variable_name(key: &str) -> String {
+    format!("{PREFIX}{}", key.replace('.', "__").to_uppercase())
 }
 
 /// An empty table stays as a value, because `[worlds.x]` alone makes a world.

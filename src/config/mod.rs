@@ -3,6 +3,7 @@
 mod keys;
 mod layers;
 mod model;
+mod near_misses;
 mod parse;
 mod sections;
 mod spelling;

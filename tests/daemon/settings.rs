@@ -110,3 +110,21 @@ async fn origins_match_as_browsers_send_them() {
     assert!(!allows(&daemon, "https://example.com:8443").await);
     daemon.process.says("any sandboxed page matches").await;
 }
+
+#[tokio::test]
+async fn a_variable_that_nearly_names_a_setting_gets_a_warning() {
+    for (name, meant) in [
+        ("SHICHEN_CLOCK_TIME_SCALE", Some("SHICHEN__CLOCK__TIME_SCALE")),
+        ("SHICHEN_CLOCK__TIME_SCALE", Some("SHICHEN__CLOCK__TIME_SCALE")),
+        ("shichen_time_scale", Some("SHICHEN__CLOCK__TIME_SCALE")),
+        ("SHICHEN_SERVER_TLS_CERT", Some("SHICHEN__SERVER__TLS__CERT")),
+        ("SHICHEN_WORLDS_NEW_DAWN_DAY_LENGTH", Some("SHICHEN__WORLDS__NEW_DAWN__DAY_LENGTH")),
+        ("SHICHEN_TOKEN_FILE", None),
+        ("SHICHEN_ADMIN_SERVICE_PORT", None),
+    ] {
+        let mut folder = Folder::new("");
+        folder.set(name, "12");
+        let expected = Vec::from_iter(meant.map(|meant| format!("{name} is ignored; did you mean {meant}?")));
+        assert_eq!(folder.run("check --json").await.json()["warnings"], json!(expected));
+    }
+}
