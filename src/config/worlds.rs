@@ -6,9 +6,10 @@ use super::keys::Keys;
 use super::layers::{RawValue, world_name};
 use super::spelling::{parse_bias_minutes, parse_rate, parse_time_of_day};
 use super::values;
-use crate::clock::{Bias, DEFAULT_WORLD, Daylight, Formula, TimeOfDay, TimeScale, WorldSettings};
+use crate::clock::{Bias, DEFAULT_WORLD, Daylight, Formula, TimeOfDay, TimeScale, UnixTime, WorldSettings};
 
 const MAX_NAME_CHARS: usize = 64;
+const MAX_WORLDS_IN_A_WARNING: usize = 5;
 
 pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
     let default = world(keys, "clock", &WorldSettings::default());
@@ -27,7 +28,29 @@ pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
         }
         worlds.insert(name, world(keys, &table, &default));
     }
+    warn_of_biases_that_cancel(keys, &worlds);
     worlds
+}
+
+/// At scale 6 a game day takes four hours, so zones that are four hours apart show the same time of day.
+fn warn_of_biases_that_cancel(keys: &mut Keys, worlds: &BTreeMap<String, WorldSettings>) {
+    let mut by_time_of_day = BTreeMap::<_, BTreeMap<i32, &str>>::new();
+    for (name, WorldSettings { formula, .. }) in worlds {
+        let (Some(bias), None) = (formula.timezone_bias, formula.frozen_at) else { continue };
+        let time_of_day = formula.leg(bias).game_at(UnixTime(0)).since_midnight();
+        let by_bias = by_time_of_day.entry((formula.time_scale.terms(), time_of_day)).or_default();
+        by_bias.entry(bias.minutes()).or_insert(name);
+    }
+    for by_bias in by_time_of_day.into_values().filter(|by_bias| by_bias.len() > 1) {
+        let names = by_bias.into_values().take(MAX_WORLDS_IN_A_WARNING).collect::<Vec<_>>().join(", ");
+        keys.warn(
+            "worlds",
+            format_args!(
+                "{names} show the same time of day, since their timezone_bias differs by whole game days; \
+                 game_offset separates them"
+            ),
+        );
+    }
 }
 
 fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettings {

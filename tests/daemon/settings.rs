@@ -128,3 +128,14 @@ async fn a_variable_that_nearly_names_a_setting_gets_a_warning() {
         assert_eq!(folder.run("check --json").await.json()["warnings"], json!(expected));
     }
 }
+
+#[tokio::test]
+async fn worlds_whose_biases_differ_by_whole_game_days_get_a_warning() {
+    let worlds = "[worlds]\nasia.timezone_bias = -480\neurope.timezone_bias = 0\namerica.timezone_bias = 240\n";
+    let warnings = async |config: String| Folder::new(&config).run("check --json").await.json()["warnings"].take();
+    let warning = warnings(worlds.into()).await.to_string();
+    assert!(warning.contains("asia, europe, america show the same time of day") && warning.contains("game_offset"));
+
+    assert_eq!(warnings(format!("{worlds}asia.game_offset = '8h'\namerica.game_offset = '-4h'")).await, json!([]));
+    assert_eq!(warnings(format!("clock.time_scale = 1\n{worlds}twin.timezone_bias = 0")).await, json!([]));
+}
