@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
+use ::config::{ConfigError, Environment, File, FileFormat, Map, Source, Value, ValueKind};
 
+use super::pasted::as_plain_toml;
 use crate::findings::Findings;
 
 /// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
@@ -60,7 +61,8 @@ impl Sources {
     /// Every key that is given, each from the last layer that gives it.
     pub(super) fn flatten(&self, file_text: &str, findings: &mut Findings) -> BTreeMap<String, RawValue> {
         let mut keys = BTreeMap::new();
-        match File::from_str(file_text, FileFormat::Toml).collect() {
+        // Valid TOML is never rewritten.
+        match parse_toml(file_text).or_else(|_| parse_toml(&as_plain_toml(file_text))) {
             Ok(table) => flatten_table("", table, &mut keys),
             Err(error) => findings.error(format_args!("{}: {}", self.file_name(), one_line(&error.to_string()))),
         }
@@ -73,6 +75,10 @@ impl Sources {
         }
         keys
     }
+}
+
+fn parse_toml(text: &str) -> Result<Map<String, Value>, ConfigError> {
+    File::from_str(text, FileFormat::Toml).collect()
 }
 
 /// The environment variable that gives `key`.

@@ -5,6 +5,7 @@ mod layers;
 mod model;
 mod near_misses;
 mod parse;
+mod pasted;
 mod sections;
 mod spelling;
 #[cfg(test)]

@@ -92,3 +92,11 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
 fn every_fault_is_listed() {
     assert_eq!(parse("clock.time_scale = 0\nsync.required = 2\nwhat = 2", &[]).1.len(), 3);
 }
+
+#[test]
+fn a_pasted_file_reads_as_the_plain_one() {
+    let pasted = "```toml\n[clock]\n\u{3000}time_scale\u{a0}=\u{a0}12\ndawn = [“04:00”,\u{a0}‘06:00’]\n[state]\ndir = \"a\u{a0}’\"\n```";
+    let plain = "[clock]\ntime_scale = 12\ndawn = ['04:00', '06:00']\n[state]\ndir = 'a\u{a0}’'";
+    assert_eq!(parse_valid(pasted, &[]), parse_valid(plain, &[]));
+    assert!(parse("```toml\n\n[clock\n```", &[]).1[0].contains("line 3"));
+}
