@@ -32,7 +32,7 @@ fn a_tag_finds_its_closest_locale() {
         ("pt", "pt-BR"),
         ("pt-PT", "pt-BR"),
         ("en-US", "en"),
-        ("en-NZ", "en"),
+        ("en-NZ", "en-GB"),
         ("en-gb", "en-GB"),
         ("xx !! ja ko", "ja"),
         ("und", "und"),

@@ -18,4 +18,5 @@ mod reload;
 mod settings;
 mod state;
 mod support;
+mod tags;
 mod upgrade;

@@ -1,44 +1,57 @@
 //! Language tags, and how closely one matches another.
 
+mod cldr;
+mod spelling;
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use unic_langid::LanguageIdentifier;
 
-const MAX_TAG_BYTES: usize = 64;
+use self::cldr::Meaning;
+
+/// Leaves room for the extensions that platforms append.
+const MAX_TAG_BYTES: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag {
+    /// In standard form, with its own codes: `iw_IL.UTF-8` is `iw-IL`. Unlike ICU4X's type, this one takes the long
+    /// names that games give to languages of their own, such as `pirate`.
     written: LanguageIdentifier,
-    /// With its likely script and region filled in: `zh-TW` is `zh-Hant-TW`.
-    likely: LanguageIdentifier,
+    meaning: Meaning,
+}
+
+/// How well a locale serves a request. Less is better, and earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Distance {
+    is_inexact: bool,
+    /// Such as `he` for `iw`.
+    is_alias: bool,
+    region: cldr::RegionDistance,
 }
 
 impl Tag {
-    /// Letter case and `_` for `-` make no difference. `und` names no language, so it is no tag.
+    /// Reads BCP 47 and the spellings of POSIX, Java, Android and .NET. `und` names no language, so it is no tag.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         if text.len() > MAX_TAG_BYTES {
             return None;
         }
-        let written: LanguageIdentifier = text.parse().ok()?;
+        let written = spelling::parse(text)?;
         if written.language.is_empty() {
             return None;
         }
-        let mut likely = written.clone();
-        likely.maximize();
-        Some(Self { written, likely })
+        Some(Self { meaning: Meaning::of(&written), written })
     }
 
-    /// How well a locale with this tag serves someone who asked for `wanted`: less is better.
-    /// `None` if it is another language or script.
-    pub fn distance_from(&self, wanted: &Self) -> Option<impl Ord + use<>> {
-        if self.likely.language != wanted.likely.language || self.likely.script != wanted.likely.script {
-            return None;
-        }
-        let is_inexact = self.written != wanted.written;
-        let is_for_another_region = self.written.region.is_some() && self.likely.region != wanted.likely.region;
-        let written_region_differs = self.written.region != wanted.written.region;
-        Some((is_inexact, is_for_another_region, written_region_differs))
+    /// `None` if this is another language or script than `wanted`.
+    pub fn distance_from(&self, wanted: &Self) -> Option<Distance> {
+        Some(Distance {
+            region: self.meaning.distance_from(&wanted.meaning)?,
+            is_inexact: self.written != wanted.written,
+            is_alias: self.written.language != wanted.written.language,
+        })
     }
 
     pub fn language_id(&self) -> LanguageIdentifier {

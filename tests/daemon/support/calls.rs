@@ -39,6 +39,11 @@ impl Daemon {
         self.clocks().get_clock(request).await.unwrap().into_inner().clock.unwrap()
     }
 
+    pub async fn clock_in(&self, world: &str, locale: &str) -> Clock {
+        let request = GetClockRequest { world: world.into(), locales: vec![locale.into()], at: None };
+        self.clocks().get_clock(request).await.unwrap().into_inner().clock.unwrap()
+    }
+
     pub async fn watch(&self, world: &str, locale: &str) -> Stream {
         let request = WatchClockRequest { world: world.into(), locales: vec![locale.into()], interval: None };
         Stream(self.clocks().watch_clock(request).await.unwrap().into_inner())
