@@ -22,10 +22,16 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    fn gives_the_same_clocks_as(&self, other: &Self) -> bool {
-        self.state.timebase == other.state.timebase
-            && self.state.worlds == other.state.worlds
-            && Arc::ptr_eq(&self.setup, &other.setup)
+    /// Whether this differs from `earlier` only by a slew of server time.
+    fn gives_the_same_plans_as(&self, earlier: &Self, now: Monotonic) -> bool {
+        self.state.timebase.is_refinement_of(&earlier.state.timebase)
+            && self.sync_state(now) == earlier.sync_state(now)
+            && self.state.worlds == earlier.state.worlds
+            && Arc::ptr_eq(&self.setup, &earlier.setup)
+    }
+
+    fn sync_state(&self, now: Monotonic) -> SyncState {
+        self.state.timebase.state(now, self.setup.config.sync.stale_after)
     }
 }
 
@@ -42,7 +48,7 @@ impl Moment {
     }
 
     pub fn sync_state(&self) -> SyncState {
-        self.snapshot.state.timebase.state(self.at, self.stale_after())
+        self.snapshot.sync_state(self.at)
     }
 
     /// The world's clock at this instant, in the fallback locale.
@@ -75,14 +81,14 @@ impl Moment {
         })
     }
 
-    /// The time until the sync goes stale, if it is fresh.
-    pub fn until_stale(&self) -> Option<Span> {
-        let stale_at = self.snapshot.state.timebase.last_report()? + self.stale_after();
-        (stale_at > self.at).then(|| stale_at - self.at)
+    fn wait_for(&self, time: UnixTime) -> Span {
+        self.snapshot.state.timebase.wait_for(time, self.at)
     }
 
-    fn stale_after(&self) -> Span {
-        self.snapshot.setup.config.sync.stale_after
+    /// The time until the sync goes stale, if it is fresh.
+    pub fn until_stale(&self) -> Option<Span> {
+        let stale_at = self.snapshot.state.timebase.last_report()? + self.snapshot.setup.config.sync.stale_after;
+        (stale_at > self.at).then(|| stale_at - self.at)
     }
 }
 
@@ -100,7 +106,7 @@ pub struct View {
     published: watch::Sender<Published>,
 }
 
-/// Wakes its owner when there is a new snapshot.
+/// Wakes its owner when a plan may have changed.
 pub struct Changes(watch::Receiver<Published>);
 
 impl Changes {
@@ -136,6 +142,17 @@ impl View {
         Changes(self.published.subscribe())
     }
 
+    /// Returns when server time reaches `time`. Only a step can make it late, and `changes` tells of those.
+    pub async fn sleep_until(&self, time: UnixTime) {
+        loop {
+            let wait = self.now().wait_for(time);
+            if wait <= Span::ZERO {
+                return;
+            }
+            tokio::time::sleep(wait.to_duration()).await;
+        }
+    }
+
     /// Keeps readers at this instant until `publish`. Otherwise they would run on while a pause is being saved, and
     /// then see time go back.
     pub(super) fn freeze(&self) -> ClockSample {
@@ -149,10 +166,10 @@ impl View {
         wall
     }
 
-    /// Readers are woken only if they would see a difference.
+    /// A report that only slews the clock wakes no reader, so its cost does not depend on how many there are.
     pub(super) fn publish(&self, snapshot: Snapshot) {
         self.published.send_if_modified(|published| {
-            let has_changed = !snapshot.gives_the_same_clocks_as(&published.snapshot);
+            let has_changed = !snapshot.gives_the_same_plans_as(&published.snapshot, self.host.now());
             published.snapshot = Arc::new(snapshot);
             published.frozen_at = None;
             has_changed

@@ -34,13 +34,16 @@ impl Slew {
         Self { origin, correction: target.time - origin.time }
     }
 
-    /// A wait after which the clock has not passed `time`, and is at most 5% of the wait short of it.
+    /// Whether this one starts at the time that `earlier` showed then.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        earlier.time_at(self.origin.at) == self.origin.time
+    }
+
+    /// A wait after which the clock has not passed `time`, whatever corrections come meanwhile.
     pub fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
-        let shown = self.time_at(now);
-        let ahead = time - shown;
-        let correction_left = self.target_at(now) - shown;
-        // A clock that runs fast gains this much during the wait.
-        let gain = correction_left.min(ahead / (SLEW_DIVISOR + 1)).max(Span::ZERO);
+        let ahead = time - self.time_at(now);
+        // A clock that runs fast throughout gains this much during the wait.
+        let gain = ahead / (SLEW_DIVISOR + 1);
         ahead - gain
     }
 }

@@ -78,9 +78,18 @@ impl Timebase {
         }
     }
 
-    /// How long to sleep before looking again whether it is `time` yet. It may be too short, but never too long.
+    /// How long to sleep before looking again whether it is `time` yet. It may be too short, but it is never too
+    /// long for this timebase or one that is only a refinement of it.
     pub fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
         self.slew.wait_for(time, now)
+    }
+
+    /// Whether this is `earlier` after reports that at most slewed it.
+    pub fn is_refinement_of(&self, earlier: &Self) -> bool {
+        self.step_id == earlier.step_id
+            && self.bias == earlier.bias
+            && self.slew.continues(&earlier.slew)
+            && self.last_report() >= earlier.last_report()
     }
 
     pub fn bias(&self) -> Bias {

@@ -9,10 +9,10 @@ use tokio::task::AbortHandle;
 
 use super::broadcast::{Receiver, Sender};
 use super::frame::{Frame, StreamKind, Update, Version};
-use crate::clock::{Monotonic, Span};
+use crate::clock::{Monotonic, Span, UnixTime};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::{Changes, Moment, View};
+use crate::daemon::snapshot::{Moment, View};
 use crate::locale::{Strings, Tag};
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
@@ -123,6 +123,13 @@ struct Group {
     heartbeat_due: Monotonic,
 }
 
+/// When a feed must look again, if nothing changes before.
+struct NextLook {
+    after: Span,
+    /// The server time of its clock's next change, which may come sooner.
+    at_change: Option<UnixTime>,
+}
+
 #[derive(Clone, Copy)]
 pub enum FirstUpdate {
     /// Rendered for this subscriber, so that its time is the present.
@@ -139,7 +146,7 @@ impl Feed {
 
     fn start_task(self: &Arc<Self>) {
         let guard = TaskGuard(Arc::downgrade(self));
-        let task = tokio::spawn(run(guard, self.feeds.view.changes(), self.group_added.clone()));
+        let task = tokio::spawn(run(guard, self.feeds.view.clone(), self.group_added.clone()));
         lock(&self.state).task = Some(task.abort_handle());
     }
 
@@ -173,23 +180,25 @@ impl Feed {
         Some((updates, first))
     }
 
-    /// Sends what is due, and returns how long to sleep. `None` once the feed is retired.
-    fn advance(&self) -> Option<Span> {
+    /// Sends what is due. `None` once the feed is retired.
+    fn advance(&self) -> Option<NextLook> {
         let mut state = lock(&self.state);
-        let sleep = self.send_what_is_due(&mut state);
-        if sleep.is_none() {
+        let next_look = self.send_what_is_due(&mut state);
+        if next_look.is_none() {
             state.status = Status::Retired;
         }
-        sleep
+        next_look
     }
 
-    fn send_what_is_due(&self, state: &mut State) -> Option<Span> {
+    fn send_what_is_due(&self, state: &mut State) -> Option<NextLook> {
         let moment = self.current_moment()?;
         let now = moment.at;
         let mut update = self.render(&moment)?;
         match state.last_change {
             Some((_, version)) if version == update.version => update.is_heartbeat = true,
-            Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => return Some(at + GAP_BETWEEN_CHANGES - now),
+            Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => {
+                return Some(NextLook { after: at + GAP_BETWEEN_CHANGES - now, at_change: None });
+            }
             _ => state.last_change = Some((now, update.version)),
         }
         let update = Arc::new(update);
@@ -201,11 +210,9 @@ impl Feed {
             }
         }
 
-        let timebase = &moment.snapshot.state.timebase;
-        let until_change = update.version.valid_until.map(|time| timebase.wait_for(time, now));
         let until_heartbeats = state.groups.values().map(|group| group.heartbeat_due - now);
-        let soonest = until_heartbeats.chain(until_change).chain(moment.until_stale()).min();
-        Some(soonest.unwrap_or(Span::HOUR))
+        let soonest = until_heartbeats.chain(moment.until_stale()).min();
+        Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change: update.version.valid_until })
     }
 
     /// `None` once the feed is retired.
@@ -266,10 +273,12 @@ impl Drop for TaskGuard {
     }
 }
 
-async fn run(guard: TaskGuard, mut changes: Changes, group_added: Arc<Notify>) {
-    while let Some(sleep) = guard.0.upgrade().and_then(|feed| feed.advance()) {
+async fn run(guard: TaskGuard, view: View, group_added: Arc<Notify>) {
+    let mut changes = view.changes();
+    while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
-            () = tokio::time::sleep(sleep.to_duration()) => {}
+            () = tokio::time::sleep(next_look.after.to_duration()) => {}
+            () = view.sleep_until(next_look.at_change.unwrap_or(UnixTime::END)) => {}
             () = changes.next() => {}
             () = group_added.notified() => {}
         }

@@ -87,6 +87,26 @@ async fn each_change_comes_once_and_on_its_boundary_even_while_slewing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn reports_wake_no_feed_and_a_sleeping_one_still_meets_its_boundary() {
+    let mut rig = Rig::new("clock.time_scale = 360");
+    let mut subscriptions = ["en", "ja", "ko"].map(|locale| rig.subscribe(locale, None));
+    for subscription in &mut subscriptions {
+        next(subscription).await;
+    }
+    tokio::task::yield_now().await;
+    let before = rig.hub.feeds.metrics.renderings.get();
+    for tenths in 1..=50 {
+        advance(Duration::from_millis(100)).await;
+        rig.report(MIDNIGHT + Span::millis(1_501 + tenths * 100));
+    }
+    tokio::task::yield_now().await;
+    assert_eq!(rig.hub.feeds.metrics.renderings.get(), before);
+
+    let late = time_of(&next(&mut subscriptions[0]).await) - (MIDNIGHT + Span::SECOND * 10);
+    assert!(late >= Span::ZERO && late <= Span::millis(3), "{late}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stalled_reader_skips_100_000_updates_and_delays_no_one() {
     let rig = Rig::new("");
     let (mut stalled, mut reading) = (rig.subscribe("en", Some(100)), rig.subscribe("en", Some(100)));
@@ -116,12 +136,17 @@ async fn a_stream_gets_at_most_twenty_clocks_a_second() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn going_stale_is_sent_at_once() {
-    let rig = Rig::new("sync.stale_after = '7s'");
+async fn going_stale_and_the_next_report_are_sent_at_once() {
+    let mut rig = Rig::new("sync.stale_after = '7s'");
     let mut subscription = rig.subscribe("", None);
     assert_eq!(next(&mut subscription).await.sync_state(), SyncState::Synced);
     let clock = next(&mut subscription).await;
     assert_eq!((clock.sync_state(), time_of(&clock)), (SyncState::Holdover, MIDNIGHT + Span::SECOND * 7));
+
+    advance(Duration::from_secs(1)).await;
+    rig.report(MIDNIGHT + Span::SECOND * 8);
+    let clock = next(&mut subscription).await;
+    assert!(clock.sync_state() == SyncState::Synced && time_of(&clock) < MIDNIGHT + Span::millis(8_010));
 }
 
 #[tokio::test(start_paused = true)]
