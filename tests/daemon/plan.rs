@@ -122,12 +122,35 @@ async fn a_command_is_one_small_message_and_labels_come_only_when_they_change() 
         assert!(plan.encoded_len() < 300, "{}", plan.encoded_len());
     }
 
-    daemon.folder.write("locales/de/clock.ftl", format!("# A comment changes no string.\n{MINUTES}"));
-    assert_eq!(stream.plan().await.labels_id, labels.id);
     daemon.folder.write("locales/de/clock.ftl", "table-604 = Zeit");
     let swapped = stream.labels().await;
     assert_eq!(swapped.labels[0].texts, ["Zeit"]);
     assert_eq!(stream.plan().await.labels_id, swapped.id);
+}
+
+#[tokio::test]
+async fn a_reload_reaches_only_the_plans_that_it_alters_and_every_stream_of_clocks() {
+    let config = "clock.frozen_at = '00:00'\nserver.heartbeat = '5m'\n";
+    let folder = Folder::new(config);
+    folder.write("locales/de/clock.ftl", MINUTES);
+    let daemon = folder.serve().await;
+    let mut plans = Plans::open(&daemon, "de", None).await;
+    let mut clocks = daemon.watch("", "de").await;
+    plans.labels().await;
+    plans.plan().await;
+    let first = clocks.next().await;
+
+    for (file, content) in [
+        ("locales/fr/clock.ftl", MINUTES.to_owned()),
+        ("locales/de/clock.ftl", format!("# A comment changes no string.\n{MINUTES}")),
+        ("shichen.toml", format!("{config}[worlds.other]")),
+    ] {
+        daemon.folder.write(file, content);
+        daemon.reload().await;
+        assert_eq!(clocks.next().await.revision, first.revision, "{file}");
+    }
+    daemon.folder.write("shichen.toml", format!("{config}clock.dawn = ['01:00', '02:00']"));
+    assert_eq!(plans.plan().await.daylight.unwrap().dawn_end, 120);
 }
 
 #[tokio::test]

@@ -96,7 +96,7 @@ pub struct Feed {
     /// What a stream of plans must have been sent before any of this feed's.
     labels: Arc<Frame>,
     state: Mutex<State>,
-    group_added: Arc<Notify>,
+    schedule_changed: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -141,12 +141,12 @@ pub enum FirstUpdate {
 impl Feed {
     fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
         let labels = Frame::of_labels(strings.labels.clone());
-        Arc::new(Self { feeds, key, strings, labels, state: Mutex::default(), group_added: Arc::default() })
+        Arc::new(Self { feeds, key, strings, labels, state: Mutex::default(), schedule_changed: Arc::default() })
     }
 
     fn start_task(self: &Arc<Self>) {
         let guard = TaskGuard(Arc::downgrade(self));
-        let task = tokio::spawn(run(guard, self.feeds.view.clone(), self.group_added.clone()));
+        let task = tokio::spawn(run(guard, self.feeds.view.clone(), self.schedule_changed.clone()));
         lock(&self.state).task = Some(task.abort_handle());
     }
 
@@ -176,8 +176,26 @@ impl Feed {
         let updates = sender.subscribe();
         state.groups.insert(interval, Group { updates: sender, heartbeat_due: moment.at + interval });
         state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.version));
-        self.group_added.notify_one();
+        self.schedule_changed.notify_one();
         Some((updates, first))
+    }
+
+    /// Makes sure that a subscriber's next heartbeat comes within its interval of `last_sent_at`. Returns false if
+    /// it is too late for that.
+    pub fn schedule_heartbeat(&self, interval: Option<Duration>, last_sent_at: Monotonic) -> bool {
+        let mut state = lock(&self.state);
+        let moment = self.feeds.view.now();
+        let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
+        let due = last_sent_at + interval;
+        let Some(group) = state.groups.get_mut(&interval) else { return false };
+        if due <= moment.at {
+            return false;
+        }
+        if due < group.heartbeat_due {
+            group.heartbeat_due = due;
+            self.schedule_changed.notify_one();
+        }
+        true
     }
 
     /// Sends what is due. `None` once the feed is retired.
@@ -225,7 +243,7 @@ impl Feed {
     fn render(&self, moment: &Moment) -> Option<Update> {
         self.feeds.metrics.renderings.inc();
         let plan = moment.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
-        Some(Update::new(self.key.kind, &plan, moment.server_time()))
+        Some(Update::new(self.key.kind, &plan, moment.server_time(), moment.at))
     }
 
     /// Ends every subscriber's channel.
@@ -273,14 +291,14 @@ impl Drop for TaskGuard {
     }
 }
 
-async fn run(guard: TaskGuard, view: View, group_added: Arc<Notify>) {
+async fn run(guard: TaskGuard, view: View, schedule_changed: Arc<Notify>) {
     let mut changes = view.changes();
     while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
             () = tokio::time::sleep(next_look.after.to_duration()) => {}
             () = view.sleep_until(next_look.at_change.unwrap_or(UnixTime::END)) => {}
             () = changes.next() => {}
-            () = group_added.notified() => {}
+            () = schedule_changed.notified() => {}
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::{BufMut, Bytes};
 
-use crate::clock::{Labels, Plan, SyncState, UnixTime};
+use crate::clock::{Labels, Monotonic, Plan, SyncState, UnixTime};
 use crate::proto::watch_plan_response::Part;
 use crate::proto::{self, Clock, WatchClockResponse, WatchPlanResponse, json};
 
@@ -19,6 +19,7 @@ pub enum StreamKind {
 pub struct Update {
     pub frame: Arc<Frame>,
     pub version: Version,
+    pub rendered_at: Monotonic,
     /// Sent because time has passed, not because of a change.
     pub is_heartbeat: bool,
 }
@@ -33,7 +34,7 @@ pub struct Version {
 }
 
 impl Update {
-    pub fn new(kind: StreamKind, plan: &Plan, now: UnixTime) -> Self {
+    pub fn new(kind: StreamKind, plan: &Plan, now: UnixTime, rendered_at: Monotonic) -> Self {
         let (content, valid_until) = match kind {
             StreamKind::Clocks => {
                 let clock = Clock::at(plan, now);
@@ -43,7 +44,7 @@ impl Update {
             StreamKind::Plans => (Content::Plan(proto::Plan::write(plan, now)), None),
         };
         let version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until };
-        Self { frame: Frame::new(content), version, is_heartbeat: false }
+        Self { frame: Frame::new(content), version, rendered_at, is_heartbeat: false }
     }
 }
 

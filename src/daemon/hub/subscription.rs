@@ -8,6 +8,7 @@ use super::broadcast::Receiver;
 use super::feed::{Feed, Feeds, FirstUpdate};
 use super::frame::{Frame, StreamKind, Update, Version};
 use super::stream_limit::{StreamLimit, StreamPermit};
+use crate::clock::Monotonic;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::View;
@@ -41,6 +42,7 @@ impl Hub {
             source,
             labels_sent: None,
             last_sent: first.version,
+            last_sent_at: first.rendered_at,
             pending: Some(first),
             _permit: permit,
         })
@@ -52,6 +54,7 @@ pub struct Subscription {
     pub(super) source: Source,
     pending: Option<Arc<Update>>,
     last_sent: Version,
+    last_sent_at: Monotonic,
     /// The id of the last labels that were sent.
     labels_sent: Option<u64>,
     _permit: StreamPermit,
@@ -91,12 +94,18 @@ impl Subscription {
             return labels.clone();
         }
         self.last_sent = update.version;
+        self.last_sent_at = update.rendered_at;
         update.frame.clone()
     }
 
     fn move_to_next_feed(&mut self) -> Result<(), Refusal> {
         let (source, first) = join(&self.source.feed.feeds, &self.interest, FirstUpdate::Shared)?;
         self.source = source;
+        // A stream of clocks is told of every reload, and a stream of plans only of those that alter its plan.
+        let has_nothing_new = self.interest.kind == StreamKind::Plans && first.version == self.last_sent;
+        if has_nothing_new && self.source.feed.schedule_heartbeat(self.interest.interval, self.last_sent_at) {
+            return Ok(());
+        }
         self.pending = Some(first);
         Ok(())
     }

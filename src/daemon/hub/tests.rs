@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use proptest::prelude::*;
-use tokio::time::{Instant, advance};
+use tokio::time::{Instant, advance, timeout};
 
 use super::*;
 use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
@@ -22,7 +22,7 @@ const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
 struct Rig {
     writer: Writer,
     hub: Hub,
-    _dir: tempfile::TempDir,
+    dir: tempfile::TempDir,
 }
 
 impl Rig {
@@ -40,7 +40,7 @@ impl Rig {
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone()).unwrap();
-        let mut rig = Self { hub: Hub::new(writer.view.clone(), metrics), writer, _dir: dir };
+        let mut rig = Self { hub: Hub::new(writer.view.clone(), metrics), writer, dir };
         rig.report(MIDNIGHT);
         rig
     }
@@ -55,6 +55,14 @@ impl Rig {
 
     fn submit(&mut self, request: Request) {
         self.writer.submit(&Submission { caller: String::new(), request }).unwrap();
+    }
+
+    fn reload(&mut self, config: &str) {
+        let file = self.dir.path().join("s.toml");
+        std::fs::write(&file, format!("locales.dir = '.'\n{config}")).unwrap();
+        let (setup, changed) = self.writer.view.setup().reload(&Sources { file: Some(file), ..Sources::default() });
+        assert_eq!(changed, ["config"]);
+        self.writer.install(Arc::new(setup)).unwrap();
     }
 
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
@@ -150,6 +158,28 @@ async fn going_stale_and_the_next_report_are_sent_at_once() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn reloads_that_alter_no_plan_send_none_and_put_off_no_heartbeat() {
+    let mut rig = Rig::new("");
+    let interval = Some(Duration::from_secs(10));
+    let interest = Interest { kind: StreamKind::Plans, world: "default".into(), locales: Vec::new(), interval };
+    let mut plans = rig.hub.subscribe(interest).unwrap();
+    let mut clocks = rig.subscribe("", None);
+    for _labels_and_plan in 0..2 {
+        plans.next().await.unwrap();
+    }
+    next(&mut clocks).await;
+
+    let started = Instant::now();
+    for world in ["a", "b", "c"] {
+        rig.reload(&format!("[worlds.{world}]"));
+        assert!(timeout(Duration::from_millis(1), clocks.next()).await.is_ok());
+        assert!(timeout(Duration::from_secs(3), plans.next()).await.is_err());
+    }
+    plans.next().await.unwrap();
+    assert_eq!(started.elapsed().as_millis() / 10, 999);
+}
+
+#[tokio::test(start_paused = true)]
 async fn subscribers_share_renderings_and_leave_nothing_behind() {
     let rig = Rig::new("clock.time_scale = 3600");
     let mut subscriptions: Vec<_> =
@@ -175,7 +205,7 @@ async fn a_feed_whose_task_has_died_ends_its_streams_and_is_replaced() {
     next(&mut reading).await;
     next(&mut stalled).await;
     reading.source.feed.stop_task();
-    let end = tokio::time::timeout(Duration::from_millis(1), reading.next()).await;
+    let end = timeout(Duration::from_millis(1), reading.next()).await;
     assert!(matches!(end, Ok(Err(Refusal::FeedFailed))));
 
     let mut again = rig.subscribe("en", Some(100));
