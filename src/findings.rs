@@ -35,6 +35,16 @@ impl Findings {
         self.warnings.extend_from_slice(&other.warnings);
     }
 
+    /// Like `extend`, but within the limit and with nothing twice.
+    pub fn merge(&mut self, other: &Self) {
+        other.errors.iter().for_each(|error| self.error(error));
+        other.warnings.iter().for_each(|warning| self.warn(warning));
+    }
+
+    pub fn has_error(&self, message: &str) -> bool {
+        self.errors.contains(&to_line(message))
+    }
+
     pub fn has_too_many_errors(&self) -> bool {
         self.errors.len() > MAX_ENTRIES
     }
@@ -45,9 +55,13 @@ fn push_limited(list: &mut Vec<String>, message: impl Display) {
     if list.len() == MAX_ENTRIES {
         list.push(format!("there are more; only the first {MAX_ENTRIES} are listed"));
     } else if list.len() < MAX_ENTRIES {
-        let line = printable(&message.to_string()).chars().take(MAX_LINE_CHARS).collect();
+        let line = to_line(&message.to_string());
         if !list.contains(&line) {
             list.push(line);
         }
     }
+}
+
+fn to_line(message: &str) -> String {
+    printable(message).chars().take(MAX_LINE_CHARS).collect()
 }

@@ -6,18 +6,28 @@ use std::path::Path;
 
 const MAX_FILE_MIB: u64 = 16;
 
+pub const NOT_UTF_8: &str = "these bytes are not UTF-8, or UTF-16 with a BOM; save the file as UTF-8";
+
 /// Reads UTF-8, or UTF-16 with a BOM, with `\n` for line ends. The error names the file.
 pub fn read_file(path: &Path) -> Result<String, String> {
-    let name = path.display();
-    let bytes = read_bounded(path).map_err(|error| format!("{name}: {error}"))?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    // UTF-16 without its BOM often passes for UTF-8 that is full of NULs.
-    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
-        None => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-        Some(offset) => Err(format!(
-            "{name}:{}: these bytes are not UTF-8, or UTF-16 with a BOM; save the file as UTF-8",
-            line_at(&text, offset)
-        )),
+    let text = read_file_leniently(path)?;
+    check_encoding(path, &text)?;
+    Ok(text)
+}
+
+/// Like `read_file`, but bytes that are no text become NULs. UTF-16 without its BOM has many of its own.
+pub fn read_file_leniently(path: &Path) -> Result<String, String> {
+    let bytes = read_bounded(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(if is_malformed { text.replace(char::REPLACEMENT_CHARACTER, "\0") } else { text })
+}
+
+/// `text` is what `read_file_leniently` gave for `path`.
+pub fn check_encoding(path: &Path, text: &str) -> Result<(), String> {
+    match text.find('\0') {
+        None => Ok(()),
+        Some(offset) => Err(format!("{}:{}: {NOT_UTF_8}", path.display(), line_at(text, offset))),
     }
 }
 

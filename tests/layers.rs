@@ -6,18 +6,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
-const LAYERS: [(&str, &[&str]); 13] = [
+const LAYERS: [(&str, &[&str]); 14] = [
     ("clock", &[]),
+    ("stamp", &[]),
     ("text", &[]),
     ("transport", &[]),
     ("findings", &["text"]),
     ("host", &["clock"]),
     ("proto", &["clock"]),
     ("state", &["clock"]),
-    ("locale", &["clock", "findings", "text"]),
+    ("locale", &["clock", "findings", "stamp", "text"]),
     ("config", &["clock", "findings", "locale", "text"]),
     ("client", &["clock", "host", "proto"]),
-    ("daemon", &["clock", "config", "findings", "host", "locale", "proto", "state", "text"]),
+    ("daemon", &["clock", "config", "findings", "host", "locale", "proto", "stamp", "state", "text"]),
     ("api", &["clock", "config", "daemon", "locale", "proto", "state", "transport"]),
     ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text"]),
 ];

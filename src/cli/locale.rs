@@ -46,9 +46,9 @@ fn print_locale(
     let mut config = Config::parse(&sources, &text, findings);
     config.locales.dir = args.dir.or(config.locales.dir);
 
-    let catalog = Catalog::load(&config.locales, &Catalog::default());
+    let catalog = Catalog::load(&config.locales);
     findings.extend(&catalog.findings);
-    for (locale, locale_findings) in &catalog.locale_findings {
+    for (locale, locale_findings) in catalog.locale_findings() {
         if locale.distance_from(&tag).is_some() {
             findings.extend(locale_findings);
         }
@@ -56,7 +56,10 @@ fn print_locale(
     if !findings.errors.is_empty() {
         return Ok(());
     }
-    ensure!(catalog.has_match_for(&tag), "no locale matches {tag}; want a folder {tag} inside --dir or locales.dir");
+    ensure!(
+        catalog.has_match_for(&tag),
+        "no locale matches {tag}; want table-604 in {tag}/clock.ftl, inside --dir or locales.dir"
+    );
     let strings = catalog.strings(&[tag]);
     if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale) {
         output::print_diagnostic("locale", format_args!("{tag} from {origin}"));

@@ -5,7 +5,6 @@
 //! ```
 
 mod cluster;
-mod file_stamps;
 mod health;
 mod hub;
 mod metrics;
@@ -16,6 +15,7 @@ mod secrets;
 mod setup;
 mod snapshot;
 mod status;
+mod watcher;
 mod writer;
 
 pub use health::Health;

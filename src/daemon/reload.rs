@@ -1,5 +1,6 @@
 //! Reloading the config, the secrets and the locales, when asked or when a file changes.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,19 +9,16 @@ use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use tracing::{error, info, warn};
 
-use super::file_stamps::FileStamps;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::snapshot::View;
+use super::watcher::Watcher;
 use super::writer::WriterHandle;
 use crate::config::Sources;
+use crate::locale::Rescan;
 use crate::proto::ReloadResponse;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// A save has finished when nothing has changed for this long.
-const QUIET: Duration = Duration::from_millis(120);
-/// A file that is written all the time must not hold back the others.
-const MAX_WAITS_FOR_QUIET: usize = 5;
 
 pub struct Reloader {
     sources: Arc<Sources>,
@@ -35,13 +33,17 @@ impl Reloader {
         Self { sources: Arc::new(sources), view, writer, metrics, one_at_a_time: Mutex::default() }
     }
 
-    /// The files are read off the writer's thread, so that commands do not wait for them.
     pub async fn reload(&self) -> Result<ReloadResponse, Refusal> {
+        self.reload_with(Rescan::All).await
+    }
+
+    /// The files are read off the writer's thread, so that commands do not wait for them.
+    async fn reload_with(&self, rescan: Rescan) -> Result<ReloadResponse, Refusal> {
         let _lock = self.one_at_a_time.lock().await;
         let sources = self.sources.clone();
         let running = self.view.setup();
-        let known_warnings = running.findings().warnings;
-        let (setup, changed) = spawn_blocking(move || running.reload(&sources)).await.map_err(|_| Refusal::Dead)?;
+        let known_warnings: HashSet<String> = running.findings().warnings.into_iter().collect();
+        let (setup, changed) = run_blocking(move || running.reload(&sources, &rescan)).await?;
         let findings = setup.findings();
         self.writer.run(move |writer| writer.install(Arc::new(setup))).await??;
 
@@ -51,7 +53,7 @@ impl Reloader {
         for why in &findings.errors {
             error!("the last good version stays: {why}");
         }
-        for warning in findings.warnings.iter().filter(|warning| !known_warnings.contains(warning)) {
+        for warning in findings.warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
             warn!("{warning}");
         }
         self.metrics.count_reload(findings.errors.is_empty());
@@ -59,33 +61,27 @@ impl Reloader {
     }
 
     pub async fn reload_when_files_change(self: Arc<Self>) {
+        let mut watcher = Watcher::default();
         loop {
             sleep(POLL_INTERVAL).await;
-            if let Err(refusal) = self.reload_if_files_changed().await {
+            if let Err(refusal) = self.reload_if_files_changed(&mut watcher).await {
                 error!("the files cannot be reloaded: {refusal}");
             }
         }
     }
 
-    async fn reload_if_files_changed(&self) -> Result<(), Refusal> {
+    async fn reload_if_files_changed(&self, watcher: &mut Watcher) -> Result<(), Refusal> {
         let setup = self.view.setup();
-        let mut stamps = renew(&setup.stamps).await?;
-        if stamps == setup.stamps {
-            return Ok(());
+        let mut lent = std::mem::take(watcher);
+        let (rescan, returned) = run_blocking(move || (lent.poll(&setup), lent)).await?;
+        *watcher = returned;
+        if let Some(rescan) = rescan {
+            self.reload_with(rescan).await?;
         }
-        for _ in 0..MAX_WAITS_FOR_QUIET {
-            sleep(QUIET).await;
-            let latest = renew(&stamps).await?;
-            if latest == stamps {
-                break;
-            }
-            stamps = latest;
-        }
-        self.reload().await.map(drop)
+        Ok(())
     }
 }
 
-async fn renew(stamps: &FileStamps) -> Result<FileStamps, Refusal> {
-    let stamps = stamps.clone();
-    spawn_blocking(move || stamps.renewed()).await.map_err(|_| Refusal::Dead)
+async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
+    spawn_blocking(work).await.map_err(|_| Refusal::Dead)
 }

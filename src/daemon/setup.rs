@@ -1,10 +1,10 @@
 //! Everything that is read from files, as one immutable whole.
 
-use super::file_stamps::FileStamps;
 use super::secrets::Secrets;
 use crate::config::{Config, Sources};
 use crate::findings::Findings;
-use crate::locale::Catalog;
+use crate::locale::{Catalog, Rescan};
+use crate::stamp::Stamp;
 
 pub struct Setup {
     pub config: Config,
@@ -14,19 +14,20 @@ pub struct Setup {
     pub config_findings: Findings,
     /// Grows whenever the config or a locale changes.
     pub generation: u64,
-    pub(super) stamps: FileStamps,
+    /// Of the config and the secrets. The catalog has its own.
+    pub(super) stamps: Vec<Stamp>,
     config_is_blank: bool,
 }
 
 impl Setup {
     /// The result is fit to serve only if `config_findings` has no errors.
     pub fn load(sources: &Sources) -> Self {
-        Self::read(sources, None)
+        Self::read(sources, None, &Rescan::All)
     }
 
     /// Reads the files again, keeping the last good version of what cannot be used. Also lists what changed.
-    pub fn reload(&self, sources: &Sources) -> (Self, Vec<String>) {
-        let mut next = Self::read(sources, Some(self));
+    pub fn reload(&self, sources: &Sources, rescan: &Rescan) -> (Self, Vec<String>) {
+        let mut next = Self::read(sources, Some(self), rescan);
         let mut changed = Vec::new();
         if next.config != self.config {
             changed.push("config".to_owned());
@@ -39,10 +40,9 @@ impl Setup {
         (next, changed)
     }
 
-    fn read(sources: &Sources, running: Option<&Self>) -> Self {
+    fn read(sources: &Sources, running: Option<&Self>, rescan: &Rescan) -> Self {
         let mut findings = Findings::default();
-        let mut stamps = FileStamps::default();
-        stamps.add(&sources.file);
+        let mut stamps: Vec<Stamp> = sources.file.iter().map(Stamp::of).collect();
         let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
         let mut config_is_blank = text.trim().is_empty();
         let mut config = Config::parse(sources, &text, &mut findings);
@@ -56,7 +56,7 @@ impl Setup {
                 keep_what_needs_a_restart(&mut config, &running.config, &mut findings);
             }
         }
-        stamps.add(Secrets::files(&config));
+        stamps.extend(Secrets::files(&config).map(Stamp::of));
         let mut secrets = Secrets::load(&config, &mut findings);
         if let Some(running) = running
             && !findings.errors.is_empty()
@@ -66,12 +66,14 @@ impl Setup {
             // Read the last good config's secrets again, so that a mistake in the config cannot keep a revoked token
             // working.
             let mut secret_findings = Findings::default();
-            stamps.add(Secrets::files(&config));
+            stamps.extend(Secrets::files(&config).map(Stamp::of));
             let fresh = Secrets::load(&config, &mut secret_findings);
             secrets = if secret_findings.errors.is_empty() { fresh } else { running.secrets.clone() };
         }
-        stamps.add(&config.locales.dir);
-        let catalog = Catalog::load(&config.locales, running.map_or(&Catalog::default(), |running| &running.catalog));
+        let catalog = match running {
+            Some(running) => running.catalog.reload(&config.locales, rescan),
+            None => Catalog::load(&config.locales),
+        };
         Self { config, secrets, catalog, config_findings: findings, generation: 0, stamps, config_is_blank }
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use super::running::Daemon;
 use super::snapshot::Moment;
 use crate::clock::Monotonic;
-use crate::locale::Catalog;
+use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldStatus};
 
 impl Daemon {
@@ -57,9 +57,10 @@ fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
 
 fn locale_statuses(catalog: &Catalog) -> Vec<LocaleStatus> {
     let origins = catalog.origins();
-    let tags: BTreeSet<_> = origins.keys().copied().chain(catalog.locale_findings.keys()).collect();
-    let status = |tag| {
-        let findings = catalog.locale_findings.get(tag).cloned().unwrap_or_default();
+    let locale_findings = catalog.locale_findings();
+    let tags: BTreeSet<_> = origins.keys().chain(locale_findings.keys()).copied().collect();
+    let status = |tag: &Tag| {
+        let findings = locale_findings.get(tag).copied().cloned().unwrap_or_default();
         let source = origins.get(tag).copied().unwrap_or_default().to_owned();
         LocaleStatus { tag: tag.to_string(), source, errors: findings.errors, warnings: findings.warnings }
     };

@@ -1,14 +1,15 @@
-//! All locales: the embedded ones, with a folder laid over them.
+//! All locales: the embedded ones, with a tree of files laid over them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folder;
+use super::ftl;
 use super::source::Source;
 use super::strings::{LabelCache, Strings};
 use super::table::Table;
 use super::tag::Tag;
+use super::tree::{Rescan, Tree};
 use crate::findings::Findings;
 use crate::text::printable;
 
@@ -31,101 +32,42 @@ pub struct LocaleSettings {
 #[derive(Default)]
 pub struct Catalog {
     tables: BTreeMap<Tag, Arc<Table>>,
-    settings: LocaleSettings,
+    fallback: Vec<Tag>,
     labels: LabelCache,
-    /// The findings about each locale that has a folder.
-    pub locale_findings: BTreeMap<Tag, Findings>,
+    /// `None` without `locales.dir`.
+    pub tree: Option<Tree>,
     /// The findings that belong to no one locale.
     pub findings: Findings,
 }
 
 impl Catalog {
-    /// Where a folder cannot be used, its version in `previous` is kept. If there is none, it counts as absent.
-    pub fn load(settings: &LocaleSettings, previous: &Self) -> Self {
-        let mut catalog = Self { settings: settings.clone(), ..Self::default() };
-        for (name, text) in EMBEDDED {
-            let source = Source::parse(name.to_owned(), text.to_owned(), &mut catalog.findings);
-            if let Some(tag) = Tag::parse(name) {
-                catalog.add_trusted(tag, EMBEDDED_ORIGIN, source.into_iter().collect());
-            }
+    pub fn load(settings: &LocaleSettings) -> Self {
+        Self::default().reload(settings, &Rescan::All)
+    }
+
+    /// Where a locale's files cannot be used, its version in this catalog is kept. With none, they count as absent.
+    pub fn reload(&self, settings: &LocaleSettings, rescan: &Rescan) -> Self {
+        let bidi_isolation = settings.bidi_isolation;
+        let tree = settings.dir.as_ref().map(|dir| Tree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
+        let embedded = EMBEDDED.iter().filter_map(|(name, text)| embedded_table(name, text, bidi_isolation));
+        let on_disk = tree.iter().flat_map(Tree::tables).map(|table| table.with_bidi_isolation(bidi_isolation));
+        let mut tables = BTreeMap::new();
+        for table in embedded.chain(on_disk) {
+            tables.insert(table.tag.clone(), table);
         }
-        let folders = match &settings.dir {
-            Some(dir) => folder::locale_folders(dir),
-            None => Ok(Vec::new()),
+        let mut catalog = Self {
+            labels: self.labels.for_tables(&tables.values().map(|table| table.fingerprint).collect()),
+            tables,
+            fallback: settings.fallback.clone(),
+            findings: tree.as_ref().map(Tree::findings).unwrap_or_default(),
+            tree,
         };
-        let unusable = match folders {
-            Ok(folders) => catalog.overlay(folders),
-            Err(error) => {
-                catalog.findings.error(format_args!("locales.dir: {error}"));
-                previous.tables.keys().cloned().collect()
-            }
-        };
-        for last_good in unusable.iter().filter_map(|tag| previous.tables.get(tag)) {
-            catalog.add_trusted(last_good.tag.clone(), &last_good.origin, last_good.sources.clone());
-        }
         for tag in &settings.fallback {
-            if catalog.matching(tag).is_empty() {
+            if !catalog.has_match_for(tag) {
                 catalog.findings.warn(format_args!("locales.fallback: no locale matches {tag}"));
             }
         }
         catalog
-    }
-
-    /// Returns the tags of the folders that cannot be used.
-    fn overlay(&mut self, folders: Vec<PathBuf>) -> Vec<Tag> {
-        let mut by_tag = BTreeMap::<Tag, Vec<PathBuf>>::new();
-        for path in folders {
-            match path.file_name().and_then(|name| Tag::parse(name.to_str()?)) {
-                Some(tag) => by_tag.entry(tag).or_default().push(path),
-                None => {
-                    self.findings.warn(format_args!("{}: ignored; want a language tag such as pt-BR", path.display()))
-                }
-            }
-        }
-        self.warn_of_loose_files();
-        let mut unusable = Vec::new();
-        for (tag, paths) in by_tag {
-            if !self.add_folder(&tag, &paths) {
-                unusable.push(tag);
-            }
-        }
-        unusable
-    }
-
-    fn warn_of_loose_files(&mut self) {
-        let Some(dir) = &self.settings.dir else { return };
-        // The warning is only a hint, so a listing that fails is no error.
-        let Ok(paths) = folder::string_files(dir) else { return };
-        for path in paths {
-            self.findings
-                .warn(format_args!("{}: ignored; put it in a folder named by its language tag", path.display()));
-        }
-    }
-
-    /// Returns whether the folder can be used. `paths` are all the folders whose names mean `tag`.
-    fn add_folder(&mut self, tag: &Tag, paths: &[PathBuf]) -> bool {
-        let findings = self.locale_findings.entry(tag.clone()).or_default();
-        let [path] = paths else {
-            let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
-            findings.error(format_args!("{} are the same locale, {tag}; keep one", names.join(" and ")));
-            return false;
-        };
-        let sources = folder::read(path, findings);
-        let origin = path.display().to_string();
-        let Some(table) = Table::compile(tag.clone(), origin, sources, self.settings.bidi_isolation, findings) else {
-            return false;
-        };
-        self.tables.insert(tag.clone(), Arc::new(table));
-        true
-    }
-
-    /// Adds sources that are known to be good.
-    fn add_trusted(&mut self, tag: Tag, origin: &str, sources: Vec<Source>) {
-        let isolation = self.settings.bidi_isolation;
-        let table = Table::compile(tag.clone(), origin.to_owned(), sources, isolation, &mut Findings::default());
-        if let Some(table) = table {
-            self.tables.insert(tag, Arc::new(table));
-        }
     }
 
     fn matching(&self, wanted: &Tag) -> Vec<&Arc<Table>> {
@@ -137,7 +79,7 @@ impl Catalog {
 
     /// The strings for someone who asked for `wanted`, best first.
     pub fn strings(&self, wanted: &[Tag]) -> Strings {
-        let tags = wanted.iter().chain(&self.settings.fallback);
+        let tags = wanted.iter().chain(&self.fallback);
         let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
         self.labels.strings(&order)
     }
@@ -170,12 +112,23 @@ impl Catalog {
         changes
     }
 
+    /// The locales on disk about which there is something to say.
+    pub fn locale_findings(&self) -> BTreeMap<&Tag, &Findings> {
+        self.tree.iter().flat_map(Tree::locale_findings).collect()
+    }
+
     /// The findings about every locale and the rest, together.
     pub fn all_findings(&self) -> Findings {
         let mut all = self.findings.clone();
-        for findings in self.locale_findings.values() {
+        for findings in self.locale_findings().into_values() {
             all.extend(findings);
         }
         all
     }
+}
+
+fn embedded_table(name: &str, text: &str, bidi_isolation: bool) -> Option<Arc<Table>> {
+    let sources = Source::all_in(ftl::parse(Path::new(name), text).ok()?);
+    let table = Table::compile(Tag::parse(name)?, EMBEDDED_ORIGIN.to_owned(), sources, bidi_isolation).ok()?;
+    Some(Arc::new(table))
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 
-use fluent_syntax::ast::{CallArguments, Entry, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
+use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
 
 use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
+use super::reference::Reference;
 use super::source::Source;
 use crate::clock::Period;
 use crate::findings::Findings;
@@ -18,152 +19,81 @@ const MAX_DIGITS: usize = 9;
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
 
-/// Names the value of a message or a term, or one of its attributes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key<'a> {
-    name: &'a str,
-    is_term: bool,
-    attribute: Option<&'a str>,
-}
-
-impl<'a> Key<'a> {
-    fn message(name: &'a str) -> Self {
-        Self { name, is_term: false, attribute: None }
-    }
-}
-
-/// Writes it as a reference to it is written.
-impl Display for Key<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = if self.is_term { "-" } else { "" };
-        match self.attribute {
-            Some(attribute) => write!(f, "{prefix}{}.{attribute}", self.name),
-            None => write!(f, "{prefix}{}", self.name),
-        }
-    }
-}
-
-/// A pattern, and where it was written.
-#[derive(Clone, Copy)]
-struct Definition<'a> {
-    source: &'a Source,
-    name: &'a str,
-    pattern: &'a Pattern<&'a str>,
-}
-
 /// A reference that is being checked, and the variables that it was given.
 struct Frame<'a> {
-    key: Key<'a>,
-    definition: Definition<'a>,
+    reference: Reference,
+    source: &'a Source,
     variables: Vec<&'a str>,
 }
 
 pub struct Lint<'a> {
-    definitions: HashMap<Key<'a>, Definition<'a>>,
+    sources: HashMap<&'a str, &'a Source>,
     /// The chain of references that led to the pattern that is being checked.
     stack: Vec<Frame<'a>>,
     expression_count: usize,
-    findings: Findings,
+    pub findings: Findings,
     pub uses_minutes: bool,
 }
 
 impl<'a> Lint<'a> {
-    /// A converted source overrides those before it.
-    pub fn run(sources: &'a [Source], findings: &mut Findings) -> Self {
+    pub fn run(sources: &'a [Source]) -> Self {
         let mut lint = Self {
-            definitions: HashMap::new(),
+            sources: sources.iter().map(|source| (source.id.as_str(), source)).collect(),
             stack: Vec::new(),
             expression_count: 0,
-            findings: std::mem::take(findings),
+            findings: Findings::default(),
             uses_minutes: false,
         };
-        for source in sources {
-            lint.add_definitions(source);
-        }
         for table_id in table_ids() {
             let variables = if table_id == TEMPLATE_ID { TEMPLATE_VARIABLES.to_vec() } else { Vec::new() };
-            if let Some(definition) = lint.message(table_id) {
-                lint.check_reference(Key::message(definition.name), variables);
+            let reference = Reference::message(&message_id(table_id), None);
+            if let Some((source, pattern)) = lint.resolve(&reference) {
+                lint.check_in_frame(Frame { reference, source, variables }, pattern);
             }
         }
-        *findings = std::mem::take(&mut lint.findings);
         lint
     }
 
-    /// `file:line: id` of one of the game's strings.
-    pub fn place_of(&self, table_id: u32) -> String {
-        let place = |found: Definition| format!("{}: {}", found.source.place_of(found.name), found.name);
-        self.message(table_id).map(place).unwrap_or_default()
-    }
-
-    fn message(&self, table_id: u32) -> Option<Definition<'a>> {
-        let id = message_id(table_id);
-        self.definitions.iter().find(|(key, _)| **key == Key::message(&id)).map(|(_, found)| *found)
-    }
-
-    fn add_definitions(&mut self, source: &'a Source) {
-        let known: Vec<String> = table_ids().map(message_id).collect();
-        for entry in source.resource.entries() {
-            let (name, is_term, value, attributes) = match entry {
-                Entry::Message(message) => (message.id.name, false, message.value.as_ref(), &message.attributes),
-                Entry::Term(term) => (term.id.name, true, Some(&term.value), &term.attributes),
-                _ => continue,
-            };
-            let place = source.place_of(name);
-            if !is_term && name.to_ascii_lowercase().starts_with("table") && !known.iter().any(|id| id == name) {
-                self.findings
-                    .warn(format_args!("{place}: {name} is not read; want table-604 or table-1330 to table-1341"));
-            }
-            if let Some(pattern) = value {
-                self.define(Key { name, is_term, attribute: None }, source, pattern);
-            }
-            for attribute in attributes {
-                self.define(Key { name, is_term, attribute: Some(attribute.id.name) }, source, &attribute.value);
-            }
-        }
-    }
-
-    fn define(&mut self, key: Key<'a>, source: &'a Source, pattern: &'a Pattern<&'a str>) {
-        let name = key.name;
-        let Some(earlier) = self.definitions.insert(key, Definition { source, name, pattern }) else { return };
-        if earlier.source.converted == source.converted {
-            let place = source.place_of(name);
-            let first = earlier.source.place_of(earlier.name);
-            self.findings.error(format_args!("{place}: {name}: duplicate id; it is also at {first}"));
-        }
+    fn resolve(&self, reference: &Reference) -> Option<(&'a Source, &'a Pattern<&'a str>)> {
+        let source = *self.sources.get(reference.id.as_str())?;
+        Some((source, source.pattern(reference.attribute.as_deref())?))
     }
 
     fn error(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.error(with_place(self.current_definition(), piece, what));
+        self.findings.error(with_place(self.current_source(), piece, what));
     }
 
     fn warn(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.warn(with_place(self.current_definition(), piece, what));
+        self.findings.warn(with_place(self.current_source(), piece, what));
     }
 
-    fn current_definition(&self) -> Option<Definition<'a>> {
-        self.stack.last().map(|frame| frame.definition)
+    fn current_source(&self) -> Option<&'a Source> {
+        self.stack.last().map(|frame| frame.source)
     }
 
     fn variables(&self) -> &[&'a str] {
         self.stack.last().map_or(&[], |frame| &frame.variables)
     }
 
-    fn check_reference(&mut self, key: Key<'a>, variables: Vec<&'a str>) {
-        let name = key.name;
-        let Some(&definition) = self.definitions.get(&key) else {
+    /// `name` is the reference as it stands in the source.
+    fn check_reference(&mut self, name: &'a str, reference: Reference, variables: Vec<&'a str>) {
+        let Some((source, pattern)) = self.resolve(&reference) else {
             let hint =
                 if self.variables().contains(&name) { format!("; did you mean ${name}?") } else { String::new() };
-            return self.error(name, format_args!("unknown reference {key}{hint}"));
+            return self.error(name, format_args!("unknown reference {reference}{hint}"));
         };
-        if self.stack.iter().any(|frame| frame.key == key) {
-            return self.error(name, format_args!("{key} refers to itself"));
+        if self.stack.iter().any(|frame| frame.reference == reference) {
+            return self.error(name, format_args!("{reference} refers to itself"));
         }
         if self.stack.len() >= MAX_REFERENCE_DEPTH || self.expression_count > MAX_EXPRESSIONS {
-            return self.error(name, format_args!("too many references to follow at {key}"));
+            return self.error(name, format_args!("too many references to follow at {reference}"));
         }
-        self.stack.push(Frame { key, definition, variables });
-        self.check_pattern(definition.pattern);
+        self.check_in_frame(Frame { reference, source, variables }, pattern);
+    }
+
+    fn check_in_frame(&mut self, frame: Frame<'a>, pattern: &'a Pattern<&'a str>) {
+        self.stack.push(frame);
+        self.check_pattern(pattern);
         self.stack.pop();
     }
 
@@ -188,7 +118,7 @@ impl<'a> Lint<'a> {
 
     /// Warns of text that a translator may have meant as a variable, but that Fluent shows literally.
     fn check_stray_variable(&mut self, text: &'a str) {
-        if self.current_definition().is_none_or(|definition| definition.source.converted) {
+        if self.current_source().is_none_or(|source| source.file.is_converted) {
             return;
         }
         let variables = TEMPLATE_VARIABLES.map(|name| format!("${name}"));
@@ -209,7 +139,7 @@ impl<'a> Lint<'a> {
             _ => None,
         };
         // A term may select on a parameter that it was not given: it gets the default variant.
-        let is_in_term = self.stack.iter().any(|frame| frame.key.is_term);
+        let is_in_term = self.stack.iter().any(|frame| frame.reference.is_term());
         if selects_on.is_none() || !is_in_term {
             self.check_inline(selector);
         }
@@ -238,8 +168,8 @@ impl<'a> Lint<'a> {
             InlineExpression::VariableReference { id } => self.check_variable(id.name),
             InlineExpression::FunctionReference { id, arguments } => self.check_function(id.name, arguments),
             InlineExpression::MessageReference { id, attribute } => {
-                let key = Key { name: id.name, is_term: false, attribute: attribute.as_ref().map(|id| id.name) };
-                self.check_reference(key, self.variables().to_vec());
+                let reference = Reference::message(id.name, attribute.as_ref());
+                self.check_reference(id.name, reference, self.variables().to_vec());
             }
             InlineExpression::TermReference { id, attribute, arguments } => {
                 let mut parameters = Vec::new();
@@ -247,8 +177,7 @@ impl<'a> Lint<'a> {
                     self.check_inline(&argument.value);
                     parameters.push(argument.name.name);
                 }
-                let key = Key { name: id.name, is_term: true, attribute: attribute.as_ref().map(|id| id.name) };
-                self.check_reference(key, parameters);
+                self.check_reference(id.name, Reference::term(id.name, attribute.as_ref()), parameters);
             }
         }
     }
@@ -286,9 +215,9 @@ impl<'a> Lint<'a> {
 }
 
 /// Prefixes `what` with the file, line and id of `piece`.
-fn with_place(within: Option<Definition>, piece: &str, what: impl Display) -> impl Display {
+fn with_place(within: Option<&Source>, piece: &str, what: impl Display) -> impl Display {
     fmt::from_fn(move |f| match within {
-        Some(Definition { source, name, .. }) => write!(f, "{}: {name}: {what}", source.place_of(piece)),
+        Some(source) => write!(f, "{}: {what}", source.place_of(piece)),
         None => what.fmt(f),
     })
 }

@@ -19,3 +19,14 @@ pub fn message_id(table_id: u32) -> String {
 pub fn is_clock_id(id: u32) -> bool {
     table_ids().any(|known| known == id)
 }
+
+pub fn is_clock_message(id: &str) -> bool {
+    id.starts_with("table-") && table_ids().any(|known| message_id(known) == id)
+}
+
+/// Whether `id` looks like a slip for one of ours, as `Table-604`, `table_604` and `table-1342` do.
+pub fn is_near_miss(id: &str) -> bool {
+    let Some((word, rest)) = id.split_at_checked("table".len()) else { return false };
+    let has_a_number = rest.trim_start_matches(['-', '_']).parse::<u32>().is_ok();
+    word.eq_ignore_ascii_case("table") && has_a_number && !is_clock_message(id)
+}

@@ -1,9 +1,11 @@
 //! String tables: loading and checking them, choosing among them, and the text of a clock.
 
 mod catalog;
-pub mod folder;
+mod ftl;
 mod lint;
 mod messages;
+mod parsed_file;
+mod reference;
 mod source;
 pub mod stf;
 mod strings;
@@ -11,7 +13,9 @@ mod table;
 mod tag;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use catalog::{Catalog, LocaleSettings};
 pub use strings::Strings;
 pub use tag::Tag;
+pub use tree::{Rescan, Tree, TreeChanges, TreeWatcher};

@@ -1,97 +1,59 @@
-//! One file's worth of Fluent messages, parsed.
+//! One Fluent message or term that the clock needs, and where it was written.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use fluent::FluentResource;
-use fluent_syntax::ast::Entry;
-use fluent_syntax::parser::{ErrorKind, ParserError};
+use fluent_syntax::ast::{self, Pattern};
 
-use crate::findings::Findings;
+use super::parsed_file::{Body, Entry, ParsedFile};
 use crate::text::line_at;
-
-/// Fluent's parser recurses at each bracket, with no limit of its own.
-const MAX_NESTING: usize = 64;
 
 #[derive(Clone)]
 pub struct Source {
-    pub path: String,
+    pub id: String,
+    pub file: Arc<ParsedFile>,
     pub resource: Arc<FluentResource>,
-    /// Whether it was converted from an .stf file. If so, its line numbers are not the file's.
-    pub converted: bool,
+    first_line: usize,
 }
 
 impl Source {
-    pub fn parse(path: String, text: String, findings: &mut Findings) -> Option<Self> {
-        if let Some(line) = line_nested_too_deep(&text) {
-            findings.error(format_args!("{path}:{line}: more than {MAX_NESTING} brackets are open"));
-            return None;
-        }
-        let (resource, errors) = match FluentResource::try_new(text) {
-            Ok(resource) => (resource, Vec::new()),
-            Err((partial, errors)) => (partial, errors),
+    /// `None` if the entry is blank or broken.
+    pub fn new(file: &Arc<ParsedFile>, entry: &Entry) -> Option<Self> {
+        let Body::Fluent(text) = &entry.body else { return None };
+        // Errors can only be in stray text after the definition, which is an entry of its own.
+        let resource = FluentResource::try_new(text.clone()).unwrap_or_else(|(resource, _)| resource);
+        Some(Self { id: entry.id.clone(), file: file.clone(), resource: Arc::new(resource), first_line: entry.line })
+    }
+
+    pub fn all_in(file: ParsedFile) -> Vec<Self> {
+        let file = Arc::new(file);
+        file.entries().iter().filter_map(|entry| Self::new(&file, entry)).collect()
+    }
+
+    /// Its value, or one of its attributes.
+    pub fn pattern(&self, attribute: Option<&str>) -> Option<&Pattern<&str>> {
+        let (value, attributes) = match self.resource.get_entry(0)? {
+            ast::Entry::Message(message) => (message.value.as_ref(), &message.attributes),
+            ast::Entry::Term(term) => (Some(&term.value), &term.attributes),
+            _ => return None,
         };
-        let source = Self { path, resource: Arc::new(resource), converted: false };
-        for error in &errors {
-            source.report_syntax_error(error, findings);
-        }
-        if errors.is_empty() && !source.has_definitions() {
-            findings.error(format_args!("{}: the file is empty: it has no messages", source.path));
-        }
-        Some(source)
+        let Some(name) = attribute else { return value };
+        attributes.iter().find(|attribute| attribute.id.name == name).map(|attribute| &attribute.value)
     }
 
-    fn report_syntax_error(&self, error: &ParserError, findings: &mut Findings) {
-        let text = self.resource.source();
-        let entry = error.slice.clone().unwrap_or(error.pos.clone());
-        let junk = text.get(entry.clone()).unwrap_or_default();
-        let place = self.place_at(entry.start);
-        match (junk.split_once('='), &error.kind) {
-            // Fluent has no way to say "left blank", but that is what a translator means by it.
-            (Some((_, value)), ErrorKind::ExpectedMessageField { .. }) if value.trim().is_empty() => {}
-            (Some((id, _)), _) if id.starts_with(|c: char| c.is_ascii_digit()) => {
-                findings.error(format_args!("{place}: an id cannot start with a digit: write table-{}", id.trim()));
-            }
-            (Some((id, _)), why) if !id.contains('\n') => {
-                findings.error(format_args!("{place}: {}: syntax error: {why}", id.trim()));
-            }
-            (_, why) => findings.error(format_args!("{place}: syntax error: {why}; want `id = text` or `# comment`")),
-        }
+    /// `file:line: id`.
+    pub fn place(&self) -> impl Display {
+        self.place_of(self.resource.source())
     }
 
-    fn has_definitions(&self) -> bool {
-        self.resource.entries().any(|entry| matches!(entry, Entry::Message(_) | Entry::Term(_)))
-    }
-
-    /// `file:line` of `piece`, which is a slice of this source's text.
+    /// `file:line: id` of `piece`, which is a slice of this source's text. Lines are counted only when it is shown.
     pub fn place_of(&self, piece: &str) -> impl Display {
-        let text_start = self.resource.source().as_ptr().addr();
-        self.place_at(piece.as_ptr().addr().wrapping_sub(text_start))
-    }
-
-    /// Counting lines is slow, so it waits until the place is shown.
-    fn place_at(&self, offset: usize) -> impl Display {
         let text = self.resource.source();
-        std::fmt::from_fn(move |f| {
-            if self.converted { f.write_str(&self.path) } else { write!(f, "{}:{}", self.path, line_at(text, offset)) }
+        let offset = piece.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
+        fmt::from_fn(move |f| {
+            let line = self.first_line + line_at(text, offset) - 1;
+            write!(f, "{}:{line}: {}", self.file.path.display(), self.id)
         })
     }
-}
-
-fn line_nested_too_deep(text: &str) -> Option<usize> {
-    let mut depth = 0_usize;
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.starts_with('#')) {
-        for byte in line.bytes() {
-            match byte {
-                b'{' => depth += 1,
-                b'(' if depth > 0 => depth += 1,
-                b'}' | b')' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            if depth > MAX_NESTING {
-                return Some(number);
-            }
-        }
-    }
-    None
 }

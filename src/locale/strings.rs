@@ -1,6 +1,6 @@
 //! The strings that one subscriber sees: each from the first locale in its order that has it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::table::Table;
@@ -24,6 +24,13 @@ pub(super) struct LabelCache {
 }
 
 impl LabelCache {
+    /// A copy with the chains whose tables are all among `fingerprints`.
+    pub fn for_tables(&self, fingerprints: &HashSet<u64>) -> Self {
+        let mut rendered = self.lock().clone();
+        rendered.retain(|chain, _| chain.iter().all(|fingerprint| fingerprints.contains(fingerprint)));
+        Self { rendered: Mutex::new(rendered) }
+    }
+
     pub fn strings(&self, order: &[&Table]) -> Strings {
         let locale = order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string());
         Strings { locale, labels: self.labels(&Chain::new(order)) }

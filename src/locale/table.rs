@@ -1,7 +1,7 @@
 //! One locale's strings, checked and ready to render.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 
 use fluent::concurrent::FluentBundle;
@@ -9,6 +9,7 @@ use fluent::{FluentArgs, FluentResource, fluent_args};
 
 use super::lint::Lint;
 use super::messages::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
+use super::parsed_file::digest;
 use super::source::Source;
 use super::tag::Tag;
 use crate::clock::{BRANCHES, Period, TimeOfDay};
@@ -19,12 +20,15 @@ const BIDI_ISOLATION_MARKS: [char; 2] = ['\u{2068}', '\u{2069}'];
 
 pub struct Table {
     pub tag: Tag,
-    /// "embedded", or a folder.
+    /// "embedded", a folder or a flat file.
     pub origin: String,
-    /// Differs when the strings do.
+    /// Differs when a file that its strings come from does.
     pub fingerprint: u64,
     pub uses_minutes: bool,
+    /// It has only warnings.
+    pub(super) findings: Findings,
     pub(super) sources: Vec<Source>,
+    bidi_isolation: bool,
     /// Where it has no text, by the minute or, if it uses none, by the hour.
     blanks: HashSet<(TimeOfDay, Period)>,
     branches: [Option<String>; 12],
@@ -32,60 +36,80 @@ pub struct Table {
 }
 
 impl Table {
-    /// `None` if `findings` has errors, now or from before.
+    /// `sources` are the clock's messages, and all that they refer to.
     pub(super) fn compile(
         tag: Tag,
         origin: String,
         sources: Vec<Source>,
         bidi_isolation: bool,
-        findings: &mut Findings,
-    ) -> Option<Self> {
-        if !findings.errors.is_empty() {
-            return None;
-        }
-        let lint = Lint::run(&sources, findings);
+    ) -> Result<Self, Findings> {
+        let Lint { mut findings, uses_minutes, .. } = Lint::run(&sources);
         let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
         bundle.set_use_isolating(bidi_isolation);
         findings.ok_or_record(bundle.add_builtins());
-        let mut hasher = DefaultHasher::new();
-        (&tag, bidi_isolation).hash(&mut hasher);
         for source in &sources {
-            source.resource.source().hash(&mut hasher);
             bundle.add_resource_overriding(source.resource.clone());
         }
         if !findings.errors.is_empty() {
-            return None;
+            return Err(findings);
         }
         let mut table = Self {
+            fingerprint: Self::fingerprint(&tag, &sources, bidi_isolation),
             tag,
             origin,
-            fingerprint: hasher.finish(),
+            uses_minutes,
+            findings,
+            sources,
+            bidi_isolation,
             blanks: HashSet::new(),
-            uses_minutes: lint.uses_minutes,
-            sources: sources.clone(),
             branches: Default::default(),
             bundle,
         };
-        table.check_by_rendering(&lint, findings);
-        if !findings.errors.is_empty() {
-            return None;
+        table.check_by_rendering();
+        if !table.findings.errors.is_empty() {
+            return Err(table.findings);
         }
-        table.warn_of_missing_messages(findings);
-        Some(table)
+        table.warn_of_missing_messages();
+        Ok(table)
+    }
+
+    pub(super) fn fingerprint(tag: &Tag, sources: &[Source], bidi_isolation: bool) -> u64 {
+        let places: Vec<_> = sources.iter().map(|source| (&source.id, &source.file.path, source.file.digest)).collect();
+        digest((tag, places, bidi_isolation))
+    }
+
+    /// Brings a last good version up to date with the setting. It stays as it is if the marks make a text too long.
+    pub(super) fn with_bidi_isolation(self: &Arc<Self>, bidi_isolation: bool) -> Arc<Self> {
+        if self.bidi_isolation == bidi_isolation {
+            return self.clone();
+        }
+        let compiled = Self::compile(self.tag.clone(), self.origin.clone(), self.sources.clone(), bidi_isolation);
+        compiled.map_or_else(|_| self.clone(), Arc::new)
+    }
+
+    /// Whether one of its strings comes from this file or folder.
+    pub(super) fn is_fed_by(&self, path: &Path) -> bool {
+        self.sources.iter().any(|source| source.file.path.starts_with(path))
     }
 
     /// Renders everything once, so that errors show at load time. Fills in `branches` and `blanks`.
-    fn check_by_rendering(&mut self, lint: &Lint, findings: &mut Findings) {
+    fn check_by_rendering(&mut self) {
         for (index, id) in BRANCH_IDS.into_iter().enumerate() {
             match self.format(id, None) {
                 Ok(name) => self.branches[index] = name,
-                Err(why) => findings.error(format_args!("{}: {why}", lint.place_of(id))),
+                Err(why) => self.record_error(id, &why),
             }
         }
         match self.render_every_text() {
             Ok(blanks) => self.blanks = blanks,
-            Err(why) => findings.error(format_args!("{}: {why}", lint.place_of(TEMPLATE_ID))),
+            Err(why) => self.record_error(TEMPLATE_ID, &why),
         }
+    }
+
+    fn record_error(&mut self, table_id: u32, why: &str) {
+        let id = message_id(table_id);
+        let place = self.sources.iter().find(|source| source.id == id).map_or(id, |source| source.place().to_string());
+        self.findings.error(format_args!("{place}: {why}"));
     }
 
     /// Returns the times and periods at which the template gives no text.
@@ -103,7 +127,7 @@ impl Table {
         Ok(blanks)
     }
 
-    fn warn_of_missing_messages(&self, findings: &mut Findings) {
+    fn warn_of_missing_messages(&mut self) {
         let mut missing = Vec::new();
         if !self.has_every_text() {
             missing.push(message_id(TEMPLATE_ID));
@@ -114,7 +138,8 @@ impl Table {
             }
         }
         if !missing.is_empty() {
-            findings.warn(format_args!("{}: missing or empty, so they fall back: {}", self.origin, missing.join(", ")));
+            let missing = missing.join(", ");
+            self.findings.warn(format_args!("{}: missing or empty, so they fall back: {missing}", self.origin));
         }
     }
 

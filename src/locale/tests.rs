@@ -10,7 +10,7 @@ fn catalog(files: &[(&str, &str)], fallback: &str) -> Catalog {
         fs::write(dir.path().join(tag).join("clock.ftl"), text).unwrap();
     }
     let settings = LocaleSettings { dir: Some(dir.path().into()), fallback: tags(fallback), bidi_isolation: false };
-    Catalog::load(&settings, &Catalog::default())
+    Catalog::load(&settings)
 }
 
 fn tags(list: &str) -> Vec<Tag> {
@@ -71,9 +71,11 @@ fn a_blank_text_falls_back_and_lists_that_add_nothing_share_one_rendering() {
 fn the_shipped_locales_are_whole() {
     let settings =
         LocaleSettings { dir: Some(concat!(env!("CARGO_MANIFEST_DIR"), "/locales").into()), ..Default::default() };
-    let catalog = Catalog::load(&settings, &Catalog::default());
+    let catalog = Catalog::load(&settings);
     assert_eq!(catalog.all_findings(), Default::default());
-    assert_eq!(catalog.locale_findings.len(), catalog.origins().len(), "every folder is embedded, and no other");
+    let embedded = Catalog::load(&LocaleSettings::default());
+    assert!(catalog.origins().keys().eq(embedded.origins().keys()), "every folder is embedded");
+    assert!(catalog.origins().values().all(|origin| *origin != "embedded"), "and no other");
     assert_eq!(text_at(&catalog, "pt", 0), "Hora do Rato (0h)");
     assert_eq!(text_at(&catalog, "pt", 10), "Hora da Serpente (10h)");
     assert_eq!(text_at(&catalog, "pt", 14), "Hora da Cabra (14h)");
@@ -82,6 +84,7 @@ fn the_shipped_locales_are_whole() {
 #[test]
 fn a_fault_is_named_with_its_line_and_id() {
     let nested = format!("table-604 = {}", "{".repeat(100_000));
+    let many_references: String = (0..1_000).map(|n| format!("{{ m{n} }}")).collect();
     let long = format!("table-604 = {}", "x".repeat(300));
     let exponential: String = (0..15).map(|n| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(9))).collect();
     let exponential = format!("table-604 = {{ m0 }}\n{exponential}m15 = ha");
@@ -94,13 +97,20 @@ fn a_fault_is_named_with_its_line_and_id() {
             "clock.ftl:2: table-604: unknown variable $huor",
         ),
         ("table-604 = { branch }", "unknown reference branch; did you mean $branch?"),
-        ("table-604 = { -a }\n-a = { $hour }", "clock.ftl:2: a: unknown variable $hour"),
+        ("table-604 = { -a }\n-a = { $hour }", "clock.ftl:2: -a: unknown variable $hour"),
         ("table-1330 = { $hour }", "only table-604 gets variables"),
         ("table-604 = { table-604 }", "refers to itself"),
         ("table-604 = { DATETIME($hour) }", "unknown function DATETIME"),
         ("table-604 = { NUMBER($hh) }", "NUMBER wants one number"),
         ("table-604 = { NUMBER($hour, minimumFractionDigits: 999999999) }", "is at most 9"),
-        ("# only a comment", "the file is empty"),
+        ("no message at all", "clock.ftl:1: syntax error"),
+        ("ok = OK\ntable-604: x", "clock.ftl:2: table-604: syntax error"),
+        ("table-604 = { a }\na = { -b }\n-b = {", "clock.ftl:3: -b: syntax error"),
+        (
+            &format!("table-604 = {}", "{$x}".repeat(100_000)),
+            "clock.ftl:1: table-604: larger than the limit of 256 KiB",
+        ),
+        (&format!("table-604 = {many_references}"), "table-604: more than the limit of 1000 references"),
         (&nested, "brackets are open"),
         (&long, "clock.ftl:1: table-604: longer than the limit of 256"),
         (&exponential, "too many references"),
@@ -132,6 +142,8 @@ fn what_would_silently_do_nothing_is_a_warning() {
         ("table-604 = %s (%d)", "%s is shown as it stands"),
         ("table-604 = $branch", "$branch is shown as it stands"),
         ("Table-604 = x", "Table-604 is not read"),
+        ("table-top = x\ntable_604 = x", "clock.ftl:2: table_604 is not read"),
+        ("# only a comment", "the file is empty"),
     ] {
         let findings = catalog(&[("de", text)], "").all_findings();
         assert!(findings.errors.is_empty() && findings.warnings[0].contains(expected), "{findings:?}");

@@ -19,4 +19,5 @@ mod settings;
 mod state;
 mod support;
 mod tags;
+mod trees;
 mod upgrade;

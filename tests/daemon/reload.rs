@@ -153,9 +153,9 @@ async fn too_many_locales_or_a_missing_folder_keep_what_is_served() {
     let daemon = folder.serve().await;
     daemon.folder.rename("locales", "many");
     daemon.cli("reload").await.fails_with("locales.dir: locales: No such file");
-    (0..256).for_each(|region| daemon.folder.write(&format!("many/en-{region:03}/a.ftl"), "a = b"));
+    (0..2_000).for_each(|variant| daemon.folder.write(&format!("many/en-{variant:04}.ftl"), "a = b"));
     daemon.folder.rename("many", "locales");
-    daemon.cli("reload").await.fails_with("more than the limit of 256 locale folders");
+    daemon.cli("reload").await.fails_with("more than the limit of 2000 locale folders");
     assert_eq!(daemon.watch("", "de").await.next().await.text, "good Ratte");
 }
 

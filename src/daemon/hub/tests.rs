@@ -12,7 +12,7 @@ use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
 use crate::daemon::{Refusal, Setup};
-use crate::locale::Tag;
+use crate::locale::{Rescan, Tag};
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
 
@@ -60,7 +60,8 @@ impl Rig {
     fn reload(&mut self, config: &str) {
         let file = self.dir.path().join("s.toml");
         std::fs::write(&file, format!("locales.dir = '.'\n{config}")).unwrap();
-        let (setup, changed) = self.writer.view.setup().reload(&Sources { file: Some(file), ..Sources::default() });
+        let sources = Sources { file: Some(file), ..Sources::default() };
+        let (setup, changed) = self.writer.view.setup().reload(&sources, &Rescan::All);
         assert_eq!(changed, ["config"]);
         self.writer.install(Arc::new(setup)).unwrap();
     }

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::findings::Findings;
 use crate::locale::messages::is_clock_id;
-use crate::text::line_at;
 
 /// Each recovery may read far ahead, so this also keeps the time linear.
 const MAX_DAMAGED_PLACES: usize = 1_000;
 
-#[derive(Clone, Copy)]
+#[derive(Default)]
+pub struct Scan<'a> {
+    /// The first damage to each of the clock's ids, or else its last value.
+    pub clock_entries: BTreeMap<u32, Entry<'a>>,
+    pub first_damage_elsewhere: Option<Damage>,
+}
+
 pub struct Entry<'a> {
-    /// Its escapes are not resolved yet.
-    pub value: &'a str,
+    /// The value, with its escapes not resolved yet, or how it is damaged.
+    pub value: Result<&'a str, &'static str>,
     pub offset: usize,
 }
 
@@ -31,11 +35,11 @@ impl Token<'_> {
     }
 }
 
-struct Damage {
+pub struct Damage {
     /// The entry that it spoils, if any.
     id: Option<i64>,
-    offset: usize,
-    what: &'static str,
+    pub offset: usize,
+    pub what: &'static str,
     resume_at: usize,
 }
 
@@ -43,38 +47,51 @@ fn is_separator(c: char) -> bool {
     c <= ' ' || c == ',' || c == ';'
 }
 
-/// The last value of each of the clock's ids. Damage is an error in one of those, and a warning elsewhere.
-pub fn clock_entries<'a>(name: &str, table: &'a str, findings: &mut Findings) -> BTreeMap<u32, Entry<'a>> {
+pub fn scan(table: &str) -> Result<Scan<'_>, String> {
     let mut reader = Reader { table, position: 0, previous: None };
-    let mut entries = BTreeMap::new();
+    let mut scan = Scan::default();
     let mut damaged_places = 0;
-    let as_clock_id = |id: i64| u32::try_from(id).ok().filter(|&id| is_clock_id(id));
     while let Some(next) = reader.next_entry().transpose() {
         match next {
-            Ok((id, value)) => {
-                if let Some(id) = as_clock_id(id) {
-                    entries.insert(id, Entry { value: value.text, offset: value.start });
-                }
-            }
+            Ok((id, value)) => scan.add_value(id, value),
             Err(_) if damaged_places == MAX_DAMAGED_PLACES => {
-                findings.error(format_args!(
-                    "{name}: damaged in more than {MAX_DAMAGED_PLACES} places; is it a string table?"
-                ));
-                break;
+                return Err(format!("damaged in more than {MAX_DAMAGED_PLACES} places; is it a string table?"));
             }
-            Err(Damage { id, offset, what, resume_at }) => {
-                let place = std::fmt::from_fn(|f| write!(f, "{name}:{}", line_at(table, offset)));
-                match id.and_then(as_clock_id) {
-                    Some(id) => findings.error(format_args!("{place}: {id}: {what}")),
-                    None => findings.warn(format_args!("{place}: damage outside the clock's strings: {what}")),
-                }
-                reader.position = resume_at;
+            Err(damage) => {
+                reader.position = damage.resume_at;
                 reader.previous = None;
                 damaged_places += 1;
+                scan.add_damage(damage);
             }
         }
     }
-    entries
+    Ok(scan)
+}
+
+impl<'a> Scan<'a> {
+    fn add_value(&mut self, id: i64, value: Token<'a>) {
+        if let Some(id) = as_clock_id(id) {
+            self.add_entry(id, Entry { value: Ok(value.text), offset: value.start });
+        }
+    }
+
+    fn add_damage(&mut self, damage: Damage) {
+        match damage.id.and_then(as_clock_id) {
+            Some(id) => self.add_entry(id, Entry { value: Err(damage.what), offset: damage.offset }),
+            None => _ = self.first_damage_elsewhere.get_or_insert(damage),
+        }
+    }
+
+    fn add_entry(&mut self, id: u32, entry: Entry<'a>) {
+        let is_damaged = self.clock_entries.get(&id).is_some_and(|earlier| earlier.value.is_err());
+        if !is_damaged {
+            self.clock_entries.insert(id, entry);
+        }
+    }
+}
+
+fn as_clock_id(id: i64) -> Option<u32> {
+    u32::try_from(id).ok().filter(|&id| is_clock_id(id))
 }
 
 struct Reader<'a> {

@@ -6,9 +6,7 @@ use crate::clock::{Period, TimeOfDay};
 /// What the table shows at 00:00, if it can be used.
 fn load(table: &str) -> (Option<String>, Findings) {
     let mut findings = Findings::default();
-    let compiled = convert("t.stf", table, &mut findings)
-        .and_then(|text| Source::parse("t.stf".into(), text, &mut findings))
-        .and_then(|source| Table::compile(Tag::parse("en")?, String::new(), vec![source], false, &mut findings));
+    let compiled = findings.ok_or_record(parse(Path::new("t.stf"), table)).and_then(|file| check(file, &mut findings));
     let midnight = TimeOfDay::hm(0, 0);
     let text = compiled.and_then(|table| table.text(table.branch_name(0)?, midnight, Period::Night));
     (text, findings)
@@ -63,10 +61,11 @@ proptest! {
         syntax in r#"(604|1330|7|["()\\%^{}/*,; \n]|%s|%d|é|[0-9a-f]){0,40}"#,
     ) {
         for table in [String::from_utf8_lossy(&bytes).into_owned(), syntax] {
-            let mut findings = Findings::default();
-            match convert("t.stf", &table, &mut findings) {
-                Some(text) => prop_assert!(::fluent::FluentResource::try_new(text).is_ok()),
-                None => prop_assert!(!findings.errors.is_empty()),
+            let Ok(file) = parse(Path::new("t.stf"), &table) else { continue };
+            for entry in file.entries() {
+                if let Body::Fluent(text) = &entry.body {
+                    prop_assert!(::fluent::FluentResource::try_new(text.clone()).is_ok());
+                }
             }
         }
     }

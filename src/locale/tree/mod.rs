@@ -1,0 +1,15 @@
+//! The tree of files under `locales.dir`. Most of them may be a studio's own, and only ours can fail a locale.
+
+mod file;
+mod listing;
+mod locale;
+mod names;
+mod roots;
+mod selection;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod watcher;
+
+pub use snapshot::{Rescan, Tree};
+pub use watcher::{TreeChanges, TreeWatcher};

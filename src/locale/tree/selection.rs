@@ -1,0 +1,102 @@
+//! Picks the clock's messages, and all that they refer to, out of a locale's files.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::file::StringFile;
+use crate::findings::Findings;
+use crate::locale::messages::{message_id, table_ids};
+use crate::locale::parsed_file::{Body, Entry, ParsedFile};
+use crate::locale::reference::Reference;
+use crate::locale::source::Source;
+
+const MAX_REFERENCES: usize = 1_000;
+
+pub struct Selection<'a> {
+    /// Those that win come first.
+    files: &'a [Arc<StringFile>],
+    /// Each id that was looked for.
+    chosen: BTreeMap<String, Option<Source>>,
+    /// A warning for each file that lost an id to another.
+    pub overridden: BTreeMap<&'a Path, String>,
+    pub findings: Findings,
+}
+
+#[derive(Clone, Copy)]
+struct Definition<'a> {
+    file: &'a StringFile,
+    parsed: &'a Arc<ParsedFile>,
+    entry: &'a Entry,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(files: &'a [Arc<StringFile>]) -> Self {
+        let mut selection =
+            Self { files, chosen: BTreeMap::new(), overridden: BTreeMap::new(), findings: Findings::default() };
+        let mut queue: VecDeque<_> = table_ids().map(|id| Reference::message(&message_id(id), None)).collect();
+        let mut known: HashSet<_> = queue.iter().cloned().collect();
+        while let Some(reference) = queue.pop_front() {
+            let Some(source) = selection.source_of(&reference.id) else { continue };
+            let Some(pattern) = source.pattern(reference.attribute.as_deref()) else { continue };
+            queue.extend(Reference::all_in(pattern).into_iter().filter(|next| known.insert(next.clone())));
+            if known.len() > MAX_REFERENCES {
+                let place = source.place();
+                selection.findings.error(format_args!("{place}: more than the limit of {MAX_REFERENCES} references"));
+                break;
+            }
+        }
+        selection
+    }
+
+    pub fn sources(&self) -> Vec<Source> {
+        self.chosen.values().flatten().cloned().collect()
+    }
+
+    fn source_of(&mut self, id: &str) -> Option<Source> {
+        if let Some(source) = self.chosen.get(id) {
+            return source.clone();
+        }
+        let source = self.choose(id);
+        self.chosen.insert(id.to_owned(), source.clone());
+        source
+    }
+
+    fn choose(&mut self, id: &str) -> Option<Source> {
+        let definitions = self.definitions_of(id);
+        let (&winner, others) = definitions.split_first()?;
+        if let Some(why) = winner.entry.fault() {
+            self.findings.error(why);
+        }
+        for &other in others {
+            self.report_conflict(winner, other);
+        }
+        Source::new(winner.parsed, winner.entry)
+    }
+
+    /// A message that is left blank counts as missing.
+    fn definitions_of(&mut self, id: &str) -> Vec<Definition<'a>> {
+        let mut definitions = Vec::new();
+        for file in self.files.iter().filter(|file| file.may_define(id)) {
+            let Some(parsed) = self.findings.ok_or_record(file.open()) else { continue };
+            let entries = parsed.entries_of(id).iter().filter(|entry| !matches!(entry.body, Body::Blank));
+            definitions.extend(entries.map(|entry| Definition { file, parsed, entry }));
+        }
+        definitions
+    }
+
+    fn report_conflict(&mut self, winner: Definition<'a>, other: Definition<'a>) {
+        let winning_path = winner.file.path().display();
+        if other.file.listed.rank == winner.file.listed.rank {
+            let place = other.parsed.place_of(other.entry);
+            self.findings
+                .error(format_args!("{place}: duplicate id; it is also at {winning_path}:{}", winner.entry.line));
+            return;
+        }
+        self.overridden.entry(other.file.path()).or_insert_with(|| {
+            let extension = other.file.listed.rank.format.extension();
+            let place = other.parsed.place_of(other.entry);
+            format!("{place} is not used; {winning_path} wins over the .{extension} messages that it repeats")
+        });
+    }
+}

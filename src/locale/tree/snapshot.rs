@@ -1,0 +1,67 @@
+//! The whole tree as it was last read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::locale::Locale;
+use super::roots::Roots;
+use crate::findings::Findings;
+use crate::locale::table::Table;
+use crate::locale::tag::Tag;
+
+/// The locales whose files a reload looks at, besides the new ones.
+pub enum Rescan {
+    All,
+    Only(BTreeSet<Tag>),
+}
+
+pub struct Tree {
+    pub(super) dir: PathBuf,
+    pub(super) roots: Result<Roots, String>,
+    /// If the roots cannot be listed, those of the last load.
+    pub(super) locales: BTreeMap<Tag, Arc<Locale>>,
+    bidi_isolation: bool,
+}
+
+impl Tree {
+    pub fn load(dir: &Path, bidi_isolation: bool, previous: Option<&Self>, rescan: &Rescan) -> Self {
+        let known = previous.map(|previous| previous.locales.clone()).unwrap_or_default();
+        let is_comparable =
+            previous.is_some_and(|previous| previous.roots.is_ok() && previous.bidi_isolation == bidi_isolation);
+        let is_unchanged = |tag| is_comparable && matches!(rescan, Rescan::Only(changed) if !changed.contains(tag));
+
+        let roots = Roots::list(dir);
+        let Ok(Roots { by_tag, .. }) = &roots else {
+            return Self { dir: dir.to_owned(), roots, locales: known, bidi_isolation };
+        };
+        let mut locales = BTreeMap::new();
+        for (tag, roots) in by_tag {
+            let locale = match known.get(tag) {
+                Some(locale) if locale.roots == *roots && is_unchanged(tag) => locale.clone(),
+                previous => Arc::new(Locale::load(tag, roots, bidi_isolation, previous.map(Arc::as_ref))),
+            };
+            locales.insert(tag.clone(), locale);
+        }
+        Self { dir: dir.to_owned(), roots, locales, bidi_isolation }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.locales.values().filter_map(|locale| locale.table.as_ref())
+    }
+
+    /// The findings that belong to no one locale.
+    pub fn findings(&self) -> Findings {
+        let mut findings = Findings::default();
+        match &self.roots {
+            Ok(roots) => roots.warnings.iter().for_each(|warning| findings.warn(warning)),
+            Err(why) => findings.error(format_args!("locales.dir: {why}")),
+        }
+        findings
+    }
+
+    pub fn locale_findings(&self) -> impl Iterator<Item = (&Tag, &Findings)> {
+        let all = self.locales.iter().map(|(tag, locale)| (tag, &locale.findings));
+        all.filter(|(_, findings)| **findings != Findings::default())
+    }
+}

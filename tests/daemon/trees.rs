@@ -1,0 +1,180 @@
+//! Studios' translation trees, in which most files are not ours.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::support::*;
+
+const STILL: &str = "clock.frozen_at = '00:00'";
+const GOOD: &str = "table-604 = Zeit";
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+fn tree(files: Files) -> Folder {
+    let folder = Folder::new(STILL);
+    for (path, text) in files {
+        folder.write(&format!("locales/{path}"), text);
+    }
+    folder
+}
+
+/// Serves the tree, and expects `text` in German, no error, and one warning with each of `warnings`.
+async fn assert_loads(folder: Folder, text: &str, warnings: &[&str]) -> Daemon {
+    let daemon = folder.serve().await;
+    let found = daemon.reload().await;
+    assert_eq!((daemon.clock_in("", "de").await.text.as_str(), &found.errors[..]), (text, &[][..]));
+    let unusual: Vec<_> = found.warnings.iter().filter(|warning| !warning.contains("so they fall back")).collect();
+    let is_as_expected = unusual.iter().zip(warnings).all(|(found, expected)| found.contains(expected));
+    assert!(is_as_expected && unusual.len() == warnings.len(), "want {warnings:?}: {unusual:?}");
+    daemon
+}
+
+async fn assert_turns_to(stream: &mut Stream, text: &str) {
+    stream.until(|clock| clock.text == text).await;
+}
+
+#[tokio::test]
+async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
+    let sad_messages: String = (0..70).map(|n| format!("m{n} = {{ $n ->\n *[other] :(\n }}\n")).collect();
+    let too_deep = format!("deep = {}", "{ $hour ->\n *[other] ) ".repeat(5_000));
+    let cases: [(Files, &[&str]); 10] = [
+        (&[("de/shop.ftl", "")], &["shop.ftl: the file is empty"]),
+        (&[("de/shop.ftl", "a = b\nc = {\nd = {")], &["shop.ftl:2: c: syntax error"]),
+        (&[("de/a.ftl", "ok = OK"), ("de/b.ftl", "ok = OK\nok = Gut")], &[]),
+        (&[("de/shop.ftl", &sad_messages)], &[]),
+        (&[("de/shop.ftl", &too_deep)], &["shop.ftl:1: deep: more than 64 brackets"]),
+        (&[("de/shop.ftl", "a = { DATETIME($when) } { -nowhere }\ntable-lamp = Lampe")], &[]),
+        (&[("de/shop.ftl", "a\0 \0=\0")], &["shop.ftl:1: these bytes are not UTF-8"]),
+        (&[("de/clock.ftl", "a = {\ntable-604 = Zeit\nb = \0\na = b")], &["clock.ftl:1: a: syntax error"]),
+        (&[("de/ingame.stf", "")], &["ingame.stf: the table has none"]),
+        (&[("fonts/readme.txt", "Fonts"), ("de/voice/a.ogg", "\0")], &[]),
+    ];
+    for (files, warnings) in cases {
+        assert_loads(tree(&[&[("de/clock.ftl", GOOD)], files].concat()), "Zeit", warnings).await;
+    }
+}
+
+#[tokio::test]
+async fn a_locale_may_have_2000_files_and_no_more() {
+    let folder = tree(&[("de/clock.ftl", GOOD)]);
+    (1..2_000).for_each(|n| folder.write(&format!("locales/de/{}/{n}.ftl", n % 40), "ok = OK"));
+    let daemon = assert_loads(folder, "Zeit", &[]).await;
+    daemon.folder.write("locales/de/one-more.ftl", "ok = OK");
+    daemon.cli("reload").await.fails_with("locales/de: more than the limit of 2000 string files");
+    assert_eq!(daemon.clock_in("", "de").await.text, "Zeit");
+}
+
+#[tokio::test]
+async fn many_troubled_files_hide_no_warning_about_ours() {
+    let folder = tree(&[("de/ui/hud.ftl", "table-604 = Zeit\nTable-1330 = Ratte")]);
+    (0..40).for_each(|n| folder.write(&format!("locales/de/{n}.ftl"), ""));
+    let warnings = [&["Table-1330 is not read"][..], &["is empty"; 19], &["21 more files have warnings"]].concat();
+    assert_loads(folder, "Zeit", &warnings).await;
+}
+
+#[tokio::test]
+async fn our_strings_may_be_at_any_depth_or_in_a_flat_file() {
+    for path in ["de/ui/hud/clock.ftl", "de.ftl", "de_DE.FTL"] {
+        assert_loads(tree(&[(path, GOOD)]), "Zeit", &[]).await;
+    }
+    let spread = [("de.ftl", "table-604 = { -name } { $branch }"), ("de/a/b.ftl", "-name = Zeit\ntable-1330 = Ratte")];
+    assert_loads(tree(&spread), "Zeit Ratte", &[]).await;
+    assert_loads(tree(&[("clock.ftl", GOOD)]), "子（0时）", &["clock.ftl: ignored; put it in a folder"]).await;
+}
+
+#[tokio::test]
+async fn the_file_nearer_the_top_wins_and_at_the_same_depth_neither_does() {
+    let deeper = ("de/old/hud.ftl", "table-604 = alt\ntable-1330 = Maus\nbroken = {");
+    let folder = tree(&[("de/clock.ftl", "table-604 = Zeit { $branch }\ntable-1330 = Ratte"), deeper]);
+    let daemon =
+        assert_loads(folder, "Zeit Ratte", &["hud.ftl:1: table-604 is not used; locales/de/clock.ftl wins"]).await;
+
+    daemon.folder.write("locales/de/hud.ftl", "\ntable-1330 = Maus");
+    daemon.cli("reload").await.fails_with("hud.ftl:2: table-1330: duplicate id; it is also at locales/de/clock.ftl:2");
+    daemon.folder.rename("locales/de/hud.ftl", "locales/de/old/more.ftl");
+    daemon.cli("reload").await.ok();
+    daemon.folder.write("locales/DE/other.ftl", "table-1331 = Büffel");
+    daemon.cli("reload").await.fails_with("locales/DE and locales/de are the same locale");
+}
+
+#[tokio::test]
+async fn a_folder_without_our_strings_is_no_locale() {
+    let files = [("vi/shop.ftl", "buy = Mua"), ("fr/clock.ftl", "table-604 =\n"), ("fonts/readme.txt", "Fonts")];
+    let daemon = assert_loads(tree(&files), "子（0时）", &[]).await;
+    assert_eq!(daemon.clock_in("", "vi").await.text, "Giờ Tý (0 giờ)");
+    let listed: Vec<_> = daemon.status().await.locales.into_iter().map(|locale| locale.source).collect();
+    assert_eq!(listed, ["embedded"; 8]);
+}
+
+#[tokio::test]
+async fn copies_and_links_add_no_locale_and_no_conflict() {
+    let files = [("de/clock.ftl", GOOD), ("de-x-old/clock.ftl", "table-604 = alt"), ("fr.bak/clock.ftl", GOOD)];
+    let folder = tree(&files);
+    for (target, link) in [("..", "up"), (".", "here"), ("nowhere", "gone"), ("nowhere", ".#clock.ftl")] {
+        symlink(target, folder.path(&format!("locales/de/{link}"))).unwrap();
+    }
+    assert_loads(folder, "Zeit", &["fr.bak: ignored", "de-x-old: ignored"]).await;
+}
+
+#[tokio::test]
+async fn beside_ingame_stf_the_games_other_tables_are_ignored() {
+    let skills = ("de/skillstr.stf", "604 \"Feuer %f\"\n1330 \"Eis");
+    let ingame = ("de/ingame.stf", "604 \"%s, %d Uhr\"");
+    assert_loads(tree(&[ingame, skills]), "子, 0 Uhr", &[]).await;
+    assert_loads(tree(&[("de/clock.ftl", "table-1330 = Ratte"), ingame, skills]), "Ratte, 0 Uhr", &[]).await;
+    tree(&[skills]).run("check").await.fails_with("skillstr.stf:1: 604: ");
+}
+
+#[tokio::test]
+async fn tabs_and_deep_nesting_in_our_strings_are_errors_that_say_so() {
+    let too_deep = format!("table-604 = {}", "{ $hour ->\n *[other] ) ".repeat(5_000));
+    for (text, says) in [
+        (
+            "table-604 = { $hour ->\n\t[0] a\n\t*[other] b\n}",
+            "clock.ftl:2: table-604: a tab stands where Fluent wants spaces",
+        ),
+        (&too_deep, "clock.ftl:1: table-604: more than 64 brackets are open"),
+    ] {
+        tree(&[("de/clock.ftl", text)]).run("check").await.fails_with(says);
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_feeds_our_strings_is_followed_and_keeps_its_last_good_version() {
+    let files = [
+        ("de/hud.ftl", "table-604 = { -game } { logo.short }"),
+        ("de/ui/brand.ftl", "-game = eins\nlogo =\n .short = !"),
+    ];
+    let daemon = assert_loads(tree(&files), "eins !", &[]).await;
+    let mut stream = daemon.watch("", "de").await;
+    daemon.folder.write("locales/de/ui/brand.ftl", "-game = zwei\nlogo = { -nowhere }\n .short = ?");
+    assert_turns_to(&mut stream, "zwei ?").await;
+
+    for (file, text, says) in [
+        ("ui/brand.ftl", "\n-game = {\nlogo =\n .short = ?", "brand.ftl:2: -game: syntax error"),
+        ("ui/brand.ftl", "", "brand.ftl: the file is empty"),
+        ("hud.ftl", "", "hud.ftl: the file is empty"),
+        ("shop.ftl", "ok = OK", "hud.ftl: the file is empty"),
+    ] {
+        daemon.folder.write(&format!("locales/de/{file}"), text);
+        daemon.cli("reload").await.fails_with(says);
+        assert_eq!(daemon.clock_in("", "de").await.text, "zwei ?");
+    }
+    fs::remove_dir_all(daemon.folder.path("locales/de/ui")).unwrap();
+    fs::remove_file(daemon.folder.path("locales/de/hud.ftl")).unwrap();
+    assert_turns_to(&mut stream, "子（0时）").await;
+}
+
+#[tokio::test]
+async fn new_files_and_saves_of_unused_ones_are_seen_in_a_tree_too_large_for_one_sweep() {
+    let folder = tree(&[("de/ui/hud/clock.ftl", GOOD)]);
+    for tag in ["bg", "cs", "da", "de", "fr"] {
+        (0..300).for_each(|n| folder.write(&format!("locales/{tag}/ui/{n}.ftl"), "ok = OK"));
+    }
+    let daemon = folder.serve().await;
+    let (mut german, mut french) = (daemon.watch("", "de").await, daemon.watch("", "fr").await);
+    daemon.folder.write("locales/de/ui/new.ftl", "table-604 = neu");
+    assert_turns_to(&mut german, "neu").await;
+    daemon.folder.write("locales/fr/ui/7.ftl", "table-604 = sept");
+    assert_turns_to(&mut french, "sept").await;
+}
