@@ -1,7 +1,7 @@
 //! Checks every path through a locale's messages, also those that no hour of the day takes.
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
 
@@ -60,11 +60,19 @@ impl<'a> Lint<'a> {
     }
 
     fn error(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.error(with_place(self.current_source(), piece, what));
+        self.findings.error(self.with_place(piece, what));
     }
 
     fn warn(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.warn(with_place(self.current_source(), piece, what));
+        self.findings.warn(self.with_place(piece, what));
+    }
+
+    /// Prefixes `what` with the file, line and id of `piece`.
+    fn with_place(&self, piece: &str, what: impl Display) -> String {
+        match self.current_source() {
+            Some(source) => format!("{}: {what}", source.place_of(piece)),
+            None => what.to_string(),
+        }
     }
 
     fn current_source(&self) -> Option<&'a Source> {
@@ -212,12 +220,4 @@ impl<'a> Lint<'a> {
             }
         }
     }
-}
-
-/// Prefixes `what` with the file, line and id of `piece`.
-fn with_place(within: Option<&Source>, piece: &str, what: impl Display) -> impl Display {
-    fmt::from_fn(move |f| match within {
-        Some(source) => write!(f, "{}: {what}", source.place_of(piece)),
-        None => what.fmt(f),
-    })
 }

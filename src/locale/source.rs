@@ -1,13 +1,11 @@
 //! One Fluent message or term that the clock needs, and where it was written.
 
-use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use fluent::FluentResource;
 use fluent_syntax::ast::{self, Pattern};
 
 use super::parsed_file::{Body, Entry, ParsedFile};
-use crate::text::line_at;
 
 #[derive(Clone)]
 pub struct Source {
@@ -15,6 +13,7 @@ pub struct Source {
     pub file: Arc<ParsedFile>,
     pub resource: Arc<FluentResource>,
     first_line: usize,
+    line_end_offsets: Arc<[usize]>,
 }
 
 impl Source {
@@ -23,7 +22,13 @@ impl Source {
         let Body::Fluent(text) = &entry.body else { return None };
         // Errors can only be in stray text after the definition, which is an entry of its own.
         let resource = FluentResource::try_new(text.clone()).unwrap_or_else(|(resource, _)| resource);
-        Some(Self { id: entry.id.clone(), file: file.clone(), resource: Arc::new(resource), first_line: entry.line })
+        Some(Self {
+            id: entry.id.clone(),
+            file: file.clone(),
+            resource: Arc::new(resource),
+            first_line: entry.line,
+            line_end_offsets: text.match_indices('\n').map(|(offset, _)| offset).collect(),
+        })
     }
 
     pub fn all_in(file: ParsedFile) -> Vec<Self> {
@@ -43,17 +48,14 @@ impl Source {
     }
 
     /// `file:line: id`.
-    pub fn place(&self) -> impl Display {
+    pub fn place(&self) -> String {
         self.place_of(self.resource.source())
     }
 
-    /// `file:line: id` of `piece`, which is a slice of this source's text. Lines are counted only when it is shown.
-    pub fn place_of(&self, piece: &str) -> impl Display {
-        let text = self.resource.source();
-        let offset = piece.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
-        fmt::from_fn(move |f| {
-            let line = self.first_line + line_at(text, offset) - 1;
-            write!(f, "{}:{line}: {}", self.file.path.display(), self.id)
-        })
+    /// `file:line: id` of `piece`, which is a slice of this source's text.
+    pub fn place_of(&self, piece: &str) -> String {
+        let offset = piece.as_ptr().addr().wrapping_sub(self.resource.source().as_ptr().addr());
+        let line = self.first_line + self.line_end_offsets.partition_point(|&end| end < offset);
+        format!("{}:{line}: {}", self.file.path.display(), self.id)
     }
 }

@@ -108,7 +108,7 @@ impl Table {
 
     fn record_error(&mut self, table_id: u32, why: &str) {
         let id = message_id(table_id);
-        let place = self.sources.iter().find(|source| source.id == id).map_or(id, |source| source.place().to_string());
+        let place = self.sources.iter().find(|source| source.id == id).map_or(id, Source::place);
         self.findings.error(format_args!("{place}: {why}"));
     }
 

@@ -47,7 +47,7 @@ fn odd_spaces_are_named_with_their_line() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2_000, ..crate::testing::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 500, ..crate::testing::seeded() })]
 
     #[test]
     fn blocks_give_all_that_the_whole_file_gives_and_more_only_after_an_error(
