@@ -60,7 +60,7 @@ fn print_locale(
         catalog.has_match_for(&tag),
         "no locale matches {tag}; want table-604 in {tag}/clock.ftl, inside --dir or locales.dir"
     );
-    let strings = catalog.strings(&[tag]);
+    let strings = catalog.strings(&[tag], DEFAULT_WORLD);
     if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale) {
         output::print_diagnostic("locale", format_args!("{tag} from {origin}"));
     }

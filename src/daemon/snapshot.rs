@@ -57,7 +57,9 @@ impl Moment {
     }
 
     pub fn plan(&self, world: &str, locales: &[Tag]) -> Result<Plan, Refusal> {
-        self.plan_with_strings(world, self.snapshot.setup.catalog.strings(locales))
+        // First, so that a client cannot have labels rendered for a world of its own invention.
+        self.snapshot.state.world(world)?;
+        self.plan_with_strings(world, self.snapshot.setup.catalog.strings(locales, world))
     }
 
     pub(super) fn plan_with_strings(&self, name: &str, Strings { locale, labels }: Strings) -> Result<Plan, Refusal> {

@@ -78,10 +78,10 @@ impl Catalog {
     }
 
     /// The strings for someone who asked for `wanted`, best first.
-    pub fn strings(&self, wanted: &[Tag]) -> Strings {
+    pub fn strings(&self, wanted: &[Tag], world: &str) -> Strings {
         let tags = wanted.iter().chain(&self.fallback);
         let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
-        self.labels.strings(&order)
+        self.labels.strings(&order, world)
     }
 
     pub fn has_match_for(&self, wanted: &Tag) -> bool {

@@ -1,17 +1,16 @@
 //! Checks every path through a locale's messages, also those that no hour of the day takes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 
-use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, VariantKey};
+use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, Variant, VariantKey};
 
 use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
 use super::reference::Reference;
 use super::source::Source;
-use crate::clock::Period;
+use super::variables::Variable;
 use crate::findings::Findings;
 
-const TEMPLATE_VARIABLES: [&str; 7] = ["branch", "branch_index", "hour", "minute", "hh", "mm", "period"];
 /// The only options of `NUMBER` that Fluent acts on.
 const NUMBER_OPTIONS: [&str; 2] = ["minimumFractionDigits", "type"];
 /// Fluent's plural rules overflow on long numbers, and it pads to any number of digits that it is asked for.
@@ -32,7 +31,9 @@ pub struct Lint<'a> {
     stack: Vec<Frame<'a>>,
     expression_count: usize,
     pub findings: Findings,
-    pub uses_minutes: bool,
+    pub used_variables: BTreeSet<Variable>,
+    /// The worlds that a selector on `$world` names.
+    pub named_worlds: BTreeSet<String>,
 }
 
 impl<'a> Lint<'a> {
@@ -42,10 +43,11 @@ impl<'a> Lint<'a> {
             stack: Vec::new(),
             expression_count: 0,
             findings: Findings::default(),
-            uses_minutes: false,
+            used_variables: BTreeSet::new(),
+            named_worlds: BTreeSet::new(),
         };
         for table_id in table_ids() {
-            let variables = if table_id == TEMPLATE_ID { TEMPLATE_VARIABLES.to_vec() } else { Vec::new() };
+            let variables = if table_id == TEMPLATE_ID { Variable::ALL.map(Variable::name).into() } else { Vec::new() };
             let reference = Reference::message(&message_id(table_id), None);
             if let Some((source, pattern)) = lint.resolve(&reference) {
                 lint.check_in_frame(Frame { reference, source, variables }, pattern);
@@ -129,9 +131,10 @@ impl<'a> Lint<'a> {
         if self.current_source().is_none_or(|source| source.file.is_converted) {
             return;
         }
-        let variables = TEMPLATE_VARIABLES.map(|name| format!("${name}"));
-        let mut forms = variables.iter().map(String::as_str).chain(["%s", "%d"]);
-        if let Some(form) = forms.find(|form| text.contains(form)) {
+        let words = text.split('$').skip(1).filter_map(|rest| rest.split(|c| !is_name_character(c)).next());
+        let variable = words.filter_map(Variable::from_name).map(|variable| format!("${}", variable.name())).next();
+        let conversion = ["%s", "%d"].into_iter().find(|conversion| text.contains(conversion));
+        if let Some(form) = variable.as_deref().or(conversion) {
             self.warn(text, format_args!("{form} is shown as it stands; write a variable like {{ $branch }}"));
         }
     }
@@ -142,26 +145,38 @@ impl<'a> Lint<'a> {
             Expression::Inline(inline) => return self.check_inline(inline),
             Expression::Select { selector, variants } => (selector, variants),
         };
-        let selects_on = match selector {
-            InlineExpression::VariableReference { id } => Some(id.name),
+        let variable = match selector {
+            InlineExpression::VariableReference { id } => Variable::from_name(id.name),
             _ => None,
         };
+        self.used_variables.extend(variable);
         // A term may select on a parameter that it was not given: it gets the default variant.
         let is_in_term = self.stack.iter().any(|frame| frame.reference.is_term());
-        if selects_on.is_none() || !is_in_term {
+        if !(is_in_term && matches!(selector, InlineExpression::VariableReference { .. })) {
             self.check_inline(selector);
         }
         for variant in variants {
-            if let (Some("period"), VariantKey::Identifier { name }) = (selects_on, &variant.key)
-                && !variant.default
-                && !Period::ALL.iter().any(|period| period.name() == *name)
-            {
-                self.warn(name, format_args!("$period is never [{name}]; it is morning, day, dusk or night"));
-            }
-            if let (Some("hh" | "mm"), VariantKey::NumberLiteral { value }) = (selects_on, &variant.key) {
-                self.warn(value, format_args!("$hh and $mm are text, and never [{value}]; choose by $hour or $minute"));
+            if let Some(variable) = variable {
+                self.check_variant_key(variable, variant);
             }
             self.check_pattern(&variant.value);
+        }
+    }
+
+    /// Warns of a variant that the variable can never choose.
+    fn check_variant_key(&mut self, variable: Variable, variant: &'a Variant<&'a str>) {
+        match (variable, &variant.key) {
+            (Variable::Hh | Variable::Mm, VariantKey::NumberLiteral { value }) => {
+                self.warn(value, format_args!("$hh and $mm are text, and never [{value}]; choose by $hour or $minute"));
+            }
+            (Variable::World, VariantKey::Identifier { name }) => _ = self.named_worlds.insert((*name).to_owned()),
+            (_, VariantKey::Identifier { name }) if !variant.default => {
+                if let Some(choices) = variable.choices().filter(|choices| !choices.contains(name)) {
+                    let choices = choices.join(", ");
+                    self.warn(name, format_args!("${} is never [{name}]; it is one of {choices}", variable.name()));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -180,6 +195,9 @@ impl<'a> Lint<'a> {
                 self.check_reference(id.name, reference, self.variables().to_vec());
             }
             InlineExpression::TermReference { id, attribute, arguments } => {
+                for ignored in arguments.iter().flat_map(|arguments| &arguments.positional) {
+                    self.check_inline(ignored);
+                }
                 let mut parameters = Vec::new();
                 for argument in arguments.iter().flat_map(|arguments| &arguments.named) {
                     self.check_inline(&argument.value);
@@ -191,7 +209,7 @@ impl<'a> Lint<'a> {
     }
 
     fn check_variable(&mut self, name: &'a str) {
-        self.uses_minutes |= matches!(name, "minute" | "mm");
+        self.used_variables.extend(Variable::from_name(name));
         match self.variables() {
             known if known.contains(&name) => {}
             [] => self.error(name, format_args!("unknown variable ${name}; only table-604 gets variables")),
@@ -206,10 +224,10 @@ impl<'a> Lint<'a> {
         }
         match arguments.positional.as_slice() {
             [number @ NumberLiteral { .. }] => self.check_inline(number),
-            [VariableReference { id }] if !matches!(id.name, "branch" | "hh" | "mm" | "period") => {
+            [VariableReference { id }] if Variable::from_name(id.name).is_none_or(Variable::is_number) => {
                 self.check_variable(id.name)
             }
-            _ => self.error(name, "NUMBER wants one number: $hour, $minute or $branch_index"),
+            _ => self.error(name, "NUMBER wants one number: $hour, $hour12, $minute or $branch_index"),
         }
         for option in &arguments.named {
             let option_name = option.name.name;
@@ -220,4 +238,8 @@ impl<'a> Lint<'a> {
             }
         }
     }
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
 }

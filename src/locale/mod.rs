@@ -13,7 +13,9 @@ mod table;
 mod tag;
 #[cfg(test)]
 mod tests;
+mod time_format;
 mod tree;
+mod variables;
 
 pub use catalog::{Catalog, LocaleSettings};
 pub use strings::Strings;

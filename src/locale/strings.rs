@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::table::Table;
+use super::variables::{TemplateInput, Variable};
 use crate::clock::{BRANCHES, Labels, Period, TimeOfDay, builtin_text};
 
 /// Clients choose their lists of locales, so the cache must have a bound. Real use stays far below it.
@@ -19,30 +20,40 @@ pub struct Strings {
 /// Renders each chain of locales once, since a day of labels may take thousands of Fluent calls.
 #[derive(Default)]
 pub(super) struct LabelCache {
-    /// The key is the fingerprints of the chain's tables.
-    rendered: Mutex<HashMap<Vec<u64>, Arc<Labels>>>,
+    rendered: Mutex<HashMap<Key, Arc<Labels>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    /// Of the chain's tables.
+    fingerprints: Vec<u64>,
+    /// Only if a template uses it. Otherwise all worlds share one rendering.
+    world: Option<String>,
 }
 
 impl LabelCache {
     /// A copy with the chains whose tables are all among `fingerprints`.
     pub fn for_tables(&self, fingerprints: &HashSet<u64>) -> Self {
         let mut rendered = self.lock().clone();
-        rendered.retain(|chain, _| chain.iter().all(|fingerprint| fingerprints.contains(fingerprint)));
+        rendered.retain(|key, _| key.fingerprints.iter().all(|fingerprint| fingerprints.contains(fingerprint)));
         Self { rendered: Mutex::new(rendered) }
     }
 
-    pub fn strings(&self, order: &[&Table]) -> Strings {
+    pub fn strings(&self, order: &[&Table], world: &str) -> Strings {
         let locale = order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string());
-        Strings { locale, labels: self.labels(&Chain::new(order)) }
+        Strings { locale, labels: self.labels(&Chain::new(order), world) }
     }
 
-    fn labels(&self, chain: &Chain) -> Arc<Labels> {
-        let key: Vec<u64> = chain.0.iter().map(|table| table.fingerprint).collect();
+    fn labels(&self, chain: &Chain, world: &str) -> Arc<Labels> {
+        let key = Key {
+            fingerprints: chain.0.iter().map(|table| table.fingerprint).collect(),
+            world: chain.0.iter().any(|table| table.uses(Variable::World)).then(|| world.to_owned()),
+        };
         if let Some(labels) = self.lock().get(&key) {
             return labels.clone();
         }
         // Render outside the lock, so that other chains need not wait.
-        let labels = Arc::new(chain.render());
+        let labels = Arc::new(chain.render(world));
         let mut rendered = self.lock();
         if rendered.len() == MAX_CACHED_CHAINS
             && let Some(any) = rendered.keys().next().cloned()
@@ -53,7 +64,7 @@ impl LabelCache {
         labels
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Vec<u64>, Arc<Labels>>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<Key, Arc<Labels>>> {
         self.rendered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -79,11 +90,12 @@ impl<'a> Chain<'a> {
     }
 
     fn gains_text_from(&self, table: &Table) -> bool {
-        if !table.has_template() || self.0.iter().any(|earlier| earlier.has_every_text()) {
+        let is_covered = |earlier: &&Table| earlier.has_every_text() || earlier.fingerprint == table.fingerprint;
+        if !table.has_template() || self.0.iter().any(is_covered) {
             return false;
         }
-        let adds_text =
-            |time, period| table.has_text(time, period) && !self.0.iter().any(|earlier| earlier.has_text(time, period));
+        let has_text = |time, period| self.0.iter().any(|earlier| earlier.has_text(time, period) == Some(true));
+        let adds_text = |time, period| table.has_text(time, period) != Some(false) && !has_text(time, period);
         TimeOfDay::all().any(|time| Period::ALL.into_iter().any(|period| adds_text(time, period)))
     }
 
@@ -91,14 +103,16 @@ impl<'a> Chain<'a> {
         self.0.iter().find_map(|table| table.branch_name(index))
     }
 
-    fn text(&self, branch: &str, time: TimeOfDay, period: Period) -> String {
-        let translated = self.0.iter().find_map(|table| table.text(branch, time, period));
-        translated.unwrap_or_else(|| builtin_text(branch, time))
+    fn text(&self, input: TemplateInput) -> String {
+        let translated = self.0.iter().find_map(|table| table.text(input));
+        translated.unwrap_or_else(|| builtin_text(input.branch_name, input.time))
     }
 
-    fn render(&self) -> Labels {
+    fn render(&self, world: &str) -> Labels {
         let branch_names = std::array::from_fn(|index| self.branch_name(index).unwrap_or(BRANCHES[index]).to_owned());
-        let by_the_minute = self.0.iter().any(|table| table.uses_minutes);
-        Labels::render(branch_names, by_the_minute, |branch, time, period| self.text(branch, time, period))
+        let by_the_minute = self.0.iter().any(|table| table.uses_minutes());
+        Labels::render(branch_names, by_the_minute, |branch_name, time, period| {
+            self.text(TemplateInput { branch_name, time, period, world })
+        })
     }
 }

@@ -1,22 +1,26 @@
 //! One locale's strings, checked and ready to render.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use fluent::concurrent::FluentBundle;
-use fluent::{FluentArgs, FluentResource, fluent_args};
+use fluent::{FluentArgs, FluentResource};
 
 use super::lint::Lint;
 use super::messages::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
 use super::parsed_file::digest;
 use super::source::Source;
 use super::tag::Tag;
-use crate::clock::{BRANCHES, Period, TimeOfDay};
+use super::time_format::TimeFormat;
+use super::variables::{TemplateInput, Variable};
+use crate::clock::{BRANCHES, DEFAULT_WORLD, Period, TimeOfDay};
 use crate::findings::Findings;
 
 /// Fluent puts these around each variable if `bidi_isolation` is on.
 const BIDI_ISOLATION_MARKS: [char; 2] = ['\u{2068}', '\u{2069}'];
+/// A template may name any number of worlds, and the check of each takes time.
+const MAX_WORLDS_CHECKED: usize = 100;
 
 pub struct Table {
     pub tag: Tag,
@@ -24,12 +28,13 @@ pub struct Table {
     pub origin: String,
     /// Differs when a file that its strings come from does.
     pub fingerprint: u64,
-    pub uses_minutes: bool,
     /// It has only warnings.
     pub(super) findings: Findings,
     pub(super) sources: Vec<Source>,
     bidi_isolation: bool,
-    /// Where it has no text, by the minute or, if it uses none, by the hour.
+    used_variables: BTreeSet<Variable>,
+    time_format: TimeFormat,
+    /// Where it has no text in the default world, by the minute or, if it uses none, by the hour.
     blanks: HashSet<(TimeOfDay, Period)>,
     branches: [Option<String>; 12],
     bundle: FluentBundle<Arc<FluentResource>>,
@@ -43,21 +48,21 @@ impl Table {
         sources: Vec<Source>,
         bidi_isolation: bool,
     ) -> Result<Self, Findings> {
-        let Lint { mut findings, uses_minutes, .. } = Lint::run(&sources);
+        let Lint { mut findings, used_variables, named_worlds, .. } = Lint::run(&sources);
         let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
         bundle.set_use_isolating(bidi_isolation);
         findings.ok_or_record(bundle.add_builtins());
         for source in &sources {
             bundle.add_resource_overriding(source.resource.clone());
         }
-        if !findings.errors.is_empty() {
-            return Err(findings);
-        }
+        let time_format = findings.ok_or_record(TimeFormat::new(&tag));
+        let Some(time_format) = time_format.filter(|_| findings.errors.is_empty()) else { return Err(findings) };
         let mut table = Self {
             fingerprint: Self::fingerprint(&tag, &sources, bidi_isolation),
             tag,
             origin,
-            uses_minutes,
+            used_variables,
+            time_format,
             findings,
             sources,
             bidi_isolation,
@@ -65,7 +70,7 @@ impl Table {
             branches: Default::default(),
             bundle,
         };
-        table.check_by_rendering();
+        table.check_by_rendering(&named_worlds);
         if !table.findings.errors.is_empty() {
             return Err(table.findings);
         }
@@ -93,16 +98,21 @@ impl Table {
     }
 
     /// Renders everything once, so that errors show at load time. Fills in `branches` and `blanks`.
-    fn check_by_rendering(&mut self) {
+    fn check_by_rendering(&mut self, named_worlds: &BTreeSet<String>) {
         for (index, id) in BRANCH_IDS.into_iter().enumerate() {
             match self.format(id, None) {
                 Ok(name) => self.branches[index] = name,
                 Err(why) => self.record_error(id, &why),
             }
         }
-        match self.render_every_text() {
+        match self.find_blanks(DEFAULT_WORLD, self.uses_minutes()) {
             Ok(blanks) => self.blanks = blanks,
             Err(why) => self.record_error(TEMPLATE_ID, &why),
+        }
+        for world in named_worlds.iter().take(MAX_WORLDS_CHECKED) {
+            if let Err(why) = self.find_blanks(world, false) {
+                self.record_error(TEMPLATE_ID, &why);
+            }
         }
     }
 
@@ -112,15 +122,17 @@ impl Table {
         self.findings.error(format_args!("{place}: {why}"));
     }
 
-    /// Returns the times and periods at which the template gives no text.
-    fn render_every_text(&self) -> Result<HashSet<(TimeOfDay, Period)>, String> {
+    /// Renders a whole day. Returns the times and periods at which the template gives no text.
+    fn find_blanks(&self, world: &str, by_the_minute: bool) -> Result<HashSet<(TimeOfDay, Period)>, String> {
+        // Periods in one group give the same text.
+        let group_size = if self.uses(Variable::Period) { 1 } else { Period::ALL.len() };
         let mut blanks = HashSet::new();
-        for time in TimeOfDay::all().filter(|time| self.uses_minutes || time.minute() == 0) {
+        for time in TimeOfDay::all().filter(|time| by_the_minute || time.minute() == 0) {
             let index = usize::from(time.branch());
-            let branch = self.branch_name(index).unwrap_or(BRANCHES[index]);
-            for period in Period::ALL {
-                if self.try_text(branch, time, period)?.is_none() {
-                    blanks.insert((time, period));
+            let branch_name = self.branch_name(index).unwrap_or(BRANCHES[index]);
+            for periods in Period::ALL.chunks(group_size) {
+                if self.try_text(TemplateInput { branch_name, time, period: periods[0], world })?.is_none() {
+                    blanks.extend(periods.iter().map(|&period| (time, period)));
                 }
             }
         }
@@ -129,11 +141,12 @@ impl Table {
 
     fn warn_of_missing_messages(&mut self) {
         let mut missing = Vec::new();
-        if !self.has_every_text() {
+        if !self.blanks.is_empty() {
             missing.push(message_id(TEMPLATE_ID));
         }
+        let shows_branch_names = self.uses(Variable::Branch) || !self.blanks.is_empty();
         for (id, name) in BRANCH_IDS.into_iter().zip(&self.branches) {
-            if name.is_none() {
+            if shows_branch_names && name.is_none() {
                 missing.push(message_id(id));
             }
         }
@@ -151,31 +164,36 @@ impl Table {
         self.bundle.has_message(&message_id(TEMPLATE_ID))
     }
 
+    pub fn uses(&self, variable: Variable) -> bool {
+        self.used_variables.contains(&variable)
+    }
+
+    pub fn uses_minutes(&self) -> bool {
+        self.used_variables.iter().any(|variable| variable.changes_by_the_minute())
+    }
+
+    /// Whether it has a text for every time, period and world.
     pub fn has_every_text(&self) -> bool {
-        self.blanks.is_empty()
+        self.blanks.is_empty() && !self.uses(Variable::World)
     }
 
-    pub fn has_text(&self, time: TimeOfDay, period: Period) -> bool {
-        let time = if self.uses_minutes { time } else { TimeOfDay::hm(time.hour().into(), 0) };
-        !self.blanks.contains(&(time, period))
+    /// `None` if that depends on the world.
+    pub fn has_text(&self, time: TimeOfDay, period: Period) -> Option<bool> {
+        if self.uses(Variable::World) {
+            return None;
+        }
+        let time = if self.uses_minutes() { time } else { TimeOfDay::hm(time.hour().into(), 0) };
+        Some(!self.blanks.contains(&(time, period)))
     }
 
-    /// `None` if this locale has no template that works with `branch`, which may be another locale's.
-    pub fn text(&self, branch: &str, time: TimeOfDay, period: Period) -> Option<String> {
-        self.try_text(branch, time, period).ok().flatten()
+    /// `None` if this locale has no template that works with the input.
+    pub fn text(&self, input: TemplateInput) -> Option<String> {
+        self.try_text(input).ok().flatten()
     }
 
-    fn try_text(&self, branch: &str, time: TimeOfDay, period: Period) -> Result<Option<String>, String> {
-        let variables = fluent_args![
-            "branch" => branch,
-            "branch_index" => time.branch(),
-            "hour" => time.hour(),
-            "minute" => time.minute(),
-            "hh" => format!("{:02}", time.hour()),
-            "mm" => format!("{:02}", time.minute()),
-            "period" => period.name(),
-        ];
-        self.format(TEMPLATE_ID, Some(&variables))
+    fn try_text(&self, input: TemplateInput) -> Result<Option<String>, String> {
+        let value = |variable: &Variable| (variable.name(), variable.value(input, &self.time_format));
+        self.format(TEMPLATE_ID, Some(&self.used_variables.iter().map(value).collect()))
     }
 
     fn format(&self, table_id: u32, variables: Option<&FluentArgs>) -> Result<Option<String>, String> {

@@ -18,7 +18,7 @@ fn tags(list: &str) -> Vec<Tag> {
 }
 
 fn text_at(catalog: &Catalog, wanted: &str, hour: u16) -> String {
-    catalog.strings(&tags(wanted)).labels.text(TimeOfDay::hm(hour, 5), Period::Night).to_owned()
+    catalog.strings(&tags(wanted), "default").labels.text(TimeOfDay::hm(hour, 5), Period::Night).to_owned()
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_tag_finds_its_closest_locale() {
         ("und", "und"),
         ("", "und"),
     ] {
-        assert_eq!(catalog.strings(&tags(wanted)).locale, found, "{wanted}");
+        assert_eq!(catalog.strings(&tags(wanted), "default").locale, found, "{wanted}");
     }
 }
 
@@ -63,8 +63,18 @@ fn a_blank_text_falls_back_and_lists_that_add_nothing_share_one_rendering() {
     let [de, fr, it] = [blank_at(3, "de"), blank_at(3, "fr"), blank_at(4, "it")];
     let catalog = catalog(&[("de", &de), ("fr", &fr), ("it", &it)], "");
     assert_eq!([2, 3].map(|hour| text_at(&catalog, "de fr it", hour)), ["de 05", "it 05"]);
-    let labels = |wanted| catalog.strings(&tags(wanted)).labels;
+    let labels = |wanted| catalog.strings(&tags(wanted), "default").labels;
     assert!(std::sync::Arc::ptr_eq(&labels("de it"), &labels("de de fr it fr it")));
+}
+
+#[test]
+fn only_a_template_that_uses_the_world_is_rendered_for_each() {
+    let de = "table-604 = { $world ->\n [event] { \"\" }\n *[other] { $world }\n }";
+    let catalog = catalog(&[("de", de), ("fr", "table-604 = heure")], "");
+    let labels = |wanted, world| catalog.strings(&tags(wanted), world).labels;
+    let texts = ["event", "moon"].map(|world| labels("de de fr", world).text(TimeOfDay::NOON, Period::Day).to_owned());
+    assert_eq!(texts, ["heure", "moon"]);
+    assert!(std::sync::Arc::ptr_eq(&labels("fr de", "event"), &labels("fr de", "moon")));
 }
 
 #[test]
@@ -113,12 +123,13 @@ fn a_fault_is_named_with_its_line_and_id() {
         (&format!("table-604 = {many_references}"), "table-604: more than the limit of 1000 references"),
         (&nested, "brackets are open"),
         (&long, "clock.ftl:1: table-604: longer than the limit of 256"),
+        (&format!("table-604 = {{ $world ->\n [event] {}\n *[other] x\n }}", "x".repeat(300)), "limit of 256"),
         (&exponential, "too many references"),
     ] {
         let catalog = catalog(&[("de", text)], "");
         let errors = catalog.all_findings().errors;
         assert!(errors.iter().any(|error| error.contains(expected)), "{expected}: {errors:?}");
-        assert_eq!(catalog.strings(&tags("de")).locale, "und");
+        assert_eq!(catalog.strings(&tags("de"), "default").locale, "und");
     }
 }
 
@@ -139,6 +150,7 @@ fn what_would_silently_do_nothing_is_a_warning() {
         ),
         ("table-604 = { $period ->\n [dawn] a\n *[other] b\n }", "$period is never [dawn]"),
         ("table-604 = { $hh ->\n [12] a\n *[other] b\n }", "choose by $hour or $minute"),
+        ("table-604 = { $meridiem ->\n [AM] a\n *[pm] b\n }", "$meridiem is never [AM]; it is one of am, pm"),
         ("table-604 = %s (%d)", "%s is shown as it stands"),
         ("table-604 = $branch", "$branch is shown as it stands"),
         ("Table-604 = x", "Table-604 is not read"),

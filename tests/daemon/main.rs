@@ -19,5 +19,6 @@ mod settings;
 mod state;
 mod support;
 mod tags;
+mod template;
 mod trees;
 mod upgrade;

@@ -59,7 +59,7 @@ impl Feeds {
         }
         moment.snapshot.state.world(world)?;
         let setup = &moment.snapshot.setup;
-        let strings = setup.catalog.strings(locales);
+        let strings = setup.catalog.strings(locales, world);
         let key = Key {
             generation: setup.generation,
             kind,

@@ -2,13 +2,16 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::clock::{Period, TimeOfDay};
+use crate::locale::variables::TemplateInput;
 
 /// What the table shows at 00:00, if it can be used.
 fn load(table: &str) -> (Option<String>, Findings) {
     let mut findings = Findings::default();
     let compiled = findings.ok_or_record(parse(Path::new("t.stf"), table)).and_then(|file| check(file, &mut findings));
-    let midnight = TimeOfDay::hm(0, 0);
-    let text = compiled.and_then(|table| table.text(table.branch_name(0)?, midnight, Period::Night));
+    let text = compiled.and_then(|table| {
+        let branch_name = table.branch_name(0)?;
+        table.text(TemplateInput { branch_name, time: TimeOfDay::MIDNIGHT, period: Period::Night, world: "default" })
+    });
     (text, findings)
 }
 

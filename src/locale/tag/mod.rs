@@ -57,6 +57,11 @@ impl Tag {
     pub fn language_id(&self) -> LanguageIdentifier {
         self.written.clone()
     }
+
+    /// For looking up ICU4X's data.
+    pub fn canonical(&self) -> icu_locale::LanguageIdentifier {
+        cldr::canonical(&self.written)
+    }
 }
 
 impl fmt::Display for Tag {

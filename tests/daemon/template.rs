@@ -1,0 +1,42 @@
+//! What `table-604` can say.
+
+use crate::support::*;
+
+const WORLDS: &str = "clock.frozen_at = '17:05'
+worlds.midnight.frozen_at = '00:30'
+worlds.noon.frozen_at = '12:00'";
+
+async fn texts_of(daemon: &Daemon, template: &str) -> Vec<String> {
+    daemon.folder.write("locales/de.ftl", format!("table-604 = {template}"));
+    let ReloadResponse { errors, warnings, .. } = daemon.reload().await;
+    assert_eq!((errors, warnings), (vec![], vec![]), "{template}");
+    let mut texts = Vec::new();
+    for world in ["default", "midnight", "noon"] {
+        texts.push(daemon.clock_in(world, "de").await.text);
+    }
+    texts
+}
+
+#[tokio::test]
+async fn one_line_gives_each_locales_own_time_on_an_open_stream() {
+    let daemon = Daemon::start(WORLDS).await;
+    let expected = [("en", "5:05 PM"), ("de", "17:05"), ("ar-EG", "٥:٠٥ م"), ("en-GB", "17:05"), ("pirate", "17:05")];
+    let mut streams = Vec::new();
+    for (tag, _) in expected {
+        streams.push(daemon.watch("", tag).await);
+        daemon.folder.write(&format!("locales/{tag}/clock.ftl"), "table-604 = { $time }");
+    }
+    for (stream, (_, text)) in streams.iter_mut().zip(expected) {
+        stream.until(|clock| clock.text == text).await;
+    }
+    assert_eq!(daemon.clock_in("midnight", "en").await.text, "12:30 AM");
+}
+
+#[tokio::test]
+async fn a_template_may_use_the_12_hour_clock_and_the_world_and_then_needs_no_branch_names() {
+    let daemon = Daemon::start(WORLDS).await;
+    assert_eq!(texts_of(&daemon, "{ $hour12 }:{ $mm }{ $meridiem }").await, ["5:05pm", "12:30am", "12:00pm"]);
+    let by_world = "{ $world ->\n [noon] Mittag\n *[other] { $world }\n }";
+    assert_eq!(texts_of(&daemon, by_world).await, ["default", "midnight", "Mittag"]);
+    assert_eq!(daemon.watch("noon", "de").await.next().await.text, "Mittag");
+}
