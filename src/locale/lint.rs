@@ -6,15 +6,12 @@ use std::fmt::Display;
 use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, Variant, VariantKey};
 
 use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
+use super::number::{self, FRACTION_DIGITS, INTEGER_DIGITS, MAX_DIGITS, NUMBERING_SYSTEM};
 use super::reference::Reference;
 use super::source::Source;
 use super::variables::Variable;
 use crate::findings::Findings;
 
-/// The only options of `NUMBER` that Fluent acts on.
-const NUMBER_OPTIONS: [&str; 2] = ["minimumFractionDigits", "type"];
-/// Fluent's plural rules overflow on long numbers, and it pads to any number of digits that it is asked for.
-const MAX_DIGITS: usize = 9;
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
 
@@ -159,6 +156,11 @@ impl<'a> Lint<'a> {
             if let Some(variable) = variable {
                 self.check_variant_key(variable, variant);
             }
+            if let VariantKey::NumberLiteral { value } = variant.key
+                && has_format_options(selector)
+            {
+                self.warn(value, format_args!("NUMBER with options is never [{value}]; choose by the plain variable"));
+            }
             self.check_pattern(&variant.value);
         }
     }
@@ -230,11 +232,28 @@ impl<'a> Lint<'a> {
             _ => self.error(name, "NUMBER wants one number: $hour, $hour12, $minute or $branch_index"),
         }
         for option in &arguments.named {
-            let option_name = option.name.name;
-            if !NUMBER_OPTIONS.contains(&option_name) {
-                self.warn(option_name, format_args!("Fluent ignores {option_name}; for two digits, use $hh and $mm"));
-            } else if matches!(option.value, NumberLiteral { value } if value.len() > 1) {
-                self.error(option_name, format_args!("{option_name} is at most {MAX_DIGITS}"));
+            self.check_inline(&option.value);
+            self.check_number_option(option.name.name, &option.value);
+        }
+    }
+
+    fn check_number_option(&mut self, name: &'a str, value: &InlineExpression<&'a str>) {
+        use InlineExpression::{NumberLiteral, StringLiteral};
+        // The others are known only when they are rendered.
+        let (NumberLiteral { value } | StringLiteral { value }) = *value else { return };
+        match name {
+            "type" => {}
+            INTEGER_DIGITS | FRACTION_DIGITS => match value.parse::<usize>() {
+                Ok(..=MAX_DIGITS) => {}
+                Ok(_) => self.error(name, format_args!("{name} is at most {MAX_DIGITS}")),
+                Err(_) => self.warn(name, format_args!("{name} is ignored; want a whole number")),
+            },
+            NUMBERING_SYSTEM if number::digits_of(value).is_some() => {}
+            NUMBERING_SYSTEM => {
+                self.warn(name, format_args!("there are no digits {value:?}; want the likes of arab, deva or thai"));
+            }
+            _ => {
+                self.warn(name, format_args!("NUMBER ignores {name}; it takes {INTEGER_DIGITS} and {NUMBERING_SYSTEM}"))
             }
         }
     }
@@ -242,4 +261,10 @@ impl<'a> Lint<'a> {
 
 fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Fluent compares a number's options too, when it looks for a variant with the same number.
+fn has_format_options(selector: &InlineExpression<&str>) -> bool {
+    let InlineExpression::FunctionReference { arguments, .. } = selector else { return false };
+    arguments.named.iter().any(|option| [INTEGER_DIGITS, NUMBERING_SYSTEM].contains(&option.name.name))
 }

@@ -4,6 +4,7 @@ mod catalog;
 mod ftl;
 mod lint;
 mod messages;
+mod number;
 mod parsed_file;
 mod reference;
 mod source;

@@ -9,6 +9,7 @@ use fluent::{FluentArgs, FluentResource};
 
 use super::lint::Lint;
 use super::messages::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
+use super::number;
 use super::parsed_file::digest;
 use super::source::Source;
 use super::tag::Tag;
@@ -51,7 +52,8 @@ impl Table {
         let Lint { mut findings, used_variables, named_worlds, .. } = Lint::run(&sources);
         let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
         bundle.set_use_isolating(bidi_isolation);
-        findings.ok_or_record(bundle.add_builtins());
+        bundle.set_formatter(Some(number::format));
+        findings.ok_or_record(bundle.add_function("NUMBER", number::function));
         for source in &sources {
             bundle.add_resource_overriding(source.resource.clone());
         }

@@ -40,3 +40,21 @@ async fn a_template_may_use_the_12_hour_clock_and_the_world_and_then_needs_no_br
     assert_eq!(texts_of(&daemon, by_world).await, ["default", "midnight", "Mittag"]);
     assert_eq!(daemon.watch("noon", "de").await.next().await.text, "Mittag");
 }
+
+#[tokio::test]
+async fn number_pads_and_writes_other_digits() {
+    let daemon = Daemon::start(WORLDS).await;
+    for (template, expected) in [
+        ("{ NUMBER($hour12, minimumIntegerDigits: 2) }", ["05", "12", "12"]),
+        (r#"{ NUMBER($hour, numberingSystem: "arab") }"#, ["١٧", "٠", "١٢"]),
+        (r#"{ NUMBER($minute, minimumIntegerDigits: "2", numberingSystem: "deva") }"#, ["०५", "३०", "००"]),
+        (
+            r#"{ NUMBER($hour, numberingSystem: "fullwide", minimumFractionDigits: 1) }"#,
+            ["１７.０", "０.０", "１２.０"],
+        ),
+        (r#"{ NUMBER($hour, numberingSystem: "hanidec") } { NUMBER($hour) }"#, ["一七 17", "〇 0", "一二 12"]),
+        ("{ NUMBER(1, minimumIntegerDigits: 2) ->\n [one] Stunde\n *[other] Stunden\n }", ["Stunde"; 3]),
+    ] {
+        assert_eq!(texts_of(&daemon, template).await, expected, "{template}");
+    }
+}
