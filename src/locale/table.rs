@@ -77,6 +77,7 @@ impl Table {
             return Err(table.findings);
         }
         table.warn_of_missing_messages();
+        table.warn_of_a_converted_template_without_arguments();
         Ok(table)
     }
 
@@ -119,8 +120,7 @@ impl Table {
     }
 
     fn record_error(&mut self, table_id: u32, why: &str) {
-        let id = message_id(table_id);
-        let place = self.sources.iter().find(|source| source.id == id).map_or(id, Source::place);
+        let place = self.source_of(table_id).map_or_else(|| message_id(table_id), Source::place);
         self.findings.error(format_args!("{place}: {why}"));
     }
 
@@ -156,6 +156,20 @@ impl Table {
             let missing = missing.join(", ");
             self.findings.warn(format_args!("{}: missing or empty, so they fall back: {missing}", self.origin));
         }
+    }
+
+    /// Another of the game's tables, or another version of the game, has some other string under that id.
+    fn warn_of_a_converted_template_without_arguments(&mut self) {
+        let Some(template) = self.source_of(TEMPLATE_ID) else { return };
+        if template.file.is_converted && self.used_variables.is_empty() {
+            let place = template.place();
+            self.findings.warn(format_args!("{place}: it has neither %s nor %d; is it the clock's template?"));
+        }
+    }
+
+    fn source_of(&self, table_id: u32) -> Option<&Source> {
+        let id = message_id(table_id);
+        self.sources.iter().find(|source| source.id == id)
     }
 
     pub fn branch_name(&self, index: usize) -> Option<&str> {

@@ -122,6 +122,8 @@ async fn beside_ingame_stf_the_games_other_tables_are_ignored() {
     let ingame = ("de/ingame.stf", "604 \"%s, %d Uhr\"");
     assert_loads(tree(&[ingame, skills]), "子, 0 Uhr", &[]).await;
     assert_loads(tree(&[("de/clock.ftl", "table-1330 = Ratte"), ingame, skills]), "Ratte, 0 Uhr", &[]).await;
+    let other_string = ("de/ingame.stf", "604 \"Feuer\"");
+    assert_loads(tree(&[other_string]), "Feuer", &["ingame.stf:1: table-604: it has neither %s nor %d"]).await;
     tree(&[skills]).run("check").await.fails_with("skillstr.stf:1: 604: ");
 }
 
