@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::clock::{DEFAULT_WORLD, Span, TimeOfDay};
+use crate::clock::{DEFAULT_WORLD, Span, TimeOfDay, UnixTime};
 use crate::config::{Sources, parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 use crate::proto::Timestamp;
 
@@ -88,7 +88,13 @@ pub enum Locale {
         file: PathBuf,
     },
     /// Print a whole day in one locale
-    Preview(LocaleArgs),
+    Preview {
+        #[command(flatten)]
+        locale: LocaleArgs,
+        /// Print only one moment: a time of day such as 17:05, or a server time as RFC 3339 or Unix seconds
+        #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+        at: Option<Moment>,
+    },
     /// Print the characters that a font needs for one locale
     Glyphs(LocaleArgs),
 }
@@ -101,8 +107,8 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn sources(self) -> Sources {
-        Sources::with_process_environment(self.config)
+    pub fn sources(&self) -> Sources {
+        Sources::with_process_environment(self.config.clone())
     }
 }
 
@@ -137,8 +143,17 @@ pub struct LocaleArgs {
     /// The folder that holds the locale folders [default: the config's locales.dir]
     #[arg(long, value_name = "FOLDER")]
     pub dir: Option<PathBuf>,
+    /// The config's world, for its name and its daylight [default: "default" to preview, and all for glyphs]
+    #[arg(long, short)]
+    pub world: Option<String>,
     #[command(flatten)]
     pub options: CheckArgs,
+}
+
+#[derive(Clone, Copy)]
+pub enum Moment {
+    TimeOfDay(TimeOfDay),
+    ServerTime(UnixTime),
 }
 
 #[derive(Args)]
@@ -254,4 +269,13 @@ fn parse_bias(text: &str) -> Result<i32, String> {
 
 fn parse_timestamp(text: &str) -> Result<Timestamp, String> {
     parse_time(text).map(Timestamp::from)
+}
+
+fn parse_moment(text: &str) -> Result<Moment, String> {
+    // A small number, such as 5 or 1705, was meant as a time of day.
+    let first_server_time = UnixTime(0) + Span::DAY;
+    match parse_time(text) {
+        Ok(time) if (first_server_time..UnixTime::END).contains(&time) => Ok(Moment::ServerTime(time)),
+        _ => parse_time_of_day(text).map(Moment::TimeOfDay),
+    }
 }

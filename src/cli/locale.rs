@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail};
 
-use super::args::{Locale, LocaleArgs};
+use super::args::{Locale, LocaleArgs, Moment};
 use super::output::{self, print_line};
-use crate::clock::{DEFAULT_WORLD, Daylight, GameTime, Labels, next_display_change};
+use crate::clock::{DEFAULT_WORLD, GameTime, Labels, TimeOfDay, WorldSettings, next_display_change};
 use crate::config::Config;
 use crate::findings::Findings;
 use crate::locale::{Catalog, Tag, stf};
@@ -18,8 +19,8 @@ pub fn run(command: Locale) -> anyhow::Result<ExitCode> {
     let mut findings = Findings::default();
     let printed = match command {
         Locale::Import { file } => import(&file, &mut findings),
-        Locale::Preview(args) => print_locale(args, &mut findings, preview),
-        Locale::Glyphs(args) => print_locale(args, &mut findings, glyphs),
+        Locale::Preview { locale, at } => preview(locale, at, &mut findings),
+        Locale::Glyphs(locale) => glyphs(locale, &mut findings),
     };
     output::print_findings(&findings);
     printed?;
@@ -33,64 +34,99 @@ fn import(file: &Path, findings: &mut Findings) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Loads the locale and passes it to `print`. Prints nothing if it has errors, since the daemon would not serve it.
-fn print_locale(
-    args: LocaleArgs,
-    findings: &mut Findings,
-    print: fn(&Labels, &Daylight, bool) -> io::Result<()>,
-) -> anyhow::Result<()> {
-    let tag =
-        Tag::parse(&args.tag).with_context(|| format!("{:?} is no language tag; want the likes of pt-BR", args.tag))?;
-    let sources = args.options.config.sources();
-    let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
-    let mut config = Config::parse(&sources, &text, findings);
-    config.locales.dir = args.dir.or(config.locales.dir);
-
-    let catalog = Catalog::load(&config.locales);
-    findings.extend(&catalog.findings);
-    for (locale, locale_findings) in catalog.locale_findings() {
-        if locale.distance_from(&tag).is_some() {
-            findings.extend(locale_findings);
-        }
-    }
-    if !findings.errors.is_empty() {
-        return Ok(());
-    }
-    ensure!(
-        catalog.has_match_for(&tag),
-        "no locale matches {tag}; want table-604 in {tag}/clock.ftl, inside --dir or locales.dir"
-    );
-    let strings = catalog.strings(&[tag], DEFAULT_WORLD);
-    if let Some((tag, origin)) = catalog.origins().into_iter().find(|(tag, _)| tag.to_string() == strings.locale) {
-        output::print_diagnostic("locale", format_args!("{tag} from {origin}"));
-    }
-    let daylight = config.worlds.get(DEFAULT_WORLD).map(|world| world.daylight).unwrap_or_default();
-    Ok(print(&strings.labels, &daylight, args.options.json)?)
-}
-
-fn preview(labels: &Labels, daylight: &Daylight, json: bool) -> io::Result<()> {
-    let changes = std::iter::successors(Some(GameTime(0)), |&game| Some(next_display_change(game, labels, daylight)));
-    let day = changes.take_while(|game| game.day() == 0).map(|game| {
-        let time = game.time_of_day();
-        let period = daylight.period(time);
+fn preview(args: LocaleArgs, at: Option<Moment>, findings: &mut Findings) -> anyhow::Result<()> {
+    let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
+    let (settings, labels) = loaded.world(args.world.as_deref().unwrap_or(DEFAULT_WORLD))?;
+    let rows = times_to_preview(at, settings, &labels).into_iter().map(|time| {
+        let period = settings.daylight.period(time);
         (time, period.name(), labels.text(time, period))
     });
-    if json {
-        let rows = day.map(
+    if args.options.json {
+        let rows = rows.map(
             |(time, period, text)| serde_json::json!({ "time": time.to_string(), "period": period, "text": text }),
         );
-        return output::print_json(serde_json::Value::from_iter(rows));
+        return Ok(output::print_json(serde_json::Value::from_iter(rows))?);
     }
-    for (time, period, text) in day {
+    for (time, period, text) in rows {
         print_line(format_args!("{time}  {period:<7}  {text}"))?;
     }
     Ok(())
 }
 
-/// Covers every period at every minute, so that the font atlas suits any world's dawn and dusk.
-fn glyphs(labels: &Labels, _: &Daylight, json: bool) -> io::Result<()> {
-    let texts = labels.all().iter().flat_map(|label| label.texts.as_slice());
-    let characters: BTreeSet<char> = texts.chain(&labels.branch_names).flat_map(|text| text.chars()).collect();
+fn times_to_preview(at: Option<Moment>, world: &WorldSettings, labels: &Labels) -> Vec<TimeOfDay> {
+    match at {
+        Some(Moment::TimeOfDay(time)) => vec![time],
+        Some(Moment::ServerTime(time)) => {
+            // There is no daemon to ask, so no bias has been reported and no command given.
+            let bias = world.formula.timezone_bias.unwrap_or_default();
+            vec![world.formula.leg(bias).game_at(time).time_of_day()]
+        }
+        None => {
+            let next = |&game: &GameTime| Some(next_display_change(game, labels, &world.daylight));
+            let changes = std::iter::successors(Some(GameTime(0)), next);
+            changes.take_while(|game| game.day() == 0).map(GameTime::time_of_day).collect()
+        }
+    }
+}
+
+/// Covers every period at every minute, so that the font atlas suits any dawn and dusk.
+fn glyphs(args: LocaleArgs, findings: &mut Findings) -> anyhow::Result<()> {
+    let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
+    let worlds: Vec<&String> = match &args.world {
+        Some(world) => vec![world],
+        None => loaded.config.worlds.keys().collect(),
+    };
+    let mut characters = BTreeSet::new();
+    for world in worlds {
+        let (_, labels) = loaded.world(world)?;
+        let texts = labels.all().iter().flat_map(|label| label.texts.as_slice());
+        characters.extend(texts.chain(&labels.branch_names).flat_map(|text| text.chars()));
+    }
     let glyphs: String = characters.into_iter().filter(|c| !c.is_control()).collect();
-    if json { output::print_json(serde_json::json!({ "glyphs": glyphs })) } else { print_line(glyphs) }
+    if args.options.json {
+        output::print_json(serde_json::json!({ "glyphs": glyphs }))?;
+    } else {
+        print_line(glyphs)?;
+    }
+    Ok(())
+}
+
+/// The locale that was asked for, as the daemon would load it.
+struct Loaded {
+    config: Config,
+    catalog: Catalog,
+    tag: Tag,
+}
+
+impl Loaded {
+    /// `None` if it has errors, since the daemon would not serve it.
+    fn read(args: &LocaleArgs, findings: &mut Findings) -> anyhow::Result<Option<Self>> {
+        let tag = Tag::parse(&args.tag)
+            .with_context(|| format!("{:?} is no language tag; want the likes of pt-BR", args.tag))?;
+        let sources = args.options.config.sources();
+        let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
+        let mut config = Config::parse(&sources, &text, findings);
+        config.locales.dir = args.dir.clone().or(config.locales.dir);
+
+        let catalog = Catalog::load(&config.locales);
+        findings.extend(&catalog.findings);
+        for (locale, locale_findings) in catalog.locale_findings() {
+            if locale.distance_from(&tag).is_some() {
+                findings.extend(locale_findings);
+            }
+        }
+        if !findings.errors.is_empty() {
+            return Ok(None);
+        }
+        let Some((found, origin)) = catalog.best_match(&tag) else {
+            bail!("no locale matches {tag}; want table-604 in {tag}/clock.ftl, inside --dir or locales.dir");
+        };
+        output::print_diagnostic("locale", format_args!("{found} from {origin}"));
+        Ok(Some(Self { config, catalog, tag }))
+    }
+
+    fn world(&self, name: &str) -> anyhow::Result<(&WorldSettings, Arc<Labels>)> {
+        let settings = self.config.worlds.get(name).with_context(|| format!("the config has no world {name:?}"))?;
+        Ok((settings, self.catalog.strings(std::slice::from_ref(&self.tag), name).labels))
+    }
 }

@@ -63,7 +63,7 @@ impl Catalog {
             tree,
         };
         for tag in &settings.fallback {
-            if !catalog.has_match_for(tag) {
+            if catalog.best_match(tag).is_none() {
                 catalog.findings.warn(format_args!("locales.fallback: no locale matches {tag}"));
             }
         }
@@ -84,8 +84,9 @@ impl Catalog {
         self.labels.strings(&order, world)
     }
 
-    pub fn has_match_for(&self, wanted: &Tag) -> bool {
-        !self.matching(wanted).is_empty()
+    /// The locale that is nearest to `wanted`, and where it came from.
+    pub fn best_match(&self, wanted: &Tag) -> Option<(&Tag, &str)> {
+        self.matching(wanted).first().map(|table| (&table.tag, table.origin.as_str()))
     }
 
     /// Each locale that is served, and where it came from.

@@ -58,3 +58,23 @@ async fn number_pads_and_writes_other_digits() {
         assert_eq!(texts_of(&daemon, template).await, expected, "{template}");
     }
 }
+
+#[tokio::test]
+async fn a_preview_takes_a_moment_and_a_world() {
+    let folder = Folder::new("[worlds.late]\ndawn = ['08:00', '09:30']\ngame_offset = '8h'");
+    folder.write("locales/en.ftl", "table-604 = { $time } { $world }");
+    for (arguments, row) in [
+        ("--at 17:05", "17:05  day      5:05 PM default\n"),
+        ("--at 7am --world late", "07:00  night    7:00 AM late\n"),
+        ("--at 1700006410 --world late", "08:01  morning  8:01 AM late\n"),
+        ("--at 2023-11-15T00:00:00Z", "00:00  night    12:00 AM default\n"),
+    ] {
+        assert_eq!(folder.run(&format!("locale preview en {arguments}")).await.ok(), row);
+    }
+    folder.run("locale preview en --at 5").await.fails_with("5pm");
+    folder.run("locale preview en --world mars").await.fails_with("no world \"mars\"");
+
+    folder.write("locales/en.ftl", "table-604 = { $world }");
+    assert!(folder.run("locale glyphs en").await.ok().starts_with("adefltu丑"));
+    assert!(folder.run("locale glyphs en --world late").await.ok().starts_with("aelt丑"));
+}
