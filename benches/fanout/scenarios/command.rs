@@ -3,17 +3,15 @@
 //! The text shows minutes and the daemon has 100 worlds. The first release's followers spread the calls that a command
 //! causes over about 10 s, so CPU is counted for a window longer than that, beside an equal window at rest.
 
-use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
 use std::path::{self, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 use std::{env, fmt, fs, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use tempfile::tempdir;
 
 use super::bench::{Bench, SERVER_CPU};
+use super::daemon::Daemon;
 use crate::process::{Meter, Process};
 use crate::report::{Column, Figures};
 
@@ -57,7 +55,11 @@ impl Release {
 
 pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
     let (shichen, load_program) = release.programs(bench)?;
-    let daemon = Daemon::start(bench, shichen)?;
+    let locales = tempdir()?;
+    fs::create_dir(locales.path().join("de"))?;
+    fs::write(locales.path().join("de/clock.ftl"), "table-604 = { $hh }:{ $mm } Uhr")?;
+    let worlds: String = (1..WORLDS).map(|number| format!("worlds.w{number} = {{}}\n")).collect();
+    let daemon = Daemon::start(bench, &shichen, locales.path(), &worlds)?;
     daemon.control("set 09:00")?;
     let arguments = format!("--follower-load {} {followers}", daemon.public);
     let mut load = Process::spawn(bench.launcher.cores.load, tempdir()?, &load_program, &arguments)?;
@@ -66,11 +68,11 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
 
     let meter = Meter::start(&daemon.process)?;
     thread::sleep(WINDOW - CALL_WINDOW);
-    let calls_at_rest = daemon.calls_during(|| Ok(()))?;
+    let calls_at_rest = calls_during(&daemon, || Ok(()))?;
     let at_rest = meter.stop()?;
 
     let meter = Meter::start(&daemon.process)?;
-    let calls_with_command = daemon.calls_during(|| daemon.control("set 22:00"))?;
+    let calls_with_command = calls_during(&daemon, || daemon.control("set 22:00"))?;
     thread::sleep(WINDOW - CALL_WINDOW);
     let with_command = meter.stop()?;
     load.wait_for_line("all show hour 22")?;
@@ -87,51 +89,11 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
     Ok(figures)
 }
 
-struct Daemon {
-    process: Process,
-    program: PathBuf,
-    public: SocketAddr,
-    admin: SocketAddr,
-}
-
-impl Daemon {
-    fn start(bench: &Bench, program: PathBuf) -> Result<Self> {
-        let folder = tempdir()?;
-        fs::create_dir_all(folder.path().join("locales/de"))?;
-        fs::write(folder.path().join("locales/de/clock.ftl"), "table-604 = { $hh }:{ $mm } Uhr")?;
-        let worlds: String = (1..WORLDS).map(|number| format!("worlds.w{number} = {{}}\n")).collect();
-        let settings =
-            "locales.dir = 'locales'\nstate.dir = 'state'\nserver.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
-        fs::write(folder.path().join("shichen.toml"), worlds + settings)?;
-
-        let arguments = "serve --config shichen.toml --log-format json";
-        let mut process = Process::spawn(bench.launcher.cores.server, folder, &program, arguments)?;
-        let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
-        let address = |port: &str| -> Result<_> { Ok(line[port].as_str().context("the log has no address")?.parse()?) };
-        Ok(Self { process, program, public: address("public")?, admin: address("admin")? })
-    }
-
-    fn control(&self, command: &str) -> Result<()> {
-        let output =
-            Command::new(&self.program).args(command.split(' ')).arg(format!("--addr={}", self.admin)).output()?;
-        ensure!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(())
-    }
-
-    /// From just before `action` until `CALL_WINDOW` after it. `None` for the first release, which does not count them.
-    fn calls_during(&self, action: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
-        let before = self.calls()?;
-        action()?;
-        thread::sleep(CALL_WINDOW);
-        Ok(self.calls()?.zip(before).map(|(after, before)| after - before))
-    }
-
-    fn calls(&self) -> Result<Option<f64>> {
-        let mut socket = TcpStream::connect(self.admin)?;
-        socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n")?;
-        let mut metrics = String::new();
-        socket.read_to_string(&mut metrics)?;
-        let count = metrics.lines().find_map(|line| line.strip_prefix("shichen_public_requests_total "));
-        Ok(count.map(str::parse).transpose()?)
-    }
+/// From just before `action` until `CALL_WINDOW` after it. `None` for the first release, which does not count them.
+fn calls_during(daemon: &Daemon, action: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
+    let calls = || daemon.metric("shichen_public_requests_total");
+    let before = calls()?;
+    action()?;
+    thread::sleep(CALL_WINDOW);
+    Ok(calls()?.zip(before).map(|(after, before)| after - before))
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod command;
+mod daemon;
 mod followers;
 mod idle;
 mod reconnect;

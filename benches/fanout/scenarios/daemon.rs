@@ -1,0 +1,60 @@
+//! A daemon with settings and locales of a scenario's own.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::tempdir;
+
+use super::bench::Bench;
+use crate::process::Process;
+
+pub struct Daemon {
+    pub process: Process,
+    pub public: SocketAddr,
+    pub admin: SocketAddr,
+    program: PathBuf,
+}
+
+impl Daemon {
+    /// `settings` are lines of TOML with dotted keys.
+    pub fn start(bench: &Bench, program: &Path, locales: &Path, settings: &str) -> Result<Self> {
+        let folder = tempdir()?;
+        let ports = "server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
+        let config = format!("locales.dir = '{}'\nstate.dir = 'state'\n{ports}\n{settings}", locales.display());
+        fs::write(folder.path().join("shichen.toml"), config)?;
+
+        let program = path::absolute(program)?;
+        let arguments = "serve --config shichen.toml --log-format json";
+        let mut process = Process::spawn(bench.launcher.cores.server, folder, &program, arguments)?;
+        let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
+        let address = |port: &str| -> Result<_> { Ok(line[port].as_str().context("the log has no address")?.parse()?) };
+        Ok(Self { process, program, public: address("public")?, admin: address("admin")? })
+    }
+
+    pub fn control(&self, command: &str) -> Result<()> {
+        let output =
+            Command::new(&self.program).args(command.split(' ')).arg(format!("--addr={}", self.admin)).output()?;
+        ensure!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(())
+    }
+
+    /// `None` if this release has no such metric.
+    pub fn metric(&self, name: &str) -> Result<Option<f64>> {
+        let metrics = http_get(self.admin, "/metrics")?;
+        let value = metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        Ok(value.map(str::parse).transpose()?)
+    }
+}
+
+/// The whole response.
+pub fn http_get(address: SocketAddr, path: &str) -> Result<String> {
+    let mut socket = TcpStream::connect(address)?;
+    socket.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes())?;
+    let mut response = String::new();
+    socket.read_to_string(&mut response)?;
+    Ok(response)
+}
