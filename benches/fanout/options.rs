@@ -24,6 +24,10 @@ pub enum Scenario {
     Command,
     /// shichen with no subscribers
     Idle,
+    /// Loading and polling a translation tree of 10,000 files, and two of ten times that
+    Tree,
+    /// The cost of a report with 20,000 distinct lists of locales, against that with one
+    Reports,
 }
 
 /// Measures shichen's fan-out beside its peers. Needs two cores, and nats-server, etcd and redis-server in PATH.

@@ -103,6 +103,13 @@ pub struct Target {
     at_most: f64,
 }
 
+impl Target {
+    /// Tells apart the same target in several rows.
+    pub fn with_load(self, load: impl Display) -> Self {
+        Self { load: load.to_string(), ..self }
+    }
+}
+
 pub struct TargetTable<'a>(pub &'a [Target]);
 
 impl Display for TargetTable<'_> {

@@ -10,7 +10,7 @@ use crate::process::Meter;
 use crate::report::{Column, Figures};
 
 pub const CPU: Column = Column::median("CPU % of a core", 3);
-const MEMORY: Column = Column::median("resident MiB", 1);
+pub const MEMORY: Column = Column::median("resident MiB", 1);
 
 /// Past its start-up, and midway between two looks at its files, so that whole seconds hold a fair share of those.
 const SETTLING: Duration = Duration::from_millis(1_500);

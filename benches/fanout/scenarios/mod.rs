@@ -6,13 +6,16 @@ mod daemon;
 mod followers;
 mod idle;
 mod reconnect;
+mod reports;
 mod steady;
+mod tree;
 
 use anyhow::Result;
 pub use bench::Bench;
 use clap::ValueEnum;
 
 use self::command::Release;
+use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
 use crate::servers::Server;
@@ -31,6 +34,8 @@ impl Bench<'_> {
             Scenario::Followers => self.followers(),
             Scenario::Command => self.command(),
             Scenario::Idle => self.idle(),
+            Scenario::Tree => self.tree(),
+            Scenario::Reports => self.reports(),
         }
     }
 
@@ -114,6 +119,25 @@ impl Bench<'_> {
     fn idle(&self) -> Result<Outcome> {
         let table = self.table("No subscribers".into(), [Shichen], |_| idle::run(self))?;
         let targets = vec![table.target(Shichen, idle::CPU, 0.1)];
+        Ok((table, targets))
+    }
+
+    fn tree(&self) -> Result<Outcome> {
+        let trees = [Tree::generate(100, 100)?, Tree::generate(1_000, 100)?, Tree::generate(100, 1_000)?];
+        let table = self.table("A translation tree".into(), &trees, |tree| tree::run(self, tree))?;
+        let [first, tenfold @ ..] = &trees;
+        let mut targets = vec![table.target(first, idle::CPU, 1.0).with_load(first)];
+        targets.extend(trees.iter().map(|tree| table.target(tree, tree::SAVE, 2.0).with_load(tree)));
+        targets.extend(
+            tenfold.iter().map(|tree| table.ratio_target(tree, first, tree::LOAD_PER_FILE, 1.2).with_load(tree)),
+        );
+        Ok((table, targets))
+    }
+
+    fn reports(&self) -> Result<Outcome> {
+        let title = "A report, by the number of distinct lists of locales".into();
+        let table = self.table(title, [1, reports::STREAMS], |&lists| reports::run(self, lists))?;
+        let targets = vec![table.ratio_target(reports::STREAMS, 1, reports::CPU, 1.2)];
         Ok((table, targets))
     }
 }
