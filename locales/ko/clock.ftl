@@ -1,6 +1,7 @@
 ### The minimap clock in Korean. The wording is model-labelled: corrections are welcome.
 
-# The template. It may use $branch, $branch_index, $hour, $minute, $hh, $mm and $period.
+# The template. It may use $time, $branch, $branch_index, $hour, $minute, $hh, $mm, $hour12, $meridiem, $period
+# and $world.
 table-604 = { $branch }시 ({ $hour }시)
 
 ## The twelve double-hours, from 23:00-01:00 on.

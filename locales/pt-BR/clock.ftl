@@ -1,6 +1,7 @@
 ### The minimap clock in Brazilian Portuguese. The wording is model-labelled: corrections are welcome.
 
-# The template. It may use $branch, $branch_index, $hour, $minute, $hh, $mm and $period.
+# The template. It may use $time, $branch, $branch_index, $hour, $minute, $hh, $mm, $hour12, $meridiem, $period
+# and $world.
 # Serpente (5) and Cabra (7) are feminine.
 table-604 = Hora { $branch_index ->
         [5] da

@@ -140,7 +140,7 @@ pub struct CheckArgs {
 pub struct LocaleArgs {
     /// A language tag, such as pt-BR
     pub tag: String,
-    /// The folder that holds the locale folders [default: the config's locales.dir]
+    /// The folder that holds the locales [default: the config's locales.dir]
     #[arg(long, value_name = "FOLDER")]
     pub dir: Option<PathBuf>,
     /// The config's world, for its name and its daylight [default: "default" to preview, and all for glyphs]
