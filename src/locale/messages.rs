@@ -1,5 +1,7 @@
 //! The messages that make up the clock's text: their ids and their length limit.
 
+use std::path::Path;
+
 /// The game's id for the template.
 pub const TEMPLATE_ID: u32 = 604;
 /// The game's ids for the names of the twelve branches.
@@ -29,4 +31,9 @@ pub fn is_near_miss(id: &str) -> bool {
     let Some((word, rest)) = id.split_at_checked("table".len()) else { return false };
     let has_a_number = rest.trim_start_matches(['-', '_']).parse::<u32>().is_ok();
     word.eq_ignore_ascii_case("table") && has_a_number && !is_clock_message(id)
+}
+
+/// Whether the file has the name that ours have.
+pub fn is_clock_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("clock.ftl"))
 }

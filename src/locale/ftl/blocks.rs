@@ -1,6 +1,8 @@
 //! Cuts a Fluent file before each `id =` and each comment. No entry runs past such a line, so each piece can be
 //! parsed alone.
 
+use crate::locale::messages::is_clock_message;
+
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
     pub text: &'a str,
@@ -25,8 +27,14 @@ pub fn split(text: &str) -> impl Iterator<Item = Block<'_>> {
     })
 }
 
+/// To Fluent an indented `table-604 =` is more text for the message above, but nobody means that.
 fn starts_a_block(line: &str) -> bool {
-    line.starts_with('#') || defined_id(line).is_some()
+    line.starts_with('#') || defined_id(line).is_some() || indented_clock_id(line).is_some()
+}
+
+pub fn indented_clock_id(text: &str) -> Option<&str> {
+    let unindented = text.trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
+    defined_id(unindented).filter(|id| unindented.len() < text.len() && is_clock_message(id))
 }
 
 /// The id of the message or term whose definition starts `text`.

@@ -1,6 +1,7 @@
 //! Reads a Fluent file into entries, and says in a translator's terms what is wrong with the broken ones.
 
 mod blocks;
+mod junk;
 mod nesting;
 #[cfg(test)]
 mod tests;
@@ -8,10 +9,9 @@ mod tests;
 use std::fmt::Display;
 use std::path::Path;
 
-use fluent_syntax::parser::{ErrorKind, parse_runtime};
-
-use self::blocks::{Block, defined_id, is_id_character, leading_word};
-use super::messages::{is_clock_message, message_id};
+use self::blocks::{Block, defined_id, indented_clock_id};
+use self::junk::Junk;
+use super::messages::is_clock_file;
 use super::parsed_file::{Body, Entry, ParsedFile};
 use crate::text::{NOT_UTF_8, line_at};
 
@@ -38,31 +38,33 @@ struct BlockReader<'a> {
 }
 
 impl BlockReader<'_> {
-    /// The block's definition, and the first stray text after it.
+    /// The block's definition, the first stray text after it, and any that was meant as one of the clock's strings.
     fn entries(&self) -> Vec<Entry> {
         let text = self.block.text;
+        if let Some(id) = indented_clock_id(text) {
+            return vec![self.entry(
+                id,
+                0,
+                self.broken(0, format_args!("{id}: it is indented; start it at the margin")),
+            )];
+        }
         if let Some(body) = self.refusal_to_parse() {
             return vec![self.entry(self.id.unwrap_or_default(), 0, body)];
         }
         let mut definition = self.id.map(|id| self.entry(id, 0, Body::Fluent(text.to_owned())));
-        let mut stray = None;
-        let errors = parse_runtime(text).err().map_or_else(Vec::new, |(_, errors)| errors);
-        for error in errors {
-            let range = error.slice.unwrap_or(error.pos);
-            let junk = Junk { start: range.start, text: text.get(range).unwrap_or_default(), error: error.kind };
-            if junk.text.trim().is_empty() {
-                continue;
-            }
+        let mut strays = Vec::new();
+        for junk in Junk::all_in(text) {
             match &mut definition {
                 Some(entry) if junk.is_blank_message() => entry.body = Body::Blank,
+                Some(entry) if entry.fault().is_some() => self.add_strays(&junk, &mut strays),
                 Some(entry) if junk.is_part_of_the_definition() => entry.body = self.syntax_error(&entry.id, &junk),
-                _ => {
-                    stray = Some(self.stray_entry(&junk));
-                    break;
+                Some(entry) if junk.lacks_only_its_indent(text) => {
+                    entry.body = self.broken(junk.start, format_args!("{}: indent this line with spaces", entry.id));
                 }
+                _ => self.add_strays(&junk, &mut strays),
             }
         }
-        definition.into_iter().chain(stray).collect()
+        definition.into_iter().chain(strays).collect()
     }
 
     fn refusal_to_parse(&self) -> Option<Body> {
@@ -80,20 +82,24 @@ impl BlockReader<'_> {
         None
     }
 
-    /// Text that was meant as one of the clock's strings gets that id, so that it cannot go unnoticed.
-    fn stray_entry(&self, junk: &Junk) -> Entry {
-        let word = leading_word(junk.text.trim_start());
-        let numbered_id = word.parse().map(message_id);
-        match numbered_id {
-            Ok(id) if is_clock_message(&id) => {
-                let body = self.broken(junk.start, format_args!("an id cannot start with a digit: write {id}"));
-                self.entry(&id, junk.start, body)
+    /// A line that was meant as one of the clock's strings gets that id, so that it cannot go unnoticed.
+    fn add_strays(&self, junk: &Junk, strays: &mut Vec<Entry>) {
+        for line in junk.lines() {
+            let numbered_id = line.numbered_id();
+            let id = match &numbered_id {
+                // In another file it may be a number of the studio's own.
+                Some(id) if is_clock_file(self.path) => id,
+                _ => line.clock_id().unwrap_or_default(),
+            };
+            if strays.iter().any(|known| known.id == id) {
+                continue;
             }
-            _ if is_clock_message(word) => self.entry(word, junk.start, self.syntax_error(word, junk)),
-            _ => {
-                let why = format_args!("syntax error: {}; want `id = text` or `# comment`", junk.error);
-                self.entry("", junk.start, self.broken(junk.start, why))
-            }
+            let body = match &numbered_id {
+                Some(id) => self.broken(line.start, format_args!("an id cannot start with a digit: write {id}")),
+                None if id.is_empty() => self.broken(line.start, "syntax error; want `id = text` or `# comment`"),
+                None => self.syntax_error(id, &line),
+            };
+            strays.push(self.entry(id, line.start, body));
         }
     }
 
@@ -104,7 +110,7 @@ impl BlockReader<'_> {
                 let code = u32::from(space);
                 self.broken(offset, format_args!("{id}: U+{code:04X} stands where Fluent wants spaces"))
             }
-            None => self.broken(junk.start, format_args!("{id}: syntax error: {}", junk.error)),
+            None => self.broken(junk.start, format_args!("{id}: syntax error: {}", junk.describe())),
         }
     }
 
@@ -118,37 +124,5 @@ impl BlockReader<'_> {
 
     fn line_at(&self, offset: usize) -> usize {
         self.block.first_line + line_at(self.block.text, offset) - 1
-    }
-}
-
-/// Lines of a block that the parser skipped.
-struct Junk<'a> {
-    start: usize,
-    text: &'a str,
-    error: ErrorKind,
-}
-
-impl Junk<'_> {
-    fn is_blank_message(&self) -> bool {
-        let has_no_value = self.text.split_once('=').is_some_and(|(_, value)| value.trim().is_empty());
-        has_no_value && matches!(self.error, ErrorKind::ExpectedMessageField { .. })
-    }
-
-    /// Fluent ends a message before a line that it cannot read, but an indented one was meant to continue it.
-    fn is_part_of_the_definition(&self) -> bool {
-        self.start == 0 || self.text.starts_with(char::is_whitespace)
-    }
-
-    /// The first tab or other odd space that indents a line or follows an id, and its offset in the block.
-    fn odd_space(&self) -> Option<(usize, char)> {
-        let mut offset = self.start;
-        for line in self.text.split_inclusive('\n') {
-            let first_other = line.chars().find(|&c| c != ' ' && !is_id_character(c));
-            if let Some(space) = first_other.filter(|&c| c.is_whitespace() && c != '\n') {
-                return Some((offset, space));
-            }
-            offset += line.len();
-        }
-        None
     }
 }

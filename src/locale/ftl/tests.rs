@@ -1,4 +1,5 @@
 use fluent_syntax::ast;
+use fluent_syntax::parser::parse_runtime;
 use proptest::prelude::*;
 
 use super::*;
@@ -44,6 +45,27 @@ fn odd_spaces_are_named_with_their_line() {
     ] {
         assert_eq!(fault_of("table-604", text), Some(format!("{expected} stands where Fluent wants spaces")));
     }
+}
+
+#[test]
+fn a_slip_in_a_clock_string_is_that_strings_fault() {
+    for (text, expected) in [
+        ("table-604 =\nStunde", "a.ftl:2: table-604: indent this line"),
+        ("table-604 = Stunde\ndes { $branch }", "a.ftl:2: table-604: indent this line"),
+        ("ok = OK\n table-604 = x", "a.ftl:2: table-604: it is indented"),
+        ("ok = OK\n// Vorlage\nmehr\ntable-604: { $hour }", "a.ftl:4: table-604: syntax error"),
+        ("ok = {\ntext\ntable-604: x", "a.ftl:3: table-604: syntax error"),
+        ("table-604 = { -game.short }", "a.ftl:1: table-604: syntax error: a term's attribute can be used only"),
+    ] {
+        let fault = fault_of("table-604", text).unwrap();
+        assert!(fault.starts_with(expected), "{fault}");
+    }
+}
+
+#[test]
+fn a_studios_own_numbers_are_not_taken_for_ours() {
+    let file = parse(Path::new("badges.ftl"), "a = b\n1337 = Leet\n604 Main Street").unwrap();
+    assert_eq!(Vec::from_iter(file.entries().iter().map(|entry| entry.id.as_str())), ["", "a"]);
 }
 
 proptest! {

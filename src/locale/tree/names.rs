@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::locale::messages::is_clock_file;
 use crate::locale::tag::Tag;
 
 /// In the order in which they win at the same depth.
@@ -33,16 +34,12 @@ pub fn is_leftover(path: &Path) -> bool {
 
 /// Of the game's tables, this one has the clock's strings.
 pub fn is_ingame_table(path: &Path) -> bool {
-    has_name(path, "ingame.stf")
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("ingame.stf"))
 }
 
 /// Whether the name alone says that the file should hold the clock's strings.
 pub fn is_meant_for_the_clock(path: &Path) -> bool {
-    has_name(path, "clock.ftl") || is_ingame_table(path)
-}
-
-fn has_name(path: &Path, name: &str) -> bool {
-    path.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name))
+    is_clock_file(path) || is_ingame_table(path)
 }
 
 /// The locale of a folder. `de.UTF-8` has one, and `de.bak` has none.
