@@ -35,8 +35,8 @@ impl Findings {
         self.warnings.extend_from_slice(&other.warnings);
     }
 
-    /// Like `extend`, but within the limit and with nothing twice.
-    pub fn merge(&mut self, other: &Self) {
+    /// It also leaves out what is here already.
+    pub fn extend_within_limit(&mut self, other: &Self) {
         other.errors.iter().for_each(|error| self.error(error));
         other.warnings.iter().for_each(|warning| self.warn(warning));
     }
@@ -50,7 +50,6 @@ impl Findings {
     }
 }
 
-/// `message` is formatted only if there is room, because finding its line number may be slow.
 fn push_limited(list: &mut Vec<String>, message: impl Display) {
     if list.len() == MAX_ENTRIES {
         list.push(format!("there are more; only the first {MAX_ENTRIES} are listed"));

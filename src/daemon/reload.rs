@@ -61,21 +61,18 @@ impl Reloader {
     }
 
     pub async fn reload_when_files_change(self: Arc<Self>) {
-        let mut watcher = Watcher::default();
+        let watcher = Arc::new(Mutex::new(Watcher::default()));
         loop {
             sleep(POLL_INTERVAL).await;
-            if let Err(refusal) = self.reload_if_files_changed(&mut watcher).await {
+            if let Err(refusal) = self.reload_if_files_changed(watcher.clone()).await {
                 error!("the files cannot be reloaded: {refusal}");
             }
         }
     }
 
-    async fn reload_if_files_changed(&self, watcher: &mut Watcher) -> Result<(), Refusal> {
+    async fn reload_if_files_changed(&self, watcher: Arc<Mutex<Watcher>>) -> Result<(), Refusal> {
         let setup = self.view.setup();
-        let mut lent = std::mem::take(watcher);
-        let (rescan, returned) = run_blocking(move || (lent.poll(&setup), lent)).await?;
-        *watcher = returned;
-        if let Some(rescan) = rescan {
+        if let Some(rescan) = run_blocking(move || watcher.blocking_lock().poll(&setup)).await? {
             self.reload_with(rescan).await?;
         }
         Ok(())

@@ -33,7 +33,7 @@ impl Watcher {
         }
         for _ in 0..MAX_WAITS_FOR_QUIET {
             sleep(QUIET);
-            let latest = Observation::take(setup, |tree| seen.locale_changes.renewed(tree));
+            let latest = Observation::take(setup, |tree| self.locales.look_again(tree, &seen.locale_changes));
             if latest == seen {
                 break;
             }

@@ -37,7 +37,7 @@ async fn assert_turns_to(stream: &mut Stream, text: &str) {
 async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
     let sad_messages: String = (0..70).map(|n| format!("m{n} = {{ $n ->\n *[other] :(\n }}\n")).collect();
     let too_deep = format!("deep = {}", "{ $hour ->\n *[other] ) ".repeat(5_000));
-    let cases: [(Files, &[&str]); 10] = [
+    let cases: [(Files, &[&str]); 12] = [
         (&[("de/shop.ftl", "")], &["shop.ftl: the file is empty"]),
         (&[("de/shop.ftl", "a = b\nc = {\nd = {")], &["shop.ftl:2: c: syntax error"]),
         (&[("de/a.ftl", "ok = OK"), ("de/b.ftl", "ok = OK\nok = Gut")], &[]),
@@ -47,6 +47,8 @@ async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
         (&[("de/shop.ftl", "a\0 \0=\0")], &["shop.ftl:1: these bytes are not UTF-8"]),
         (&[("de/clock.ftl", "a = {\ntable-604 = Zeit\nb = \0\na = b")], &["clock.ftl:1: a: syntax error"]),
         (&[("de/ingame.stf", "")], &["ingame.stf: the table has none"]),
+        (&[("de/widgets/clock.ftl", "alarm = { $x")], &["widgets/clock.ftl:1: alarm: syntax error"]),
+        (&[("de/badges.ftl", "1337 = Leet")], &["badges.ftl:1: an id cannot start with a digit"]),
         (&[("fonts/readme.txt", "Fonts"), ("de/voice/a.ogg", "\0")], &[]),
     ];
     for (files, warnings) in cases {
@@ -62,6 +64,8 @@ async fn a_locale_may_have_2000_files_and_no_more() {
     daemon.folder.write("locales/de/one-more.ftl", "ok = OK");
     daemon.cli("reload").await.fails_with("locales/de: more than the limit of 2000 string files");
     assert_eq!(daemon.clock_in("", "de").await.text, "Zeit");
+    daemon.folder.rename("locales/de", "locales/common");
+    daemon.cli("reload").await.ok();
 }
 
 #[tokio::test]
@@ -113,7 +117,10 @@ async fn copies_and_links_add_no_locale_and_no_conflict() {
     for (target, link) in [("..", "up"), (".", "here"), ("nowhere", "gone"), ("nowhere", ".#clock.ftl")] {
         symlink(target, folder.path(&format!("locales/de/{link}"))).unwrap();
     }
+    symlink("clock.ftl", folder.path("locales/de/alias.ftl")).unwrap();
+    symlink("de", folder.path("locales/DE")).unwrap();
     assert_loads(folder, "Zeit", &["fr.bak: ignored", "de-x-old: ignored"]).await;
+    assert_loads(tree(&[("de_DE/shop.ftl", "ok = OK"), ("de_DE.UTF-8/clock.ftl", GOOD)]), "Zeit", &[]).await;
 }
 
 #[tokio::test]

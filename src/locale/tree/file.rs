@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use super::links;
 use super::listing::ListedFile;
 use super::names::{self, Format};
 use crate::locale::messages::is_clock_message;
@@ -21,17 +22,16 @@ pub struct StringFile {
 }
 
 pub struct Problem {
-    pub extent: Extent,
+    pub kind: ProblemKind,
     pub message: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
-    /// It has good messages too.
-    Partial,
+pub enum ProblemKind {
+    SomeBadEntries,
     Empty,
-    /// It gives no message, though it is not empty.
-    Unreadable,
+    /// It cannot be read, or all its entries are broken.
+    NoGoodMessages,
 }
 
 impl StringFile {
@@ -56,7 +56,7 @@ impl StringFile {
     /// A file in use is always read again, because two quick saves may leave the same stamp. So is one that could
     /// not be read, since that may have been the host's fault.
     fn can_stand_for(&self, listed: &ListedFile) -> bool {
-        let was_unreadable = self.problem.as_ref().is_some_and(|problem| problem.extent == Extent::Unreadable);
+        let was_unreadable = self.problem.as_ref().is_some_and(|problem| problem.kind == ProblemKind::NoGoodMessages);
         self.listed == *listed && !self.is_in_use() && !was_unreadable
     }
 
@@ -67,6 +67,11 @@ impl StringFile {
     /// Whether it holds or feeds the clock's strings, or once did.
     pub fn is_in_use(&self) -> bool {
         self.parsed.get().is_some()
+    }
+
+    /// Whether the two are one file, reached by way of a link.
+    pub fn is_alias_of(&self, other: &Self) -> bool {
+        self.path() != other.path() && links::is_same(self.path(), other.path())
     }
 
     pub fn may_define(&self, id: &str) -> bool {
@@ -83,13 +88,13 @@ impl Problem {
     fn of(parsed: &Result<Arc<ParsedFile>, String>) -> Option<Self> {
         let file = match parsed {
             Ok(file) => file,
-            Err(why) => return Some(Self { extent: Extent::Unreadable, message: why.clone() }),
+            Err(why) => return Some(Self { kind: ProblemKind::NoGoodMessages, message: why.clone() }),
         };
         if file.entries().is_empty() {
-            return Some(Self { extent: Extent::Empty, message: file.describe_emptiness() });
+            return Some(Self { kind: ProblemKind::Empty, message: file.describe_emptiness() });
         }
-        let extent = if file.has_messages() { Extent::Partial } else { Extent::Unreadable };
-        Some(Self { extent, message: file.first_problem()? })
+        let kind = if file.has_messages() { ProblemKind::SomeBadEntries } else { ProblemKind::NoGoodMessages };
+        Some(Self { kind, message: file.first_problem()? })
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::links;
 use super::names::{self, Format};
 use super::roots::Root;
 use crate::locale::parsed_file::digest;
@@ -18,6 +19,8 @@ pub struct Listing {
     /// Those that win come first. Empty if there is an error.
     pub files: Vec<ListedFile>,
     pub error: Option<String>,
+    /// Differs when the roots or a string file do.
+    pub digest: u64,
     pub folders: Vec<Stamp>,
     /// How many files and folders were looked at.
     pub entry_count: usize,
@@ -51,12 +54,8 @@ impl Listing {
         }
         listing.drop_other_tables();
         listing.files.sort_by(|a, b| (a.rank, &a.stamp.path).cmp(&(b.rank, &b.stamp.path)));
+        listing.digest = digest((roots, &listing.files, &listing.error));
         listing
-    }
-
-    /// Differs when a string file does.
-    pub fn digest(&self) -> u64 {
-        digest((&self.files, &self.error))
     }
 
     fn add_root(&mut self, root: &Root) -> Result<(), String> {
@@ -67,7 +66,9 @@ impl Listing {
         }
         let folder = root.path.clone();
         let is_wanted = move |entry: &DirEntry| {
-            entry.depth() == 0 || !(names::is_leftover(entry.path()) || leads_back_to(entry, &folder))
+            // Above this folder are the other locales.
+            let leads_back = entry.path_is_symlink() && links::leads_to_or_above(entry.path(), &folder);
+            entry.depth() == 0 || !(leads_back || names::is_leftover(entry.path()))
         };
         for entry in WalkDir::new(&root.path).follow_links(true).into_iter().filter_entry(is_wanted) {
             self.entry_count += 1;
@@ -116,16 +117,5 @@ impl Listing {
         if self.files.iter().any(|file| names::is_ingame_table(&file.stamp.path)) {
             self.files.retain(|file| file.rank.format == Format::Ftl || names::is_ingame_table(&file.stamp.path));
         }
-    }
-}
-
-/// Whether `entry` is a link to `folder` or to one above it, where the other locales are.
-fn leads_back_to(entry: &DirEntry, folder: &Path) -> bool {
-    if !entry.path_is_symlink() || !entry.file_type().is_dir() {
-        return false;
-    }
-    match (entry.path().canonicalize(), folder.canonicalize()) {
-        (Ok(target), Ok(folder)) => folder.starts_with(target),
-        _ => false,
     }
 }

@@ -51,9 +51,14 @@ pub fn folder_tag(name: &str) -> Option<Tag> {
     Tag::parse(name)
 }
 
-/// The locale of a flat file, from its name without the extension. A long word, such as `clock`, is no language here.
+/// The locale of a flat file, from its name without the extension.
 pub fn flat_file_tag(stem: &str) -> Option<Tag> {
-    folder_tag(stem).filter(|tag| tag.language_id().language.as_str().len() <= 3)
+    folder_tag(stem).filter(has_language_code)
+}
+
+/// A longer name may be a game's own language, such as `pirate`, or no language at all, such as `fonts`.
+pub fn has_language_code(tag: &Tag) -> bool {
+    tag.language_id().language.as_str().len() <= 3
 }
 
 /// Whether the folder's name is the tag and nothing more, apart from letter case and `_` for `-`.

@@ -31,21 +31,7 @@ impl Roots {
                 Err(advice) => roots.warnings.push(format!("{}: ignored; {advice}", root.path.display())),
             }
         }
-        roots.ignore_other_spellings();
         Ok(roots)
-    }
-
-    /// Beside `de`, a folder such as `de-x-old` is a copy that someone has put aside.
-    fn ignore_other_spellings(&mut self) {
-        for (tag, roots) in &mut self.by_tag {
-            let is_plain = |root: &Root| names::is_plain_spelling(&root.path, tag);
-            if !roots.iter().any(is_plain) {
-                continue;
-            }
-            for other in roots.extract_if(.., |root| root.is_folder && !is_plain(root)) {
-                self.warnings.push(format!("{}: ignored; {tag} has a folder of that very name", other.path.display()));
-            }
-        }
     }
 }
 

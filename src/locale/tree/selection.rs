@@ -53,6 +53,11 @@ impl<'a> Selection<'a> {
         self.chosen.values().flatten().cloned().collect()
     }
 
+    /// Whether the file defines one of the clock's strings or what they refer to, and wins.
+    pub fn uses(&self, path: &Path) -> bool {
+        self.chosen.values().flatten().any(|source| source.file.path.starts_with(path))
+    }
+
     fn source_of(&mut self, id: &str) -> Option<Source> {
         if let Some(source) = self.chosen.get(id) {
             return source.clone();
@@ -68,7 +73,7 @@ impl<'a> Selection<'a> {
         if let Some(why) = winner.entry.fault() {
             self.findings.error(why);
         }
-        for &other in others {
+        for &other in others.iter().filter(|other| !other.file.is_alias_of(winner.file)) {
             self.report_conflict(winner, other);
         }
         Source::new(winner.parsed, winner.entry)

@@ -32,8 +32,10 @@ fn one_poll_sees_new_files_and_saves_of_those_in_use_but_no_leftover() {
     for file in ["en-004/.clock.ftl.swp", "en-005/clock.ftl", "en-006/brand.ftl", "en-007/new.ftl", "en-008/7.ftl"] {
         fs::write(dir.path().join(file), "a = b").unwrap();
     }
-    assert_eq!(changed_tags(&TreeWatcher::default().poll(&tree)), ["en-005", "en-006", "en-007"]);
-    assert!(!tree.locales[&Tag::parse("en-004").unwrap()].may_have_changed(), "it is not listed again and again");
+    let mut watcher = TreeWatcher::default();
+    assert_eq!(changed_tags(&watcher.poll(&tree)), ["en-005", "en-006", "en-007"]);
+    let tag = Tag::parse("en-004").unwrap();
+    assert!(watcher.looks_unchanged(&tag, &tree.locales[&tag]), "it is not listed again and again");
 }
 
 #[test]
