@@ -67,8 +67,9 @@ impl Sources {
             Err(error) => findings.error(format_args!("{}: {}", self.file_name(), one_line(&error.to_string()))),
         }
 
+        let unquoted = self.environment.iter().map(|(name, value)| (name.clone(), unquote(value).to_owned())).collect();
         let environment = Environment::with_prefix(PREFIX).prefix_separator("").separator("__");
-        let variables = findings.ok_or_record(environment.source(Some(self.environment.clone())).collect());
+        let variables = findings.ok_or_record(environment.source(Some(unquoted)).collect());
         for (key, value) in variables.unwrap_or_default() {
             let key = restore_world_name_case(key, &keys);
             keys.insert(key, RawValue { value: value.kind, layer: Layer::Environment });
@@ -79,6 +80,12 @@ impl Sources {
 
 fn parse_toml(text: &str) -> Result<Map<String, Value>, ConfigError> {
     File::from_str(text, FileFormat::Toml).collect()
+}
+
+/// Docker's `--env-file` passes a value's quotes on.
+fn unquote(value: &str) -> &str {
+    let inside = |quote| value.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
+    inside('"').or_else(|| inside('\'')).unwrap_or(value)
 }
 
 /// The environment variable that gives `key`.

@@ -13,22 +13,16 @@ fn plain_line(line: &str) -> String {
     let mut plain = String::new();
     let mut rest = line;
     while let Some(first) = rest.chars().next() {
-        rest = &rest[first.len_utf8()..];
-        if let Some((quote, string, after)) = split_string(first, rest) {
-            plain.push_str(&format!("{quote}{string}{quote}"));
-            rest = after;
-        } else if first.is_whitespace() {
-            plain.push(' ');
-        } else {
-            plain.push(first);
-        }
+        let after_first = &rest[first.len_utf8()..];
+        let Some((_, closing, quote)) = QUOTES.into_iter().find(|(opening, ..)| *opening == first) else {
+            plain.push(if first.is_whitespace() { ' ' } else { first });
+            rest = after_first;
+            continue;
+        };
+        let Some((string, after_string)) = after_first.split_once(closing) else { break };
+        plain.push_str(&format!("{quote}{string}{quote}"));
+        rest = after_string;
     }
-    plain
-}
-
-/// If `first` opens a string that closes in `rest`: its plain quote, its content, and what follows it.
-fn split_string(first: char, rest: &str) -> Option<(char, &str, &str)> {
-    let (_, closing, plain) = QUOTES.into_iter().find(|(opening, ..)| *opening == first)?;
-    let (string, after) = rest.split_once(closing)?;
-    Some((plain, string, after))
+    // What follows an unclosed quote stays as it is.
+    plain + rest
 }

@@ -26,7 +26,7 @@ fn the_shipped_file_states_the_defaults() {
 fn later_layers_and_worlds_replace_both_forms_of_the_rate() {
     let file = "[clock]\nday_length = '2h'\nfrozen_at = '12:00'\ngame_offset = '-2h'\n[worlds.Eorzea]\nday_length = '70m'\n[worlds.plain]";
     let environment = [
-        ("SHICHEN__CLOCK__TIME_SCALE", "24"),
+        ("SHICHEN__CLOCK__TIME_SCALE", "'24'"),
         ("SHICHEN__WORLDS__EORZEA__SUNRISE", "5:00"),
         ("SHICHEN_PORT", "tcp://x"),
     ];

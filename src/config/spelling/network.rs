@@ -16,7 +16,7 @@ pub fn parse_listen_address(text: &str) -> Result<SocketAddr, String> {
             r#"want an address and a port: "127.0.0.1:{port}" for this host alone, or ":{port}" for every address"#
         ));
     }
-    let address = match text.split_once(':') {
+    let address = match text.rsplit_once(':') {
         Some(("" | "*", port)) => port.parse().ok().map(|port| SocketAddr::from((Ipv6Addr::UNSPECIFIED, port))),
         _ => text.to_socket_addrs().ok().and_then(Iterator::min),
     };
@@ -26,6 +26,9 @@ pub fn parse_listen_address(text: &str) -> Result<SocketAddr, String> {
 /// Returns the origin as a browser sends it: in lower case, with no path and no default port.
 pub fn parse_origin(text: &str) -> Result<String, String> {
     let origin = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    if origin.starts_with("file:") {
+        return Err(format!(r#"{text:?} is no origin; a page in a local file sends "{SANDBOXED_ORIGIN}""#));
+    }
     let is_host = |host: &str| !host.is_empty() && !host.contains(['/', '*', ' ']);
     match origin.split_once("://") {
         Some((scheme, host)) if is_host(host) => Ok(format!("{scheme}://{}", without_default_port(scheme, host))),

@@ -43,10 +43,14 @@ fn spans() {
 
 #[test]
 fn biases() {
-    assert_reads(parse_bias_minutes, "-480|\u{2212}480|-480.0|UTC+8|utc + 8|GMT+08:00|UTC+0800|+08:00", -480);
+    assert_reads(
+        parse_bias_minutes,
+        "-480|\u{2212}480|-480.0|UTC+8|utc + 8|GMT+08:00|UTC+0800|+08:00|+0800|(UTC+08:00)",
+        -480,
+    );
     assert_reads(parse_bias_minutes, "UTC+5:30|UTC+5.5|+05:30", -330);
-    assert_reads(parse_bias_minutes, "UTC-3:30|UTC\u{2212}03:30|210", 210);
-    assert_reads(parse_bias_minutes, "UTC|gmt|UTC+0|0", 0);
+    assert_reads(parse_bias_minutes, "UTC-3:30|UTC\u{2212}03:30|-0330|210", 210);
+    assert_reads(parse_bias_minutes, "UTC|gmt|Z|UTC+0|0", 0);
     assert_refuses(parse_bias_minutes, "|UTC8|8:00|+5.5|UTC+5.30|UTC+5:75|Etc/GMT+8|Asia/Shanghai", "want a whole");
 }
 
@@ -61,7 +65,7 @@ fn rates() {
 #[test]
 fn addresses_and_origins() {
     let parse = |text: &str| parse_listen_address(text).map(|address| address.to_string());
-    assert_reads(parse, ":7604|*:7604|[::]:7604", "[::]:7604".into());
+    assert_reads(parse, ":7604|*:7604|:::7604|[::]:7604", "[::]:7604".into());
     assert_refuses(parse, "7604", r#""127.0.0.1:7604" for this host alone, or ":7604""#);
     assert_refuses(parse, ":|:70000|127.0.0.1", "want an address and a port");
 
@@ -69,6 +73,7 @@ fn addresses_and_origins() {
     assert_reads(parse_origin, "http://[::1]:80", "http://[::1]".into());
     assert_reads(parse_origin, "http://a.example:443", "http://a.example:443".into());
     assert_refuses(parse_origin, "a.example", r#""https://a.example" or "http://a.example""#);
+    assert_refuses(parse_origin, "file://|file:///game/index.html", r#""null""#);
     assert_refuses(parse_origin, "|https://*.example|https://a.example/game", "want the likes of");
 }
 
