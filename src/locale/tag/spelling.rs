@@ -3,8 +3,14 @@
 use unic_langid::LanguageIdentifier;
 
 /// The modifiers of POSIX that name a script. The others, such as `@euro`, do not change the language.
-const SCRIPT_MODIFIERS: [(&str, &str); 4] =
-    [("latin", "Latn"), ("iqtelif", "Latn"), ("cyrillic", "Cyrl"), ("devanagari", "Deva")];
+const SCRIPT_MODIFIERS: [(&str, &str); 6] = [
+    ("latin", "Latn"),
+    ("latn", "Latn"),
+    ("iqtelif", "Latn"),
+    ("cyrillic", "Cyrl"),
+    ("cyrl", "Cyrl"),
+    ("devanagari", "Deva"),
+];
 
 /// Keeps the language, script, region and variants, and drops the rest.
 pub fn parse(text: &str) -> Option<LanguageIdentifier> {
@@ -33,6 +39,9 @@ pub fn parse(text: &str) -> Option<LanguageIdentifier> {
             variants.push(subtag.parse().ok()?);
         }
     }
+    if modifier == "valencia" {
+        variants.push(modifier.parse().ok()?);
+    }
     id.set_variants(&variants);
     Some(id)
 }
@@ -42,6 +51,8 @@ fn standard_subtag(subtag: &str) -> &str {
         // .NET's old names for Chinese.
         b"chs" => "Hans",
         b"cht" => "Hant",
+        // Mozilla's ja-JP-mac.
+        b"mac" => "macos",
         // Android puts an r before the region.
         [b'r', _, _] | [b'r', b'0'..=b'9', _, _] => &subtag[1..],
         _ => subtag,

@@ -15,11 +15,12 @@ fn a_platforms_spelling_gives_the_standard_tag() {
     for (spellings, standard) in [
         ("DE_de de_DE.UTF-8 de_DE@euro de_DE.ISO-8859-15@euro de-DE-u-co-phonebk de-rDE b+de+DE", "de-DE"),
         ("de-x-test de.utf8 de@collation=phonebook", "de"),
-        ("sr_RS@latin sr_RS_#Latn sr-RS-Latn sr_RS_#Latn_x-java", "sr-Latn-RS"),
+        ("sr_RS@latin sr_RS@Latn sr_RS_#Latn sr-RS-Latn sr_RS_#Latn_x-java", "sr-Latn-RS"),
         ("zh-CHT b+zh+Hant zh__#Hant", "zh-Hant"),
         ("es-r419 b+es+419", "es-419"),
         ("ja_JP_JP_#u-ca-japanese", "ja-JP"),
-        ("ca_ES_VALENCIA", "ca-ES-valencia"),
+        ("ca_ES_VALENCIA ca_ES.UTF-8@valencia", "ca-ES-valencia"),
+        ("ja-JP-mac", "ja-JP-macos"),
         ("Pirate", "pirate"),
     ] {
         for text in spellings.split(' ') {
