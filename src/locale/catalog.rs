@@ -67,7 +67,21 @@ impl Catalog {
                 catalog.findings.warn(format_args!("locales.fallback: no locale matches {tag}"));
             }
         }
+        catalog.warn_of_embedded_locales_left_beside_their_replacements();
         catalog
+    }
+
+    fn warn_of_embedded_locales_left_beside_their_replacements(&mut self) {
+        let (embedded, on_disk): (Vec<_>, Vec<_>) =
+            self.tables.values().partition(|table| table.origin == EMBEDDED_ORIGIN);
+        for tag in embedded.iter().map(|table| &table.tag) {
+            if let Some(table) = on_disk.iter().find(|table| table.tag.is_likely_the_same_as(tag)) {
+                self.findings.warn(format_args!(
+                    "{}: players who ask for {tag} still get the built-in one; to replace that, name this {tag}",
+                    table.origin
+                ));
+            }
+        }
     }
 
     fn matching(&self, wanted: &Tag) -> Vec<&Arc<Table>> {

@@ -42,3 +42,11 @@ async fn folder_names_and_the_fallback_take_the_same_spellings() {
         assert_eq!(daemon.clock_in("", request).await.text, text);
     }
 }
+
+#[tokio::test]
+async fn a_folder_that_nearly_replaces_a_built_in_locale_gets_a_warning() {
+    let checked = folder_with("", "en-GB zh_CN").run("check --json").await.json();
+    let warning =
+        "locales/zh_CN: players who ask for zh-Hans still get the built-in one; to replace that, name this zh-Hans";
+    assert_eq!(checked["warnings"], serde_json::json!([warning]));
+}

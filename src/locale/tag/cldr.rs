@@ -77,6 +77,12 @@ impl Meaning {
         })
     }
 
+    /// Whether the two come to the same language, script and region once the likely ones are filled in.
+    pub fn is_likely_the_same_as(&self, other: &Self) -> bool {
+        let filled_in = |meaning: &Self| (meaning.language, meaning.script, meaning.region.or(meaning.home_region));
+        filled_in(self) == filled_in(other)
+    }
+
     fn is_sibling_of(&self, wanted: &Self) -> bool {
         let mut wanted_regions = wanted.region.iter().chain(&wanted.parent_regions);
         let shares_a_parent = wanted_regions.any(|region| self.parent_regions.contains(region));

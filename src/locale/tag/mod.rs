@@ -54,6 +54,11 @@ impl Tag {
         })
     }
 
+    /// As `en-US` is `en`, and `zh-CN` is `zh-Hans`.
+    pub fn is_likely_the_same_as(&self, other: &Self) -> bool {
+        self.meaning.is_likely_the_same_as(&other.meaning)
+    }
+
     pub fn language_id(&self) -> LanguageIdentifier {
         self.written.clone()
     }
