@@ -147,11 +147,14 @@ impl View {
     /// Returns when server time reaches `time`. Only a step can make it late, and `changes` tells of those.
     pub async fn sleep_until(&self, time: UnixTime) {
         loop {
-            let wait = self.now().wait_for(time);
+            let moment = self.now();
+            let wait = moment.wait_for(time);
             if wait <= Span::ZERO {
                 return;
             }
-            tokio::time::sleep(wait.to_duration()).await;
+            // A frozen moment lies in the past, and the end of the freeze may wake nobody.
+            let wait_left = moment.at + wait - self.host.now();
+            tokio::time::sleep(wait_left.max(Span::millis(1)).to_duration()).await;
         }
     }
 
