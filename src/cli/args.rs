@@ -276,6 +276,8 @@ fn parse_moment(text: &str) -> Result<Moment, String> {
     let first_server_time = UnixTime(0) + Span::DAY;
     match parse_time(text) {
         Ok(time) if (first_server_time..UnixTime::END).contains(&time) => Ok(Moment::ServerTime(time)),
-        _ => parse_time_of_day(text).map(Moment::TimeOfDay),
+        _ => parse_time_of_day(text)
+            .map(Moment::TimeOfDay)
+            .map_err(|why| format!("{why}; or a server time with its zone, such as 2026-09-01T22:55:34Z")),
     }
 }

@@ -252,9 +252,7 @@ impl<'a> Lint<'a> {
             NUMBERING_SYSTEM => {
                 self.warn(name, format_args!("there are no digits {value:?}; want the likes of arab, deva or thai"));
             }
-            _ => {
-                self.warn(name, format_args!("NUMBER ignores {name}; it takes {INTEGER_DIGITS} and {NUMBERING_SYSTEM}"))
-            }
+            _ => self.warn(name, format_args!("NUMBER ignores {name}; want the likes of {INTEGER_DIGITS}")),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Fluent's `NUMBER`, with the two options for a clock that it lacks: leading zeros, and other scripts' digits.
 
+use fluent::types::FluentNumberOptions;
 use fluent::{FluentArgs, FluentValue};
 use icu_decimal::DecimalFormatter;
 use icu_decimal::input::Decimal;
@@ -26,22 +27,30 @@ pub fn function<'a>(positional: &[FluentValue<'a>], named: &FluentArgs) -> Fluen
     let at_most_the_limit = |digits: usize| digits.min(MAX_DIGITS);
     options.minimum_integer_digits = options.minimum_integer_digits.or(quoted_digits).map(at_most_the_limit);
     options.minimum_fraction_digits = options.minimum_fraction_digits.map(at_most_the_limit);
-    // Fluent's numbers have no field for the numbering system, and it makes no use of this one.
-    options.currency = text_option(NUMBERING_SYSTEM);
+    set_numbering_system(options, text_option(NUMBERING_SYSTEM));
     FluentValue::Number(number)
+}
+
+/// Fluent's numbers have no field for it, and Fluent makes no use of their currency.
+fn set_numbering_system(options: &mut FluentNumberOptions, system: Option<String>) {
+    options.currency = system;
+}
+
+fn numbering_system(options: &FluentNumberOptions) -> Option<&str> {
+    options.currency.as_deref()
 }
 
 /// `None` leaves the value to Fluent.
 pub fn format<Memoizer>(value: &FluentValue, _: &Memoizer) -> Option<String> {
     let FluentValue::Number(number) = value else { return None };
     let options = &number.options;
-    if options.minimum_integer_digits.is_none() && options.currency.is_none() {
+    if options.minimum_integer_digits.is_none() && numbering_system(options).is_none() {
         return None;
     }
     let mut decimal: Decimal = number.as_string().parse().ok()?;
     decimal.absolute.pad_start(options.minimum_integer_digits.unwrap_or(1).try_into().ok()?);
     let latin = decimal.to_string();
-    let Some(digits) = options.currency.as_deref().and_then(digits_of) else { return Some(latin) };
+    let Some(digits) = numbering_system(options).and_then(digits_of) else { return Some(latin) };
     Some(latin.chars().map(|c| c.to_digit(10).map_or(c, |digit| digits[digit as usize])).collect())
 }
 
