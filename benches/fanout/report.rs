@@ -15,9 +15,22 @@ impl Column {
         Self { name, decimals, quantile: 0.5 }
     }
 
+    /// For work that is the same in each round, where a shared machine can only add time.
+    pub const fn best(name: &'static str, decimals: usize) -> Self {
+        Self { name, decimals, quantile: 0.0 }
+    }
+
     /// For failures, which a median would hide.
     pub const fn worst(name: &'static str, decimals: usize) -> Self {
         Self { name, decimals, quantile: 1.0 }
+    }
+
+    fn round(self) -> &'static str {
+        match self.quantile {
+            0.0 => " (best round)",
+            1.0 => " (worst round)",
+            _ => "",
+        }
     }
 }
 
@@ -79,7 +92,7 @@ impl Display for Table {
         }
         write!(f, "### {}\n\n| |", self.title)?;
         for column in &columns {
-            write!(f, " {}{} |", column.name, if column.quantile == 1.0 { " (worst round)" } else { "" })?;
+            write!(f, " {}{} |", column.name, column.round())?;
         }
         write!(f, "\n|---|{}", "--:|".repeat(columns.len()))?;
         for (name, figures) in &self.rows {
