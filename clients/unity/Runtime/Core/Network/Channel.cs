@@ -39,6 +39,7 @@ namespace Shichen
                 + FormattableString.Invariant($"Content-Length: {prefix.Length + size}\r\n\r\n");
             var open = Connect();
             open.Send(Encoding.ASCII.GetBytes(head).Concat(prefix).Concat(request).ToArray());
+            open.ExpectAnswer(method);
             return new GrpcWebResponse(new HttpResponse(open.Input));
         }
 

@@ -47,7 +47,7 @@ namespace Shichen
         private static Connection StateAfter(Exception failure, Endpoint endpoint)
         {
             var state = (failure as StatusException)?.State ?? ConnectionState.Disconnected;
-            return new Connection(state, endpoint.Address, failure.GetBaseException().Message);
+            return new Connection(state, endpoint.Address, RootCause.Of(failure).Message);
         }
 
         private void Run()

@@ -21,6 +21,7 @@ namespace Shichen
         private readonly Socket socket;
         private readonly CancellationTokenRegistration cancellation;
         private readonly Stream stream;
+        private readonly TimedInput timedInput;
 
         public TcpConnection(Endpoint endpoint, CancellationToken stop)
         {
@@ -30,16 +31,17 @@ namespace Shichen
             {
                 // Nagle's delay would skew the round trips.
                 socket.NoDelay = true;
-                socket.SendTimeout = socket.ReceiveTimeout = Nanos.ToTimeout(CallTimeout);
+                socket.SendTimeout = Nanos.ToTimeout(CallTimeout);
                 stream = new NetworkStream(socket);
                 if (endpoint.Url.Scheme == Uri.UriSchemeHttps)
                 {
                     var tls = new SslStream(stream, false, endpoint.ValidateCertificate);
                     stream = tls;
-                    Await(tls.AuthenticateAsClientAsync(endpoint.Host), stop);
+                    Handshake(tls, endpoint.Host, stop);
                 }
 
-                Input = new BufferedStream(stream);
+                timedInput = new TimedInput(socket, stream);
+                Input = new BufferedStream(timedInput);
             }
             catch
             {
@@ -50,7 +52,12 @@ namespace Shichen
 
         public Stream Input { get; }
 
-        public void AllowSilence(long longest) => socket.ReceiveTimeout = Nanos.ToTimeout(longest);
+        /// <summary>All that is read from now on must come within the time for one call.</summary>
+        public void ExpectAnswer(string method) => timedInput.LimitTotal(CallTimeout, TimeoutReason($"answer to {method}"));
+
+        /// <summary>From now on reading may go on for ever, as long as no pause is longer than this.</summary>
+        public void AllowSilence(long longest) =>
+            timedInput.LimitSilence(longest, $"timed out: the stream was silent for {InSeconds(longest)}");
 
         public void Send(byte[] bytes) => stream.Write(bytes, 0, bytes.Length);
 
@@ -67,7 +74,7 @@ namespace Shichen
             var lookup = IPAddress.TryParse(endpoint.Host, out var literal)
                 ? Task.FromResult(new[] { literal })
                 : Dns.GetHostAddressesAsync(endpoint.Host);
-            Await(lookup, stop);
+            Await(lookup, "address for the host's name", stop);
             Exception failure = new IOException("the host has no address");
             foreach (var address in lookup.Result)
             {
@@ -76,7 +83,7 @@ namespace Shichen
                 try
                 {
                     socket = new Socket(address.AddressFamily, SocketType.Stream, ProtocolType.Tcp);
-                    Await(socket.ConnectAsync(address, endpoint.Url.Port), stop);
+                    Await(socket.ConnectAsync(address, endpoint.Url.Port), "connection", stop);
                     return socket;
                 }
                 catch (Exception error) when (error is AggregateException or SocketException or TimeoutException or OperationCanceledException)
@@ -89,15 +96,33 @@ namespace Shichen
             throw failure;
         }
 
-        private static void Await(Task task, CancellationToken stop)
+        private static void Handshake(SslStream tls, string host, CancellationToken stop)
+        {
+            try
+            {
+                Await(tls.AuthenticateAsClientAsync(host), "TLS handshake", stop);
+            }
+            catch (AggregateException error)
+            {
+                // Mono gives only an error code, and then a line with a path of its own sources.
+                var detail = RootCause.Of(error).Message.Split('\n')[0];
+                throw new IOException($"the TLS handshake failed; does this port speak TLS, and is its certificate trusted? ({detail})");
+            }
+        }
+
+        private static void Await(Task task, string awaited, CancellationToken stop)
         {
             // An abandoned task fails later, and Unity's crash reporters would log that.
             task.ContinueWith(failed => failed.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
             if (!task.Wait(Nanos.ToTimeout(CallTimeout), stop))
             {
-                throw new TimeoutException("no answer in time");
+                throw new TimeoutException(TimeoutReason(awaited));
             }
         }
+
+        private static string TimeoutReason(string awaited) => $"timed out: no {awaited} within {InSeconds(CallTimeout)}";
+
+        private static string InSeconds(long span) => FormattableString.Invariant($"{(double)span / Nanos.Second} s");
 
         private void CloseSocket()
         {

@@ -7,10 +7,14 @@ using System.Text;
 
 namespace Shichen
 {
-    /// <summary>The messages in a gRPC-Web response, and the status after them.</summary>
+    /// <summary>
+    /// The messages in a gRPC-Web response, and the status after them. It throws as <see cref="HttpResponse"/> does,
+    /// and a <see cref="StatusException"/> for a status other than OK.
+    /// </summary>
     internal sealed class GrpcWebResponse
     {
         private const int LongestFrame = 8 * 1024 * 1024;
+        private const int LongestTrailers = 64 * 1024;
         private const int MessageFrame = 0;
         private const int TrailersFrame = 0x80;
 
@@ -28,7 +32,7 @@ namespace Shichen
 
             if (http.Status != 200 || !http.HeaderHas("content-type", "application/grpc-web"))
             {
-                throw new InvalidDataException($"the answer is HTTP {http.Status}, not gRPC-Web: is this the public port?");
+                throw new InvalidDataException(ForeignAnswer.Explain(http));
             }
         }
 
@@ -45,6 +49,11 @@ namespace Shichen
             if (length is < 0 or > LongestFrame)
             {
                 throw new InvalidDataException("the answer has a message of over 8 MiB");
+            }
+
+            if (kind == TrailersFrame && length > LongestTrailers)
+            {
+                throw new InvalidDataException("the answer has trailers of over 64 KiB");
             }
 
             var frame = new byte[length];
@@ -71,7 +80,7 @@ namespace Shichen
             var code = headers.TryGetValue("grpc-status", out var given) ? given : "missing";
             if (code != "0")
             {
-                var hasMessage = headers.TryGetValue("grpc-message", out var message);
+                var hasMessage = headers.TryGetValue("grpc-message", out var message) && message.Length > 0;
                 throw new StatusException(code, hasMessage ? Uri.UnescapeDataString(message) : null);
             }
         }
