@@ -8,11 +8,15 @@ using System.Text;
 
 namespace Shichen
 {
-    /// <summary>An HTTP/1.1 response whose body is read as it arrives.</summary>
+    /// <summary>
+    /// An HTTP/1.1 response whose body is read as it arrives. Malformed bytes give an <see cref="InvalidDataException"/>,
+    /// and too few an <see cref="EndOfStreamException"/>.
+    /// </summary>
     internal sealed class HttpResponse
     {
         private const int LongestLine = 16 * 1024;
         private const int MaxHeaders = 100;
+        private const int MaxInterimResponses = 10;
 
         private readonly Stream input;
         private readonly bool isChunked;
@@ -25,8 +29,15 @@ namespace Shichen
         public HttpResponse(Stream input)
         {
             this.input = input;
+            var interimResponses = 0;
             do
             {
+                if (interimResponses > MaxInterimResponses)
+                {
+                    throw new InvalidDataException("the answer has too many interim responses");
+                }
+
+                interimResponses++;
                 var statusLine = ReadLine().Split(' ');
                 Status = statusLine.Length > 1 && statusLine[0].StartsWith("HTTP/1.", StringComparison.Ordinal)
                     ? ParseNumber(statusLine[1], NumberStyles.None)

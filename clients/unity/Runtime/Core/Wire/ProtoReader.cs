@@ -116,17 +116,20 @@ namespace Shichen
         private ulong ReadVarint()
         {
             var result = 0UL;
-            for (var shift = 0; shift < 64; shift += 7)
+            for (var shift = 0; ; shift += 7)
             {
                 var next = ReadByte();
+                if (shift == 63 && next > 1)
+                {
+                    throw Malformed("a number of over 64 bits");
+                }
+
                 result |= (ulong)(next & 0x7f) << shift;
                 if (next < 0x80)
                 {
                     return result;
                 }
             }
-
-            throw Malformed("a number of over ten bytes");
         }
 
         private ulong ReadFixed(int size)

@@ -24,16 +24,18 @@ namespace Shichen
         /// <summary>One part of WatchPlan: a plan or labels. It has neither if it is a part that a later release added.</summary>
         public static (PlanMessage? Plan, Labels? Labels) WatchPlan(byte[] response)
         {
+            // Of a oneof's fields, the last counts.
+            (PlanMessage?, Labels?) part = (null, null);
             for (var reader = new ProtoReader(response); reader.Next();)
             {
                 switch (reader.Field)
                 {
-                    case 1: return (new PlanMessage(reader.AsMessage()), null);
-                    case 2: return (null, LabelsMessage.Read(reader.AsMessage()));
+                    case 1: part = (new PlanMessage(reader.AsMessage()), null); break;
+                    case 2: part = (null, LabelsMessage.Read(reader.AsMessage())); break;
                 }
             }
 
-            return (null, null);
+            return part;
         }
     }
 }
