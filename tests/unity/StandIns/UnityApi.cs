@@ -2,6 +2,7 @@
 
 using System;
 using System.Collections.Generic;
+using System.Text.RegularExpressions;
 
 namespace UnityEngine
 {
@@ -65,5 +66,15 @@ namespace TMPro
         public bool richText { get; set; } = true;
 
         public bool parseCtrlCharacters { get; set; } = true;
+
+        /// <summary>
+        /// Not TextMeshPro's: what a player sees, with a question mark for each escape or tag. No setting turns the escapes
+        /// of code points off, and old versions do not even check their digits.
+        /// </summary>
+        public string Visible()
+        {
+            var syntax = @"\\u.{4}|\\U.{8}" + (parseCtrlCharacters ? @"|\\[\\nrtv]" : "") + (richText ? "|<[^>]*>" : "");
+            return Regex.Replace(text, syntax, "?").Replace("\u2060", "");
+        }
     }
 }

@@ -38,6 +38,7 @@ namespace Shichen
         [SerializeField, Tooltip("Turn this off on all but one clock, if several show different worlds.")]
         private bool setShaderGlobals = true;
 
+        private readonly PlainText plainText = new();
         private Follower? own;
         private Follower? given;
 
@@ -89,11 +90,9 @@ namespace Shichen
             }
 
             // Unity's own != is what knows a destroyed object.
-            if (label != null && label.text != now.Text)
+            if (label != null)
             {
-                label.richText = false;
-                label.parseCtrlCharacters = false;
-                label.text = now.Text;
+                plainText.Show(now.Text, label);
             }
 
             var sprite = now.IconFrame < sprites.Length ? sprites[now.IconFrame] : null;
