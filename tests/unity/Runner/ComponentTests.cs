@@ -25,6 +25,22 @@ internal static class ComponentTests
         Check.Eventually(() => daemon.Subscribers() == 0);
     }
 
+    public static void BackslashesInALocaleAreShownAsWritten()
+    {
+        const string Text = @"\u0041 \U0001F600 \\u0041 \uZZZZ \n\r\t\v <br> \";
+        using var daemon = new Daemon("", ("locales/eo/clock.ftl", $"table-604 = {Text}\n"));
+        using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], Locales = ["eo"] }).Connected();
+        var label = new TMP_Text();
+        var clock = Enabled([], ("label", label));
+        clock.Show(game.Follower);
+        var update = (Action)typeof(MinimapClock).GetMethod("Update", Private)!.CreateDelegate(typeof(Action), clock);
+        update();
+
+        Check.Equal(Text, label.Visible());
+        Check.Equal(Text, game.Frame().Text);
+        Check.Equal(0, Allocations.During(update));
+    }
+
     public static void UnassignedFieldsAreFine()
     {
         Debug.Logged.Clear();

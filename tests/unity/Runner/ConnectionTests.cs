@@ -1,11 +1,12 @@
 using System.Net.Security;
-using System.Security.Cryptography;
-using System.Security.Cryptography.X509Certificates;
+using System.Runtime.InteropServices;
 
 namespace Shichen.Tests;
 
 internal static class ConnectionTests
 {
+    private static bool IsLinux => RuntimeInformation.IsOSPlatform(OSPlatform.Linux);
+
     public static void ARestartIsRiddenOut()
     {
         using var daemon = new Daemon("[clock]\ntime_scale = 3600");
@@ -19,7 +20,7 @@ internal static class ConnectionTests
         game.RunUntil(ConnectionState.Connected);
         game.RunUntilInStepWith(daemon);
         game.CheckRanSmoothly();
-        Check.Equal("Connected Disconnected Connected", string.Join(' ', game.States));
+        Check.Equal("Connected Disconnected Connected", string.Join(" ", game.States));
         daemon.Control("pause");
         game.RunUntil(now => now.TimeScale == 0);
     }
@@ -76,33 +77,32 @@ internal static class ConnectionTests
         using var daemon = new Daemon();
         using var game = new Game(daemon.Address).Connected();
         Check.Equal(1, daemon.Subscribers());
-        Check.That(!OperatingSystem.IsLinux() || FollowerThreads() >= 2);
+        Check.That(!IsLinux || FollowerThreads() >= 2);
         game.Dispose();
         Check.Equal(ConnectionState.Disconnected, game.Follower.Connection.State);
         Check.Eventually(() => daemon.Subscribers() == 0);
-        Check.Eventually(() => !OperatingSystem.IsLinux() || FollowerThreads() == 0);
+        Check.Eventually(() => !IsLinux || FollowerThreads() == 0);
         Check.That(game.Frame().Text.Length > 0);
     }
 
     public static void TlsNeedsATrustedCertificate()
     {
-        using var key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
-        using var certificate = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256)
-            .CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1));
-        using var daemon = new Daemon(
-            "tls = { cert = \"cert.pem\", key = \"key.pem\" }",
-            ("cert.pem", certificate.ExportCertificatePem()),
-            ("key.pem", key.ExportPkcs8PrivateKeyPem()));
-
+        var certificate = new Certificate();
+        using var daemon = certificate.StartDaemon();
         using var wary = new Game($"https://{daemon.Address}");
         wary.RunUntil(ConnectionState.Disconnected);
         Check.That(wary.Follower.Connection.Reason.Contains("certificate"));
 
-        RemoteCertificateValidationCallback isOurs = (_, offered, _, _) => offered?.GetCertHashString() == certificate.Thumbprint;
+        RemoteCertificateValidationCallback isOurs = (_, offered, _, _) => certificate.IsSameAs(offered);
         using var game = new Game(new FollowerOptions { Addresses = [$"https://{daemon.Address}"], ValidateCertificate = isOurs });
         game.Connected();
         daemon.Control("pause");
         game.RunUntil(now => now.TimeScale == 0);
+
+        wary.Dispose();
+        game.Dispose();
+        Check.Eventually(() => daemon.Subscribers() == 0);
+        Check.Eventually(() => !IsLinux || FollowerThreads() == 0);
     }
 
     public static void AddressesAreParsedOrRefusedByName()

@@ -8,7 +8,7 @@ internal static class ControlTests
         using var daemon = new Daemon();
         using var game = new Game(daemon.Address).Connected();
         daemon.Control("pause");
-        var stoppedAt = daemon.Clock().GetProperty("phase").GetDouble();
+        var stoppedAt = daemon.Clock()["phase"].AsDouble();
         var paused = game.RunUntil(now => now.TimeScale == 0 && Math.Abs(now.Phase - stoppedAt) < 1e-12);
         Check.Near(stoppedAt, game.RunUntil(now => now.ServerTime > paused.ServerTime.AddSeconds(0.5)).Phase);
 
@@ -125,7 +125,7 @@ internal static class ControlTests
         game.Follower.SetServerTime(1_700_000_000, 0);
         game.RunUntilInStepWith(daemon);
         Check.That(game.Frame().ServerTime > DateTime.UtcNow.AddSeconds(30));
-        Check.Eventually(() => daemon.Clock().GetProperty("text").GetString() == game.Frame().Text);
+        Check.Eventually(() => daemon.Clock()["text"].Text == game.Frame().Text);
 
         daemon.Control("report", "--time", $"{DateTimeOffset.UtcNow.ToUnixTimeSeconds() - 60}");
         game.RunUntilInStepWith(daemon);

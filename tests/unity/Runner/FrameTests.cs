@@ -12,13 +12,13 @@ internal static class FrameTests
         Check.Eventually(() => Frame(follower) > 0 && follower.Connection.State == ConnectionState.Connected);
 
         var (wanted, deadline) = (changes + 3, DateTime.UtcNow + Check.Deadline);
-        var before = GC.GetAllocatedBytesForCurrentThread();
-        while (changes < wanted && Frame(follower) > 0 && DateTime.UtcNow < deadline)
+        var allocated = Allocations.During(() =>
         {
-            Thread.Sleep(1);
-        }
-
-        var allocated = GC.GetAllocatedBytesForCurrentThread() - before;
+            while (changes < wanted && Frame(follower) > 0 && DateTime.UtcNow < deadline)
+            {
+                Thread.Sleep(1);
+            }
+        });
         Check.Equal((wanted, 0L), (changes, allocated));
     }
 

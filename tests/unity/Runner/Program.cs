@@ -1,3 +1,4 @@
+using System.Globalization;
 using System.Reflection;
 
 namespace Shichen.Tests;
@@ -10,10 +11,11 @@ internal static class Program
 {
     private static int Main(string[] args)
     {
+        CultureInfo.DefaultThreadCurrentCulture = CultureInfo.InvariantCulture;
         var tests = typeof(Program).Assembly.GetTypes()
             .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))
-            .Select(method => (Name: $"{method.DeclaringType!.Name}.{method.Name}", Run: method.CreateDelegate<Action>()))
+            .Select(method => (Name: $"{method.DeclaringType!.Name}.{method.Name}", Run: (Action)method.CreateDelegate(typeof(Action))))
             .Where(test => args.Length > 0 ? args.All(test.Name.Contains) : !test.Name.StartsWith(nameof(UpgradeTests), StringComparison.Ordinal))
             .ToList();
         var failed = tests.Count(test => !Passes(test.Name, test.Run));

@@ -1,23 +1,24 @@
-using System.Text.Json;
-
 namespace Shichen.Tests;
 
 /// <summary>Runs the traces that all three followers share. docs/followers.md describes their format.</summary>
 internal static class TraceTests
 {
+    private const long NanosPerTick = 100;
+
     public static void EveryTraceHolds()
     {
         var paths = Directory.GetFiles("tests/traces", "*.json");
         Check.That(paths.Length > 0);
         foreach (var path in paths)
         {
-            var trace = ReadJson(path);
-            var player = new Player(Messages.Time(trace.GetProperty("wallClock")));
-            foreach (var (index, step) in trace.GetProperty("steps").EnumerateArray().Index())
+            var trace = Json.ReadFile(path);
+            var player = new Player(Messages.Time(trace["wallClock"]));
+            var steps = trace["steps"].Children;
+            for (var index = 0; index < steps.Count; index++)
             {
                 try
                 {
-                    player.Step(step);
+                    player.Step(steps[index]);
                 }
                 catch (Exception error)
                 {
@@ -27,24 +28,22 @@ internal static class TraceTests
         }
     }
 
-    internal static JsonElement ReadJson(string path) => JsonElement.Parse(File.ReadAllText(path));
+    private static long Millis(Json number) => number.AsLong() * Nanos.Millisecond;
 
-    private static long Millis(JsonElement number) => number.GetInt64() * Nanos.Millisecond;
-
-    private static bool IsSet(JsonElement parent, string flag) => parent.TryGetProperty(flag, out var value) && value.GetBoolean();
+    private static bool IsSet(Json parent, string flag) => parent.Find(flag)?.AsBool() ?? false;
 
     private static decimal GameNanos(Reading reading) => ((decimal)reading.Day * Nanos.Day) + (long)Math.Round(reading.Phase * Nanos.Day);
 
     // Reads the likes of "118056 22:00:01.200".
-    private static decimal GameNanos(JsonElement text)
+    private static decimal GameNanos(Json text)
     {
-        var parts = text.GetString()!.Split(' ');
-        return (decimal.Parse(parts[0]) * Nanos.Day) + (long)TimeSpan.Parse(parts[1]).TotalNanoseconds;
+        var parts = text.Text.Split(' ');
+        return (decimal.Parse(parts[0]) * Nanos.Day) + (TimeSpan.Parse(parts[1]).Ticks * NanosPerTick);
     }
 
     // A message, or the name of a file that holds one.
-    private static Labels? ReadLabels(JsonElement json) => json.ValueKind == JsonValueKind.String
-        ? ReadLabels(ReadJson($"tests/traces/labels/{json}.json"))
+    private static Labels? ReadLabels(Json json) => json.IsString
+        ? ReadLabels(Json.ReadFile($"tests/traces/labels/{json.Text}.json"))
         : Responses.WatchPlan(Messages.LabelsResponse(json)).Labels;
 
     private sealed class Player
@@ -66,13 +65,12 @@ internal static class TraceTests
 
         private DeviceTime Now => clock.Observe(monotonic, monotonic + wallOffset);
 
-        public void Step(JsonElement step)
+        public void Step(Json step)
         {
-            monotonic = Millis(step.GetProperty("at"));
-            foreach (var input in step.EnumerateObject())
+            monotonic = Millis(step["at"]);
+            foreach (var value in step.Children)
             {
-                var value = input.Value;
-                switch (input.Name)
+                switch (value.Name)
                 {
                     case "at" or "note": break;
                     case "labels": labels = ReadLabels(value); break;
@@ -83,21 +81,21 @@ internal static class TraceTests
                     case "sleep" or "moveWallClock": wallOffset += Millis(value); break;
                     case "expect": Expect(value); break;
                     case "frames": RunFrames(value); break;
-                    default: throw new InvalidOperationException($"an unknown kind of step: {input.Name}");
+                    default: throw new InvalidOperationException($"an unknown kind of step: {value.Name}");
                 }
             }
         }
 
-        private void TakePlan(JsonElement json)
+        private void TakePlan(Json json)
         {
             var message = Responses.WatchPlan(Messages.PlanResponse(json)).Plan!;
             tracker = tracker.WithPlan(message.ToPlan(labels), message.Sent, Now);
         }
 
-        private void TakeRoundTrip(JsonElement json)
+        private void TakeRoundTrip(Json json)
         {
-            var (serverTime, stepId) = Responses.GetServerTime(Messages.ServerTimeResponse(json.GetProperty("response")));
-            tracker = tracker.WithRoundTrip(Now.At - Millis(json.GetProperty("took")), serverTime, stepId, Now);
+            var (serverTime, stepId) = Responses.GetServerTime(Messages.ServerTimeResponse(json["response"]));
+            tracker = tracker.WithRoundTrip(Now.At - Millis(json["took"]), serverTime, stepId, Now);
         }
 
         private (Reading Previous, Reading Current) Read()
@@ -107,46 +105,45 @@ internal static class TraceTests
             return (previous, last);
         }
 
-        private void Expect(JsonElement expected)
+        private void Expect(Json expected)
         {
             var (previous, reading) = Read();
             Check.Equal(IsSet(expected, "jumped"), reading.JumpId != previous.JumpId);
-            foreach (var field in expected.EnumerateObject())
+            foreach (var value in expected.Children)
             {
-                var value = field.Value;
-                switch (field.Name)
+                switch (value.Name)
                 {
                     case "jumped": break;
                     case "gameTime": Check.That(Math.Abs(GameNanos(reading) - GameNanos(value)) < Nanos.Millisecond); break;
-                    case "text": Check.Equal(value.GetString(), reading.Text); break;
-                    case "branchName": Check.Equal(value.GetString(), reading.BranchName); break;
-                    case "period": Check.Equal(Enum.Parse<Period>(value.GetString()!, ignoreCase: true), reading.Period); break;
-                    case "timeScale": Check.Near(value.GetDouble(), reading.TimeScale); break;
-                    case "dnFactor": Check.Near(value.GetDouble(), reading.DnFactor); break;
-                    case "sunPitchDegrees": Check.Near(value.GetDouble(), reading.SunPitchDegrees); break;
-                    case "moonPitchDegrees": Check.Near(value.GetDouble(), reading.MoonPitchDegrees); break;
-                    case "needsRoundTrip": Check.Equal(value.GetBoolean(), tracker.RoundTripGap(Now) is null); break;
-                    default: throw new InvalidOperationException($"an unknown field: {field.Name}");
+                    case "text": Check.Equal(value.Text, reading.Text); break;
+                    case "branchName": Check.Equal(value.Text, reading.BranchName); break;
+                    case "period": Check.Equal(Enum.Parse(typeof(Period), value.Text, ignoreCase: true), reading.Period); break;
+                    case "timeScale": Check.Near(value.AsDouble(), reading.TimeScale); break;
+                    case "dnFactor": Check.Near(value.AsDouble(), reading.DnFactor); break;
+                    case "sunPitchDegrees": Check.Near(value.AsDouble(), reading.SunPitchDegrees); break;
+                    case "moonPitchDegrees": Check.Near(value.AsDouble(), reading.MoonPitchDegrees); break;
+                    case "needsRoundTrip": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) is null); break;
+                    default: throw new InvalidOperationException($"an unknown field: {value.Name}");
                 }
             }
         }
 
-        private void RunFrames(JsonElement frames)
+        private void RunFrames(Json frames)
         {
-            var until = Millis(frames.GetProperty("until"));
+            var until = Millis(frames["until"]);
             while (true)
             {
                 var (previous, reading) = Read();
                 Check.Equal(previous.JumpId, reading.JumpId);
                 Check.That(GameNanos(reading) >= GameNanos(previous) || IsSet(frames, "mayGoBack"));
-                Check.That(!frames.TryGetProperty("notAfter", out var limit) || GameNanos(reading) <= GameNanos(limit));
+                Check.That(frames.Find("notAfter") is not { } limit || GameNanos(reading) <= GameNanos(limit));
                 Check.That(!IsSet(frames, "textIsTime") || reading.Text == $"{reading.Hour:00}:{reading.Minute:00}");
                 if (monotonic == until)
                 {
                     return;
                 }
 
-                monotonic = Math.Min(until, monotonic + Millis(frames.GetProperty("every")));
+                monotonic = Math.Min(until, monotonic + Millis(frames["every"]));
             }
         }
     }

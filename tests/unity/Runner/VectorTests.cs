@@ -7,11 +7,11 @@ internal static class VectorTests
         var worlds = Rows().GroupBy(row => (Bias: row["timezone_bias"], Scale: row["time_scale"])).ToList();
         using var daemon = new Daemon(string.Concat(worlds.Select((world, index) =>
             $"[worlds.w{index}]\ntimezone_bias = {world.Key.Bias}\ntime_scale = {world.Key.Scale}\n")));
-        foreach (var (index, rows) in worlds.Index())
+        for (var index = 0; index < worlds.Count; index++)
         {
             using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], World = $"w{index}" });
             game.Connected();
-            rows.ToList().ForEach(row => CheckRow(game.Follower.Plan, row));
+            worlds[index].ToList().ForEach(row => CheckRow(game.Follower.Plan, row));
         }
     }
 
@@ -26,14 +26,14 @@ internal static class VectorTests
     {
         var lines = File.ReadAllLines("tests/vectors/minimap.tsv").Select(line => line.Split('\t')).ToList();
         Check.That(lines.Count > 1);
-        return [.. lines.Skip(1).Select(cells => lines[0].Zip(cells).ToDictionary())];
+        return [.. lines.Skip(1).Select(cells => lines[0].ToDictionary(column => column, column => cells[Array.IndexOf(lines[0], column)]))];
     }
 
     private static void CheckRow(Plan plan, Dictionary<string, string> row)
     {
         var now = plan.ReadingAt(long.Parse(row["server_unix_ms"]) * Nanos.Millisecond);
         Check.Equal(row["text"], now.Text, $"text at {row["server_unix_ms"]}");
-        Check.Equal(row["text"][..1], now.BranchName);
+        Check.Equal(row["text"].Substring(0, 1), now.BranchName);
         foreach (var (column, got) in new (string, double)[]
         {
             ("day", now.Day), ("hour", now.Hour), ("minute", now.Minute), ("branch_index", now.BranchIndex),

@@ -1,15 +1,12 @@
-using System.Text;
-using System.Text.Json;
+using static Shichen.Tests.Answers;
 
 namespace Shichen.Tests;
 
 internal static class WireTests
 {
-    private const string Head = "HTTP/1.1 200 OK\r\nContent-Type: application/grpc-web+proto\r\n";
-
     private static readonly byte[] Time = new ProtoWriter().Time(1, 1_700_000_000_123_456_789).Number(2, -1).ToArray();
 
-    private static readonly byte[] Body = [.. Frame(0, Time), .. Frame(0x80, Ascii("grpc-status: 0\r\n"))];
+    private static readonly byte[] Body = [.. Frame(0, Time), .. OkTrailers];
 
     public static void UnknownFieldsOfEveryTypeAreSkipped()
     {
@@ -44,73 +41,11 @@ internal static class WireTests
         Check.Throws<InvalidDataException>(() => Open(Ascii(Head + string.Concat(Enumerable.Repeat("a: b\r\n", 200)))));
     }
 
-    public static void ADamagedPlanIsRefusedOrCanBeShown()
+    public static void AnEmptyStatusMessageIsNoMessage()
     {
-        var labels = new Labels(1, new string[Labels.BranchCount], [0], [["text"]]);
-        var tracker = new Tracker(0, default);
-        Damage(Messages.PlanResponse(LastInTrace("eased-set", "plan")), bytes =>
-        {
-            if (Responses.WatchPlan(bytes).Plan is { } message)
-            {
-                tracker = tracker.WithPlan(message.ToPlan(labels), message.Sent, default);
-                Check.That(tracker.ReadingAt(new DeviceTime(Nanos.Millisecond, 0)).Phase is >= 0 and < 1);
-                Check.That(tracker.ReadingAt(new DeviceTime(Nanos.Day, 0)).Phase is >= 0 and < 1);
-            }
-        });
+        var status = Check.Throws<StatusException>(() => Open(Ascii($"{Head}grpc-status: 14\r\ngrpc-message:\r\n\r\n")));
+        Check.Equal("the gRPC status is 14", status.Message);
     }
 
-    public static void DamagedLabelsAreRefusedOrCanBeShown() =>
-        Damage(Messages.LabelsResponse(LastInTrace("labels-and-daylight", "labels")), bytes =>
-        {
-            var labels = Responses.WatchPlan(bytes).Labels ?? Labels.Builtin;
-            Check.That(labels.Text(0, Period.Night) is not null && labels.Text(1_439, Period.Night) is not null);
-        });
-
-    public static void ADamagedHttpAnswerIsRefusedOrRead() =>
-        Damage(Chunked(Body), bytes => Open(bytes).ReadOnlyMessage());
-
-    // Any exception but those that say "malformed" fails the test.
-    private static void Damage(byte[] whole, Action<byte[]> read)
-    {
-        const int Rounds = 20_000;
-        var (random, refused) = (new Random(604), 0);
-        for (var round = 0; round < Rounds; round++)
-        {
-            var bytes = whole[..(round % 4 == 0 ? random.Next(1, whole.Length) : whole.Length)];
-            for (var flips = random.Next(1, 4); flips > 0; flips--)
-            {
-                bytes[random.Next(bytes.Length)] = (byte)random.Next(256);
-            }
-
-            try
-            {
-                read(bytes);
-            }
-            catch (Exception error) when (error is InvalidDataException or EndOfStreamException or StatusException)
-            {
-                refused++;
-            }
-        }
-
-        Check.That(refused is > 0 and < Rounds);
-    }
-
-    private static GrpcWebResponse Open(byte[] answer) => new(new HttpResponse(new MemoryStream(answer)));
-
-    private static byte[] Ascii(string text) => Encoding.ASCII.GetBytes(text);
-
-    private static JsonElement LastInTrace(string trace, string kind)
-    {
-        var steps = TraceTests.ReadJson($"tests/traces/{trace}.json").GetProperty("steps").EnumerateArray();
-        return steps.Last(step => step.TryGetProperty(kind, out _)).GetProperty(kind);
-    }
-
-    private static byte[] Frame(byte kind, byte[] content) => [kind, 0, 0, 0, checked((byte)content.Length), .. content];
-
-    private static byte[] Chunked(byte[] body) =>
-    [
-        .. Ascii($"{Head}Transfer-Encoding: chunked\r\n\r\n"),
-        .. body.Chunk(11).SelectMany(chunk => (byte[])[.. Ascii($"{chunk.Length:X};x=y\r\n"), .. chunk, .. Ascii("\r\n")]),
-        .. Ascii("0\r\n\r\n"),
-    ];
+    private static byte[] Chunked(byte[] body) => Answers.Chunked(body, () => 11);
 }

@@ -1,7 +1,6 @@
 using System.Diagnostics;
 using System.Net;
 using System.Net.Sockets;
-using System.Text.Json;
 
 namespace Shichen.Tests;
 
@@ -11,7 +10,9 @@ internal sealed class Daemon : IDisposable
     private static readonly string Binary = Environment.GetEnvironmentVariable("SHICHEN_BIN")
         ?? throw new InvalidOperationException("set SHICHEN_BIN to the daemon's path");
 
-    private readonly DirectoryInfo folder = Directory.CreateTempSubdirectory("shichen-unity-");
+    private static readonly Random Ports = new(Guid.NewGuid().GetHashCode());
+
+    private readonly DirectoryInfo folder = Directory.CreateDirectory(Path.Combine(Path.GetTempPath(), $"shichen-unity-{Guid.NewGuid()}"));
     private Process? process;
 
     /// <summary>The config may go on with keys of [server], and then with tables of its own.</summary>
@@ -38,7 +39,7 @@ internal sealed class Daemon : IDisposable
     {
         var listening = new TaskCompletionSource<string>();
         var log = "";
-        process = Launch("serve", "--config", Path.Combine(folder.FullName, "shichen.toml"), "--log-format", "json");
+        process = Command.Start(Binary, "serve", "--config", Path.Combine(folder.FullName, "shichen.toml"), "--log-format", "json");
         process.ErrorDataReceived += (_, line) =>
         {
             log += line.Data + "\n";
@@ -48,11 +49,12 @@ internal sealed class Daemon : IDisposable
             }
             else if (line.Data.Contains("\"admin\":"))
             {
-                listening.TrySetResult(JsonElement.Parse(line.Data).GetProperty("admin").GetString()!);
+                listening.TrySetResult(Json.Parse(line.Data)["admin"].Text);
             }
         };
         process.BeginErrorReadLine();
-        AdminAddress = listening.Task.WaitAsync(Check.Deadline).Result;
+        Check.That(listening.Task.Wait(Check.Deadline), "the daemon listens in time");
+        AdminAddress = listening.Task.Result;
     }
 
     public void Kill()
@@ -70,21 +72,20 @@ internal sealed class Daemon : IDisposable
         File.WriteAllText(path, text);
     }
 
-    public string Control(params string[] command) => Run([.. command, "--addr", AdminAddress]);
+    public string Control(params string[] command) => Command.Run(Binary, [.. command, "--addr", AdminAddress]);
 
     /// <summary>The daemon's own answer, by a way that shares no code with the follower.</summary>
-    public JsonElement Clock() => JsonElement.Parse(Run("now", "--json", "--addr", Address));
+    public Json Clock() => Json.Parse(Command.Run(Binary, "now", "--json", "--addr", Address));
 
-    public DateTime ServerTime() => Clock().GetProperty("serverTime").GetDateTimeOffset().UtcDateTime;
+    public DateTime ServerTime() => Clock()["serverTime"].AsUtc();
 
-    public int Subscribers() =>
-        int.Parse(JsonElement.Parse(Control("status", "--json")).GetProperty("subscribers").ToString());
+    public long Subscribers() => Json.Parse(Control("status", "--json"))["subscribers"].AsLong();
 
     public double Metric(string name)
     {
         using var http = new HttpClient(new HttpClientHandler { UseProxy = false });
         var lines = http.GetStringAsync($"http://{AdminAddress}/metrics").Result.Split('\n');
-        return double.Parse(lines.Single(line => line.StartsWith($"{name} ", StringComparison.Ordinal))[name.Length..]);
+        return double.Parse(lines.Single(line => line.StartsWith($"{name} ", StringComparison.Ordinal)).Substring(name.Length));
     }
 
     public void Dispose()
@@ -93,26 +94,13 @@ internal sealed class Daemon : IDisposable
         folder.Delete(true);
     }
 
-    private static string Run(params string[] arguments)
-    {
-        using var command = Launch(arguments);
-        var errors = command.StandardError.ReadToEndAsync();
-        var output = command.StandardOutput.ReadToEnd();
-        command.WaitForExit();
-        Check.That(command.ExitCode == 0, $"shichen {string.Join(' ', arguments)} succeeds: {errors.Result}");
-        return output;
-    }
-
-    private static Process Launch(params string[] arguments) =>
-        Process.Start(new ProcessStartInfo(Binary, arguments) { RedirectStandardError = true, RedirectStandardOutput = true })!;
-
     // Below the ports that the system hands out, so that nobody is given it while the daemon restarts.
     private static int FreePort()
     {
         for (var tries = 1; ; tries++)
         {
             using var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
-            var port = Random.Shared.Next(20_000, 30_000);
+            var port = Ports.Next(21_000, 22_000);
             try
             {
                 socket.Bind(new IPEndPoint(IPAddress.Loopback, port));

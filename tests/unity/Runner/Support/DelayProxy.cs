@@ -1,69 +1,46 @@
-using System.Net;
 using System.Net.Sockets;
-using System.Threading.Channels;
 
 namespace Shichen.Tests;
 
 /// <summary>Makes a daemon seem far away: each byte takes the latency, each way.</summary>
 internal sealed class DelayProxy : IDisposable
 {
-    private readonly TcpListener listener = new(IPAddress.Loopback, 0);
-    private readonly IPEndPoint target;
+    private readonly Uri target;
     private readonly TimeSpan latency;
+    private readonly LoopbackServer server;
 
     public DelayProxy(string target, TimeSpan latency)
     {
-        this.target = IPEndPoint.Parse(target);
+        this.target = new Uri($"http://{target}");
         this.latency = latency;
-        listener.Start();
-        _ = AcceptAsync();
+        server = new LoopbackServer(Relay);
     }
 
-    public string Address => listener.LocalEndpoint.ToString()!;
+    public string Address => server.Address;
 
-    public void Dispose() => listener.Dispose();
+    public void Dispose() => server.Dispose();
 
-    private async Task AcceptAsync()
+    private void Relay(Stream near)
     {
-        while (true)
-        {
-            _ = RelayAsync(await listener.AcceptTcpClientAsync());
-        }
-    }
-
-    private async Task RelayAsync(TcpClient accepted)
-    {
-        using var near = accepted;
-        using var far = new TcpClient { NoDelay = true };
-        near.NoDelay = true;
-        await far.ConnectAsync(target);
-        await Task.WhenAny(ForwardAsync(near.GetStream(), far.GetStream()), ForwardAsync(far.GetStream(), near.GetStream()));
+        using var far = new TcpClient(target.Host, target.Port) { NoDelay = true };
+        Task.WaitAny(ForwardAsync(near, far.GetStream()), ForwardAsync(far.GetStream(), near));
     }
 
     private async Task ForwardAsync(Stream from, Stream to)
     {
-        var inFlight = System.Threading.Channels.Channel.CreateUnbounded<(Task Arrival, byte[] Bytes)>();
-        _ = ReadAsync(from, inFlight.Writer);
-        await foreach (var (arrival, bytes) in inFlight.Reader.ReadAllAsync())
+        var buffer = new byte[65_536];
+        var delivery = Task.CompletedTask;
+        while (await from.ReadAsync(buffer, 0, buffer.Length) is var length and > 0)
         {
-            await arrival;
-            await to.WriteAsync(bytes);
+            delivery = DeliverAsync([.. buffer.Take(length)], to, delivery);
         }
+
+        await delivery;
     }
 
-    private async Task ReadAsync(Stream from, ChannelWriter<(Task Arrival, byte[] Bytes)> inFlight)
+    private async Task DeliverAsync(byte[] bytes, Stream to, Task earlierDelivery)
     {
-        try
-        {
-            var buffer = new byte[65_536];
-            while (await from.ReadAsync(buffer) is var length and > 0)
-            {
-                inFlight.TryWrite((Task.Delay(latency), buffer[..length]));
-            }
-        }
-        finally
-        {
-            inFlight.Complete();
-        }
+        await Task.WhenAll(earlierDelivery, Task.Delay(latency));
+        await to.WriteAsync(bytes, 0, bytes.Length);
     }
 }

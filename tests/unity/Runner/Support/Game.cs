@@ -38,13 +38,13 @@ internal sealed class Game : IDisposable
     {
         Frames.Add(Follower.Pump());
         Check.That(!hasEventOffThread);
-        return Frames[^1];
+        return Frames.Last();
     }
 
     public Reading RunUntil(Func<Reading, bool> holds, [CallerArgumentExpression(nameof(holds))] string what = "")
     {
         Check.Eventually(() => holds(Frame()), what);
-        return Frames[^1];
+        return Frames.Last();
     }
 
     public Reading RunUntil(ConnectionState state)
@@ -73,7 +73,8 @@ internal sealed class Game : IDisposable
     public void CheckRanSmoothly()
     {
         Check.Equal(0, Jumps.Count);
-        Check.That(Frames.Zip(Frames.Skip(1)).All(pair => (pair.First.Day, pair.First.Phase).CompareTo((pair.Second.Day, pair.Second.Phase)) <= 0));
+        var times = Frames.Select(frame => (frame.Day, frame.Phase)).ToList();
+        Check.That(times.SequenceEqual(times.OrderBy(time => time)), "time never goes back");
     }
 
     public void Dispose() => Follower.Dispose();

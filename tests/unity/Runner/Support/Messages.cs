@@ -1,17 +1,15 @@
-using System.Text.Json;
-
 namespace Shichen.Tests;
 
 /// <summary>Protobuf's JSON as the binary messages that the package reads.</summary>
 internal static class Messages
 {
-    public static byte[] PlanResponse(JsonElement plan) => new ProtoWriter().Delimited(1, Encode(plan, PlanFields)).ToArray();
+    public static byte[] PlanResponse(Json plan) => new ProtoWriter().Delimited(1, Encode(plan, PlanFields)).ToArray();
 
-    public static byte[] LabelsResponse(JsonElement labels) => new ProtoWriter().Delimited(2, Encode(labels, LabelsFields)).ToArray();
+    public static byte[] LabelsResponse(Json labels) => new ProtoWriter().Delimited(2, Encode(labels, LabelsFields)).ToArray();
 
-    public static byte[] ServerTimeResponse(JsonElement response) => Encode(response, ServerTimeFields);
+    public static byte[] ServerTimeResponse(Json response) => Encode(response, ServerTimeFields);
 
-    public static long Time(JsonElement text) => Nanos.FromUtc(text.GetDateTimeOffset().UtcDateTime);
+    public static long Time(Json text) => Nanos.FromUtc(text.AsUtc());
 
     // Each lists a message's fields by number, from 1.
     private static string[] PlanFields =>
@@ -29,12 +27,12 @@ internal static class Messages
         _ => throw new InvalidOperationException($"{name} is no message"),
     };
 
-    private static byte[] Encode(JsonElement message, string[] fields)
+    private static byte[] Encode(Json message, string[] fields)
     {
         var writer = new ProtoWriter();
-        foreach (var field in message.EnumerateObject())
+        foreach (var field in message.Children)
         {
-            JsonElement[] values = field.Value.ValueKind == JsonValueKind.Array ? [.. field.Value.EnumerateArray()] : [field.Value];
+            var values = field.IsArray ? field.Children : [field];
             foreach (var value in values)
             {
                 Write(writer, Array.IndexOf(fields, field.Name) + 1, field.Name, value);
@@ -44,14 +42,14 @@ internal static class Messages
         return writer.ToArray();
     }
 
-    private static ProtoWriter Write(ProtoWriter writer, int number, string name, JsonElement value) => name switch
+    private static ProtoWriter Write(ProtoWriter writer, int number, string name, Json value) => name switch
     {
         "legs" or "daylight" or "labels" => writer.Delimited(number, Encode(value, FieldsOf(name))),
-        "world" or "locale" or "branchNames" or "texts" => writer.Text(number, value.GetString()!),
+        "world" or "locale" or "branchNames" or "texts" => writer.Text(number, value.Text),
         "serverTime" or "startTime" or "anchorTime" => writer.Time(number, Time(value)),
 
         // The package does not read it.
         "syncState" => writer,
-        _ => writer.Number(number, long.Parse(value.ToString())),
+        _ => writer.Number(number, value.AsLong()),
     };
 }

@@ -1,0 +1,29 @@
+using System.Security.Cryptography.X509Certificates;
+using System.Text;
+
+namespace Shichen.Tests;
+
+/// <summary>A new self-signed certificate. OpenSSL makes it, because Mono cannot.</summary>
+internal sealed class Certificate
+{
+    private readonly string keyPem;
+    private readonly string certificatePem;
+
+    public Certificate()
+    {
+        var both = Command.Run(
+            "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-keyout", "-");
+        var certificateStart = both.IndexOf("-----BEGIN CERTIFICATE", StringComparison.Ordinal);
+        keyPem = both.Substring(0, certificateStart);
+        certificatePem = both.Substring(certificateStart);
+    }
+
+    public Daemon StartDaemon() =>
+        new("tls = { cert = \"cert.pem\", key = \"key.pem\" }", ("cert.pem", certificatePem), ("key.pem", keyPem));
+
+    public bool IsSameAs(X509Certificate? other)
+    {
+        using var ours = new X509Certificate2(Encoding.ASCII.GetBytes(certificatePem));
+        return other?.GetCertHashString() == ours.Thumbprint;
+    }
+}

@@ -1,0 +1,45 @@
+using System.Runtime.Serialization.Json;
+using System.Text;
+using System.Xml;
+using System.Xml.Linq;
+
+namespace Shichen.Tests;
+
+/// <summary>A JSON value. The one JSON reader that both runtimes have gives it as XML.</summary>
+internal sealed class Json(XElement element)
+{
+    /// <summary>Its key in the object that holds it.</summary>
+    public string Name => element.Name.LocalName;
+
+    /// <summary>A string's content, or a number or a boolean as it was written.</summary>
+    public string Text => element.Value;
+
+    public bool IsString => Kind == "string";
+
+    public bool IsArray => Kind == "array";
+
+    /// <summary>An array's items, or an object's fields.</summary>
+    public List<Json> Children => [.. element.Elements().Select(child => new Json(child))];
+
+    private string? Kind => element.Attribute("type")?.Value;
+
+    public Json this[string name] => Find(name) ?? throw new KeyNotFoundException($"there is no field {name}");
+
+    public static Json Parse(string text)
+    {
+        using var reader = JsonReaderWriterFactory.CreateJsonReader(Encoding.UTF8.GetBytes(text), XmlDictionaryReaderQuotas.Max);
+        return new Json(XElement.Load(reader));
+    }
+
+    public static Json ReadFile(string path) => Parse(File.ReadAllText(path));
+
+    public Json? Find(string name) => element.Element(name) is { } field ? new Json(field) : null;
+
+    public long AsLong() => long.Parse(Text);
+
+    public double AsDouble() => double.Parse(Text);
+
+    public bool AsBool() => bool.Parse(Text);
+
+    public DateTime AsUtc() => DateTimeOffset.Parse(Text).UtcDateTime;
+}
