@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ::config::ValueKind;
 
-use super::layers::{Layer, RawValue, Sources};
+use super::layers::{Layer, RawValue, Sources, world_name};
 use super::near_misses::warn_of_near_misses;
 use super::values;
 use crate::findings::Findings;
@@ -14,6 +14,7 @@ use crate::findings::Findings;
 /// Bounds on the search for a key that was probably meant.
 const MAX_TYPO_DISTANCE: usize = 3;
 const MAX_TYPO_KEY_BYTES: usize = 99;
+const MAX_TYPO_WORLD_KEYS: usize = 500;
 
 pub struct Keys<'a> {
     sources: &'a Sources,
@@ -85,30 +86,40 @@ impl<'a> Keys<'a> {
     /// Rejects each key that was given but never asked for, and warns of variables that nearly give one.
     pub fn reject_unknown(mut self) {
         warn_of_near_misses(self.sources, &self.known, self.findings);
-        for (key, raw) in self.given.clone() {
-            if self.known.contains(&key) || self.findings.has_too_many_errors() {
-                continue;
+        let unknown = self.given.iter().filter(|(key, _)| !self.known.contains(*key));
+        let unknown: Vec<_> =
+            unknown.map(|(key, raw)| (key.clone(), matches!(raw.value, ValueKind::Table(_)))).collect();
+        for (key, is_table) in unknown {
+            if self.findings.has_too_many_errors() {
+                return;
             }
-            let prefix = format!("{key}.");
-            let names_a_table = key == "worlds" || self.known.iter().any(|known| known.starts_with(&prefix));
+            let names_a_table = key == "worlds" || self.known_in(&key).next().is_some();
             if !names_a_table {
                 let hint = self.similar_key(&key).map(|known| format!("; did you mean {known}?"));
                 self.reject_without_value(&key, format!("unknown key{}", hint.unwrap_or_default()));
-            } else if !matches!(raw.value, ValueKind::Table(_)) {
+            } else if !is_table {
                 self.reject(&key, "want a table");
             }
         }
     }
 
+    fn known_in(&self, table: &str) -> impl Iterator<Item = &String> + use<'_> {
+        // A slash comes next after a dot.
+        self.known.range(format!("{table}.")..format!("{table}/"))
+    }
+
     /// A known key that is spelled much the same, or that has this name in another table.
     fn similar_key(&self, key: &str) -> Option<&String> {
-        let key = key.to_lowercase();
         if key.len() > MAX_TYPO_KEY_BYTES {
             return None;
         }
+        let own_world = format!("worlds.{}", world_name(key).unwrap_or_default());
+        let of_worlds = self.known_in(&own_world).chain(self.known_in("worlds").take(MAX_TYPO_WORLD_KEYS));
+        let candidates = self.known.iter().filter(|known| world_name(known).is_none()).chain(of_worlds);
+        let key = key.to_lowercase();
         let distance = |known: &str| strsim::damerau_levenshtein(known, &key);
         let is_similar = |known: &str| distance(known) <= MAX_TYPO_DISTANCE || last_part(known) == last_part(&key);
-        self.known.iter().filter(|known| is_similar(known)).min_by_key(|known| distance(known))
+        candidates.filter(|known| is_similar(known)).min_by_key(|known| distance(known))
     }
 }
 
