@@ -14,6 +14,10 @@ use crate::findings::Findings;
 
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
+/// The source that the check reads, with a message counted once for each reference to it.
+const MAX_SOURCE_MIB: usize = 4;
+/// The variants that one text is chosen from. Fluent compares them in turn, for each minute of the day.
+const MAX_VARIANTS_PER_TEXT: usize = 500;
 
 /// A reference that is being checked, and the variables that it was given.
 struct Frame<'a> {
@@ -27,6 +31,9 @@ pub struct Lint<'a> {
     /// The chain of references that led to the pattern that is being checked.
     stack: Vec<Frame<'a>>,
     expression_count: usize,
+    source_bytes: usize,
+    /// The most variants that Fluent compares on its way to the place that is being checked.
+    variants_compared: usize,
     pub findings: Findings,
     pub used_variables: BTreeSet<Variable>,
     /// The worlds that a selector on `$world` names.
@@ -39,6 +46,8 @@ impl<'a> Lint<'a> {
             sources: sources.iter().map(|source| (source.id.as_str(), source)).collect(),
             stack: Vec::new(),
             expression_count: 0,
+            source_bytes: 0,
+            variants_compared: 0,
             findings: Findings::default(),
             used_variables: BTreeSet::new(),
             named_worlds: BTreeSet::new(),
@@ -47,10 +56,22 @@ impl<'a> Lint<'a> {
             let variables = if table_id == TEMPLATE_ID { Variable::ALL.map(Variable::name).into() } else { Vec::new() };
             let reference = Reference::message(&message_id(table_id), None);
             if let Some((source, pattern)) = lint.resolve(&reference) {
-                lint.check_in_frame(Frame { reference, source, variables }, pattern);
+                lint.check_string(Frame { reference, source, variables }, pattern);
             }
         }
         lint
+    }
+
+    fn check_string(&mut self, frame: Frame<'a>, pattern: &'a Pattern<&'a str>) {
+        let place = frame.source.place();
+        self.variants_compared = 0;
+        self.check_in_frame(frame, pattern);
+        if self.variants_compared > MAX_VARIANTS_PER_TEXT {
+            self.findings.error(format_args!(
+                "{place}: one text is chosen from more than the limit of {MAX_VARIANTS_PER_TEXT} variants; \
+                 nest the selectors, as $minute within $hour"
+            ));
+        }
     }
 
     fn resolve(&self, reference: &Reference) -> Option<(&'a Source, &'a Pattern<&'a str>)> {
@@ -94,6 +115,11 @@ impl<'a> Lint<'a> {
         }
         if self.stack.len() >= MAX_REFERENCE_DEPTH || self.expression_count > MAX_EXPRESSIONS {
             return self.error(name, format_args!("too many references to follow at {reference}"));
+        }
+        self.source_bytes += source.resource.source().len();
+        if self.source_bytes > MAX_SOURCE_MIB << 20 {
+            return self
+                .error(name, format_args!("the references add up to more than the limit of {MAX_SOURCE_MIB} MiB"));
         }
         self.check_in_frame(Frame { reference, source, variables }, pattern);
     }
@@ -152,6 +178,8 @@ impl<'a> Lint<'a> {
         if !(is_in_term && matches!(selector, InlineExpression::VariableReference { .. })) {
             self.check_inline(selector);
         }
+        let compared_so_far = self.variants_compared + variants.len();
+        let mut most_compared = compared_so_far;
         for variant in variants {
             if let Some(variable) = variable {
                 self.check_variant_key(variable, variant);
@@ -161,8 +189,11 @@ impl<'a> Lint<'a> {
             {
                 self.warn(value, format_args!("NUMBER with options is never [{value}]; choose by the plain variable"));
             }
+            self.variants_compared = compared_so_far;
             self.check_pattern(&variant.value);
+            most_compared = most_compared.max(self.variants_compared);
         }
+        self.variants_compared = most_compared;
     }
 
     /// Warns of a variant that the variable can never choose.
