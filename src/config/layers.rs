@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ::config::{ConfigError, Environment, File, FileFormat, Map, Source, Value, ValueKind};
+use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
 
 use super::pasted::as_plain_toml;
+use super::shape;
 use crate::findings::Findings;
 
 /// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
 pub const PREFIX: &str = "SHICHEN__";
+/// Each key repeats its table's name. No table of ours has one this long, so such a table is one unknown key.
+const MAX_TABLE_NAME_BYTES: usize = 512;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -64,7 +67,7 @@ impl Sources {
         // Valid TOML is never rewritten.
         match parse_toml(file_text).or_else(|_| parse_toml(&as_plain_toml(file_text))) {
             Ok(table) => flatten_table("", table, &mut keys),
-            Err(error) => findings.error(format_args!("{}: {}", self.file_name(), one_line(&error.to_string()))),
+            Err(why) => findings.error(format_args!("{}: {why}", self.file_name())),
         }
 
         let unquoted = self.environment.iter().map(|(name, value)| (name.clone(), unquote(value).to_owned())).collect();
@@ -78,8 +81,9 @@ impl Sources {
     }
 }
 
-fn parse_toml(text: &str) -> Result<Map<String, Value>, ConfigError> {
-    File::from_str(text, FileFormat::Toml).collect()
+fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
+    shape::check(text)?;
+    File::from_str(text, FileFormat::Toml).collect().map_err(|error| one_line(&error.to_string()))
 }
 
 /// Docker's `--env-file` passes a value's quotes on.
@@ -96,9 +100,12 @@ pub fn variable_name(key: &str) -> String {
 /// An empty table stays as a value, because `[worlds.x]` alone makes a world.
 fn flatten_table(prefix: &str, table: Map<String, Value>, keys: &mut BTreeMap<String, RawValue>) {
     for (name, value) in table {
+        let key = format!("{prefix}{name}");
         match value.kind {
-            ValueKind::Table(inner) if !inner.is_empty() => flatten_table(&format!("{prefix}{name}."), inner, keys),
-            value => _ = keys.insert(format!("{prefix}{name}"), RawValue { value, layer: Layer::File }),
+            ValueKind::Table(inner) if !inner.is_empty() && key.len() <= MAX_TABLE_NAME_BYTES => {
+                flatten_table(&format!("{key}."), inner, keys);
+            }
+            value => _ = keys.insert(key, RawValue { value, layer: Layer::File }),
         }
     }
 }

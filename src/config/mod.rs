@@ -7,6 +7,7 @@ mod near_misses;
 mod parse;
 mod pasted;
 mod sections;
+mod shape;
 mod spelling;
 #[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ mod health;
 mod http;
 mod ingest;
 mod limits;
+mod oversized;
 mod plan;
 mod reload;
 mod settings;
