@@ -55,8 +55,9 @@ pub fn apply(state: &State, request: &Request, wall: ClockSample) -> Result<Appl
 }
 
 fn take_report(state: &mut State, report: &Report, now: Monotonic) -> Result<Outcome, StepTooLarge> {
-    let outcome = state.timebase.ingest(report, now, state.settings.max_step)?;
+    let outcome = state.timebase.ingest(report, state.arrivals.at(now), state.settings.max_step)?;
     if outcome != Outcome::Held {
+        state.arrivals.note_accepted(now);
         state.note_sync_change(now);
     }
     Ok(outcome)

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::records::{SavedState, SyncRecord, Worlds};
-use crate::clock::{ClockSample, Monotonic, Span, Timebase, World, WorldSettings, WorldState, default_first, mix};
+use crate::clock::{
+    Arrivals, ClockSample, Monotonic, Span, Timebase, World, WorldSettings, WorldState, default_first, mix,
+};
 
 /// Bounds on what an error repeats, since the name comes from a client.
 const MAX_NAME_CHARS_SHOWN: usize = 80;
@@ -32,6 +34,8 @@ pub struct State {
     pub timebase: Timebase,
     pub worlds: Arc<Worlds>,
     pub(super) last_sync_change: SyncChange,
+    /// Of the reports to this replica.
+    pub(super) arrivals: Arrivals,
     /// The world states that a change of our config has dropped, until the cluster has dropped them too.
     pub(super) dropped: BTreeMap<String, WorldState>,
     /// Random for each run of each replica.
@@ -76,6 +80,7 @@ impl State {
             timebase: Timebase::restore(&saved.sync.checkpoint, wall),
             worlds: Arc::new(saved.worlds),
             last_sync_change: SyncChange::from_record(&saved.sync, wall),
+            arrivals: Arrivals::default(),
             dropped: BTreeMap::new(),
             replica_id,
         }

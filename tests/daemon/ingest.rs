@@ -20,6 +20,26 @@ async fn reports_step_adjust_and_hold() {
 }
 
 #[tokio::test]
+async fn reports_that_queued_while_the_daemon_was_stopped_do_not_step_it_back() {
+    let daemon = Daemon::start("").await;
+    daemon.report(host_time(), false).await.unwrap();
+    let jump_id = daemon.now("").await.jump_id;
+    daemon.process.signal(Signal::STOP);
+    let stopped = host_time();
+    let has_passed = async |seconds| until("its time", async || host_time() > stopped + seconds).await;
+    let reports = [0.0, 1.2, 2.4].map(async |seconds| {
+        has_passed(seconds).await;
+        daemon.report(host_time(), false).await.unwrap()
+    });
+    let resume = async {
+        has_passed(5.0).await;
+        daemon.process.signal(Signal::CONT);
+    };
+    let (outcomes, ()) = tokio::join!(futures_util::future::join_all(reports), resume);
+    assert_eq!((outcomes, daemon.now("").await.jump_id), (vec![Outcome::Held; 3], jump_id));
+}
+
+#[tokio::test]
 async fn a_configured_bias_wins_over_the_reported_one() {
     let mut folder = Folder::new("worlds.india.timezone_bias = -330");
     folder.set("TZ", "XXX-9");

@@ -1,5 +1,6 @@
 //! Keeping server time from the game server's reports.
 
+mod arrivals;
 mod checkpoint;
 mod estimate;
 mod slew;
@@ -7,6 +8,7 @@ mod slew;
 mod tests;
 mod timebase;
 
+pub use arrivals::Arrivals;
 pub use checkpoint::{Checkpoint, Reported};
 pub use estimate::Uncertainty;
 pub use timebase::{Outcome, StepTooLarge, SyncState, Timebase};

@@ -9,8 +9,10 @@ use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
 /// Differences up to this are slewed away.
 pub(super) const MAX_SLEW: Span = Span::seconds(2);
-/// A report up to this far behind may only be late.
+/// A report up to this far behind may only be late, even if others have just come.
 const MAX_REPORT_DELAY: Span = Span::seconds(60);
+/// After a silence, a report may be as late as the silence was long, up to this.
+const MAX_STALL: Span = Span::HOUR;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -31,6 +33,14 @@ pub enum SyncState {
 pub struct StepTooLarge {
     step: Span,
     limit: Span,
+}
+
+/// When a report arrived.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    pub at: Monotonic,
+    /// How long no report had been accepted, before this one and those that came together with it.
+    pub silence: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,8 +131,15 @@ impl Timebase {
         }
     }
 
-    /// Takes a report that arrived at `now`. A refused one changes nothing.
-    pub fn ingest(&mut self, report: &Report, now: Monotonic, max_step: Option<Span>) -> Result<Outcome, StepTooLarge> {
+    /// A refused report changes nothing.
+    pub fn ingest(
+        &mut self,
+        report: &Report,
+        arrival: Arrival,
+        max_step: Option<Span>,
+    ) -> Result<Outcome, StepTooLarge> {
+        let now = arrival.at;
+        let max_delay = arrival.silence.clamp(MAX_REPORT_DELAY, MAX_STALL);
         let sample = ClockSample { at: now, time: report.time };
         let lead = report.time - self.time_at(now);
         // A time that was rounded down to whole seconds is behind only by what the rounding cannot explain.
@@ -134,7 +151,7 @@ impl Timebase {
         } else if lead <= MAX_SLEW && behind <= MAX_SLEW {
             self.refine(sample, report.resolution());
             Outcome::Adjusted
-        } else if behind > MAX_SLEW && behind <= MAX_REPORT_DELAY && !self.confirms_held(sample) {
+        } else if behind > MAX_SLEW && behind <= max_delay && !self.confirms_held(sample, behind) {
             self.held = self.held_that_agrees(sample).or(Some(sample));
             return Ok(Outcome::Held);
         } else if let Some(limit) = max_step
@@ -189,8 +206,12 @@ impl Timebase {
         self.held.filter(|held| (sample.time - held.time_at(sample.at)).abs() <= MAX_SLEW)
     }
 
-    /// A second copy of a late report proves nothing, so the time must have moved on.
-    fn confirms_held(&self, sample: ClockSample) -> bool {
-        self.held_that_agrees(sample).is_some_and(|held| sample.time - held.time >= Span::SECOND)
+    /// A second copy of a late report proves nothing, so its time must have moved on. Reports that waited in one
+    /// queue arrive together, so our time must have moved on too.
+    fn confirms_held(&self, sample: ClockSample, behind: Span) -> bool {
+        let Some(held) = self.held_that_agrees(sample) else { return false };
+        let uptime = sample.at - Monotonic(0);
+        let may_have_queued = behind <= uptime && sample.at - held.at < Span::SECOND;
+        sample.time - held.time >= Span::SECOND && !may_have_queued
     }
 }

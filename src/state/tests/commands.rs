@@ -144,6 +144,39 @@ fn a_step_moves_a_running_world_along_its_transition() {
 }
 
 #[test]
+fn reports_that_queued_during_a_stall_step_nothing_in_any_order() {
+    let mut random = fastrand::Rng::with_seed(12);
+    for stall in [4, 30, 600] {
+        for is_shuffled in [false, true] {
+            let mut rig = Rig::new();
+            rig.report(Span::ZERO, 0);
+            let jump_id = rig.world().jump_id();
+            rig.wait(stall);
+            let mut delays: Vec<_> = (0..stall).rev().collect();
+            if is_shuffled {
+                random.shuffle(&mut delays);
+            }
+            for delay in delays {
+                rig.at = rig.at + Span::millis(1);
+                rig.report(-Span::seconds(delay), 0);
+            }
+            assert_eq!(rig.world().jump_id(), jump_id, "after {stall} s");
+        }
+    }
+}
+
+#[test]
+fn a_clock_that_was_set_back_during_a_silence_is_followed_at_the_second_report() {
+    let mut rig = Rig::new();
+    rig.report(Span::ZERO, 0);
+    for shows in ["01:00", "01:30"] {
+        rig.wait(600);
+        rig.report(-Span::MINUTE * 5, 0);
+        assert_eq!(rig.shows(), shows);
+    }
+}
+
+#[test]
 fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
     let changes: [fn(&mut Formula); 4] = [
         |formula| formula.time_scale = TimeScale::new(12.0).unwrap(),

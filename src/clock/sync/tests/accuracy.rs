@@ -52,7 +52,7 @@ impl Scenario {
             let cut = if self.whole_seconds { server(sent).0 % Span::SECOND.0 } else { 0 };
             let report = Report::new(server(sent) - Span(cut), None).unwrap();
             let arrived = sent + Span(random.i128(0..=self.max_delay.0));
-            let outcome = timebase.ingest(&report, host(arrived), None).unwrap();
+            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), None).unwrap();
             assert_eq!(outcome, if count == 0 { Outcome::Stepped } else { Outcome::Adjusted });
 
             sent = sent + Span(random.i128(self.gap.start.0..self.gap.end.0));

@@ -1,5 +1,6 @@
 mod accuracy;
 
+use super::timebase::Arrival;
 use super::*;
 use crate::clock::report::Report;
 use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
@@ -8,6 +9,10 @@ const START: UnixTime = UnixTime(1_800_000_000_250_000_000);
 
 fn at(seconds: f64) -> Monotonic {
     Monotonic((seconds * 1e9) as i128)
+}
+
+fn arrival(at: Monotonic) -> Arrival {
+    Arrival { at, silence: Span::ZERO }
 }
 
 fn synced() -> Timebase {
@@ -22,7 +27,7 @@ fn report(reported: f64) -> Report {
 }
 
 fn ingest(timebase: &mut Timebase, arrives: f64, reported: f64) -> Outcome {
-    timebase.ingest(&report(reported), at(arrives), None).unwrap()
+    timebase.ingest(&report(reported), arrival(at(arrives)), None).unwrap()
 }
 
 fn shown_at(timebase: &Timebase, seconds: f64) -> f64 {
@@ -72,10 +77,10 @@ fn a_timely_report_refutes_a_held_one() {
 fn max_step_refuses_all_but_a_forced_step() {
     let mut timebase = synced();
     let limit = Some(Span::HOUR);
-    assert!(timebase.ingest(&report(4_000.0), at(1.0), limit).is_err());
+    assert!(timebase.ingest(&report(4_000.0), arrival(at(1.0)), limit).is_err());
     assert_eq!(timebase, synced());
     let forced = Report { force: true, ..report(4_000.0) };
-    assert_eq!(timebase.ingest(&forced, at(1.0), limit), Ok(Outcome::Stepped));
+    assert_eq!(timebase.ingest(&forced, arrival(at(1.0)), limit), Ok(Outcome::Stepped));
 }
 
 #[test]
