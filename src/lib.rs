@@ -23,6 +23,8 @@ mod findings;
 #[cfg(feature = "daemon")]
 mod locale;
 #[cfg(feature = "daemon")]
+mod lock;
+#[cfg(feature = "daemon")]
 mod stamp;
 #[cfg(feature = "daemon")]
 mod state;

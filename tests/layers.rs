@@ -6,19 +6,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
-const LAYERS: [(&str, &[&str]); 14] = [
+const LAYERS: [(&str, &[&str]); 15] = [
     ("clock", &[]),
+    ("lock", &[]),
     ("stamp", &[]),
     ("text", &[]),
-    ("transport", &[]),
+    ("transport", &["lock"]),
     ("findings", &["text"]),
     ("host", &["clock"]),
     ("proto", &["clock"]),
     ("state", &["clock"]),
-    ("locale", &["clock", "findings", "stamp", "text"]),
+    ("locale", &["clock", "findings", "lock", "stamp", "text"]),
     ("config", &["clock", "findings", "locale", "text"]),
     ("client", &["clock", "host", "proto"]),
-    ("daemon", &["clock", "config", "findings", "host", "locale", "proto", "stamp", "state", "text"]),
+    ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text"]),
     ("api", &["clock", "config", "daemon", "locale", "proto", "state", "transport"]),
     ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text"]),
 ];

@@ -1,11 +1,12 @@
 //! The strings that one subscriber sees: each from the first locale in its order that has it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::table::Table;
 use super::variables::{TemplateInput, Variable};
 use crate::clock::{BRANCHES, Labels, Period, TimeOfDay, builtin_text};
+use crate::lock::lock;
 
 /// Clients choose their lists of locales, so the cache must have a bound. Real use stays far below it.
 const MAX_CACHED_CHAINS: usize = 512;
@@ -34,7 +35,7 @@ struct Key {
 impl LabelCache {
     /// A copy with the chains whose tables are all among `fingerprints`.
     pub fn for_tables(&self, fingerprints: &HashSet<u64>) -> Self {
-        let mut rendered = self.lock().clone();
+        let mut rendered = lock(&self.rendered).clone();
         rendered.retain(|key, _| key.fingerprints.iter().all(|fingerprint| fingerprints.contains(fingerprint)));
         Self { rendered: Mutex::new(rendered) }
     }
@@ -49,12 +50,12 @@ impl LabelCache {
             fingerprints: chain.0.iter().map(|table| table.fingerprint).collect(),
             world: chain.0.iter().any(|table| table.uses(Variable::World)).then(|| world.to_owned()),
         };
-        if let Some(labels) = self.lock().get(&key) {
+        if let Some(labels) = lock(&self.rendered).get(&key) {
             return labels.clone();
         }
         // Render outside the lock, so that other chains need not wait.
         let labels = Arc::new(chain.render(world));
-        let mut rendered = self.lock();
+        let mut rendered = lock(&self.rendered);
         if rendered.len() == MAX_CACHED_CHAINS
             && let Some(any) = rendered.keys().next().cloned()
         {
@@ -62,10 +63,6 @@ impl LabelCache {
         }
         rendered.insert(key, labels.clone());
         labels
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<Key, Arc<Labels>>> {
-        self.rendered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

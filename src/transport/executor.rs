@@ -5,11 +5,13 @@
 
 use std::pin::Pin;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
+
+use crate::lock::lock;
 
 /// After this many rounds, other connections get their turn.
 const MAX_ROUNDS: usize = 4;
@@ -22,7 +24,7 @@ pub struct Spawner(Arc<Shared>);
 
 impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for Spawner {
     fn execute(&self, stream: F) {
-        self.0.spawned.lock().unwrap_or_else(PoisonError::into_inner).push(Box::pin(stream));
+        lock(&self.0.spawned).push(Box::pin(stream));
     }
 }
 
@@ -78,7 +80,7 @@ impl Streams {
             if let Poll::Ready(output) = connection.as_mut().poll(context) {
                 return Poll::Ready(output);
             }
-            let spawned = std::mem::take(&mut *shared.spawned.lock().unwrap_or_else(PoisonError::into_inner));
+            let spawned = std::mem::take(&mut *lock(&shared.spawned));
             if spawned.is_empty() && shared.state.swap(ASLEEP, Ordering::AcqRel) != WOKEN {
                 return Poll::Pending;
             }

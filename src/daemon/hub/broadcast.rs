@@ -6,10 +6,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker};
 
 use arc_swap::ArcSwap;
+
+use crate::lock::lock;
 
 pub struct Sender<T> {
     shared: Arc<Shared<T>>,
@@ -33,7 +35,7 @@ struct Shared<T> {
 
 impl<T> Shared<T> {
     fn wakers(&self) -> MutexGuard<'_, BTreeMap<u64, Waker>> {
-        self.wakers.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.wakers)
     }
 
     fn wake_all(&self) {

@@ -1,7 +1,7 @@
 //! A feed sleeps until its clock or plan changes or a heartbeat is due, renders once, and hands the frame to all.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
@@ -14,6 +14,7 @@ use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::{Moment, View};
 use crate::locale::{Strings, Tag};
+use crate::lock::lock;
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
@@ -308,8 +309,4 @@ fn group_interval(interval: Option<Duration>, heartbeat: Duration) -> Span {
     let Span(nanos) = interval.unwrap_or(heartbeat).max(SHORTEST_INTERVAL).min(heartbeat).into();
     let second_digit = 10_i128.pow(nanos.ilog10() - 1);
     Span(nanos - nanos % second_digit) - TIMER_SLACK
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
