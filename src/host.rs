@@ -6,19 +6,33 @@ use tokio::time::Instant;
 
 use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
-/// Its monotonic clock is tokio's, so tests can simulate it.
 #[derive(Clone, Copy, Debug)]
 pub struct HostClock {
     origin: Instant,
+    /// `None` if this clock stands still while the host is suspended.
+    origin_with_sleep: Option<Monotonic>,
 }
 
 impl HostClock {
+    /// It goes on while the host is suspended, where the platform can tell for how long.
     pub fn start() -> Self {
-        Self { origin: Instant::now() }
+        Self { origin: Instant::now(), origin_with_sleep: monotonic_with_sleep() }
+    }
+
+    /// It is the clock of tokio's timers, so tests can simulate it.
+    pub fn start_without_sleep() -> Self {
+        Self { origin: Instant::now(), origin_with_sleep: None }
     }
 
     pub fn now(self) -> Monotonic {
-        Monotonic(0) + Span::from(self.origin.elapsed())
+        let elapsed_with_sleep = self.origin_with_sleep.and_then(|origin| Some(monotonic_with_sleep()? - origin));
+        Monotonic(0) + elapsed_with_sleep.unwrap_or_else(|| self.origin.elapsed().into())
+    }
+
+    /// How long the host has been suspended since the start. Timers do not count that time.
+    #[cfg_attr(not(feature = "daemon"), expect(dead_code))]
+    pub fn slept(self) -> Span {
+        self.now() - Monotonic(0) - Span::from(self.origin.elapsed())
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
@@ -43,6 +57,6 @@ pub fn monotonic_with_sleep() -> Option<Monotonic> {
 /// On Windows, the standard monotonic clock goes on while the host is suspended.
 #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
 pub fn monotonic_with_sleep() -> Option<Monotonic> {
-    static CLOCK: std::sync::LazyLock<HostClock> = std::sync::LazyLock::new(HostClock::start);
+    static CLOCK: std::sync::LazyLock<HostClock> = std::sync::LazyLock::new(HostClock::start_without_sleep);
     cfg!(windows).then(|| CLOCK.now())
 }

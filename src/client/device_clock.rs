@@ -23,7 +23,7 @@ pub struct DeviceClock {
 
 impl DeviceClock {
     pub fn start() -> Self {
-        let host = HostClock::start();
+        let host = HostClock::start_without_sleep();
         Self { host, detector: SleepDetector::new(host.wall()) }
     }
 

@@ -13,6 +13,7 @@ use super::snapshot::View;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
 use crate::clock::Report;
 use crate::config::Sources;
+use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 use crate::state::Request;
 
@@ -30,7 +31,7 @@ impl Daemon {
     pub async fn start(sources: Sources, setup: Setup) -> anyhow::Result<Arc<Self>> {
         let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
         let metrics = Arc::new(Metrics::default());
-        let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone())?;
+        let writer = Writer::new(Arc::new(setup), file, saved, HostClock::start(), metrics.clone())?;
         let view = writer.view.clone();
         let writer = WriterHandle::spawn(writer)?;
         let cluster = match &view.setup().config.cluster {

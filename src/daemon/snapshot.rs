@@ -15,6 +15,8 @@ use crate::state::State;
 
 /// A slow disk keeps readers' time frozen for no longer than this.
 const LONGEST_FREEZE: Span = Span::millis(250);
+/// Less than this is only the delay between reading two clocks.
+const SHORTEST_SUSPEND: Span = Span::millis(50);
 
 pub struct Snapshot {
     pub state: State,
@@ -98,6 +100,8 @@ struct Published {
     snapshot: Arc<Snapshot>,
     /// The instant as of which a change is being committed.
     frozen_at: Option<Monotonic>,
+    /// How long the host had been suspended in all.
+    slept: Span,
     is_draining: bool,
 }
 
@@ -121,7 +125,8 @@ impl Changes {
 
 impl View {
     pub(super) fn new(host: HostClock, snapshot: Snapshot) -> Self {
-        let published = Published { snapshot: Arc::new(snapshot), frozen_at: None, is_draining: false };
+        let published =
+            Published { snapshot: Arc::new(snapshot), frozen_at: None, slept: Span::ZERO, is_draining: false };
         Self { host, published: watch::Sender::new(published) }
     }
 
@@ -172,12 +177,16 @@ impl View {
     }
 
     /// A report that only slews the clock wakes no reader, so its cost does not depend on how many there are.
+    /// After a suspend all are woken, because their timers are late by its length.
     pub(super) fn publish(&self, snapshot: Snapshot) {
         self.published.send_if_modified(|published| {
             let has_changed = !snapshot.gives_the_same_plans_as(&published.snapshot, self.host.now());
+            let slept = self.host.slept();
+            let was_suspended = slept - published.slept > SHORTEST_SUSPEND;
             published.snapshot = Arc::new(snapshot);
             published.frozen_at = None;
-            has_changed
+            published.slept = slept;
+            has_changed || was_suspended
         });
     }
 

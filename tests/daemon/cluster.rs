@@ -260,18 +260,10 @@ async fn a_hundred_racing_commands_all_take_effect() {
 #[ignore = "needs nats-server and faketime"]
 async fn a_replica_whose_wall_clock_is_30_s_off_agrees_while_reports_flow() {
     let nats = Nats::start(1, "").await;
-    let preload = std::process::Command::new("faketime")
-        .args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"])
-        .output()
-        .unwrap()
-        .stdout;
     let mut replicas = vec![Daemon::start(&nats.urls()).await];
-    for skew in ["+30", "-30"] {
+    for skew in [30, -30] {
         let mut folder = Folder::new(&nats.urls());
-        folder.set("LD_PRELOAD", String::from_utf8_lossy(&preload).trim());
-        folder.set("FAKETIME", skew);
-        folder.set("FAKETIME_DONT_FAKE_MONOTONIC", "1");
-        folder.set("FAKETIME_FORCE_MONOTONIC_FIX", "0");
+        folder.shift_wall_clock(skew);
         replicas.push(folder.serve().await);
     }
     assert!(offset(&replicas[1]).await.0 > 20.0 && offset(&replicas[2]).await.1 < -20.0, "the wall clocks are off");

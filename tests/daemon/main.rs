@@ -10,6 +10,7 @@ mod cluster;
 mod control;
 mod follower;
 mod health;
+mod host;
 mod http;
 mod ingest;
 mod limits;

@@ -12,6 +12,7 @@ use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
 use crate::daemon::{Refusal, Setup};
+use crate::host::HostClock;
 use crate::locale::{Rescan, Tag};
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
@@ -39,7 +40,8 @@ impl Rig {
         assert_eq!(setup.config_findings.errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
-        let writer = Writer::new(Arc::new(setup), file, saved, metrics.clone()).unwrap();
+        let writer =
+            Writer::new(Arc::new(setup), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();
         let mut rig = Self { hub: Hub::new(writer.view.clone(), metrics), writer, dir };
         rig.report(MIDNIGHT);
         rig

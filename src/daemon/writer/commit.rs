@@ -32,8 +32,13 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(setup: Arc<Setup>, file: StateFile, saved: SavedState, metrics: Arc<Metrics>) -> Result<Self, Refusal> {
-        let host = HostClock::start();
+    pub fn new(
+        setup: Arc<Setup>,
+        file: StateFile,
+        saved: SavedState,
+        host: HostClock,
+        metrics: Arc<Metrics>,
+    ) -> Result<Self, Refusal> {
         let wall = host.wall();
         let cluster = setup.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
         let state = State::restore(saved, cluster, fastrand::u64(..), wall);

@@ -3,6 +3,7 @@
 mod calls;
 mod daemon;
 mod delay;
+mod faketime;
 pub mod nats;
 mod process;
 mod vectors;
