@@ -69,7 +69,7 @@ impl Service for Dispatcher {
             Port::Public => &secrets.public_tls,
             Port::Admin => &secrets.admin_tls,
         };
-        tls.as_ref().map(|tls| tls.config.clone())
+        tls.as_ref().map(|tls| tls.value.server_config.clone())
     }
 
     fn peer(&self, address: SocketAddr) -> Peer {

@@ -19,8 +19,9 @@ use crate::text::printable;
 pub fn run(ServeArgs { config, log_format }: ServeArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
     let setup = Setup::load(&sources);
-    if !setup.config_findings.errors.is_empty() {
-        output::print_findings(&setup.config_findings);
+    let findings = setup.config_findings();
+    if !findings.errors.is_empty() {
+        output::print_findings(&findings);
         return Ok(ExitCode::FAILURE);
     }
     start_logging(log_format);

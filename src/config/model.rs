@@ -101,6 +101,19 @@ impl Config {
     }
 }
 
+impl Cluster {
+    /// Those that are set, each with its key. The client certificate is not among them.
+    pub fn secret_files(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let all = [
+            ("cluster.credentials_file", &self.credentials_file),
+            ("cluster.token_file", &self.token_file),
+            ("cluster.password_file", &self.password_file),
+            ("cluster.ca_file", &self.ca_file),
+        ];
+        all.into_iter().filter_map(|(key, path)| Some((key, path.as_ref()?)))
+    }
+}
+
 impl Admin {
     /// Whether other hosts could control the clock without a token.
     pub fn is_exposed(&self) -> bool {

@@ -8,7 +8,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::clock::{Outcome, Span};
+use super::secrets::Secrets;
+use crate::clock::{Outcome, Span, UnixTime};
 use crate::proto::{Duration, GetStatusResponse, SyncState, WorldStatus};
 
 type Counters = Family<[(&'static str, &'static str); 1], Counter>;
@@ -111,11 +112,17 @@ impl Metrics {
         self.refusals.get_or_create(&[("reason", reason.label())]).inc();
     }
 
-    pub(super) fn encode(&self, status: &GetStatusResponse, feeds: usize) -> Result<String, fmt::Error> {
+    pub(super) fn encode(
+        &self,
+        status: &GetStatusResponse,
+        feeds: usize,
+        secrets: &Secrets,
+    ) -> Result<String, fmt::Error> {
         let mut registry = Registry::with_prefix("shichen");
         self.register(&mut registry);
         register_status(&mut registry, status, feeds);
         register_worlds(&mut registry, &status.worlds);
+        register_certificates(&mut registry, secrets);
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)?;
         Ok(text)
@@ -171,6 +178,15 @@ fn register_worlds(registry: &mut Registry, worlds: &[WorldStatus]) {
     }
     registry.register("world_time_scale", "Game seconds per real second now", gauges("world", rates));
     registry.register("world_overridden", "1 while commands override the formula", gauges("world", overridden));
+}
+
+fn register_certificates(registry: &mut Registry, secrets: &Secrets) {
+    let expiries = secrets.certificates().filter_map(|(key, certificate)| {
+        let since_1970 = certificate.validity.as_ref()?.end - UnixTime(0);
+        Some((key, since_1970.ratio_to(Span::SECOND)))
+    });
+    let help = "When a certificate expires, as a Unix time";
+    registry.register("certificate_expiry_timestamp_seconds", help, gauges("setting", expiries));
 }
 
 fn gauges<'a>(

@@ -4,7 +4,9 @@
 //! reports, commands, reloads ──> writer ──> snapshot ──> hub ──> subscribers
 //! ```
 
+mod certificate;
 mod cluster;
+mod config_file;
 mod health;
 mod hub;
 mod metrics;

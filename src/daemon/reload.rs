@@ -1,84 +1,157 @@
-//! Reloading the config, the secrets and the locales, when asked or when a file changes.
+//! Reloading the config, the secrets and the locales.
+//!
+//! Each of the three has a lock of its own, so that a slow file holds up no other kind. A reload of the config takes
+//! the others' locks when it needs them, in the order of the fields. Everything here blocks.
 
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
-use tokio::time::sleep;
+use tokio::runtime::Handle;
 use tracing::{error, info, warn};
 
+use super::config_file::ConfigFile;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
+use super::secrets::Secrets;
+use super::setup::Setup;
 use super::snapshot::View;
-use super::watcher::Watcher;
 use super::writer::WriterHandle;
-use crate::config::Sources;
+use crate::config::{Config, Sources};
 use crate::locale::Rescan;
+use crate::lock::lock;
 use crate::proto::ReloadResponse;
 
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
+pub enum Part {
+    Config,
+    Secrets,
+    Locales(Rescan),
+}
+
+impl Part {
+    /// The quickest first, so that it is live before a slow one is read.
+    pub const ALL: [Self; 3] = [Self::Secrets, Self::Config, Self::Locales(Rescan::All)];
+}
 
 pub struct Reloader {
-    sources: Arc<Sources>,
-    view: View,
+    sources: Sources,
+    pub(super) view: View,
     writer: WriterHandle,
     metrics: Arc<Metrics>,
-    one_at_a_time: Mutex<()>,
+    runtime: Handle,
+    reading_config: Mutex<()>,
+    reading_locales: Mutex<()>,
+    reading_secrets: Mutex<()>,
+    installing: Mutex<()>,
 }
+
+/// A line for each thing that changed.
+type Changes = Result<Vec<String>, Refusal>;
 
 impl Reloader {
     pub fn new(sources: Sources, view: View, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
-        Self { sources: Arc::new(sources), view, writer, metrics, one_at_a_time: Mutex::default() }
-    }
-
-    pub async fn reload(&self) -> Result<ReloadResponse, Refusal> {
-        self.reload_with(Rescan::All).await
-    }
-
-    /// The files are read off the writer's thread, so that commands do not wait for them.
-    async fn reload_with(&self, rescan: Rescan) -> Result<ReloadResponse, Refusal> {
-        let _lock = self.one_at_a_time.lock().await;
-        let sources = self.sources.clone();
-        let running = self.view.setup();
-        let known_warnings: HashSet<String> = running.findings().warnings.into_iter().collect();
-        let (setup, changed) = run_blocking(move || running.reload(&sources, &rescan)).await?;
-        let findings = setup.findings();
-        self.writer.run(move |writer| writer.install(Arc::new(setup))).await??;
-
-        for what in &changed {
-            info!("reloaded: {what}");
+        Self {
+            sources,
+            view,
+            writer,
+            metrics,
+            runtime: Handle::current(),
+            reading_config: Mutex::default(),
+            reading_locales: Mutex::default(),
+            reading_secrets: Mutex::default(),
+            installing: Mutex::default(),
         }
+    }
+
+    /// What cannot be used keeps its last good version.
+    pub fn reload(&self, parts: &[Part]) -> Result<ReloadResponse, Refusal> {
+        let mut changed = Vec::new();
+        for part in parts {
+            changed.extend(match part {
+                Part::Config => self.reload_config()?,
+                Part::Secrets => self.reload_secrets()?,
+                Part::Locales(rescan) => self.reload_locales(rescan)?,
+            });
+        }
+        let findings = self.view.setup().findings();
         for why in &findings.errors {
             error!("the last good version stays: {why}");
-        }
-        for warning in findings.warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
-            warn!("{warning}");
         }
         self.metrics.count_reload(findings.errors.is_empty());
         Ok(ReloadResponse { changed, errors: findings.errors, warnings: findings.warnings })
     }
 
-    pub async fn reload_when_files_change(self: Arc<Self>) {
-        let watcher = Arc::new(Mutex::new(Watcher::default()));
-        loop {
-            sleep(POLL_INTERVAL).await;
-            if let Err(refusal) = self.reload_if_files_changed(watcher.clone()).await {
-                error!("the files cannot be reloaded: {refusal}");
+    /// A new config goes live together with the locales and the secrets that it names.
+    fn reload_config(&self) -> Changes {
+        let _reading_config = lock(&self.reading_config);
+        let running = self.view.setup();
+        let (mut file, config) = running.config_file.read_again(&self.sources, &running.config);
+        if !file.is_usable() {
+            return self.keep_last_good_config(file);
+        }
+
+        let has_other_locales = config.locales != running.config.locales;
+        let _reading_locales = has_other_locales.then(|| lock(&self.reading_locales));
+        let catalog = has_other_locales.then(|| self.view.setup().catalog.reload(&config.locales, &Rescan::All));
+
+        let _reading_secrets = lock(&self.reading_secrets);
+        let secrets = self.read_secrets(&config);
+        if secrets.is_unusable {
+            file.findings.extend(&secrets.findings);
+            file.stamps.extend(secrets.stamps);
+            return self.keep_last_good_config(file);
+        }
+        self.install(|setup| {
+            setup.config = Arc::new(config);
+            setup.config_file = Arc::new(file);
+            setup.secrets = Arc::new(secrets);
+            if let Some(catalog) = catalog {
+                setup.catalog = Arc::new(catalog);
             }
-        }
+        })
     }
 
-    async fn reload_if_files_changed(&self, watcher: Arc<Mutex<Watcher>>) -> Result<(), Refusal> {
-        let setup = self.view.setup();
-        if let Some(rescan) = run_blocking(move || watcher.blocking_lock().poll(&setup)).await? {
-            self.reload_with(rescan).await?;
-        }
-        Ok(())
+    fn keep_last_good_config(&self, refused: ConfigFile) -> Changes {
+        self.install(|setup| {
+            setup.config_file = Arc::new(ConfigFile { is_blank: setup.config_file.is_blank, ..refused });
+        })
     }
-}
 
-async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
-    spawn_blocking(work).await.map_err(|_| Refusal::Dead)
+    fn reload_secrets(&self) -> Changes {
+        let _reading = lock(&self.reading_secrets);
+        let secrets = self.read_secrets(&self.view.setup().config);
+        self.install(|setup| setup.secrets = Arc::new(secrets))
+    }
+
+    fn read_secrets(&self, config: &Config) -> Secrets {
+        Secrets::load(config, &self.view.setup().secrets, self.view.host.wall().time)
+    }
+
+    fn reload_locales(&self, rescan: &Rescan) -> Changes {
+        let _reading = lock(&self.reading_locales);
+        let running = self.view.setup();
+        let catalog = running.catalog.reload(&running.config.locales, rescan);
+        self.install(|setup| setup.catalog = Arc::new(catalog))
+    }
+
+    fn install(&self, replace_parts: impl FnOnce(&mut Setup)) -> Changes {
+        let _installing = lock(&self.installing);
+        let running = self.view.setup();
+        let mut setup = Setup::clone(&running);
+        replace_parts(&mut setup);
+        let changes = setup.changes_since(&running);
+        if !changes.is_empty() {
+            setup.generation += 1;
+        }
+        let warnings = setup.findings().warnings;
+        self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(setup))))??;
+
+        for what in &changes {
+            info!("reloaded: {what}");
+        }
+        let known_warnings: HashSet<String> = running.findings().warnings.into_iter().collect();
+        for warning in warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
+            warn!("{warning}");
+        }
+        Ok(changes)
+    }
 }

@@ -7,9 +7,10 @@ use super::health::Health;
 use super::hub::{Hub, Interest, Subscription};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
-use super::reload::Reloader;
+use super::reload::{Part, Reloader};
 use super::setup::Setup;
 use super::snapshot::View;
+use super::watcher;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
 use crate::clock::Report;
 use crate::config::Sources;
@@ -40,7 +41,7 @@ impl Daemon {
         };
         let hub = Hub::new(view.clone(), metrics.clone());
         let reloader = Arc::new(Reloader::new(sources, view.clone(), writer.clone(), metrics.clone()));
-        tokio::spawn(reloader.clone().reload_when_files_change());
+        watcher::start(&reloader)?;
         Ok(Arc::new(Self { view, metrics, hub, cluster, writer, reloader }))
     }
 
@@ -77,10 +78,10 @@ impl Daemon {
         }
     }
 
-    /// Runs to its end even if the caller leaves, so that the next reload starts from this one's result.
+    /// Runs to its end even if the caller leaves.
     pub async fn reload(&self) -> Result<ReloadResponse, Refusal> {
         let reloader = self.reloader.clone();
-        tokio::spawn(async move { reloader.reload().await }).await.map_err(|_| Refusal::Dead)?
+        tokio::task::spawn_blocking(move || reloader.reload(&Part::ALL)).await.map_err(|_| Refusal::Dead)?
     }
 
     /// Turns health to "not serving", ends every stream, and saves the state.

@@ -1,15 +1,14 @@
-//! Tokens and TLS keys, read from the files that the config names.
+//! Tokens and certificates, read from the files that the config names.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use subtle::ConstantTimeEq;
-use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio_rustls::rustls::{ServerConfig, crypto};
 
+use super::certificate::Certificate;
+use crate::clock::UnixTime;
 use crate::config::{Config, Identity};
 use crate::findings::Findings;
+use crate::stamp::Stamp;
 use crate::text::read_file;
 
 /// What a caller may do.
@@ -21,85 +20,111 @@ pub enum Role {
 }
 
 /// Not `Debug`, so that it cannot end up in a log.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default)]
 pub struct Secrets {
-    admin_token: Option<String>,
-    ingest_token: Option<String>,
-    pub public_tls: Option<Tls>,
-    pub admin_tls: Option<Tls>,
+    admin_token: Option<Secret<PathBuf, String>>,
+    ingest_token: Option<Secret<PathBuf, String>>,
+    pub public_tls: Option<Secret<Identity, Certificate>>,
+    pub admin_tls: Option<Secret<Identity, Certificate>>,
+    cluster_tls: Option<Secret<Identity, Certificate>>,
+    pub findings: Findings,
+    /// The config cannot be served with these, as when a broken file has no last good version.
+    pub(super) is_unusable: bool,
+    pub(super) stamps: Vec<Stamp>,
 }
 
-#[derive(Clone)]
-pub struct Tls {
-    certificate_pem: String,
-    pub config: Arc<ServerConfig>,
-}
-
-impl PartialEq for Tls {
-    fn eq(&self, other: &Self) -> bool {
-        self.certificate_pem == other.certificate_pem
-    }
+#[derive(Clone, PartialEq)]
+pub struct Secret<Files, T> {
+    files: Files,
+    pub value: T,
 }
 
 impl Secrets {
-    pub fn load(config: &Config, findings: &mut Findings) -> Self {
+    /// Each secret keeps its own last good version, so that one broken file cannot keep a revoked token working.
+    pub fn load(config: &Config, last_good: &Self, now: UnixTime) -> Self {
         let Config { server, admin, cluster, .. } = config;
-        let secrets = Self {
-            admin_token: load_setting("admin.token_file", admin.token_file.as_deref(), read_token, findings),
-            ingest_token: load_setting(
-                "admin.ingest_token_file",
-                admin.ingest_token_file.as_deref(),
-                read_token,
-                findings,
-            ),
-            public_tls: load_setting("server.tls", server.tls.as_ref(), read_tls, findings),
-            admin_tls: load_setting("admin.tls", admin.tls.as_ref(), read_tls, findings),
-        };
-        if secrets.admin_token.is_some() && secrets.admin_token == secrets.ingest_token {
-            findings.error("admin.ingest_token_file: it holds the admin token; want one of its own");
-        }
-        // These are read at each connection to NATS. Reading them now too turns a mistake into a config error.
+        let mut secrets = Self { stamps: files(config).map(Stamp::of).collect(), ..Self::default() };
+        secrets.admin_token = secrets.read("admin.token_file", &admin.token_file, read_token, &last_good.admin_token);
+        secrets.ingest_token =
+            secrets.read("admin.ingest_token_file", &admin.ingest_token_file, read_token, &last_good.ingest_token);
+        secrets.public_tls = secrets.read("server.tls", &server.tls, Certificate::read, &last_good.public_tls);
+        secrets.admin_tls = secrets.read("admin.tls", &admin.tls, Certificate::read, &last_good.admin_tls);
         if let Some(cluster) = cluster {
-            load_setting("cluster.credentials_file", cluster.credentials_file.as_deref(), read_secret, findings);
-            load_setting("cluster.token_file", cluster.token_file.as_deref(), read_secret, findings);
-            load_setting("cluster.password_file", cluster.password_file.as_deref(), read_secret, findings);
-            load_setting("cluster.ca_file", cluster.ca_file.as_deref(), read_secret, findings);
-            load_setting("cluster.tls", cluster.tls.as_ref(), read_tls, findings);
+            secrets.cluster_tls = secrets.read("cluster.tls", &cluster.tls, Certificate::read, &last_good.cluster_tls);
+            // These are read at each connection to NATS. Reading them now too shows a mistake before that.
+            for (key, path) in cluster.secret_files() {
+                secrets.findings.ok_or_record(read_secret(path).map_err(|why| format!("{key}: {why}")));
+            }
         }
+        if let (Some(admin), Some(ingest)) = (&secrets.admin_token, &secrets.ingest_token)
+            && admin.value == ingest.value
+        {
+            secrets.findings.error("admin.ingest_token_file: it holds the admin token; want one of its own");
+            secrets.is_unusable = true;
+        }
+        secrets.findings.warnings = secrets.warnings_at(now);
         secrets
     }
 
-    /// The files whose change calls for a reload.
-    pub fn files(Config { server, admin, .. }: &Config) -> impl Iterator<Item = &PathBuf> {
-        let identities = server.tls.iter().chain(&admin.tls).flat_map(|identity| [&identity.cert, &identity.key]);
-        admin.token_file.iter().chain(&admin.ingest_token_file).chain(identities)
+    /// Reads the files that the setting `key` names, if it is set.
+    fn read<Files: Clone + PartialEq, T: Clone>(
+        &mut self,
+        key: &str,
+        files: &Option<Files>,
+        read: fn(&Files) -> Result<T, String>,
+        last_good: &Option<Secret<Files, T>>,
+    ) -> Option<Secret<Files, T>> {
+        let files = files.as_ref()?;
+        match read(files) {
+            Ok(value) => Some(Secret { files: files.clone(), value }),
+            Err(why) => {
+                self.findings.error(format_args!("{key}: {why}"));
+                let kept = last_good.clone().filter(|secret| secret.files == *files);
+                self.is_unusable |= kept.is_none();
+                kept
+            }
+        }
     }
 
-    /// Without a token file, everyone is an admin.
+    /// Each with the key of its setting.
+    pub fn certificates(&self) -> impl Iterator<Item = (&'static str, &Certificate)> {
+        let all =
+            [("server.tls", &self.public_tls), ("admin.tls", &self.admin_tls), ("cluster.tls", &self.cluster_tls)];
+        all.into_iter().filter_map(|(key, secret)| Some((key, &secret.as_ref()?.value)))
+    }
+
+    pub(super) fn warnings_at(&self, now: UnixTime) -> Vec<String> {
+        let warning = |(key, certificate): (_, &Certificate)| Some(format!("{key}: {}", certificate.fault_at(now)?));
+        self.certificates().filter_map(warning).collect()
+    }
+
+    pub(super) fn differ_from(&self, other: &Self) -> bool {
+        self.admin_token != other.admin_token
+            || self.ingest_token != other.ingest_token
+            || !self.certificates().eq(other.certificates())
+    }
+
+    /// Without a token file, everyone is an admin. A token that is in both files has the lesser role.
     pub fn role_of(&self, token: Option<&str>) -> Option<Role> {
         let presented = token.unwrap_or_default().as_bytes();
-        let matches = |known: &str| bool::from(known.as_bytes().ct_eq(presented));
-        let is_admin = self.admin_token.as_deref().is_none_or(matches);
-        let is_ingest = self.ingest_token.as_deref().is_some_and(matches);
-        if is_admin {
-            Some(Role::Admin)
-        } else if is_ingest {
+        let matches = |known: &Secret<_, String>| bool::from(known.value.as_bytes().ct_eq(presented));
+        let is_admin = self.admin_token.as_ref().is_none_or(matches);
+        let is_ingest = self.ingest_token.as_ref().is_some_and(matches);
+        if is_ingest {
             Some(Role::Ingest)
+        } else if is_admin {
+            Some(Role::Admin)
         } else {
             None
         }
     }
 }
 
-/// Reads the files that the setting `key` names, if it is set. An error is recorded under that key.
-fn load_setting<F, T>(
-    key: &str,
-    files: Option<F>,
-    read: fn(F) -> Result<T, String>,
-    findings: &mut Findings,
-) -> Option<T> {
-    let result = read(files?);
-    findings.ok_or_record(result.map_err(|why| format!("{key}: {why}")))
+fn files(Config { server, admin, cluster, .. }: &Config) -> impl Iterator<Item = &PathBuf> {
+    let identities = server.tls.iter().chain(&admin.tls).chain(cluster.iter().flat_map(|cluster| &cluster.tls));
+    let of_identities = identities.flat_map(|identity| [&identity.cert, &identity.key]);
+    let of_cluster = cluster.iter().flat_map(|cluster| cluster.secret_files()).map(|(_, path)| path);
+    admin.token_file.iter().chain(&admin.ingest_token_file).chain(of_identities).chain(of_cluster)
 }
 
 /// The file's text, trimmed.
@@ -108,29 +133,12 @@ pub fn read_secret(path: &Path) -> Result<String, String> {
     if secret.is_empty() { Err(format!("{}: the file is empty", path.display())) } else { Ok(secret) }
 }
 
-fn read_token(path: &Path) -> Result<String, String> {
+fn read_token(path: &impl AsRef<Path>) -> Result<String, String> {
+    let path = path.as_ref();
     let token = read_secret(path)?;
     let fits_a_header = token.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
     if !fits_a_header {
         return Err(format!("{}: want one line of ASCII", path.display()));
     }
     Ok(token)
-}
-
-fn read_tls(Identity { cert, key }: &Identity) -> Result<Tls, String> {
-    let certificate_pem = read_file(cert)?;
-    let chain = CertificateDer::pem_slice_iter(certificate_pem.as_bytes()).collect::<Result<Vec<_>, _>>();
-    let chain = match chain {
-        Ok(chain) if !chain.is_empty() => chain,
-        _ => return Err(format!("{}: want certificates in PEM", cert.display())),
-    };
-    let private_key = PrivateKeyDer::from_pem_slice(read_file(key)?.as_bytes())
-        .map_err(|_| format!("{}: want a private key in PEM, with no passphrase", key.display()))?;
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the alternative is a large C build")]
-    let mut config = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()))
-        .with_safe_default_protocol_versions()
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, private_key))
-        .map_err(|why| format!("{} does not go with {}: {why}", key.display(), cert.display()))?;
-    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
-    Ok(Tls { certificate_pem, config: Arc::new(config) })
 }

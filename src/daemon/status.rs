@@ -14,7 +14,7 @@ impl Daemon {
         let moment = self.view.now();
         let timebase = &moment.snapshot.state.timebase;
         let setup = &moment.snapshot.setup;
-        let mut findings = setup.config_findings.clone();
+        let mut findings = setup.config_findings();
         findings.extend(&setup.catalog.findings);
         let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut findings));
         GetStatusResponse {
@@ -37,7 +37,7 @@ impl Daemon {
 
     /// The metrics in the OpenMetrics text format.
     pub fn metrics_text(&self) -> Result<String, fmt::Error> {
-        self.metrics.encode(&self.status(), self.hub.feeds.count())
+        self.metrics.encode(&self.status(), self.hub.feeds.count(), &self.view.setup().secrets)
     }
 }
 

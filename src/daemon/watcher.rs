@@ -1,53 +1,89 @@
-//! Polls the files that a setup was read from.
+//! Polls the files that the setup was read from, and reloads what has changed.
 
-use std::thread::sleep;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::{self, sleep};
 use std::time::Duration;
 
+use tracing::error;
+
+use super::reload::{Part, Reloader};
 use super::setup::Setup;
-use crate::locale::{Rescan, Tree, TreeChanges, TreeWatcher};
+use crate::locale::TreeWatcher;
 use crate::stamp::Stamp;
 
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A save has finished when nothing has changed for this long.
 const QUIET: Duration = Duration::from_millis(120);
 /// A file that is written all the time must not hold back the others.
 const MAX_WAITS_FOR_QUIET: usize = 5;
 
-#[derive(Default)]
-pub struct Watcher {
-    locales: TreeWatcher,
-}
+/// Each part has a thread of its own, so that a slow file or file system holds up no other.
+pub fn start(reloader: &Arc<Reloader>) -> io::Result<()> {
+    watch("config", reloader, |setup| have_changed(&setup.config_file.stamps).then_some(Part::Config))?;
 
-/// What one look at the disk showed.
-#[derive(PartialEq, Eq)]
-struct Observation {
-    stamps: Vec<Stamp>,
-    locale_changes: TreeChanges,
-}
+    let host = reloader.view.host;
+    watch("secrets", reloader, move |setup| {
+        let secrets = &setup.secrets;
+        let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.findings.warnings;
+        (has_validity_changed || have_changed(&secrets.stamps)).then_some(Part::Secrets)
+    })?;
 
-impl Watcher {
-    /// If a file has changed, waits for the save to finish and says which locales to read again. This blocks.
-    pub fn poll(&mut self, setup: &Setup) -> Option<Rescan> {
-        let mut seen = Observation::take(setup, |tree| self.locales.poll(tree));
-        if seen.stamps == setup.stamps && seen.locale_changes.is_empty() {
+    let mut watcher = TreeWatcher::default();
+    watch("locales", reloader, move |setup| {
+        let tree = setup.catalog.tree.as_ref()?;
+        let changes = watcher.poll(tree);
+        if changes.is_empty() {
             return None;
         }
-        for _ in 0..MAX_WAITS_FOR_QUIET {
-            sleep(QUIET);
-            let latest = Observation::take(setup, |tree| self.locales.look_again(tree, &seen.locale_changes));
-            if latest == seen {
-                break;
-            }
-            seen = latest;
-        }
-        Some(seen.locale_changes.rescan())
-    }
+        let changes = wait_for_quiet(changes, |seen| watcher.look_again(tree, seen));
+        Some(Part::Locales(changes.rescan()))
+    })
 }
 
-impl Observation {
-    fn take(setup: &Setup, look_at_locales: impl FnOnce(&Tree) -> TreeChanges) -> Self {
-        Self {
-            stamps: setup.stamps.iter().map(|stamp| Stamp::of(&stamp.path)).collect(),
-            locale_changes: setup.catalog.tree.as_ref().map(look_at_locales).unwrap_or_default(),
+fn watch(
+    name: &'static str,
+    reloader: &Arc<Reloader>,
+    mut find_change: impl FnMut(&Setup) -> Option<Part> + Send + 'static,
+) -> io::Result<()> {
+    let reloader = reloader.clone();
+    let mut poll = move || {
+        let Some(part) = find_change(&reloader.view.setup()) else { return };
+        if let Err(refusal) = reloader.reload(&[part]) {
+            error!(files = name, error = %refusal, "the files cannot be reloaded");
         }
+    };
+    thread::Builder::new().name(name.to_owned()).spawn(move || {
+        loop {
+            sleep(POLL_INTERVAL);
+            // A panic has been printed, and the next save may mend its cause.
+            _ = catch_unwind(AssertUnwindSafe(&mut poll));
+        }
+    })?;
+    Ok(())
+}
+
+/// If one of the files has changed, this waits for its save to finish.
+fn have_changed(stamps: &[Stamp]) -> bool {
+    let look = || stamps.iter().map(|stamp| Stamp::of(&stamp.path)).collect::<Vec<_>>();
+    let seen = look();
+    if seen == stamps {
+        return false;
     }
+    wait_for_quiet(seen, |_| look());
+    true
+}
+
+/// Returns what was seen last.
+fn wait_for_quiet<T: PartialEq>(mut seen: T, mut look_again: impl FnMut(&T) -> T) -> T {
+    for _ in 0..MAX_WAITS_FOR_QUIET {
+        sleep(QUIET);
+        let latest = look_again(&seen);
+        if latest == seen {
+            break;
+        }
+        seen = latest;
+    }
+    seen
 }

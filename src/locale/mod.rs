@@ -21,4 +21,4 @@ mod variables;
 pub use catalog::{Catalog, LocaleSettings};
 pub use strings::Strings;
 pub use tag::Tag;
-pub use tree::{Rescan, Tree, TreeChanges, TreeWatcher};
+pub use tree::{Rescan, TreeWatcher};

@@ -5,6 +5,7 @@ use tonic::Request;
 use crate::support::*;
 
 const TOKENS: &str = "admin.token_file = 'admin.token'\nadmin.ingest_token_file = 'ingest.token'\n";
+const PUBLIC_TLS: &str = "server.tls = { cert = 'cert.pem', key = 'key.pem' }";
 
 fn with_tokens(config: &str) -> Folder {
     let mut folder = Folder::new(&format!("{TOKENS}{config}"));
@@ -43,11 +44,14 @@ async fn each_token_may_do_only_its_part() {
     assert!(!daemon.process.output().contains("s3cret"));
 }
 
+async fn is_admin(daemon: &Daemon, authorization: &str) -> bool {
+    daemon.control().get_status(bearing(authorization, GetStatusRequest {})).await.is_ok()
+}
+
 #[tokio::test]
 async fn a_token_can_be_rotated_but_not_emptied() {
     let daemon = with_tokens("").serve().await;
-    let accepts =
-        async |authorization| daemon.control().get_status(bearing(authorization, GetStatusRequest {})).await.is_ok();
+    let accepts = async |authorization| is_admin(&daemon, authorization).await;
     daemon.folder.write("admin.token", "rotated");
     until("the new token", async || accepts("Bearer rotated").await).await;
     assert!(!accepts("Bearer s3cret-admin").await);
@@ -61,6 +65,84 @@ async fn a_token_can_be_rotated_but_not_emptied() {
     daemon.folder.write("admin.token", "third");
     until("a rotation under a broken config", async || accepts("Bearer third").await).await;
     assert!(!accepts("Bearer rotated").await);
+}
+
+#[tokio::test]
+async fn a_token_is_revoked_while_other_secrets_are_broken() {
+    let folder = with_tokens(PUBLIC_TLS);
+    let (cert, key) = certificate("localhost");
+    folder.write("cert.pem", cert);
+    folder.write("key.pem", key);
+    let daemon = folder.serve().await;
+    daemon.folder.write("key.pem", "broken");
+    daemon.folder.write("ingest.token", "");
+    daemon.folder.write("admin.token", "second");
+    until("the old token to go", async || !is_admin(&daemon, "Bearer s3cret-admin").await).await;
+    assert!(is_admin(&daemon, "Bearer second").await);
+    daemon.cli("status").await.fails_with("a token is needed");
+
+    daemon.folder.write("third.token", "third");
+    daemon.folder.write("shichen.toml", format!("{TOKENS}{PUBLIC_TLS}").replace("'admin.token'", "'third.token'"));
+    until("a token in another file", async || is_admin(&daemon, "Bearer third").await).await;
+
+    daemon.folder.write("third.token", "s3cret-ingest");
+    until("the third token to go", async || !is_admin(&daemon, "Bearer third").await).await;
+    assert!(!is_admin(&daemon, "Bearer s3cret-ingest").await, "the ingest token gains nothing");
+}
+
+#[tokio::test]
+async fn a_config_that_names_a_missing_secret_waits_for_it() {
+    let daemon = Daemon::start("").await;
+    daemon.folder.write("shichen.toml", "admin.token_file = 'admin.token'\nclock.time_scale = 12");
+    assert!(daemon.reload().await.errors[0].contains("admin.token: No such file"));
+    assert_eq!(daemon.now("").await.time_scale, 6.0);
+    daemon.folder.write("admin.token", "first");
+    until("the config", async || daemon.now("").await.time_scale == 12.0).await;
+    assert!(is_admin(&daemon, "Bearer first").await && !is_admin(&daemon, "Bearer other").await);
+}
+
+#[tokio::test]
+async fn slow_locales_hold_up_neither_a_token_nor_the_config() {
+    let daemon = with_tokens("").serve().await;
+    // Reading these takes minutes.
+    daemon.folder.write("huge.ftl", String::from_iter((0..400_000).map(|id| format!("m{id} = {{ $a }}{{ $b }}\n"))));
+    daemon.folder.write("de/clock.ftl", "table-604 = Zeit");
+    for file in 0..1_000 {
+        std::fs::hard_link(daemon.folder.path("huge.ftl"), daemon.folder.path(&format!("de/{file}.ftl"))).unwrap();
+    }
+    daemon.folder.rename("de", "locales/de");
+    for (token, time_scale) in [("second", 12.0), ("third", 24.0)] {
+        daemon.folder.write("admin.token", token);
+        daemon.folder.write("shichen.toml", format!("{TOKENS}clock.time_scale = {time_scale}"));
+        until("the token", async || is_admin(&daemon, &format!("Bearer {token}")).await).await;
+        until("the config", async || daemon.now("").await.time_scale == time_scale).await;
+    }
+    assert_eq!(daemon.clock_in("", "de").await.locale, "und", "the locale is still being read");
+}
+
+#[tokio::test]
+async fn a_certificate_that_is_not_valid_now_is_warned_of_and_its_expiry_is_exported() {
+    let write_certificate = |folder: &Folder, first_year, last_year| {
+        let mut parameters = rcgen::CertificateParams::new(["localhost".to_owned()]).unwrap();
+        parameters.not_before = rcgen::date_time_ymd(first_year, 1, 1);
+        parameters.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+        let key = rcgen::KeyPair::generate().unwrap();
+        folder.write("cert.pem", parameters.self_signed(&key).unwrap().pem());
+        folder.write("key.pem", key.serialize_pem());
+    };
+    let folder = Folder::new(PUBLIC_TLS);
+    write_certificate(&folder, 2000, 2001);
+    let expired = "server.tls: the certificate expired at 2001-01-01T00:00:00Z";
+    assert!(folder.run("check").await.err.contains(expired));
+    let daemon = folder.serve().await;
+    daemon.process.says(expired).await;
+    let expiry = daemon.metric(r#"shichen_certificate_expiry_timestamp_seconds{setting="server.tls"}"#).await;
+    assert_eq!(expiry, 978_307_200.0);
+
+    write_certificate(&daemon.folder, 2200, 2201);
+    daemon.process.says("not valid until 2200-01-01").await;
+    write_certificate(&daemon.folder, 2000, 2201);
+    until("the warning to go", async || daemon.status().await.warnings.is_empty()).await;
 }
 
 #[tokio::test]

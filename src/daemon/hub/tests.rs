@@ -13,7 +13,7 @@ use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
 use crate::daemon::{Refusal, Setup};
 use crate::host::HostClock;
-use crate::locale::{Rescan, Tag};
+use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Command, Request};
 
@@ -37,7 +37,7 @@ impl Rig {
         .unwrap();
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
         let setup = Setup::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
-        assert_eq!(setup.config_findings.errors, [""; 0]);
+        assert_eq!(setup.config_findings().errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer =
@@ -63,8 +63,9 @@ impl Rig {
         let file = self.dir.path().join("s.toml");
         std::fs::write(&file, format!("locales.dir = '.'\n{config}")).unwrap();
         let sources = Sources { file: Some(file), ..Sources::default() };
-        let (setup, changed) = self.writer.view.setup().reload(&sources, &Rescan::All);
-        assert_eq!(changed, ["config"]);
+        let running = self.writer.view.setup();
+        let setup = Setup { generation: running.generation + 1, ..Setup::load(&sources) };
+        assert_eq!(setup.changes_since(&running), ["config"]);
         self.writer.install(Arc::new(setup)).unwrap();
     }
 

@@ -15,4 +15,4 @@ mod tests;
 mod watcher;
 
 pub use snapshot::{Rescan, Tree};
-pub use watcher::{TreeChanges, TreeWatcher};
+pub use watcher::TreeWatcher;
