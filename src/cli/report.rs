@@ -27,10 +27,11 @@ pub async fn run(args: ReportArgs) -> anyhow::Result<ExitCode> {
     ensure!(every >= MIN_INTERVAL, "--every is {every:?}: want at least {MIN_INTERVAL:?}");
     let mut signals = Signals::listen()?;
     let keep_reporting = async {
+        let mut has_reported = false;
         loop {
             match send(&args).await {
-                Ok(()) => {}
-                Err(error) if is_permanent(&error) => return Err(error),
+                Ok(()) => has_reported = true,
+                Err(error) if is_permanent(&error, has_reported) => return Err(error),
                 Err(error) => output::print_diagnostic("warning", format_args!("{error:#}; trying again")),
             }
             tokio::time::sleep(every).await;
@@ -42,10 +43,13 @@ pub async fn run(args: ReportArgs) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// A daemon that is unreachable may come back, but one that refuses the caller or the request will do so again.
-fn is_permanent(error: &anyhow::Error) -> bool {
-    let is_permanent_code = |code| {
-        matches!(code, Code::InvalidArgument | Code::Unauthenticated | Code::PermissionDenied | Code::Unimplemented)
+/// A daemon that is unreachable may come back, but one that refuses the request will do so again. A token that has
+/// worked is being rotated: its two files cannot change at the same instant.
+fn is_permanent(error: &anyhow::Error, has_reported: bool) -> bool {
+    let is_permanent_code = |code| match code {
+        Code::Unauthenticated | Code::PermissionDenied => !has_reported,
+        Code::InvalidArgument | Code::Unimplemented => true,
+        _ => false,
     };
     error.is::<io::Error>()
         || error.is::<crate::client::Error>()

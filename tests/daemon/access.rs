@@ -68,6 +68,23 @@ async fn a_token_can_be_rotated_but_not_emptied() {
 }
 
 #[tokio::test]
+async fn a_reporter_goes_on_through_the_rotation_of_its_token() {
+    let daemon = with_tokens("").serve().await;
+    daemon.folder.write("own.token", "wrong");
+    daemon.cli("report --every 50ms --token-file own.token").await.fails_with("the token is wrong");
+    daemon.folder.write("own.token", "s3cret-ingest");
+    let reporter = daemon.spawn_cli("report --every 50ms --token-file own.token");
+    reporter.says("stepped").await;
+
+    daemon.folder.write("ingest.token", "rotated");
+    reporter.says("the token is wrong; trying again").await;
+    let count_reports = async || daemon.metric(r#"shichen_reports_total{outcome="adjusted"}"#).await;
+    let before = count_reports().await;
+    daemon.folder.write("own.token", "rotated");
+    until("another report", async || count_reports().await > before).await;
+}
+
+#[tokio::test]
 async fn a_token_is_revoked_while_other_secrets_are_broken() {
     let folder = with_tokens(PUBLIC_TLS);
     let (cert, key) = certificate("localhost");
