@@ -20,7 +20,7 @@ pub struct Cli {
 pub enum Command {
     /// Run the daemon
     Serve(ServeArgs),
-    /// Validate the config and the locales, and list every problem
+    /// Validate the config, the locales and the state folder, and list every problem
     Check(CheckArgs),
     /// Print the clock
     Now(NowArgs),

@@ -1,10 +1,10 @@
-//! The `check` command, which validates the config and the locales.
+//! The `check` command, which validates the config, the locales and the state folder.
 
 use std::process::ExitCode;
 
 use super::args::CheckArgs;
 use super::output::{self, print_line};
-use crate::daemon::Setup;
+use crate::daemon::{Setup, StateFile};
 
 pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
@@ -12,7 +12,8 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
         output::print_diagnostic("note", "there is no --config, so this checks the defaults and the environment");
     }
     let setup = Setup::load(&sources);
-    let findings = setup.findings();
+    let mut findings = setup.findings();
+    StateFile::check(setup.config.state_dir.as_deref(), &mut findings);
     let worlds: Vec<_> = setup.config.worlds_in_order().map(|(name, _)| name).collect();
     let locales: Vec<_> = setup.catalog.origins().keys().map(ToString::to_string).collect();
     if json {

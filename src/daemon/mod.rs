@@ -27,4 +27,4 @@ pub use refusal::Refusal;
 pub use running::Daemon;
 pub use secrets::{Role, read_secret};
 pub use setup::Setup;
-pub use writer::Submission;
+pub use writer::{StateFile, Submission};

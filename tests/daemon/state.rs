@@ -109,6 +109,24 @@ async fn a_newer_format_stops_the_start() {
 }
 
 #[tokio::test]
+async fn check_says_what_is_wrong_with_the_folder_and_changes_nothing() {
+    let mut folder = Folder::new("");
+    folder.run("check").await.ok();
+    assert!(!folder.path("state").exists());
+    folder.write("state/state.json", r#"{"format": 99}"#);
+    folder.run("check").await.fails_with("format 99, from a newer shichen");
+    folder.write("state/state.json", "{");
+    assert!(folder.run("check").await.err.contains("state.json will be set aside"));
+    assert_eq!(fs::read_dir(folder.path("state")).unwrap().count(), 1);
+
+    for dir in ["shichen.toml", "shichen.toml/state"] {
+        folder.set("SHICHEN__STATE__DIR", dir);
+        folder.run("check").await.fails_with("state.dir: cannot write in shichen.toml");
+    }
+    Daemon::start("").await.folder.run("check").await.ok();
+}
+
+#[tokio::test]
 async fn two_daemons_cannot_share_a_folder() {
     Daemon::start("").await.folder.run("serve").await.fails_with("another daemon is using the state folder");
 }

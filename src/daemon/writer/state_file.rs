@@ -8,7 +8,10 @@ use anyhow::{Context, bail};
 use etcetera::BaseStrategy;
 use tracing::{error, info};
 
+use crate::findings::Findings;
 use crate::state::{SavedState, Stored, Unreadable};
+
+const FILE_NAME: &str = "state.json";
 
 pub struct StateFile {
     dir: PathBuf,
@@ -18,10 +21,7 @@ pub struct StateFile {
 
 impl StateFile {
     pub fn open(configured: Option<&Path>) -> anyhow::Result<(Self, SavedState)> {
-        let dir = match configured {
-            Some(dir) => dir.to_owned(),
-            None => default_dir()?,
-        };
+        let dir = dir_or_default(configured)?;
         let lock = lock_dir(&dir)?;
         let file = Self { dir, _lock: lock };
         let state = file.read().with_context(|| format!("cannot read {}", file.path().display()))?;
@@ -29,15 +29,23 @@ impl StateFile {
         Ok((file, state))
     }
 
+    /// What would keep a daemon from starting. It changes nothing, and a daemon may be running.
+    pub fn check(configured: Option<&Path>, findings: &mut Findings) {
+        if let Err(error) = dir_or_default(configured).and_then(|dir| check_dir(&dir, findings)) {
+            // The daemon may run as another user, who has another default.
+            match configured {
+                Some(_) => findings.error(format_args!("state.dir: {error:#}")),
+                None => findings.warn(format_args!("state.dir: {error:#}")),
+            }
+        }
+    }
+
     fn path(&self) -> PathBuf {
-        self.dir.join("state.json")
+        self.dir.join(FILE_NAME)
     }
 
     fn read(&self) -> anyhow::Result<SavedState> {
-        let bytes = match fs::read(self.path()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(SavedState::default()),
-            read => read?,
-        };
+        let Some(bytes) = read_if_present(&self.path())? else { return Ok(SavedState::default()) };
         match SavedState::decode(&bytes) {
             Err(damage @ (Unreadable::Malformed(_) | Unreadable::OutOfRange(_))) => {
                 let aside = self.set_aside()?;
@@ -83,7 +91,9 @@ impl StateFile {
 fn lock_dir(dir: &Path) -> anyhow::Result<File> {
     let unusable = || format!("cannot use the state folder {}; set state.dir", dir.display());
     fs::create_dir_all(dir).with_context(unusable)?;
-    let lock = File::options().create(true).append(true).open(dir.join("lock")).with_context(unusable)?;
+    // Windows cannot lock a file that is open only to append.
+    let lock =
+        File::options().create(true).write(true).truncate(false).open(dir.join("lock")).with_context(unusable)?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => {
@@ -93,7 +103,31 @@ fn lock_dir(dir: &Path) -> anyhow::Result<File> {
     }
 }
 
-fn default_dir() -> anyhow::Result<PathBuf> {
+fn check_dir(dir: &Path, findings: &mut Findings) -> anyhow::Result<()> {
+    let nearest = dir.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(nearest).with_context(|| format!("cannot write in {}", nearest.display()))?;
+    let path = dir.join(FILE_NAME);
+    let unreadable = || format!("cannot read {}", path.display());
+    let Some(bytes) = read_if_present(&path).with_context(unreadable)? else { return Ok(()) };
+    match SavedState::decode(&bytes) {
+        Ok(_) => {}
+        Err(newer @ Unreadable::Newer(_)) => return Err(newer).with_context(unreadable),
+        Err(damage) => findings.warn(format_args!("state.dir: {} will be set aside; {damage}", path.display())),
+    }
+    Ok(())
+}
+
+fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}
+
+fn dir_or_default(configured: Option<&Path>) -> anyhow::Result<PathBuf> {
+    if let Some(dir) = configured {
+        return Ok(dir.to_owned());
+    }
     let from_systemd = std::env::var_os("STATE_DIRECTORY").and_then(|dirs| std::env::split_paths(&dirs).next());
     if let Some(dir) = from_systemd.filter(|dir| dir.is_absolute()) {
         return Ok(dir);
