@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod control;
 mod locale;
+mod logging;
 mod output;
 mod read;
 mod remote;

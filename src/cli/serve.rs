@@ -1,14 +1,13 @@
 //! `serve`: start-up and shutdown.
 
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
 use tracing::{info, warn};
-use tracing_subscriber::EnvFilter;
 
-use super::args::{LogFormat, ServeArgs};
+use super::args::ServeArgs;
+use super::logging::Log;
 use super::signals::{self, Signals};
 use super::{output, systemd};
 use crate::api::Ports;
@@ -24,22 +23,24 @@ pub fn run(ServeArgs { config, log_format }: ServeArgs) -> anyhow::Result<ExitCo
         output::print_findings(&findings);
         return Ok(ExitCode::FAILURE);
     }
-    start_logging(log_format);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let served = runtime.block_on(serve(sources, setup));
+    let log = Log::start(log_format);
+    let served = runtime.block_on(serve(sources, setup, &log));
     // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
+    log.finish();
     served.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
+async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> {
+    signals::survive_file_size_limit()?;
     let mut signals = Signals::listen()?;
     let mut hangups = signals::hangups()?;
     let descriptor_limit = rlimit::increase_nofile_limit(u64::MAX)?;
     let ports = Ports::bind(&setup.config)?;
     let public = ports.public.address()?;
     let admin = ports.admin.address()?;
-    let daemon = Daemon::start(sources, setup).await?;
+    let daemon = Daemon::start(sources, setup, log.dropped_lines.clone()).await?;
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, "shichen {} is listening", env!("CARGO_PKG_VERSION"));
@@ -73,20 +74,6 @@ async fn serve(sources: Sources, setup: Setup) -> anyhow::Result<()> {
         () = signals.wait_for_stop() => {}
     }
     Ok(())
-}
-
-fn start_logging(format: LogFormat) {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,shichen=info,async_nats=off".into());
-    let logger = tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_target(false)
-        .log_internal_errors(false);
-    match format {
-        LogFormat::Text if io::stderr().is_terminal() => logger.init(),
-        LogFormat::Text => logger.with_ansi(false).init(),
-        LogFormat::Json => logger.json().flatten_event(true).init(),
-    }
 }
 
 fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {

@@ -46,3 +46,11 @@ pub fn hangups() -> io::Result<impl futures_util::Stream<Item = ()> + Unpin> {
     #[cfg(not(unix))]
     Ok(futures_util::stream::pending())
 }
+
+/// By default a write past the limit kills the process. After this, the write only fails.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    // The handler outlasts the listener.
+    #[cfg(unix)]
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+    Ok(())
+}

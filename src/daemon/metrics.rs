@@ -7,6 +7,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
+use tracing_appender::non_blocking::ErrorCounter;
 
 use super::secrets::Secrets;
 use crate::clock::{Outcome, Span, UnixTime};
@@ -20,6 +21,7 @@ pub struct Metrics {
     reloads: Counters,
     state_writes: Counters,
     refusals: Counters,
+    dropped_log_lines: Option<ErrorCounter>,
     pub renderings: Counter,
     pub public_requests: Counter,
     pub connections: Gauge,
@@ -70,6 +72,7 @@ impl Default for Metrics {
             reloads: counters("result", &results),
             state_writes: counters("result", &results),
             refusals: counters("reason", &RejectReason::ALL.map(RejectReason::label)),
+            dropped_log_lines: None,
             renderings: Counter::default(),
             public_requests: Counter::default(),
             connections: Gauge::default(),
@@ -91,6 +94,10 @@ fn count_result(counters: &Counters, ok: bool) {
 }
 
 impl Metrics {
+    pub fn new(dropped_log_lines: ErrorCounter) -> Self {
+        Self { dropped_log_lines: Some(dropped_log_lines), ..Self::default() }
+    }
+
     /// `None` means that the report was refused.
     pub fn count_report(&self, outcome: Option<Outcome>) {
         self.reports.get_or_create(&[("outcome", outcome_label(outcome))]).inc();
@@ -137,6 +144,10 @@ impl Metrics {
         registry.register("renderings", "Clocks and plans rendered for streams", self.renderings.clone());
         registry.register("public_requests", "Requests on the public port", self.public_requests.clone());
         registry.register("connections", "Open connections on both ports", self.connections.clone());
+
+        let dropped = Counter::<u64>::default();
+        dropped.inc_by(self.dropped_log_lines.as_ref().map_or(0, ErrorCounter::dropped_lines) as u64);
+        registry.register("log_lines_dropped", "Lines of the log that standard error did not take in time", dropped);
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tracing_appender::non_blocking::ErrorCounter;
+
 use super::cluster::Cluster;
 use super::health::Health;
 use super::hub::{Hub, Interest, Subscription};
@@ -29,9 +31,9 @@ pub struct Daemon {
 
 impl Daemon {
     /// Takes the state folder and, in a cluster, catches up if NATS is there.
-    pub async fn start(sources: Sources, setup: Setup) -> anyhow::Result<Arc<Self>> {
+    pub async fn start(sources: Sources, setup: Setup, dropped_log_lines: ErrorCounter) -> anyhow::Result<Arc<Self>> {
         let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
-        let metrics = Arc::new(Metrics::default());
+        let metrics = Arc::new(Metrics::new(dropped_log_lines));
         let writer = Writer::new(Arc::new(setup), file, saved, HostClock::start(), metrics.clone())?;
         let view = writer.view.clone();
         let writer = WriterHandle::spawn(writer)?;

@@ -24,3 +24,35 @@ async fn after_a_suspend_the_clock_is_right_and_no_longer_synced() {
     assert_eq!(daemon.now("").await.sync_state(), SyncState::Holdover);
     assert!(offset(&daemon).await.abs() < 2.0);
 }
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_holds_up_neither_commands_nor_the_shutdown() {
+    let mut daemon = Daemon::start("").await;
+    daemon.process.kill();
+    daemon.folder.set("SHICHEN__SERVER__LISTEN", &daemon.public);
+    daemon.folder.set("SHICHEN__ADMIN__LISTEN", &daemon.admin);
+    // The daemon holds the pipe open itself, and never reads it.
+    daemon.folder.prelude = "mkfifo log && exec 2<>log 1>&2";
+    daemon.process = Process::spawn(&mut daemon.folder.command("serve"));
+    until("it to serve", async || daemon.set(8, 0).await.is_ok()).await;
+
+    let control = daemon.control();
+    let log_a_refusal = async |_| control.clone().pause(PauseRequest { world: "w".repeat(80) }).await.unwrap_err();
+    until("the log to overflow", async || {
+        futures_util::future::join_all((0..200).map(log_a_refusal)).await;
+        daemon.metric("shichen_log_lines_dropped_total").await > 0.0
+    })
+    .await;
+    assert_eq!(daemon.set(9, 0).await.unwrap().hour, 9);
+    daemon.process.signal(Signal::TERM);
+    assert!(daemon.process.exit().await.success());
+}
+
+#[tokio::test]
+async fn a_limit_on_file_size_fails_the_command_and_not_the_daemon() {
+    let mut folder = Folder::new("");
+    folder.prelude = "ulimit -f 0";
+    let daemon = folder.serve().await;
+    assert_refused(daemon.set(9, 0).await, Code::Unavailable, "File too large");
+    daemon.cli("health").await.ok();
+}

@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 pub use calls::{Stream, http};
 pub use daemon::{BINARY, Daemon, Folder, shichen};
 pub use delay::far_away;
+pub use process::Process;
 pub use rustix::process::Signal;
 pub use shichen::proto::*;
 pub use tonic::Code;
