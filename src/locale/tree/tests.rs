@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+use super::watcher::TreeChanges;
 use super::*;
 use crate::locale::Tag;
 
