@@ -8,6 +8,9 @@ use crate::api::requests::{self, MAX_LOCALES};
 use crate::config::{parse_span, parse_time};
 use crate::proto::{Duration, Period, Timestamp};
 
+/// An error must stay small, because its client may never read it.
+const MAX_VALUE_CHARS_SHOWN: usize = 80;
+
 pub struct Query<'a> {
     request: &'a Parts,
 }
@@ -26,7 +29,10 @@ impl<'a> Query<'a> {
         let Some(value) = self.values(&[name]).last() else { return Ok(None) };
         match parse(&value) {
             Ok(parsed) => Ok(Some(parsed)),
-            Err(wanted) => Err(requests::invalid(name, format_args!("{value:?}"), wanted)),
+            Err(wanted) => {
+                let shown: String = value.chars().take(MAX_VALUE_CHARS_SHOWN).collect();
+                Err(requests::invalid(name, format_args!("{shown:?}"), wanted))
+            }
         }
     }
 
@@ -39,8 +45,8 @@ impl<'a> Query<'a> {
         if !lists.is_empty() {
             return lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
         }
-        let header = self.request.headers.get(ACCEPT_LANGUAGE).and_then(|header| header.to_str().ok());
-        parse_accept_language(header.unwrap_or_default())
+        let lines = self.request.headers.get_all(ACCEPT_LANGUAGE).iter().filter_map(|line| line.to_str().ok());
+        parse_accept_language(&lines.collect::<Vec<_>>().join(","))
     }
 
     pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Status> {
