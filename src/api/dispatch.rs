@@ -1,6 +1,5 @@
 //! Sends each request to the port's gRPC services or to its HTTP routes.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,13 +11,17 @@ use tokio_rustls::rustls::ServerConfig;
 use tonic::Status;
 use tower::ServiceExt;
 
+use super::errors::Protocol;
+use super::large_reads::LargeReads;
 use super::peer::Peer;
 use super::{grpc, http};
-use crate::daemon::{Daemon, RejectReason, StreamLimit};
-use crate::transport::{Answer, Event, Limits, Service};
+use crate::daemon::{Daemon, RejectReason};
+use crate::transport::{Answer, Event, Limits, Origin, Service};
 
 /// In a cluster a command may take 3 s, and a reload may take longer. Their callers are trusted.
 const ADMIN_EXTRA_TIME: Duration = Duration::from_secs(30);
+/// These are answered without TLS too, because Kubernetes' gRPC probes cannot speak it.
+const PROBE_PATHS: [&str; 3] = ["/healthz", "/readyz", "/grpc.health.v1.Health/Check"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Port {
@@ -35,10 +38,12 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(port: Port, daemon: &Arc<Daemon>) -> anyhow::Result<Self> {
+        let large_reads = LargeReads::new(daemon);
         let (grpc, http) = match port {
-            Port::Public => (grpc::public(daemon)?, http::public(daemon)),
-            Port::Admin => (grpc::admin(daemon)?, http::admin(daemon)),
+            Port::Public => (grpc::public(daemon)?, http::public(daemon, &large_reads)),
+            Port::Admin => (grpc::admin(daemon)?, http::admin(daemon, &large_reads)),
         };
+        let grpc = large_reads.guard(grpc);
         // `with_state` builds the routes now, rather than for each request.
         Ok(Self { port, daemon: daemon.clone(), grpc: grpc.with_state(()), http: http.with_state(()) })
     }
@@ -52,7 +57,7 @@ impl Dispatcher {
 }
 
 impl Service for Dispatcher {
-    type Peer = Peer;
+    type Peer = Arc<Peer>;
 
     fn limits(&self) -> Limits {
         let settings = &self.daemon.view.setup().config.server;
@@ -72,11 +77,16 @@ impl Service for Dispatcher {
         tls.as_ref().map(|tls| tls.value.server_config.clone())
     }
 
-    fn peer(&self, address: SocketAddr) -> Peer {
-        Peer { address, streams: StreamLimit::default() }
+    fn peer(&self, origin: Origin) -> Arc<Peer> {
+        Arc::new(Peer::new(origin))
     }
 
-    fn answer(&self, mut request: Request<Incoming>, peer: &Peer) -> Answer {
+    fn answer(&self, mut request: Request<Incoming>, peer: &Arc<Peer>) -> Answer {
+        if peer.origin.lacks_tls && !PROBE_PATHS.contains(&request.uri().path()) {
+            self.observe(Event::HandshakeFailed);
+            let refusal = Status::unavailable("this port speaks TLS; use https://");
+            return Box::pin(std::future::ready(Ok(Protocol::of(request.headers()).refuse(refusal))));
+        }
         if self.port == Port::Public {
             self.daemon.metrics.public_requests.inc();
         }
@@ -96,6 +106,7 @@ impl Service for Dispatcher {
             Event::Closed => _ = metrics.connections.dec(),
             Event::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
             Event::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
+            Event::Evicted => metrics.count_refusal(RejectReason::Anonymous),
         }
     }
 }

@@ -1,11 +1,15 @@
 //! What the two ports serve. Handlers validate, call the daemon, and convert.
 
 mod dispatch;
+mod errors;
 mod grpc;
 mod http;
+mod large_reads;
 mod peer;
 mod ports;
 mod requests;
+mod response;
 mod streaming;
+mod unread;
 
 pub use ports::Ports;

@@ -7,10 +7,14 @@ use anyhow::Context;
 use super::dispatch::{Dispatcher, Port};
 use crate::config::Config;
 use crate::daemon::Daemon;
-use crate::transport::{Listener, Server};
+use crate::transport::{Capacity, Listener, Server};
 
-/// Descriptors that subscribers cannot take, so that the state file, reloads and the admin port go on working.
-const RESERVED_DESCRIPTORS: usize = 32;
+/// Descriptors that no connection can take, so that the state file and reloads go on working.
+const DESCRIPTORS_FOR_FILES: usize = 24;
+/// Connections without a token get one part in this many of the descriptors, within the bounds below.
+const ANONYMOUS_DIVISOR: usize = 32;
+const MIN_ANONYMOUS: usize = 8;
+const MAX_ANONYMOUS: usize = 4_096;
 
 /// Both ports, bound but not yet answering.
 pub struct Ports {
@@ -32,10 +36,13 @@ impl Ports {
 
     pub fn serve(self, daemon: &Arc<Daemon>, descriptor_limit: u64) -> anyhow::Result<Server> {
         let descriptors = usize::try_from(descriptor_limit).unwrap_or(usize::MAX);
-        let for_subscribers = descriptors.saturating_sub(RESERVED_DESCRIPTORS).max(descriptors / 4);
+        let anonymous = (descriptors / ANONYMOUS_DIVISOR).clamp(MIN_ANONYMOUS, MAX_ANONYMOUS);
+        // As many again are left for those with a token.
+        let reserved = DESCRIPTORS_FOR_FILES + 2 * anonymous;
+        let for_subscribers = descriptors.saturating_sub(reserved).max(descriptors / 4);
         let server = Server::default();
-        server.serve(self.public, Dispatcher::new(Port::Public, daemon)?, for_subscribers);
-        server.serve(self.admin, Dispatcher::new(Port::Admin, daemon)?, usize::MAX);
+        server.serve(self.public, Dispatcher::new(Port::Public, daemon)?, Capacity::Total(for_subscribers));
+        server.serve(self.admin, Dispatcher::new(Port::Admin, daemon)?, Capacity::Anonymous(anonymous));
         Ok(server)
     }
 }

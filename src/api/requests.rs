@@ -9,6 +9,7 @@ use crate::daemon::{Interest, StreamKind};
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp};
 
+pub const MAX_REQUEST_BYTES: usize = 64 * 1024;
 pub const MAX_LOCALES: usize = 16;
 const DEFAULT_COUNT: usize = 24;
 const MAX_COUNT: usize = 1_500;

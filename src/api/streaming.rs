@@ -1,6 +1,7 @@
 //! A subscription as a response body. Frames go out as the hub encoded them, with no work per subscriber.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use axum::body::Body;
 use axum::http::Extensions;
@@ -18,7 +19,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn open(daemon: &Daemon, interest: Interest, extensions: &Extensions) -> Result<Self, Status> {
-        let opened = Self::subscribe(daemon, interest, extensions.get());
+        let opened = Self::subscribe(daemon, interest, Peer::of(extensions).map(Arc::as_ref));
         if matches!(opened, Err(Refusal::Full { .. })) {
             daemon.metrics.count_refusal(RejectReason::Subscriber);
         }
@@ -26,8 +27,7 @@ impl Stream {
     }
 
     fn subscribe(daemon: &Daemon, interest: Interest, peer: Option<&Peer>) -> Result<Self, Refusal> {
-        let limit = daemon.view.setup().config.server.max_streams_per_connection;
-        let permit = peer.map(|peer| peer.streams.acquire("server.max_streams_per_connection", limit)).transpose()?;
+        let permit = peer.map(|peer| peer.open_stream(daemon)).transpose()?;
         Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit })
     }
 

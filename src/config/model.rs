@@ -32,6 +32,7 @@ pub struct Server {
     pub keepalive: Duration,
     pub max_subscribers: usize,
     pub max_streams_per_connection: usize,
+    pub max_health_watches: usize,
     pub allowed_origins: Vec<String>,
     pub tls: Option<Identity>,
 }

@@ -22,6 +22,7 @@ pub fn server(keys: &mut Keys) -> Server {
         max_streams_per_connection: keys
             .get("server.max_streams_per_connection", count(1..=1_000_000))
             .unwrap_or(4_096),
+        max_health_watches: keys.get("server.max_health_watches", count(1..=100_000_000)).unwrap_or(10_000),
         allowed_origins: allowed_origins(keys),
         tls: identity(keys, "server.tls"),
     }

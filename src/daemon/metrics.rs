@@ -34,10 +34,22 @@ pub enum RejectReason {
     Token,
     Handshake,
     Descriptors,
+    Anonymous,
+    LargeRead,
+    /// A health watch or a reflection stream.
+    ServiceStream,
 }
 
 impl RejectReason {
-    const ALL: [Self; 4] = [Self::Subscriber, Self::Token, Self::Handshake, Self::Descriptors];
+    const ALL: [Self; 7] = [
+        Self::Subscriber,
+        Self::Token,
+        Self::Handshake,
+        Self::Descriptors,
+        Self::Anonymous,
+        Self::LargeRead,
+        Self::ServiceStream,
+    ];
 
     fn label(self) -> &'static str {
         match self {
@@ -45,6 +57,9 @@ impl RejectReason {
             Self::Token => "token",
             Self::Handshake => "handshake",
             Self::Descriptors => "descriptors",
+            Self::Anonymous => "anonymous",
+            Self::LargeRead => "large_reads",
+            Self::ServiceStream => "service_streams",
         }
     }
 }

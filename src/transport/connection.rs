@@ -1,7 +1,6 @@
 //! One connection, from its handshake to its close.
 
 use std::future::poll_fn;
-use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,7 +18,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::executor::{Spawner, Streams};
-use super::service::{Event, Limits, Service};
+use super::service::{Event, Limits, Origin, Service};
 use super::socket::Socket;
 
 /// Streams that HTTP/2 allows beyond our own limit. At HTTP/2's limit a client waits in silence; at ours it is told.
@@ -30,6 +29,8 @@ const STREAM_BUFFER_BYTES: usize = 1024;
 const HTTP1_BUFFER_BYTES: usize = 64 * 1024;
 /// How long a connection that has sent no request is given to close by itself.
 const CLOSE_GRACE: Duration = Duration::from_millis(200);
+/// The first byte of every TLS connection, and of no HTTP request.
+const TLS_HANDSHAKE: u8 = 0x16;
 
 /// What one port's connections share.
 pub struct Port<S> {
@@ -37,31 +38,47 @@ pub struct Port<S> {
     pub closing: CancellationToken,
 }
 
-pub async fn serve<S: Service>(
-    socket: TcpStream,
-    address: SocketAddr,
-    port: Arc<Port<S>>,
-    _permit: OwnedSemaphorePermit,
-) {
+pub async fn serve<S: Service>(socket: TcpStream, origin: Origin, port: Arc<Port<S>>, _permit: OwnedSemaphorePermit) {
     let deadline = Instant::now() + port.service.limits().handshake_timeout;
-    port.service.observe(Event::Opened);
+    let _open = Open::count(&port.service);
     match port.service.tls() {
-        None => serve_http(Socket(socket), address, &port, deadline).await,
+        None => serve_http(Socket(socket), origin, &port, deadline).await,
         // Boxed, so that plain connections do not carry room for TLS.
-        Some(config) => Box::pin(serve_tls(config.into(), socket, address, &port, deadline)).await,
+        Some(config) => Box::pin(serve_tls(config.into(), socket, origin, &port, deadline)).await,
     }
-    port.service.observe(Event::Closed);
+}
+
+/// Tells the service of the close, also if the connection's task is aborted.
+struct Open<'a, S: Service>(&'a S);
+
+impl<'a, S: Service> Open<'a, S> {
+    fn count(service: &'a S) -> Self {
+        service.observe(Event::Opened);
+        Self(service)
+    }
+}
+
+impl<S: Service> Drop for Open<'_, S> {
+    fn drop(&mut self) {
+        self.0.observe(Event::Closed);
+    }
 }
 
 async fn serve_tls<S: Service>(
     acceptor: TlsAcceptor,
     socket: TcpStream,
-    address: SocketAddr,
+    origin: Origin,
     port: &Arc<Port<S>>,
     deadline: Instant,
 ) {
+    let mut first_byte = [0];
+    let peeked = timeout_at(deadline, socket.peek(&mut first_byte)).await;
+    if matches!(peeked, Ok(Ok(1))) && first_byte != [TLS_HANDSHAKE] {
+        let origin = Origin { lacks_tls: true, ..origin };
+        return Box::pin(serve_http(Socket(socket), origin, port, deadline)).await;
+    }
     match timeout_at(deadline, acceptor.accept(socket)).await {
-        Ok(Ok(secured)) => serve_http(secured, address, port, deadline).await,
+        Ok(Ok(secured)) => serve_http(secured, origin, port, deadline).await,
         Ok(Err(_)) | Err(_) => port.service.observe(Event::HandshakeFailed),
     }
 }
@@ -77,7 +94,7 @@ struct Flags {
 
 async fn serve_http<S: Service>(
     socket: impl AsyncRead + AsyncWrite + Unpin + 'static,
-    address: SocketAddr,
+    origin: Origin,
     port: &Arc<Port<S>>,
     deadline: Instant,
 ) {
@@ -85,7 +102,7 @@ async fn serve_http<S: Service>(
     let flags = Arc::new(Flags::default());
     // As one of the streams, this is polled only when it is woken, and not at every broadcast.
     streams.spawner.execute(decide_when_to_close(port.clone(), flags.clone(), deadline));
-    let peer = port.service.peer(address);
+    let peer = port.service.peer(origin);
     let service = service_fn(|request| {
         flags.has_request.store(true, Relaxed);
         port.service.answer(request, &peer)

@@ -13,8 +13,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
+use super::anonymous::{AnonymousConnections, Authentication};
 use super::connection::{self, Port};
-use super::service::{Event, Service};
+use super::service::{Event, Origin, Service};
 
 /// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: u32 = 65_535;
@@ -64,6 +65,15 @@ fn open_socket(address: SocketAddr) -> io::Result<(TcpSocket, SocketAddr)> {
     }
 }
 
+/// How many connections a port takes.
+#[derive(Clone, Copy)]
+pub enum Capacity {
+    /// Further ones wait.
+    Total(usize),
+    /// Of those that have not authenticated. A further one takes the place of the oldest.
+    Anonymous(usize),
+}
+
 /// The connections of any number of ports, which are closed together.
 #[derive(Default)]
 pub struct Server {
@@ -72,10 +82,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn serve(&self, listener: Listener, service: impl Service, max_connections: usize) {
+    pub fn serve(&self, listener: Listener, service: impl Service, capacity: Capacity) {
         let port = Arc::new(Port { service, closing: self.closing.clone() });
-        let permits = Arc::new(Semaphore::new(max_connections.min(Semaphore::MAX_PERMITS)));
-        tokio::spawn(accept(listener.0, port, permits, self.connections.clone()));
+        tokio::spawn(accept(listener.0, port, capacity, self.connections.clone()));
     }
 
     /// Asks every peer to go, and returns when they have. New ones are still answered, so that probes see why.
@@ -86,12 +95,12 @@ impl Server {
     }
 }
 
-async fn accept<S: Service>(
-    listener: TcpListener,
-    port: Arc<Port<S>>,
-    permits: Arc<Semaphore>,
-    connections: TaskTracker,
-) {
+async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity: Capacity, connections: TaskTracker) {
+    let (total, mut anonymous) = match capacity {
+        Capacity::Total(limit) => (limit, None),
+        Capacity::Anonymous(limit) => (usize::MAX, Some(AnonymousConnections::new(limit))),
+    };
+    let permits = Arc::new(Semaphore::new(total.min(Semaphore::MAX_PERMITS)));
     let mut last_warning: Option<Instant> = None;
     loop {
         let accepted = match permits.clone().try_acquire_owned() {
@@ -100,13 +109,20 @@ async fn accept<S: Service>(
         };
         match accepted {
             Ok(((socket, address), permit)) => {
-                connections.spawn(connection::serve(socket, address, port.clone(), permit));
+                let authentication = anonymous.is_some().then(Authentication::default);
+                let origin = Origin { address, lacks_tls: false, authentication: authentication.clone() };
+                let task = connections.spawn(connection::serve(socket, origin, port.clone(), permit));
+                if let (Some(anonymous), Some(authentication)) = (&mut anonymous, authentication)
+                    && anonymous.add(task, authentication).await
+                {
+                    port.service.observe(Event::Evicted);
+                }
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
                 port.service.observe(Event::OutOfDescriptors);
                 if last_warning.is_none_or(|at| at.elapsed() > WARNING_INTERVAL) {
-                    warn!("new connections must wait: {error}");
+                    warn!(%error, "new connections must wait");
                     last_warning = Some(Instant::now());
                 }
                 sleep(ACCEPT_BACKOFF).await;

@@ -1,10 +1,11 @@
 //! Sockets, TLS, connections and their limits. What is said over a connection is up to a [`Service`].
 
+mod anonymous;
 mod connection;
 mod executor;
 mod listener;
 mod service;
 mod socket;
 
-pub use listener::{Listener, Server};
-pub use service::{Answer, Event, Limits, Service};
+pub use listener::{Capacity, Listener, Server};
+pub use service::{Answer, Event, Limits, Origin, Service};

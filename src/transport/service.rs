@@ -9,6 +9,8 @@ use axum::response::Response;
 use hyper::body::Incoming;
 use tokio_rustls::rustls::ServerConfig;
 
+use super::anonymous::Authentication;
+
 pub trait Service: Send + Sync + 'static {
     /// What the service keeps for each connection.
     type Peer: Send + Sync;
@@ -19,11 +21,20 @@ pub trait Service: Send + Sync + 'static {
     /// Asked for each new connection too. `None`: no TLS.
     fn tls(&self) -> Option<Arc<ServerConfig>>;
 
-    fn peer(&self, address: SocketAddr) -> Self::Peer;
+    fn peer(&self, origin: Origin) -> Self::Peer;
 
     fn answer(&self, request: Request<Incoming>, peer: &Self::Peer) -> Answer;
 
     fn observe(&self, event: Event);
+}
+
+/// Where a connection's requests come from.
+pub struct Origin {
+    pub address: SocketAddr,
+    /// The port has TLS, and this peer does not speak it.
+    pub lacks_tls: bool,
+    /// `None` on a port that has no bound on anonymous connections.
+    pub authentication: Option<Authentication>,
 }
 
 /// Boxed, so that a stream does not carry room for it once the stream is open.
@@ -47,4 +58,6 @@ pub enum Event {
     HandshakeFailed,
     /// A connection must wait, because no file descriptor is free.
     OutOfDescriptors,
+    /// An anonymous connection was closed to make room for a newer one.
+    Evicted,
 }

@@ -176,6 +176,11 @@ async fn both_ports_speak_tls() {
     daemon.cli("set 9:00 --ca-file ca.pem --token-file admin.token").await.ok();
     watcher.says("09:0").await;
     daemon.cli("now").await.fails_with("https://");
+    daemon.cli("pause --token-file admin.token").await.fails_with("https://");
+    daemon.cli("health").await.ok();
+    for (path, status) in [("GET /healthz", 200), ("GET /readyz", 200), ("GET /metrics", 503)] {
+        assert_eq!(http(&daemon.admin, path, "").await.0, status, "only probes do without TLS");
+    }
     daemon.cli("now --ca-file other.pem").await.fails_with("certificate");
 
     daemon.folder.write("cert.pem", other_cert);

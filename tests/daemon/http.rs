@@ -3,29 +3,13 @@
 use prost::Message;
 use serde_json::Value;
 use shichen::proto::watch_plan_response::Part;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
 
+use crate::support::http1::{grpc_web_frame, line, open, open_grpc_web};
 use crate::support::*;
 
 async fn get(daemon: &Daemon, target: &str, headers: &str) -> (u16, Value) {
     let (status, response) = http(&daemon.public, &format!("GET {target}"), headers).await;
     (status, serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap())
-}
-
-/// Sends a request, and skips the response's head.
-async fn open(daemon: &Daemon, request: &[u8]) -> BufReader<TcpStream> {
-    let mut socket = BufReader::new(TcpStream::connect(&daemon.public).await.unwrap());
-    socket.write_all(request).await.unwrap();
-    assert!(line(&mut socket).await.contains(" 200 "));
-    while !line(&mut socket).await.is_empty() {}
-    socket
-}
-
-async fn line(socket: &mut BufReader<TcpStream>) -> String {
-    let mut line = String::new();
-    assert_ne!(within("a line", socket.read_line(&mut line)).await.unwrap(), 0);
-    line.trim_end().to_owned()
 }
 
 #[tokio::test]
@@ -62,7 +46,7 @@ async fn json_routes_take_the_requests_fields() {
 async fn server_sent_events_follow_the_clock_until_the_end() {
     let daemon = Daemon::start("clock.time_scale = 0.001").await;
     daemon.report(MIDNIGHT, true).await.unwrap();
-    let mut events = open(&daemon, b"GET /v1/watch?locale=en HTTP/1.0\r\n\r\n").await;
+    let mut events = open(&daemon.public, b"GET /v1/watch?locale=en HTTP/1.0\r\n\r\n").await;
     assert!(line(&mut events).await.starts_with(r#"data: {"world":"default","locale":"en""#));
     daemon.set(9, 0).await.unwrap();
     assert_eq!(line(&mut events).await, "");
@@ -71,30 +55,15 @@ async fn server_sent_events_follow_the_clock_until_the_end() {
     assert_eq!([line(&mut events).await, line(&mut events).await], ["", "event: end"]);
 }
 
-/// Calls a streaming method with an empty request.
-async fn open_grpc_web(daemon: &Daemon, method: &str) -> BufReader<TcpStream> {
-    let headers = "content-type: application/grpc-web+proto\r\ncontent-length: 5";
-    let request = format!("POST /shichen.v1.ClockService/{method} HTTP/1.0\r\n{headers}\r\n\r\n\0\0\0\0\0");
-    open(daemon, request.as_bytes()).await
-}
-
-/// Its flags and its message.
-async fn grpc_web_frame(body: &mut BufReader<TcpStream>) -> (u8, Vec<u8>) {
-    let flags = body.read_u8().await.unwrap();
-    let mut message = vec![0; body.read_u32().await.unwrap() as usize];
-    body.read_exact(&mut message).await.unwrap();
-    (flags, message)
-}
-
 #[tokio::test]
 async fn grpc_web_streams_over_http_1() {
     let daemon = Daemon::start("").await;
-    let mut plans = open_grpc_web(&daemon, "WatchPlan").await;
+    let mut plans = open_grpc_web(&daemon.public, "WatchPlan", "").await;
     let mut part = async || WatchPlanResponse::decode(&*grpc_web_frame(&mut plans).await.1).unwrap().part.unwrap();
     assert!(matches!(part().await, Part::Labels(labels) if labels.branch_names[0] == "子"));
     assert!(matches!(part().await, Part::Plan(plan) if plan.world == "default"));
 
-    let mut clocks = open_grpc_web(&daemon, "WatchClock").await;
+    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", "").await;
     let mut frame = async || grpc_web_frame(&mut clocks).await;
     assert_eq!(WatchClockResponse::decode(&*frame().await.1).unwrap().clock.unwrap().world, "default");
     daemon.process.signal(Signal::TERM);
@@ -111,7 +80,7 @@ async fn the_plan_is_served_as_json_and_as_events() {
     assert_eq!(get(&daemon, "/v1/time", "").await.1["stepId"], whole["plan"]["stepId"]);
     assert_eq!(get(&daemon, "/v1/plan/watch?world=mars", "").await.0, 404);
 
-    let mut events = open(&daemon, b"GET /v1/plan/watch?world=slow&locale=vi HTTP/1.0\r\n\r\n").await;
+    let mut events = open(&daemon.public, b"GET /v1/plan/watch?world=slow&locale=vi HTTP/1.0\r\n\r\n").await;
     let mut event = async || {
         let data = line(&mut events).await;
         assert_eq!(line(&mut events).await, "");
@@ -136,4 +105,28 @@ async fn only_listed_origins_are_let_in() {
     }
     assert!(!allows(&daemon.admin, "GET /metrics", "https://game.example").await);
     assert_eq!(http(&daemon.public, "GET /metrics", "").await.0, 404);
+}
+
+#[tokio::test]
+async fn every_line_of_accept_language_counts() {
+    let daemon = Daemon::start("").await;
+    let lines = "accept-language: xx, ja;q=0.5\r\naccept-language: vi;q=0.8\r\n";
+    assert_eq!(get(&daemon, "/v1/clock", lines).await.1["locale"], "vi");
+}
+
+#[tokio::test]
+async fn a_stream_ends_at_its_grpc_timeout() {
+    let daemon = Daemon::start("").await;
+    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", "grpc-timeout: 900m\r\n").await;
+    assert_eq!(grpc_web_frame(&mut clocks).await.0, 0);
+    let trailers =
+        eventually("the end", async || Some(grpc_web_frame(&mut clocks).await).filter(|(flags, _)| *flags != 0));
+    assert!(String::from_utf8(trailers.await.1).unwrap().contains("grpc-status:4"));
+
+    let mut request = tonic::Request::new(WatchPlanRequest::default());
+    request.set_timeout(std::time::Duration::from_millis(900));
+    let mut plans = daemon.clocks().watch_plan(request).await.unwrap().into_inner();
+    let status = eventually("the end", async || plans.message().await.err()).await;
+    assert_eq!(status.code(), Code::DeadlineExceeded);
+    until("the streams to be gone", async || daemon.status().await.subscribers == 0).await;
 }

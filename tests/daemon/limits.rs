@@ -109,14 +109,15 @@ async fn out_of_descriptors_it_keeps_its_streams_and_recovers() {
     daemon.set(9, 0).await.expect("subscribers leave room for the admin port and the state file");
     stream.until(|clock| clock.hour == 9).await;
 
-    // The admin port has no such cap, so this makes accept itself fail.
-    for _ in 0..100 {
-        crowd.push(send(&daemon.admin, HTTP2_GREETING).await);
+    // Callers with authority have no cap, so they can make accept itself fail.
+    let callers: Vec<_> = (0..60).map(|_| daemon.control()).collect();
+    for mut caller in callers.clone() {
+        tokio::spawn(async move { caller.get_status(GetStatusRequest {}).await });
     }
     daemon.process.says("Too many open files").await;
     assert_eq!(control.get_status(GetStatusRequest {}).await.unwrap().into_inner().subscribers, 1);
 
-    drop(crowd);
+    drop((crowd, callers));
     assert_eq!(daemon.now("").await.hour, 9);
     until("a command to pass", async || daemon.set(10, 0).await.is_ok()).await;
     stream.until(|clock| clock.hour == 10).await;

@@ -10,7 +10,11 @@ pub fn authorize<T>(daemon: &Daemon, request: &Request<T>, needed: Role) -> Resu
     let token = bearer_token(request);
     let refusal = match daemon.view.setup().secrets.role_of(token) {
         Some(role) if role == needed || role == Role::Admin => {
-            return Ok(request.extensions().get::<Peer>().map(|peer| peer.address.to_string()).unwrap_or_default());
+            let Some(peer) = Peer::of(request.extensions()) else { return Ok(String::new()) };
+            if let Some(authentication) = &peer.origin.authentication {
+                authentication.confirm();
+            }
+            return Ok(peer.origin.address.to_string());
         }
         Some(_) => Status::permission_denied("the ingest token may only report time, without force"),
         None if token.is_some() => Status::unauthenticated("the token is wrong"),

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::http::{Extensions, HeaderMap};
-use bytes::Bytes;
+use axum::http::Extensions;
 use futures_util::stream::{Empty, empty};
 use tonic::{Request, Response, Status};
 
+use crate::api::errors::trailers;
 use crate::api::requests;
 use crate::api::streaming::Stream;
 use crate::clock::{Span, TimeOfDay, WorldSettings};
@@ -87,12 +87,8 @@ impl ClockService for ClockApi {
             Some(period) => plan.next_start_of(period, time),
             None => plan.next_change(time),
         };
-        let mut clocks = Vec::new();
-        for time in std::iter::successors(next(after), |&time| next(time)).take(count) {
-            clocks.push(Clock::at(&plan, time));
-            // A long list must not hold up a broadcast.
-            tokio::task::coop::consume_budget().await;
-        }
+        let times = std::iter::successors(next(after), |&time| next(time)).take(count);
+        let clocks = times.map(|time| Clock::at(&plan, time)).collect();
         Ok(ListChangesResponse { clocks }.into())
     }
 
@@ -147,11 +143,4 @@ pub fn attach_stream(mut response: axum::response::Response) -> axum::response::
         *response.body_mut() = stream.into_body(Frame::grpc_message, trailers);
     }
     response
-}
-
-fn trailers(status: Status) -> http_body::Frame<Bytes> {
-    let mut trailers = HeaderMap::new();
-    // This fails only on details or metadata, and ours have neither.
-    _ = status.add_header(&mut trailers);
-    http_body::Frame::trailers(trailers)
 }

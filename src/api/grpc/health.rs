@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
+use tokio::sync::watch;
 use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
@@ -11,18 +12,25 @@ use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 use crate::daemon::{Daemon, Health, Refusal};
 use crate::proto::servers::clock_service_server;
 
-/// Nothing signals a stall, so a watch has to poll.
+/// Nothing signals a stall, so one task polls for all the watches.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct HealthApi {
-    pub daemon: Arc<Daemon>,
+    daemon: Arc<Daemon>,
     /// The services on this port.
-    pub services: Vec<&'static str>,
+    services: Vec<&'static str>,
+    health: watch::Receiver<Health>,
 }
 
 type Probe = fn(Health) -> bool;
 
 impl HealthApi {
+    pub fn start(daemon: &Arc<Daemon>, services: &[&'static str]) -> Self {
+        let (sender, health) = watch::channel(daemon.health());
+        tokio::spawn(poll_health(daemon.clone(), sender));
+        Self { daemon: daemon.clone(), services: services.to_vec(), health }
+    }
+
     fn probe_for(&self, service: &str) -> Option<Probe> {
         if service == "liveness" {
             Some(Health::is_live)
@@ -34,6 +42,15 @@ impl HealthApi {
         } else {
             None
         }
+    }
+}
+
+async fn poll_health(daemon: Arc<Daemon>, sender: watch::Sender<Health>) {
+    let mut changes = daemon.view.changes();
+    loop {
+        let health = daemon.health();
+        sender.send_if_modified(|known| std::mem::replace(known, health) != health);
+        _ = tokio::time::timeout(POLL_INTERVAL, changes.next()).await;
     }
 }
 
@@ -60,18 +77,17 @@ impl health_server::Health for HealthApi {
 
     async fn watch(&self, request: Request<HealthCheckRequest>) -> Result<Response<Self::WatchStream>, Status> {
         let probe = self.probe_for(&request.get_ref().service);
-        let initial_state = (self.daemon.clone(), self.daemon.view.changes(), None);
-        let responses = stream::unfold(initial_state, move |(daemon, mut changes, last_sent)| async move {
+        let responses = stream::unfold((self.health.clone(), None), move |(mut changes, last_sent)| async move {
             loop {
-                let health = daemon.health();
+                let health = *changes.borrow_and_update();
                 let response = run_probe(probe, health);
                 if last_sent != Some(response) {
-                    return Some((Ok(response), (daemon, changes, Some(response))));
+                    return Some((Ok(response), (changes, Some(response))));
                 }
                 if health == Health::ShuttingDown {
                     return None;
                 }
-                _ = tokio::time::timeout(POLL_INTERVAL, changes.next()).await;
+                changes.changed().await.ok()?;
             }
         });
         // tonic drops messages that it has not yet flushed if an error follows at once.

@@ -3,6 +3,8 @@
 mod admin;
 mod auth;
 mod clock;
+mod counted;
+mod deadline;
 mod health;
 mod ingest;
 
@@ -11,7 +13,8 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
-use axum::response::IntoResponse;
+use axum::middleware::{from_fn, map_response};
+use axum::response::{IntoResponse, Response};
 pub use clock::ClockApi;
 use tonic::Status;
 use tonic::server::NamedService;
@@ -19,12 +22,12 @@ use tonic_health::pb::health_server::HealthServer;
 use tonic_web::GrpcWebLayer;
 use tower::Service;
 
+use super::requests::MAX_REQUEST_BYTES;
+use super::response::NOT_BUFFERED;
 use crate::daemon::Daemon;
 use crate::proto::servers::admin_service_server::{self, AdminServiceServer};
 use crate::proto::servers::clock_service_server::{self, ClockServiceServer};
 use crate::proto::servers::ingest_service_server::{self, IngestServiceServer};
-
-const MAX_REQUEST_BYTES: usize = 64 * 1024;
 
 pub fn public(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
     Ok(health_and_reflection(daemon, &[clock_service_server::SERVICE_NAME])?.merge(clock_service(daemon)))
@@ -35,16 +38,21 @@ pub fn admin(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
         IngestServiceServer::new(ingest::IngestApi(daemon.clone())).max_decoding_message_size(MAX_REQUEST_BYTES);
     let admin = AdminServiceServer::new(admin::AdminApi(daemon.clone())).max_decoding_message_size(MAX_REQUEST_BYTES);
     let names = [ingest_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
-    Ok(health_and_reflection(daemon, &names)?.merge(route(ingest)).merge(route(admin)))
+    Ok(health_and_reflection(daemon, &names)?.merge(with_deadlines(route(ingest).merge(route(admin)))))
 }
 
 pub fn web(daemon: &Arc<Daemon>) -> Router {
-    clock_service(daemon).route_layer(GrpcWebLayer::new())
+    let unbuffered = async |response: Response| (NOT_BUFFERED, response);
+    clock_service(daemon).route_layer(GrpcWebLayer::new()).route_layer(map_response(unbuffered))
 }
 
 fn clock_service(daemon: &Arc<Daemon>) -> Router {
     let service = ClockServiceServer::new(ClockApi(daemon.clone())).max_decoding_message_size(MAX_REQUEST_BYTES);
-    route(service).route_layer(tower::util::MapResponseLayer::new(clock::attach_stream))
+    with_deadlines(route(service).route_layer(tower::util::MapResponseLayer::new(clock::attach_stream)))
+}
+
+fn with_deadlines(routes: Router) -> Router {
+    routes.route_layer(from_fn(deadline::enforce))
 }
 
 /// The services that both ports have. `names` are the port's other services.
@@ -65,11 +73,12 @@ fn health_and_reflection(daemon: &Arc<Daemon>, names: &[&'static str]) -> anyhow
         }
         builder
     };
-    let health = health::HealthApi { daemon: daemon.clone(), services: names.to_vec() };
+    let health = health::HealthApi::start(daemon, names);
     let wrong_port = "no such service on this port: ClockService is on the public one, IngestService and AdminService on the admin one";
-    Ok(route(HealthServer::new(health).max_decoding_message_size(MAX_REQUEST_BYTES))
+    let routes = route(HealthServer::new(health).max_decoding_message_size(MAX_REQUEST_BYTES))
         .merge(route(reflection().build_v1()?.max_decoding_message_size(MAX_REQUEST_BYTES)))
-        .merge(route(reflection().build_v1alpha()?.max_decoding_message_size(MAX_REQUEST_BYTES)))
+        .merge(route(reflection().build_v1alpha()?.max_decoding_message_size(MAX_REQUEST_BYTES)));
+    Ok(with_deadlines(counted::count_streams(daemon, routes))
         .fallback(async move || Status::unimplemented(wrong_port).into_http::<axum::body::Body>()))
 }
 

@@ -6,15 +6,16 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::get;
 use bytes::Bytes;
-use tonic::{Code, Request, Status};
+use tonic::{Request, Status};
 
 use super::query::Query;
-use super::response::respond;
+use crate::api::errors::ErrorResponse;
 use crate::api::grpc::ClockApi;
 use crate::api::requests;
+use crate::api::response::{NOT_BUFFERED, respond};
 use crate::api::streaming::Stream;
 use crate::daemon::{Daemon, Frame, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
@@ -84,8 +85,7 @@ fn watch(kind: StreamKind, daemon: &Daemon, request: &Parts) -> Reply {
     let query = Query::of(request);
     let interest = requests::interest(kind, query.world(), &query.locales(), query.interval()?)?;
     let events = Stream::open(daemon, interest, &request.extensions)?.into_body(Frame::server_sent_event, end_event);
-    // The header keeps nginx from holding events back.
-    Ok(respond(StatusCode::OK, "text/event-stream", ([("x-accel-buffering", "no")], events)))
+    Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, events)))
 }
 
 fn end_event(status: Status) -> http_body::Frame<Bytes> {
@@ -96,32 +96,4 @@ fn end_event(status: Status) -> http_body::Frame<Bytes> {
 fn json(message: &impl prost::Name) -> Reply {
     let text = proto::json::encode(message).map_err(|error| Status::internal(error.to_string()))?;
     Ok(respond(StatusCode::OK, "application/json", text))
-}
-
-struct ErrorResponse(Status);
-
-impl ErrorResponse {
-    /// The JSON has the form of `google.rpc.Status`.
-    fn json(&self) -> String {
-        serde_json::json!({ "code": i32::from(self.0.code()), "message": self.0.message() }).to_string()
-    }
-}
-
-impl From<Status> for ErrorResponse {
-    fn from(status: Status) -> Self {
-        Self(status)
-    }
-}
-
-impl IntoResponse for ErrorResponse {
-    fn into_response(self) -> Response {
-        let status = match self.0.code() {
-            Code::InvalidArgument => StatusCode::BAD_REQUEST,
-            Code::NotFound => StatusCode::NOT_FOUND,
-            Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
-            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        respond(status, "application/json", self.json())
-    }
 }

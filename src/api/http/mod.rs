@@ -2,7 +2,6 @@
 
 mod clock;
 mod query;
-mod response;
 mod viewer;
 
 use std::sync::Arc;
@@ -15,18 +14,20 @@ use axum::response::Response;
 use axum::routing::get;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use self::response::respond;
 use super::grpc;
+use super::large_reads::LargeReads;
+use super::response::respond;
 use crate::daemon::{Daemon, Health};
 
-pub fn public(daemon: &Arc<Daemon>) -> Router {
-    let api = probes(daemon).merge(clock::routes(daemon)).merge(grpc::web(daemon));
+pub fn public(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
+    let api = probes(daemon).merge(large_reads.guard(clock::routes(daemon).merge(grpc::web(daemon))));
     api.layer(cors(daemon.clone())).merge(viewer::routes())
 }
 
 /// Nothing here changes anything, and there is no CORS, so a web page has no use for this port.
-pub fn admin(daemon: &Arc<Daemon>) -> Router {
-    probes(daemon).route("/metrics", get(metrics).with_state(daemon.clone()))
+pub fn admin(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
+    let metrics = Router::new().route("/metrics", get(metrics).with_state(daemon.clone()));
+    probes(daemon).merge(large_reads.guard(metrics))
 }
 
 async fn metrics(State(daemon): State<Arc<Daemon>>) -> Response {

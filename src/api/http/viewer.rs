@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::routing::{MethodRouter, get};
 
-use super::response::respond;
+use crate::api::response::respond;
 
 /// Nothing inline and nothing from elsewhere. Trusted types make the browser refuse to parse any string as markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

@@ -4,6 +4,7 @@ mod calls;
 mod daemon;
 mod delay;
 mod faketime;
+pub mod http1;
 pub mod nats;
 mod process;
 mod vectors;
