@@ -9,7 +9,7 @@ use super::within;
 pub async fn open(address: &str, request: &[u8]) -> BufReader<TcpStream> {
     let mut socket = BufReader::new(TcpStream::connect(address).await.unwrap());
     socket.write_all(request).await.unwrap();
-    assert!(line(&mut socket).await.contains(" 200 "));
+    assert!(line(&mut socket).await.contains(" 200"));
     while !line(&mut socket).await.is_empty() {}
     socket
 }
