@@ -1,10 +1,11 @@
 //! The one place that reads the host's clocks.
 
+use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
-use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::{Boot, ClockSample, Monotonic, Span, UnixTime};
 
 #[derive(Clone, Copy, Debug)]
 pub struct HostClock {
@@ -30,9 +31,18 @@ impl HostClock {
     }
 
     /// How long the host has been suspended since the start. Timers do not count that time.
-    #[cfg_attr(not(feature = "daemon"), expect(dead_code))]
     pub fn slept(self) -> Span {
         self.now() - Monotonic(0) - Span::from(self.origin.elapsed())
+    }
+
+    /// As the wall clock stood at `wall`. Only Linux tells one boot from the next.
+    pub fn boot(self, wall: ClockSample) -> Option<Boot> {
+        static ID: LazyLock<Option<u64>> = LazyLock::new(|| {
+            let uuid = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+            u64::from_str_radix(uuid.replace('-', "").get(..16)?, 16).ok()
+        });
+        let uptime_at_origin = self.origin_with_sleep? - Monotonic(0);
+        Some(Boot { id: (*ID)?, wall_time: wall.time_at(Monotonic(0)) - uptime_at_origin })
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
@@ -57,6 +67,6 @@ pub fn monotonic_with_sleep() -> Option<Monotonic> {
 /// On Windows, the standard monotonic clock goes on while the host is suspended.
 #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
 pub fn monotonic_with_sleep() -> Option<Monotonic> {
-    static CLOCK: std::sync::LazyLock<HostClock> = std::sync::LazyLock::new(HostClock::start_without_sleep);
+    static CLOCK: LazyLock<HostClock> = LazyLock::new(HostClock::start_without_sleep);
     cfg!(windows).then(|| CLOCK.now())
 }

@@ -7,6 +7,7 @@
 pub mod client;
 #[cfg_attr(not(feature = "daemon"), allow(dead_code, unused_imports, reason = "a follower uses only part of it"))]
 mod clock;
+#[cfg_attr(not(feature = "daemon"), allow(dead_code, reason = "a follower uses only part of it"))]
 mod host;
 pub mod proto;
 

@@ -19,7 +19,7 @@ pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
 pub use plan::{Plan, next_display_change};
 pub use report::Report;
 pub use scale::TimeScale;
-pub use sync::{Arrivals, Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
+pub use sync::{Arrivals, Boot, Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
 pub use world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first};

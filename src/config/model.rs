@@ -65,12 +65,17 @@ pub struct Cluster {
     pub name: String,
     /// How many NATS nodes keep the bucket. `None`: three if NATS has as many, else one.
     pub copies: Option<usize>,
+    /// The size of a bucket that we make. `None`: no limit, unless the account requires one.
+    pub max_bytes: Option<usize>,
+    /// The JetStream domain that has the bucket.
+    pub domain: Option<String>,
     pub credentials_file: Option<PathBuf>,
     pub token_file: Option<PathBuf>,
     pub user: Option<String>,
     pub password_file: Option<PathBuf>,
     pub ca_file: Option<PathBuf>,
     pub tls: Option<Identity>,
+    pub tls_first: bool,
 }
 
 impl Config {

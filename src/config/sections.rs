@@ -63,14 +63,17 @@ pub fn locales(keys: &mut Keys) -> LocaleSettings {
 pub fn cluster(keys: &mut Keys) -> Option<Cluster> {
     let cluster = Cluster {
         nats_urls: nats_urls(keys),
-        name: keys.get("cluster.name", bucket_name).unwrap_or_else(|| "shichen".to_owned()),
+        name: keys.get("cluster.name", nats_name).unwrap_or_else(|| "shichen".to_owned()),
         copies: keys.get("cluster.copies", count(1..=5)),
+        max_bytes: keys.get("cluster.max_bytes", count(1 << 20..=1 << 30)),
+        domain: keys.get("cluster.domain", nats_name),
         credentials_file: keys.path("cluster.credentials_file"),
         token_file: keys.path("cluster.token_file"),
         user: keys.get("cluster.user", |raw| text(raw).map(str::to_owned)),
         password_file: keys.path("cluster.password_file"),
         ca_file: keys.path("cluster.ca_file"),
         tls: identity(keys, "cluster.tls"),
+        tls_first: keys.get("cluster.tls_first", flag).unwrap_or(false),
     };
     if cluster.user.is_some() != cluster.password_file.is_some() {
         keys.reject("cluster.user", "want both cluster.user and cluster.password_file, or neither");
@@ -102,7 +105,7 @@ fn nats_urls(keys: &mut Keys) -> Vec<String> {
     urls
 }
 
-fn bucket_name(raw: &RawValue) -> Result<String, String> {
+fn nats_name(raw: &RawValue) -> Result<String, String> {
     let name = text(raw)?;
     let is_valid =
         (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));

@@ -18,6 +18,10 @@ pub enum Refusal {
     TooLate,
     #[error("NATS did not confirm the command, so it may or may not take effect; a retry is safe: {0}")]
     Unconfirmed(String),
+    #[error(
+        "replicas of the first release cannot follow until they are upgraded: they keep all worlds in one key, and {0}"
+    )]
+    FirstReleaseCannotFollow(String),
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -37,7 +41,9 @@ impl From<Refusal> for Status {
         use Refusal::*;
         let code = match refusal {
             Rejected(Rejection::UnknownWorld(_)) => Code::NotFound,
-            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_)) => Code::FailedPrecondition,
+            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_)) | FirstReleaseCannotFollow(_) => {
+                Code::FailedPrecondition
+            }
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };

@@ -66,11 +66,11 @@ impl Moment {
 
     pub(super) fn plan_with_strings(&self, name: &str, Strings { locale, labels }: Strings) -> Result<Plan, Refusal> {
         let world = self.snapshot.state.world(name)?;
-        let jump_id = world.jump_id();
         let step_id = self.snapshot.state.timebase.step_id();
         // A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
         let mut revision = DefaultHasher::new();
-        (jump_id, step_id, world.bias, world.settings, world.overridden(), &locale, labels.id).hash(&mut revision);
+        (world.jump_id(), step_id, world.bias, world.settings, world.overridden(), &locale, labels.id)
+            .hash(&mut revision);
         Ok(Plan {
             world: name.to_owned(),
             locale,
@@ -79,7 +79,7 @@ impl Moment {
             labels,
             bias: world.bias,
             sync_state: self.sync_state(),
-            jump_id,
+            jump_id: self.snapshot.state.jump_id(name, &world),
             revision: revision.finish(),
             step_id,
         })

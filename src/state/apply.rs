@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::command::{Command, Frozen};
-use super::model::{Settings, State, UnknownWorld};
-use crate::clock::{ClockSample, Monotonic, Outcome, Report, StepTooLarge};
+use super::model::{Settings, Standing, State, UnknownWorld};
+use crate::clock::{ClockSample, Monotonic, Outcome, Report, StepTooLarge, UnixTime};
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -19,6 +19,14 @@ pub enum Request {
     Configure(Arc<Settings>),
     /// Keeps up with the wall clock, while that stands in for server time.
     FollowHost,
+    /// Drops the state of worlds that left the config long ago.
+    ExpireRemovedWorlds,
+    /// Puts that off, because another replica may still have those worlds.
+    KeepRemovedWorlds,
+    /// Notes whether NATS answers.
+    Link {
+        is_connected: bool,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,16 +49,22 @@ pub struct Applied {
 }
 
 /// The state after `request`, which arrived when the host's clocks read `wall`.
-pub fn apply(state: &State, request: &Request, wall: ClockSample) -> Result<Applied, Rejection> {
-    let mut applied = Applied { state: state.clone(), outcome: None, dropped_overrides: Vec::new() };
+pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<Applied, Rejection> {
+    let mut applied = Applied { state: before.clone(), outcome: None, dropped_overrides: Vec::new() };
     let state = &mut applied.state;
     match request {
         Request::Report(report) => applied.outcome = Some(take_report(state, report, wall.at)?),
         Request::ResetSync => reset_sync(state, wall),
         Request::Command { world, command } => run_command(state, world, *command, wall.at)?,
-        Request::Configure(settings) => applied.dropped_overrides = configure(state, settings),
+        Request::Configure(settings) => applied.dropped_overrides = configure(state, settings, wall.time),
         Request::FollowHost => state.timebase.follow_host(wall),
+        Request::ExpireRemovedWorlds => state.expire_removed_worlds(wall.time),
+        Request::KeepRemovedWorlds => state.keep_removed_worlds(wall.time),
+        Request::Link { is_connected: true } => state.standing = Standing::InStep,
+        Request::Link { is_connected: false } => state.standing = Standing::CutOff,
     }
+    state.note_any_step(before);
+    state.drop_finished_transitions(before, wall.at);
     Ok(applied)
 }
 
@@ -71,26 +85,27 @@ fn reset_sync(state: &mut State, wall: ClockSample) {
 fn run_command(state: &mut State, name: &str, command: Command, now: Monotonic) -> Result<(), Rejection> {
     let world = state.world(name)?;
     if let Some(changed) = command.run(&world, state.timebase.time_at(now))? {
-        let worlds = Arc::make_mut(&mut state.worlds);
-        worlds.states.insert(name.to_owned(), changed);
-        worlds.serial = worlds.serial.saturating_add(1);
+        let record = Arc::make_mut(&mut state.worlds).entry(name.to_owned()).or_default();
+        record.state = Some(changed);
+        record.serial = record.serial.saturating_add(1);
     }
     Ok(())
 }
 
 /// Where the config changes a world's formula, it wins over commands. Returns the worlds that lost an override.
-fn configure(state: &mut State, settings: &Arc<Settings>) -> Vec<String> {
+fn configure(state: &mut State, settings: &Arc<Settings>, now: UnixTime) -> Vec<String> {
     let previous = std::mem::replace(&mut state.settings, settings.clone());
-    // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
-    let outdated = Arc::make_mut(&mut state.worlds)
-        .states
-        .extract_if(.., |name, world| settings.conflict_with(name, world) && !previous.conflict_with(name, world));
     let mut dropped_overrides = Vec::new();
-    for (name, world) in outdated {
-        if world.overridden.is_some() {
+    for (name, record) in Arc::make_mut(&mut state.worlds) {
+        // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
+        if !settings.conflict_with(name, record) || previous.conflict_with(name, record) {
+            continue;
+        }
+        if record.state.is_some_and(|world| world.overridden.is_some()) {
             dropped_overrides.push(name.clone());
         }
-        state.dropped.insert(name, world);
+        record.amend(None);
     }
+    state.note_removed_worlds(now);
     dropped_overrides
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::apply::{Rejection, Request, apply};
 use super::model::{State, SyncChange};
-use super::records::{SyncRecord, Worlds};
+use super::records::{SyncRecord, WorldRecord, Worlds};
 use crate::clock::{ClockSample, Monotonic, Span};
 
 /// A record that is dated further ahead than this was dated before NATS's clock was set back.
@@ -34,7 +34,7 @@ pub struct Merged<R> {
 pub enum Proposal {
     Nothing,
     Sync(SyncRecord),
-    Worlds(Worlds),
+    World(String, WorldRecord),
 }
 
 /// Applies `request` to a state that is in step with the bucket.
@@ -45,22 +45,22 @@ pub fn propose(
     wall: ClockSample,
 ) -> Result<Proposal, Rejection> {
     let proposed = apply(state, request, wall)?.state;
-    if proposed.worlds != state.worlds {
-        let nats_time = exchange.nats_clock.time_at(wall.at);
-        let microseconds = u64::try_from(nats_time.0 / 1_000).unwrap_or(0);
-        let mut worlds = Worlds::clone(&proposed.worlds);
-        worlds.serial = worlds.serial.max(microseconds);
-        return Ok(Proposal::Worlds(worlds));
-    }
     if proposed.last_sync_change != state.last_sync_change {
         return Ok(Proposal::Sync(successor_record(&proposed, exchange)));
     }
-    Ok(Proposal::Nothing)
+    let Request::Command { world, .. } = request else { return Ok(Proposal::Nothing) };
+    // A command that had nothing to do is stored too. It must outrank one that NATS has lost and that comes back.
+    let mut record = proposed.worlds.get(world).copied().unwrap_or_default();
+    let nats_time = exchange.nats_clock.time_at(wall.at);
+    let microseconds = u64::try_from(nats_time.0 / 1_000).unwrap_or(0);
+    let last_serial = state.worlds.get(world).map_or(0, |last| last.serial);
+    record.serial = last_serial.saturating_add(1).max(microseconds);
+    Ok(Proposal::World(world.clone(), record))
 }
 
 /// Adopts the stored time unless ours is newer.
-pub fn merge_sync(state: &State, exchange: &Exchange, wall: ClockSample) -> Merged<SyncRecord> {
-    let mut state = state.clone();
+pub fn merge_sync(before: &State, exchange: &Exchange, wall: ClockSample) -> Merged<SyncRecord> {
+    let mut state = before.clone();
     let ours = state.last_sync_change;
     let must_replace = match &exchange.stored {
         None => ours.id != 0,
@@ -71,6 +71,7 @@ pub fn merge_sync(state: &State, exchange: &Exchange, wall: ClockSample) -> Merg
             state.last_sync_change.is_unshared
         }
     };
+    state.note_any_step(before);
     let replacement = must_replace.then(|| successor_record(&state, exchange));
     Merged { state, replacement }
 }
@@ -98,7 +99,9 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, exchange: &Exchange, wall:
         state.timebase.replace_with(&stored.checkpoint, reference, wall);
         return;
     }
+    let before = state.clone();
     let took_own_step = state.timebase.converge_on(&stored.checkpoint, reference, wall);
+    state.drop_finished_transitions(&before, wall.at);
     if took_own_step {
         state.note_sync_change(wall.at);
     }
@@ -113,20 +116,54 @@ fn successor_record(state: &State, exchange: &Exchange) -> SyncRecord {
     record
 }
 
-/// Adopts the stored worlds, unless NATS has lost changes that we have.
-pub fn merge_worlds(state: &State, stored: Option<Worlds>) -> Merged<Worlds> {
-    let mut state = state.clone();
-    let Some(mut worlds) = stored.filter(|stored| stored.serial >= state.worlds.serial) else {
-        let has_anything = *state.worlds != Worlds::default();
-        let replacement = has_anything.then(|| Worlds::clone(&state.worlds));
-        return Merged { state, replacement };
-    };
+/// Adopts each stored record unless ours is newer, as it is when NATS has lost data. The replacement has those.
+///
+/// `imported` has what replicas of the first release have changed, which may not be under the worlds' own keys yet.
+pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: ClockSample) -> Merged<Worlds> {
+    let mut state = before.clone();
+    settle_foreign_records(&mut state, stored.is_empty() && imported.is_empty());
+    for (name, record) in imported.iter().chain(stored) {
+        let is_news = match state.worlds.get(name) {
+            Some(ours) => record != ours && record.serial >= ours.serial,
+            None => !is_spent(&state, name, record),
+        };
+        if is_news {
+            Arc::make_mut(&mut state.worlds).insert(name.clone(), *record);
+        }
+    }
+    if state.worlds != before.worlds {
+        state.note_removed_worlds(wall.time);
+        state.mark_late_changes(before, wall.at);
+    }
 
-    // What our config has dropped is dropped for all, unless a later command has replaced it.
-    state.dropped.retain(|name, dropped| worlds.states.get(name) == Some(dropped));
-    worlds.states.retain(|name, _| !state.dropped.contains_key(name));
-    let must_replace = !state.dropped.is_empty();
-    let replacement = must_replace.then(|| Worlds { serial: worlds.serial.saturating_add(1), ..worlds.clone() });
-    state.worlds = Arc::new(worlds);
-    Merged { state, replacement }
+    let is_unshared = |&(name, ours): &(&String, &WorldRecord)| match stored.get(name) {
+        Some(stored) => ours.serial > stored.serial,
+        None => !is_spent(&state, name, ours),
+    };
+    let unshared: Worlds = state.worlds.iter().filter(is_unshared).map(|(name, ours)| (name.clone(), *ours)).collect();
+    Merged { replacement: Some(unshared).filter(|unshared| !unshared.is_empty()), state }
+}
+
+/// The stored records that have outlived their use here, and may be deleted.
+pub fn spent_records<'a>(state: &State, stored: &'a Worlds) -> impl Iterator<Item = &'a String> {
+    let is_forgotten = |name: &String, record| !state.worlds.contains_key(name) && is_spent(state, name, record);
+    stored.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
+}
+
+/// Whether it says only that a world which we do not have has no state.
+fn is_spent(state: &State, name: &str, record: &WorldRecord) -> bool {
+    record.state.is_none() && !state.settings.worlds.contains_key(name)
+}
+
+/// What a daemon brings along fills an empty bucket, and otherwise gives way as a whole.
+fn settle_foreign_records(state: &mut State, bucket_is_empty: bool) {
+    if state.worlds.values().all(|record| record.serial != WorldRecord::FOREIGN) {
+        return;
+    }
+    let worlds = Arc::make_mut(&mut state.worlds);
+    if bucket_is_empty {
+        worlds.values_mut().for_each(|record| record.serial = record.serial.max(WorldRecord::FOREIGN + 1));
+    } else {
+        worlds.retain(|_, record| record.serial != WorldRecord::FOREIGN);
+    }
 }

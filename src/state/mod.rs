@@ -5,17 +5,24 @@
 
 mod apply;
 mod command;
+mod first_release;
 mod format1;
+mod format2;
+mod jumps;
 mod merge;
 mod model;
+mod notice;
 mod records;
+mod removal;
 mod stored;
 #[cfg(test)]
 mod tests;
 
 pub use apply::{Rejection, Request, apply};
 pub use command::Command;
-pub use merge::{Exchange, Merged, Proposal, merge_sync, merge_worlds, propose};
+pub use first_release::{AllWorlds, FirstReleaseKey};
+pub use merge::{Exchange, Merged, Proposal, merge_sync, merge_worlds, propose, spent_records};
 pub use model::{Settings, State, UnknownWorld};
-pub use records::{Notice, SavedState, SyncRecord, Worlds};
+pub use notice::{FirstReleaseNotice, Notice, Sender, SettingsDigest};
+pub use records::{SavedState, SyncRecord, WorldRecord, Worlds};
 pub use stored::{Stored, Unreadable};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::records::{SavedState, SyncRecord, Worlds};
+use super::records::{OwnJump, SavedState, SyncRecord, WallStep, WorldRecord, Worlds};
 use crate::clock::{
-    Arrivals, ClockSample, Monotonic, Span, Timebase, World, WorldSettings, WorldState, default_first, mix,
+    Arrivals, Boot, ClockSample, Monotonic, Span, Timebase, UnixTime, World, WorldSettings, default_first, mix,
 };
 
 /// Bounds on what an error repeats, since the name comes from a client.
@@ -22,9 +22,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Whether `state` was made under a formula other than the one that its world has here.
-    pub(super) fn conflict_with(&self, world: &str, state: &WorldState) -> bool {
-        self.worlds.get(world).is_some_and(|settings| !state.applies_to(settings))
+    /// Whether the record's state was made under a formula other than the one that its world has here.
+    pub(super) fn conflict_with(&self, world: &str, record: &WorldRecord) -> bool {
+        self.worlds.get(world).zip(record.state).is_some_and(|(settings, state)| !state.applies_to(settings))
     }
 }
 
@@ -33,13 +33,26 @@ pub struct State {
     pub settings: Arc<Settings>,
     pub timebase: Timebase,
     pub worlds: Arc<Worlds>,
+    pub(super) own_jumps: Arc<BTreeMap<String, OwnJump>>,
+    /// When each world that has a record was found missing from the config, by the wall clock.
+    pub(super) removed_at: Arc<BTreeMap<String, UnixTime>>,
+    pub(super) standing: Standing,
+    /// As it was until the last step or change of bias.
+    pub(super) timebase_before_step: Option<Timebase>,
     pub(super) last_sync_change: SyncChange,
     /// Of the reports to this replica.
     pub(super) arrivals: Arrivals,
-    /// The world states that a change of our config has dropped, until the cluster has dropped them too.
-    pub(super) dropped: BTreeMap<String, WorldState>,
     /// Random for each run of each replica.
-    replica_id: u64,
+    pub(super) replica_id: u64,
+}
+
+/// How a replica stands with its cluster. A daemon that runs alone is always in step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// It has shown no time since it was last in step.
+    Starting,
+    InStep,
+    CutOff,
 }
 
 /// A report or a reset. Replicas compare these to tell whose timebase is newer.
@@ -69,19 +82,39 @@ pub struct UnknownWorld {
 
 impl State {
     /// The state at a start. It has no worlds until the first `Request::Configure`.
-    pub fn restore(mut saved: SavedState, cluster: Option<&str>, replica_id: u64, wall: ClockSample) -> Self {
+    pub fn restore(
+        mut saved: SavedState,
+        cluster: Option<&str>,
+        replica_id: u64,
+        wall: ClockSample,
+        boot: Option<Boot>,
+    ) -> Self {
         // Serials that were counted alone or in another cluster must not outrank this cluster's.
         if saved.cluster.as_deref() != cluster {
             saved.sync.serial = 0;
-            saved.worlds.serial = 0;
+            saved.worlds.values_mut().for_each(|record| record.serial = WorldRecord::FOREIGN);
         }
+        let wall_step = saved.wall_step(wall.time, boot);
+        let wall_of_the_save = ClockSample { time: wall.time - wall_step.span(), ..wall };
+        let mut timebase = Timebase::restore(&saved.sync.checkpoint, wall_of_the_save);
+        if matches!(wall_step, WallStep::AtLeast(_)) {
+            timebase.step_to(ClockSample { time: timebase.time_at(wall.at), ..wall });
+        }
+        timebase.follow_host(wall);
         Self {
             settings: Arc::default(),
-            timebase: Timebase::restore(&saved.sync.checkpoint, wall),
+            timebase,
             worlds: Arc::new(saved.worlds),
-            last_sync_change: SyncChange::from_record(&saved.sync, wall),
+            own_jumps: Arc::new(saved.own_jumps),
+            removed_at: Arc::new(saved.removed_at),
+            standing: match cluster {
+                Some(_) if saved.is_cut_off => Standing::CutOff,
+                Some(_) => Standing::Starting,
+                None => Standing::InStep,
+            },
+            last_sync_change: SyncChange::from_record(&saved.sync, wall_of_the_save),
+            timebase_before_step: None,
             arrivals: Arrivals::default(),
-            dropped: BTreeMap::new(),
             replica_id,
         }
     }
@@ -95,7 +128,8 @@ impl State {
                 known: known.join(", "),
             });
         };
-        Ok(World::new(*settings, self.worlds.states.get(name), &self.timebase))
+        let state = self.worlds.get(name).and_then(|record| record.state.as_ref());
+        Ok(World::new(*settings, state, &self.timebase))
     }
 
     /// Whether server time stepped or the bias changed since `earlier`.
@@ -105,15 +139,35 @@ impl State {
 
     /// Whether going back to `earlier` after a crash would lose more than a little accuracy.
     pub fn must_be_saved_after(&self, earlier: &Self) -> bool {
-        self.worlds != earlier.worlds || self.has_stepped_since(earlier)
+        self.worlds != earlier.worlds
+            || self.has_stepped_since(earlier)
+            || self.removed_at != earlier.removed_at
+            || self.is_cut_off() != earlier.is_cut_off()
     }
 
-    pub fn to_saved(&self, wall: ClockSample) -> SavedState {
+    pub fn is_starting(&self) -> bool {
+        self.standing == Standing::Starting
+    }
+
+    fn is_cut_off(&self) -> bool {
+        self.standing == Standing::CutOff
+    }
+
+    pub fn to_saved(&self, wall: ClockSample, boot: Option<Boot>) -> SavedState {
         // Leave out overrides made under other settings. After a restart we would take them for our own, and drop
         // them for the whole cluster.
         let mut worlds = Worlds::clone(&self.worlds);
-        worlds.states.retain(|name, state| !self.settings.conflict_with(name, state));
-        SavedState { cluster: self.settings.cluster.clone(), sync: self.sync_record(wall), worlds }
+        worlds.retain(|name, record| !self.settings.conflict_with(name, record));
+        SavedState {
+            cluster: self.settings.cluster.clone(),
+            is_cut_off: self.is_cut_off(),
+            saved_at: Some(wall.time),
+            boot,
+            sync: self.sync_record(wall),
+            worlds,
+            own_jumps: BTreeMap::clone(&self.own_jumps),
+            removed_at: BTreeMap::clone(&self.removed_at),
+        }
     }
 
     /// The timebase, dated by the clock that `reference` is a sample of.

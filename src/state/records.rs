@@ -2,15 +2,54 @@
 
 use std::collections::BTreeMap;
 
-use crate::clock::{Checkpoint, UnixTime, WorldSettings, WorldState};
+use crate::clock::{Boot, Checkpoint, Span, UnixTime, WorldState};
+
+/// A wall clock that is behind the last save by no more than this has only been corrected.
+const MAX_WALL_CORRECTION: Span = Span::SECOND;
 
 /// What the state file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SavedState {
     /// The cluster in which the serials count.
     pub cluster: Option<String>,
+    /// Whether the replica was serving without NATS, and so may have shown a time that the others did not.
+    pub is_cut_off: bool,
+    /// By the wall clock. Format 1 has neither this nor `boot`.
+    pub saved_at: Option<UnixTime>,
+    pub boot: Option<Boot>,
     pub sync: SyncRecord,
     pub worlds: Worlds,
+    pub own_jumps: BTreeMap<String, OwnJump>,
+    pub removed_at: BTreeMap<String, UnixTime>,
+}
+
+/// What is known of how the wall clock was set since a save.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WallStep {
+    /// The host has not restarted, so its uptime tells.
+    Exactly(Span),
+    /// It is now before the save. The real step is larger by the time that the daemon was down.
+    AtLeast(Span),
+    Unknown,
+}
+
+impl WallStep {
+    pub fn span(self) -> Span {
+        match self {
+            Self::Exactly(span) | Self::AtLeast(span) => span,
+            Self::Unknown => Span::ZERO,
+        }
+    }
+}
+
+impl SavedState {
+    pub fn wall_step(&self, wall: UnixTime, boot: Option<Boot>) -> WallStep {
+        match (self.boot, boot, self.saved_at) {
+            (Some(then), Some(now), _) if then.id == now.id => WallStep::Exactly(now.wall_time - then.wall_time),
+            (.., Some(saved_at)) if saved_at - wall > MAX_WALL_CORRECTION => WallStep::AtLeast(wall - saved_at),
+            _ => WallStep::Unknown,
+        }
+    }
 }
 
 /// The timebase as of its last change, which is a report or a reset.
@@ -25,21 +64,36 @@ pub struct SyncRecord {
     pub checkpoint: Checkpoint,
 }
 
-/// What commands have done to the worlds.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Worlds {
+/// Only worlds that have had a command.
+pub type Worlds = BTreeMap<String, WorldRecord>;
+
+/// What commands have done to one world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WorldRecord {
     /// Grows with each change. In a cluster it keeps up with NATS's clock, in microseconds, so that a command
     /// outranks older ones even if NATS had lost those.
     pub serial: u64,
-    /// Only worlds that have had a command.
-    pub states: BTreeMap<String, WorldState>,
+    /// `None` once it is dropped. The record stays, so that an outdated replica cannot bring the state back.
+    pub state: Option<WorldState>,
 }
 
-/// What each replica tells the others every second.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Notice {
-    pub replica: u64,
-    /// Whether the sender has just stored something. If the notice is lost, the others find it at their next exchange.
-    pub wrote: bool,
-    pub worlds: BTreeMap<String, WorldSettings>,
+impl WorldRecord {
+    /// The serial of a record that was made alone or in another cluster, until this cluster's bucket has been read.
+    pub(super) const FOREIGN: u64 = 0;
+
+    /// For a change that each replica makes by itself. It outranks this record, but no later command.
+    pub(super) fn amend(&mut self, state: Option<WorldState>) {
+        self.state = state;
+        if self.serial != Self::FOREIGN {
+            self.serial = self.serial.saturating_add(1);
+        }
+    }
+}
+
+/// A jump that only this replica's subscribers saw, because it took a command late.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OwnJump {
+    /// `id` stands in for this one, until the next jump that all replicas share.
+    pub shared_id: u64,
+    pub id: u64,
 }

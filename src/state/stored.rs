@@ -1,18 +1,18 @@
-//! Records as bytes: JSON that names its format.
+//! Records as bytes: JSON that names its format. Every older format is still read.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::first_release::AllWorlds;
 use super::format1::{self, OutOfRange};
-use super::records::{Notice, SavedState, SyncRecord, Worlds};
-
-/// Raise it when an older release would misread what is written, and keep reading every older format.
-const FORMAT: u64 = 1;
+use super::format2;
+use super::notice::{FirstReleaseNotice, Notice, Sender};
+use super::records::{SavedState, SyncRecord, WorldRecord};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
-    #[error("it has format {0}, from a newer shichen; this one reads up to {FORMAT}")]
-    Newer(u64),
+    #[error("it has format {found}, from a newer shichen; this one reads up to {known}")]
+    Newer { found: u64, known: u64 },
     #[error("it is damaged: {0}")]
     Malformed(#[from] serde_json::Error),
     #[error("it is damaged: {0}")]
@@ -22,71 +22,106 @@ pub enum Unreadable {
 #[derive(Deserialize)]
 struct Header {
     format: u64,
+    /// A later release wrote this in format 1, for the first release. That one ignores the field, and never writes it.
+    #[serde(default)]
+    copy: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
+struct Envelope<T> {
     format: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    copy: bool,
     state: T,
 }
 
 /// A record that can be written and read back.
 pub trait Stored: Sized {
-    type Format1: Serialize + DeserializeOwned + for<'a> From<&'a Self> + TryInto<Self, Error = OutOfRange>;
+    fn encode(&self) -> serde_json::Result<Vec<u8>>;
 
-    fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec_pretty(&Versioned { format: FORMAT, state: Self::Format1::from(self) })
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let Header { format } = serde_json::from_slice(bytes)?;
-        if format > FORMAT {
-            return Err(Unreadable::Newer(format));
-        }
-        let stored: Versioned<Self::Format1> = serde_json::from_slice(bytes)?;
-        Ok(stored.state.try_into()?)
-    }
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable>;
 }
 
 impl Stored for SavedState {
-    type Format1 = format1::File;
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        write(2, format2::File::from(self))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        match read_header(bytes, 2)?.format {
+            2 => Ok(read::<format2::File>(bytes)?.try_into()?),
+            _ => Ok(read::<format1::File>(bytes)?.try_into()?),
+        }
+    }
 }
 
+/// It stays in format 1, because replicas of all releases share it.
 impl Stored for SyncRecord {
-    type Format1 = format1::Sync;
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        write(1, format1::Sync::from(self))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        read_header(bytes, 1)?;
+        Ok(read::<format1::Sync>(bytes)?.try_into()?)
+    }
 }
 
-impl Stored for Worlds {
-    type Format1 = format1::Worlds;
+impl Stored for WorldRecord {
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        write(2, format2::World::from(self))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        read_header(bytes, 2)?;
+        Ok(read::<format2::World>(bytes)?.try_into()?)
+    }
+}
+
+impl Stored for AllWorlds {
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&Envelope { format: 1, copy: self.is_copy, state: format1::Worlds::from(self) })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let is_copy = read_header(bytes, 1)?.copy;
+        Ok(Self { is_copy, ..read::<format1::Worlds>(bytes)?.try_into()? })
+    }
 }
 
 impl Stored for Notice {
-    type Format1 = format1::Notice;
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        write(2, format2::Notice::from(self))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let header = read_header(bytes, 2)?;
+        if header.format == 2 {
+            return Ok(read::<format2::Notice>(bytes)?.into());
+        }
+        let sender = if header.copy { Sender::Later } else { Sender::FirstRelease };
+        Ok(Self { sender, ..read::<format1::Notice>(bytes)?.try_into()? })
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const SAMPLE: &str = include_str!("../../tests/state/format-1.json");
-
-    #[test]
-    fn format_1_is_written_back_byte_for_byte() {
-        let state = SavedState::decode(SAMPLE.as_bytes()).unwrap();
-        assert_eq!(String::from_utf8(state.encode().unwrap()).unwrap(), SAMPLE);
+impl FirstReleaseNotice {
+    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&Envelope { format: 1, copy: true, state: format1::Notice::from(self) })
     }
+}
 
-    #[test]
-    fn a_number_that_could_overflow_the_arithmetic_is_refused_by_name() {
-        for (number, replacement, name) in [
-            ("1700031600023957098", "100000000000000000000", "a time"),
-            ("10200204900000000000", "-10000000000000000000000000", "a game time"),
-            ("120000000000,", "100000000000000000000,", "a duration"),
-            ("70970716730531", "0", "a time scale"),
-            ("-330", "-331", "a bias"),
-        ] {
-            let refusal = SavedState::decode(SAMPLE.replace(number, replacement).as_bytes()).unwrap_err();
-            assert_eq!(refusal.to_string(), format!("it is damaged: {name} is out of range"));
-        }
+fn write(format: u64, state: impl Serialize) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec(&Envelope { format, copy: false, state })
+}
+
+fn read_header(bytes: &[u8], newest_format: u64) -> Result<Header, Unreadable> {
+    let header: Header = serde_json::from_slice(bytes)?;
+    if header.format > newest_format {
+        return Err(Unreadable::Newer { found: header.format, known: newest_format });
     }
+    Ok(header)
+}
+
+fn read<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes).map(|envelope: Envelope<T>| envelope.state)
 }

@@ -10,7 +10,7 @@ use crate::follower::{follow, run_smoothly_until};
 use crate::support::nats::Nats;
 use crate::support::*;
 
-async fn replicas(nats: &Nats) -> Vec<Daemon> {
+pub async fn replicas(nats: &Nats) -> Vec<Daemon> {
     let replicas = join_all([(); 3].map(async |()| Daemon::start(&nats.urls()).await)).await;
     wait_until_connected(&replicas).await;
     replicas
@@ -32,7 +32,7 @@ async fn offset(replica: &Daemon) -> (f64, f64) {
 }
 
 /// Waits until all have the same state, and times that are provably within 10 ms. Returns that state.
-async fn agreement(replicas: &[Daemon]) -> Clock {
+pub async fn agreement(replicas: &[Daemon]) -> Clock {
     eventually("the replicas to agree", async || {
         let (mut lowest, mut highest, mut clocks) = (f64::MAX, f64::MIN, Vec::new());
         for replica in replicas {
@@ -47,7 +47,7 @@ async fn agreement(replicas: &[Daemon]) -> Clock {
     .await
 }
 
-async fn set_when_nats_allows(replica: &Daemon, hour: i32) {
+pub async fn set_when_nats_allows(replica: &Daemon, hour: i32) {
     until("a command to pass", async || replica.set(hour, 0).await.is_ok()).await;
 }
 
@@ -197,9 +197,7 @@ async fn replicas_refill_a_nats_that_has_lost_its_data() {
 
     // The outdated replica gets to the empty bucket first.
     replicas[..2].iter().for_each(|replica| replica.process.signal(Signal::STOP));
-    nats.stop();
-    std::fs::remove_dir_all(nats.folder.path("store0")).unwrap();
-    nats.restart().await;
+    nats.lose_all_data().await;
     replicas[2].restart().await;
     replicas[..2].iter().for_each(|replica| replica.process.signal(Signal::CONT));
     assert_eq!(agreement(&replicas).await.revision, newest.revision);
@@ -210,9 +208,7 @@ async fn replicas_refill_a_nats_that_has_lost_its_data() {
         set_when_nats_allows(&replicas[0], hour).await;
     }
     replicas[..2].iter().for_each(|replica| replica.process.signal(Signal::STOP));
-    nats.stop();
-    std::fs::remove_dir_all(nats.folder.path("store0")).unwrap();
-    nats.restart().await;
+    nats.lose_all_data().await;
     replicas[2].restart().await;
     set_when_nats_allows(&replicas[2], 4).await;
     replicas[..2].iter().for_each(|replica| replica.process.signal(Signal::CONT));
@@ -222,12 +218,19 @@ async fn replicas_refill_a_nats_that_has_lost_its_data() {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_hundred_racing_commands_all_take_effect() {
-    // All worlds share one key, and each of these gets two commands, so a lost update leaves its mark.
     let nats = Nats::start(3, "").await;
-    let config = nats.urls() + &String::from_iter((0..50).map(|world| format!("worlds.w{world} = {{}}\n")));
+    let config = nats.urls() + &racing_worlds();
     let replicas = join_all([(); 3].map(async |()| Daemon::start(&config).await)).await;
-    wait_until_connected(&replicas).await;
+    assert_racing_commands_take_effect(&replicas).await;
+}
 
+pub fn racing_worlds() -> String {
+    (0..50).map(|world| format!("worlds.w{world} = {{}}\n")).collect()
+}
+
+/// Each world gets two commands, on two replicas, so a lost update leaves its mark.
+pub async fn assert_racing_commands_take_effect(replicas: &[Daemon]) {
+    wait_until_connected(replicas).await;
     let command = async |number: usize| {
         let (mut control, world) = (replicas[number % 3].control(), format!("w{}", number / 2));
         // On a slow machine the queue may outlast a command's time limit, which is safe to retry.
@@ -236,7 +239,7 @@ async fn a_hundred_racing_commands_all_take_effect() {
                 0 => control.pause(PauseRequest { world: world.clone() }).await.err(),
                 _ => control.set_time_scale(SetTimeScaleRequest { world: world.clone(), time_scale: 9.0 }).await.err(),
             };
-            refusal.inspect(|status| assert_eq!(status.code(), Code::Unavailable)).is_none()
+            refusal.inspect(|status| assert!(!status.message().contains("wrong last sequence"), "{status:?}")).is_none()
         })
         .await;
     };
@@ -245,7 +248,7 @@ async fn a_hundred_racing_commands_all_take_effect() {
     let state = async |replica: &Daemon| {
         let worlds = replica.status().await.worlds.into_iter().skip(1);
         let state =
-            worlds.map(|world| (world.r#override.map(|it| (it.paused, it.time_scale)), world.clock.unwrap().revision));
+            worlds.map(|world| (world.r#override.map(|it| (it.paused, it.time_scale)), world.clock.unwrap().phase));
         state.collect::<Vec<_>>()
     };
     let agreed = eventually("one state", async || {
@@ -305,26 +308,4 @@ async fn differing_settings_are_warned_of_and_a_change_drops_the_override_for_al
     replicas[1].folder.write("shichen.toml", nats.urls());
     assert_ne!(agreement(&replicas).await.jump_id, set.jump_id);
     until("the warning to go", async || replicas[0].status().await.warnings.is_empty()).await;
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn nats_can_ask_for_a_password_and_tls() {
-    let nats = Nats::start(
-        1,
-        "tls { cert_file: cert.pem, key_file: key.pem }\nauthorization { user: clock, password: s3cret }",
-    )
-    .await;
-    let config = format!(
-        "{}cluster.user = 'clock'\ncluster.password_file = 'password'\ncluster.ca_file = {:?}",
-        nats.urls(),
-        nats.folder.path("cert.pem")
-    );
-    let folder = Folder::new(&config);
-    folder.write("password", "wrong");
-    let replica = folder.serve().await;
-    assert_refused(replica.set(9, 0).await, Code::Unavailable, "authorization");
-    replica.folder.write("password", "s3cret\n");
-    set_when_nats_allows(&replica, 9).await;
-    assert!(!replica.process.output().contains("s3cret"));
 }

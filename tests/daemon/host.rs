@@ -56,3 +56,37 @@ async fn a_limit_on_file_size_fails_the_command_and_not_the_daemon() {
     assert_refused(daemon.set(9, 0).await, Code::Unavailable, "File too large");
     daemon.cli("health").await.ok();
 }
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs faketime"]
+async fn a_step_of_the_wall_clock_just_before_a_kill_does_not_move_the_clock() {
+    let mut folder = Folder::new("");
+    folder.shift_wall_clock(0);
+    let mut daemon = folder.serve().await;
+    daemon.report(host_time(), true).await.unwrap();
+    let jump_id = daemon.now("").await.jump_id;
+    for step in [-3_600, 600] {
+        daemon.folder.shift_wall_clock(step);
+        daemon.restart().await;
+        assert!(offset(&daemon).await.abs() < 2.0);
+        assert_eq!(daemon.now("").await.jump_id, jump_id);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs strace"]
+async fn a_pause_that_takes_seconds_to_save_is_a_jump() {
+    let mut folder = Folder::new("");
+    folder.wrapper = "strace -D -f -qq --seccomp-bpf -o /dev/null -e trace=fsync -e inject=fsync:delay_exit=900ms";
+    let mut daemon = folder.serve().await;
+    let mut stream = daemon.watch("", "").await;
+    let before = stream.next().await;
+    daemon.cli("pause").await.ok();
+    let paused = stream.until(|clock| clock.time_scale == 0.0).await;
+    assert_ne!(paused.jump_id, before.jump_id);
+
+    daemon.folder.wrapper = "";
+    daemon.restart().await;
+    assert_eq!(daemon.now("").await.jump_id, paused.jump_id);
+}

@@ -7,6 +7,8 @@ mod access;
 mod cli;
 mod clock;
 mod cluster;
+mod cluster_setups;
+mod cluster_worlds;
 mod control;
 mod follower;
 mod health;

@@ -103,9 +103,9 @@ async fn a_damaged_file_is_set_aside_and_never_overwritten() {
 #[tokio::test]
 async fn a_newer_format_stops_the_start() {
     let folder = Folder::new("");
-    folder.write("state/state.json", r#"{"format": 2}"#);
-    folder.run("serve").await.fails_with("format 2, from a newer shichen");
-    assert_eq!(fs::read_to_string(folder.path("state/state.json")).unwrap(), r#"{"format": 2}"#);
+    folder.write("state/state.json", r#"{"format": 3}"#);
+    folder.run("serve").await.fails_with("format 3, from a newer shichen");
+    assert_eq!(fs::read_to_string(folder.path("state/state.json")).unwrap(), r#"{"format": 3}"#);
 }
 
 #[tokio::test]
@@ -131,12 +131,46 @@ async fn two_daemons_cannot_share_a_folder() {
     Daemon::start("").await.folder.run("serve").await.fails_with("another daemon is using the state folder");
 }
 
-/// Every later release must pass this with the sample unchanged.
 #[tokio::test]
-async fn format_1_opens_whole() {
+async fn a_removed_worlds_override_is_dropped_after_thirty_days() {
+    let mut daemon = Daemon::start("worlds = { recent = {}, old = {} }").await;
+    for world in ["recent", "old"] {
+        daemon.cli(&format!("pause --world {world}")).await.ok();
+    }
+    daemon.folder.write("shichen.toml", "worlds = {}");
+    daemon.reload().await;
+    daemon.process.kill();
+    daemon.folder.edit_state(|state| state["removed_at"]["old"] = 0.into());
+    daemon.restart().await;
+    let saved = || fs::read_to_string(daemon.folder.path("state/state.json")).unwrap();
+    until("the record to go", async || !saved().contains(r#""old""#)).await;
+
+    daemon.folder.write("shichen.toml", "worlds = { recent = {}, old = {} }");
+    daemon.reload().await;
+    assert_eq!([daemon.now("recent").await.time_scale, daemon.now("old").await.time_scale], [0.0, 6.0]);
+}
+
+/// Every later release must pass this with the samples unchanged.
+#[tokio::test]
+async fn every_format_opens_whole() {
+    for sample in [include_str!("../state/format-1.json"), include_str!("../state/format-2.json")] {
+        let mut daemon = serve_sample(sample).await;
+        assert_sample_is_served(&daemon).await;
+        daemon.process.signal(Signal::TERM);
+        daemon.process.exit().await;
+        assert!(fs::read_to_string(daemon.folder.path("state/state.json")).unwrap().starts_with(r#"{"format":2,"#));
+        daemon.restart().await;
+        assert_sample_is_served(&daemon).await;
+    }
+}
+
+async fn serve_sample(sample: &str) -> Daemon {
     let folder = Folder::new("worlds.eased.day_length = '70m'\nworlds.fast.timezone_bias = -330");
-    folder.write("state/state.json", include_str!("../state/format-1.json"));
-    let daemon = folder.serve().await;
+    folder.write("state/state.json", sample);
+    folder.serve().await
+}
+
+async fn assert_sample_is_served(daemon: &Daemon) {
     let status = daemon.status().await;
     assert_eq!((status.sync_state(), status.timezone_bias_minutes), (SyncState::Holdover, -420));
     assert_eq!(status.host_offset.unwrap().seconds, -98227406);

@@ -2,7 +2,7 @@
 
 use shichen::client::{Connection, Follower};
 
-use crate::cluster::wait_until_connected;
+use crate::cluster::{assert_racing_commands_take_effect, racing_worlds, set_when_nats_allows, wait_until_connected};
 use crate::follower::is_connected;
 use crate::support::nats::Nats;
 use crate::support::*;
@@ -103,10 +103,90 @@ async fn a_cluster_works_while_it_has_replicas_of_both() {
         let expected = clocks(commanded).await;
         until("the other replica to follow", async || clocks(other).await == expected).await;
     }
+    wait_until_all_are_counted(&replicas).await;
     for replica in &replicas {
-        until("both to be counted", async || replica.status().await.cluster.unwrap().replicas == 2).await;
         assert_eq!(replica.status().await.warnings, [""; 0], "each reads the other's settings as its own");
     }
+}
+
+async fn wait_until_all_are_counted(replicas: &[Daemon]) {
+    for replica in replicas {
+        until("all to be counted", async || replica.status().await.cluster.unwrap().replicas == replicas.len() as i32)
+            .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn a_cluster_upgrades_one_replica_at_a_time() {
+    let nats = Nats::start(1, "").await;
+    let config = nats.urls() + CONFIG;
+    let mut replicas = [start_released(&config).await, start_released(&config).await, start_released(&config).await];
+    give_commands(&replicas[0]).await;
+    for upgraded in 0..3 {
+        replicas[upgraded].folder.binary = BINARY.into();
+        replicas[upgraded].restart().await;
+        for (commanded, world) in replicas.iter().zip(WORLDS) {
+            commanded.cli(&format!("set {upgraded}:30 --world {world}")).await.ok();
+            let expected = clocks(commanded).await;
+            for replica in &replicas {
+                until("all to agree", async || clocks(replica).await == expected).await;
+            }
+        }
+    }
+    until("the old key to be marked", async || nats.read("worlds").await.unwrap().contains(r#""copy":true"#)).await;
+    assert_eq!(clocks(&Daemon::start(&config).await).await, clocks(&replicas[0]).await);
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn a_replica_of_the_first_release_that_comes_back_takes_no_command_back() {
+    let nats = Nats::start(1, "").await;
+    let config = nats.urls() + CONFIG;
+    let mut released = start_released(&config).await;
+    give_commands(&released).await;
+    released.process.kill();
+    let today = Daemon::start(&config).await;
+    set_when_nats_allows(&today, 7).await;
+
+    // It takes a command while its key is still out of date.
+    today.process.signal(Signal::STOP);
+    released.restart().await;
+    released.cli("pause --world untouched").await.ok();
+    assert_eq!(released.now("").await.hour, 22);
+    today.process.signal(Signal::CONT);
+    for replica in [&today, &released] {
+        until("both commands", async || {
+            replica.now("").await.hour == 7 && replica.now("untouched").await.time_scale == 0.0
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn commands_that_race_between_the_releases_all_take_effect() {
+    let nats = Nats::start(1, "").await;
+    let config = nats.urls() + &racing_worlds();
+    let replicas = [start_released(&config).await, Daemon::start(&config).await, Daemon::start(&config).await];
+    wait_until_all_are_counted(&replicas).await;
+    assert_racing_commands_take_effect(&replicas).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn a_command_that_the_first_release_could_not_follow_is_refused_until_that_is_gone() {
+    let nats = Nats::start(1, "max_payload: 4096").await;
+    let config = nats.urls() + &String::from_iter((0..30).map(|world| format!("worlds.w{world} = {{}}\n")));
+    let mut replicas = [start_released(&nats.urls()).await, Daemon::start(&config).await];
+    until("it to be heard", async || replicas[1].status().await.cluster.unwrap().replicas == 2).await;
+    let mut control = replicas[1].control();
+    let mut worlds = (0..30).map(|world| PauseRequest { world: format!("w{world}") });
+    let refusal = eventually("a refusal", async || control.pause(worlds.next().unwrap()).await.err()).await;
+    assert_refused(Err::<(), _>(refusal), Code::FailedPrecondition, "max_payload");
+    replicas[0].process.kill();
+    let request = worlds.next().unwrap();
+    until("a command to pass", async || control.pause(request.clone()).await.is_ok()).await;
 }
 
 #[tokio::test]

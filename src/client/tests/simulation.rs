@@ -28,7 +28,7 @@ struct Simulation {
 
 impl Simulation {
     fn connected(outward: Span, latency: Span) -> Self {
-        let daemon = State::restore(SavedState::default(), None, 0, START);
+        let daemon = State::restore(SavedState::default(), None, 0, START, None);
         let tracker = Tracker::new(ClockSample { time: UnixTime(0), ..START });
         let now = START.at + outward + latency;
         let mut simulation = Self { daemon, tracker, latency, in_flight: VecDeque::new(), now, frames: Vec::new() };

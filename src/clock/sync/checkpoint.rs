@@ -28,6 +28,14 @@ pub struct Reported {
     pub last_report_time: Option<UnixTime>,
 }
 
+/// One run of the host's kernel. Within it, a change of `wall_time` shows how far the wall clock has been set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Boot {
+    pub id: u64,
+    /// When it began: the wall clock less the uptime.
+    pub wall_time: UnixTime,
+}
+
 impl Reported {
     fn slew(&self, reference: ClockSample) -> Slew {
         let at = reference.instant_of(self.reference_time);

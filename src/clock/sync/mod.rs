@@ -9,6 +9,6 @@ mod tests;
 mod timebase;
 
 pub use arrivals::Arrivals;
-pub use checkpoint::{Checkpoint, Reported};
+pub use checkpoint::{Boot, Checkpoint, Reported};
 pub use estimate::Uncertainty;
 pub use timebase::{Outcome, StepTooLarge, SyncState, Timebase};

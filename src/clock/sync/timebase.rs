@@ -189,7 +189,7 @@ impl Timebase {
         }
     }
 
-    pub(super) fn step_to(&mut self, sample: ClockSample) {
+    pub fn step_to(&mut self, sample: ClockSample) {
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
         self.step_id = mix(&[self.step_id.into(), sample.time.0]);

@@ -1,50 +1,78 @@
 //! One connection to NATS, and the keys in our bucket.
+//!
+//! All reads go to the stream's leader. A key-value client's may be answered by a node that is behind.
 
-use std::time::Duration;
+use std::error::Error;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::anyhow;
-use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::jetstream::kv::Store;
-use async_nats::jetstream::message::PublishMessage;
-use async_nats::jetstream::stream::{self, LastRawMessageErrorKind};
-use async_nats::{Client, ConnectOptions, Subscriber, jetstream};
-use futures_util::StreamExt;
+use async_nats::header::NATS_ROLLUP;
+use async_nats::jetstream::context::{PublishError, PublishErrorKind};
+use async_nats::jetstream::message::{PublishMessage, StreamMessage};
+use async_nats::jetstream::stream::{RawMessageError, RawMessageErrorKind, Stream};
+use async_nats::jetstream::{self, ErrorCode};
+use async_nats::{Client, Subscriber};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt};
 
+use super::connect::{connect, open_or_make_stream};
 use super::nats_clock::Probe;
 use crate::clock::UnixTime;
 use crate::config;
-use crate::daemon::secrets::read_secret;
 use crate::host::HostClock;
-use crate::state::{Notice, Stored, SyncRecord, Unreadable, Worlds};
+use crate::state::{Notice, Stored, Unreadable};
 
-/// The longest wait for any one answer.
-pub const CALL_TIMEOUT: Duration = Duration::from_secs(1);
-/// All replicas write their probes to one key, which must remember each until it has been read back.
-const MAX_MESSAGES_PER_KEY: i64 = 64;
 const PROBE_KEY: &str = "clock";
-
-pub trait Record: Stored {
-    const KEY: &str;
-}
-
-impl Record for SyncRecord {
-    const KEY: &str = "sync";
-}
-
-impl Record for Worlds {
-    const KEY: &str = "worlds";
-}
+/// A message's headers count towards NATS's `max_payload`.
+const HEADER_BYTES: usize = 1_024;
 
 pub struct Entry<T> {
+    pub key: String,
     /// `None` if the key is absent, deleted or damaged.
     pub value: Option<T>,
     pub revision: u64,
 }
 
+/// What becomes of a key's earlier revisions at a write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum History {
+    Keep,
+    Drop,
+}
+
+/// Enough about the whole bucket to tell whether it may have lost data.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    created: i128,
+    connections: u64,
+    keys: u64,
+    pub last_revision: u64,
+}
+
+impl Summary {
+    pub fn may_have_lost_data_since(&self, earlier: &Self) -> bool {
+        self.created != earlier.created
+            || self.connections != earlier.connections
+            || self.keys < earlier.keys
+            || self.last_revision < earlier.last_revision
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{bytes} bytes are more than NATS's max_payload of {limit} allows")]
+pub struct TooLarge {
+    bytes: usize,
+    limit: usize,
+}
+
 pub struct Bucket {
     client: Client,
     context: jetstream::Context,
-    store: Store,
+    stream: Stream,
+    /// What precedes a key in its subject.
+    key_prefix: String,
+    /// What precedes that subject in a write, which is how a write finds another domain.
+    write_prefix: String,
     notices: Subscriber,
     notice_subject: String,
 }
@@ -52,62 +80,112 @@ pub struct Bucket {
 impl Bucket {
     /// Makes the bucket if it is not there.
     pub async fn open(settings: &config::Cluster) -> anyhow::Result<Self> {
-        let client = connect_options(settings)?.connect(settings.nats_urls.as_slice()).await?;
+        let (client, context) = connect(settings).await?;
         let notice_subject = format!("shichen.{}.notices", settings.name);
-        let notices = client.subscribe(notice_subject.clone()).await?;
-        let mut context = jetstream::new(client.clone());
-        context.set_timeout(CALL_TIMEOUT);
-        let copies = settings.copies.unwrap_or(if client.server_info().cluster.is_some() { 3 } else { 1 });
-        let stream = context.get_or_create_stream(stream_config(&settings.name, copies)).await;
-        stream.map_err(|error| anyhow!("cannot open or make the bucket {}: {error}", settings.name))?;
-        let store = context.get_key_value(&settings.name).await?;
-        Ok(Self { client, context, store, notices, notice_subject })
+        Ok(Self {
+            notices: client.subscribe(notice_subject.clone()).await?,
+            stream: open_or_make_stream(settings, &client, &context).await?,
+            key_prefix: format!("$KV.{}.", settings.name),
+            write_prefix: settings.domain.as_ref().map(|domain| format!("$JS.{domain}.API.")).unwrap_or_default(),
+            client,
+            context,
+            notice_subject,
+        })
     }
 
-    /// Reads from the stream's leader. `Store::entry` may be answered by a node that is behind.
-    pub async fn read<T: Record>(&self) -> anyhow::Result<Entry<T>> {
-        let message = match self.store.stream.get_last_raw_message_by_subject(&self.subject_of::<T>()).await {
-            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => {
-                return Ok(Entry { value: None, revision: 0 });
-            }
+    pub async fn summary(&self) -> anyhow::Result<Summary> {
+        let info = self.stream.get_info().await?;
+        Ok(Summary {
+            created: info.created.unix_timestamp_nanos(),
+            connections: self.client.statistics().connects.load(Relaxed),
+            keys: info.state.subjects_count,
+            last_revision: info.state.last_sequence,
+        })
+    }
+
+    pub async fn keys(&self, pattern: &str) -> anyhow::Result<Vec<String>> {
+        let subjects = self.stream.info_with_subjects(self.subject_of(pattern)).await?;
+        Ok(subjects.map_ok(|(subject, _)| self.key_of(&subject)).try_collect().await?)
+    }
+
+    pub async fn read<T: Stored>(&self, key: &str) -> anyhow::Result<Entry<T>> {
+        let read = self.stream.raw_message_builder().last_by_subject(self.subject_of(key)).send().await;
+        Ok(self.decode(read)?.unwrap_or_else(|| Entry { key: key.to_owned(), value: None, revision: 0 }))
+    }
+
+    /// The first revision after `revision` of any key that matches `pattern`.
+    pub async fn read_next<T: Stored>(&self, pattern: &str, revision: u64) -> anyhow::Result<Option<Entry<T>>> {
+        self.decode(self.stream.get_first_raw_message_by_subject(self.subject_of(pattern), revision + 1).await)
+    }
+
+    fn decode<T: Stored>(&self, read: Result<StreamMessage, RawMessageError>) -> anyhow::Result<Option<Entry<T>>> {
+        let message = match read {
+            Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => return Ok(None),
             read => read?,
         };
+        let key = self.key_of(&message.subject);
         match T::decode(&message.payload) {
-            Err(newer @ Unreadable::Newer(_)) => Err(anyhow!("the key {} cannot be read: {newer}", T::KEY)),
-            decoded => Ok(Entry { value: decoded.ok(), revision: message.sequence }),
+            Err(newer @ Unreadable::Newer { .. }) => Err(anyhow!("the key {key} cannot be read: {newer}")),
+            decoded => Ok(Some(Entry { key, value: decoded.ok(), revision: message.sequence })),
         }
     }
 
-    /// Compare-and-set. Returns false if someone else has written since `revision`.
-    pub async fn replace<T: Record>(&self, value: &T, revision: u64) -> anyhow::Result<bool> {
-        let mut write =
-            PublishMessage::build().payload(value.encode()?.into()).expected_last_subject_sequence(revision);
+    /// Compare-and-set. Returns the new revision, or `None` if someone else has written since `revision`.
+    pub async fn replace<T: Stored>(
+        &self,
+        key: &str,
+        value: &T,
+        revision: u64,
+        history: History,
+    ) -> anyhow::Result<Option<u64>> {
+        let payload = self.check_size(value.encode()?)?;
+        let mut write = PublishMessage::build().payload(payload).expected_last_subject_sequence(revision);
+        if history == History::Drop {
+            write = write.header(NATS_ROLLUP, "sub");
+        }
         // A cluster of NATS 2.9 may let two racing writes both pass that check. It does drop
         // a message whose id it has seen, so the id names the revision that is being replaced.
-        if revision != 0 && !self.client.is_server_compatible(2, 10, 0) {
-            write = write.message_id(format!("{}@{revision}", T::KEY));
-        }
-        let acknowledgement = self.context.send_publish(self.subject_of::<T>(), write).await?;
-        match acknowledgement.await {
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
-            written => Ok(!written?.duplicate),
+        let needs_id = !self.client.is_server_compatible(2, 10, 0);
+        let mut replaced = revision;
+        loop {
+            let write = if needs_id { write.clone().message_id(format!("{key}@{replaced}")) } else { write.clone() };
+            let acknowledgement = match self.context.send_publish(self.write_subject_of(key), write).await?.await {
+                Err(error) if is_lost_race(&error) => return Ok(None),
+                acknowledgement => acknowledgement?,
+            };
+            if !acknowledgement.duplicate {
+                return Ok(Some(acknowledgement.sequence));
+            }
+            if revision != 0 || acknowledgement.sequence <= replaced || self.read::<T>(key).await?.revision != 0 {
+                return Ok(None);
+            }
+            // The key was made and then purged, so the revision that it had is what we replace.
+            replaced = acknowledgement.sequence;
         }
     }
 
-    fn subject_of<T: Record>(&self) -> String {
-        format!("{}{}", self.store.prefix, T::KEY)
+    /// Deletes a key, unless it has been written since `revision`.
+    pub async fn purge(&self, key: &str, revision: u64) -> anyhow::Result<()> {
+        self.stream.purge().filter(self.subject_of(key)).sequence(revision + 1).await?;
+        Ok(())
     }
 
     pub async fn probe(&self, host: HostClock) -> anyhow::Result<Probe> {
         let sent = host.now();
-        let sequence = self.store.put(PROBE_KEY, bytes::Bytes::new()).await?;
+        let sequence = self.context.publish(self.write_subject_of(PROBE_KEY), Bytes::new()).await?.await?.sequence;
         let acknowledged = host.now();
-        let stamp = self.store.stream.get_raw_message(sequence).await?.time.unix_timestamp_nanos();
+        let stamp = self.stream.get_raw_message(sequence).await?.time.unix_timestamp_nanos();
         Ok(Probe { sent, stamp: UnixTime(stamp), acknowledged })
     }
 
-    pub async fn announce(&self, notice: &Notice) -> anyhow::Result<()> {
-        Ok(self.client.publish(self.notice_subject.clone(), notice.encode()?.into()).await?)
+    pub fn check_size(&self, payload: Vec<u8>) -> Result<Bytes, TooLarge> {
+        let limit = self.client.max_payload();
+        let bytes = payload.len() + HEADER_BYTES;
+        if bytes > limit { Err(TooLarge { bytes, limit }) } else { Ok(payload.into()) }
+    }
+
+    pub async fn announce(&self, notice: Bytes) -> anyhow::Result<()> {
+        Ok(self.client.publish(self.notice_subject.clone(), notice).await?)
     }
 
     /// `None` once the connection is gone.
@@ -119,52 +197,22 @@ impl Bucket {
             }
         }
     }
-}
 
-/// The stream that NATS's own tools make for a bucket. `create_key_value` would first ask for account details that
-/// NATS 2.9 does not have, and fail.
-fn stream_config(name: &str, copies: usize) -> stream::Config {
-    stream::Config {
-        name: format!("KV_{name}"),
-        subjects: vec![format!("$KV.{name}.>")],
-        max_messages_per_subject: MAX_MESSAGES_PER_KEY,
-        num_replicas: copies,
-        discard: stream::DiscardPolicy::New,
-        allow_rollup: true,
-        allow_direct: true,
-        deny_delete: true,
-        ..stream::Config::default()
+    fn subject_of(&self, key: &str) -> String {
+        format!("{}{key}", self.key_prefix)
+    }
+
+    fn write_subject_of(&self, key: &str) -> String {
+        format!("{}{}{key}", self.write_prefix, self.key_prefix)
+    }
+
+    fn key_of(&self, subject: &str) -> String {
+        subject.strip_prefix(&self.key_prefix).unwrap_or(subject).to_owned()
     }
 }
 
-fn connect_options(settings: &config::Cluster) -> anyhow::Result<ConnectOptions> {
-    let secret =
-        |path: &Option<std::path::PathBuf>| path.as_deref().map(read_secret).transpose().map_err(anyhow::Error::msg);
-    // The client would keep an unsent write for as long as it tries to reconnect, and then send it. So it gets one
-    // try at each server, and the replicator makes a new client after that.
-    let mut options = ConnectOptions::new()
-        .name("shichen")
-        .no_echo()
-        .connection_timeout(CALL_TIMEOUT)
-        .request_timeout(Some(CALL_TIMEOUT))
-        .max_reconnects(settings.nats_urls.len())
-        .reconnect_delay_callback(|_| Duration::ZERO);
-    if let Some(credentials) = secret(&settings.credentials_file)? {
-        options = options
-            .credentials(&format!("{credentials}\n"))
-            .map_err(|error| anyhow!("cluster.credentials_file: {error}"))?;
-    }
-    if let Some(token) = secret(&settings.token_file)? {
-        options = options.token(token);
-    }
-    if let (Some(user), Some(password)) = (&settings.user, secret(&settings.password_file)?) {
-        options = options.user_and_password(user.clone(), password);
-    }
-    if let Some(authority) = &settings.ca_file {
-        options = options.add_root_certificates(authority.clone()).require_tls(true);
-    }
-    if let Some(identity) = &settings.tls {
-        options = options.add_client_certificate(identity.cert.clone(), identity.key.clone()).require_tls(true);
-    }
-    Ok(options)
+/// Since 2.11, a cluster has a code of its own for a race with a write that is still under way.
+fn is_lost_race(error: &PublishError) -> bool {
+    let code = error.source().and_then(|source| source.downcast_ref()).map(jetstream::Error::error_code);
+    error.kind() == PublishErrorKind::WrongLastSequence || code == Some(ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT)
 }

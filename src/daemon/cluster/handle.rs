@@ -7,11 +7,12 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::timeout;
 
 use super::job::{Job, Task};
-use super::replicator::{Link, Replicator};
+use super::link::Link;
+use super::replicator::Replicator;
 use crate::config;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::View;
-use crate::daemon::writer::{RequestLog, Submission, WriterHandle};
+use crate::daemon::writer::{RequestLog, Submission, Writer, WriterHandle};
 use crate::findings::Findings;
 use crate::proto::ClusterStatus;
 use crate::state;
@@ -44,9 +45,12 @@ impl Cluster {
             exchange_wanted: Arc::default(),
             link,
         };
-        let replicator = Replicator::new(settings, writer, view, link_sender);
+        let replicator = Replicator::new(settings, writer.clone(), view, link_sender);
         tokio::spawn(replicator.run(queue, cluster.exchange_wanted.clone()));
-        _ = timeout(CATCH_UP_WITHIN, cluster.link.wait_for(|link| link.last_exchange.is_some())).await;
+        let first_exchange = cluster.link.wait_for(|link| link.last_exchange.is_some());
+        if timeout(CATCH_UP_WITHIN, first_exchange).await.is_err() {
+            _ = writer.run(Writer::begin_serving).await;
+        }
         cluster
     }
 
@@ -83,13 +87,8 @@ impl Cluster {
 
     pub fn status(&self, findings: &mut Findings) -> ClusterStatus {
         let link = self.link.borrow();
-        if let Some(Err(why)) = &link.last_exchange {
-            findings.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
-        }
         let now = self.view.host.now();
-        for world in link.peers.worlds_that_differ(&self.view.setup().config, now) {
-            findings.warn(format_args!("world {world}: its settings differ between replicas"));
-        }
+        link.warn(findings, now);
         ClusterStatus {
             name: self.name.clone(),
             connected: link.is_connected(),

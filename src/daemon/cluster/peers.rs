@@ -1,17 +1,16 @@
-//! The other replicas, as known from their notices: which are running, and with what settings.
+//! The other replicas, as known from their notices: which are running, of what release, and with what settings.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
-use crate::clock::{Monotonic, Span, WorldSettings};
-use crate::config::Config;
-use crate::state::Notice;
+use crate::clock::{Monotonic, Span};
+use crate::state::{Notice, Sender, SettingsDigest};
 
 /// Each replica sends a notice every second.
-const PEER_TIMEOUT: Span = Span::seconds(5);
+pub const PEER_TIMEOUT: Span = Span::seconds(5);
 
 struct Peer {
     last_seen: Monotonic,
-    worlds: BTreeMap<String, WorldSettings>,
+    notice: Notice,
 }
 
 impl Peer {
@@ -27,11 +26,11 @@ pub struct Peers(HashMap<u64, Peer>);
 impl Peers {
     pub fn record(&mut self, notice: Notice, now: Monotonic) {
         self.0.retain(|_, peer| peer.is_alive(now));
-        self.0.insert(notice.replica, Peer { last_seen: now, worlds: notice.worlds });
+        self.0.insert(notice.replica, Peer { last_seen: now, notice });
     }
 
-    fn alive(&self, now: Monotonic) -> impl Iterator<Item = &Peer> {
-        self.0.values().filter(move |peer| peer.is_alive(now))
+    fn alive(&self, now: Monotonic) -> impl Iterator<Item = &Notice> {
+        self.0.values().filter(move |peer| peer.is_alive(now)).map(|peer| &peer.notice)
     }
 
     /// The count includes this replica.
@@ -39,11 +38,21 @@ impl Peers {
         1 + self.alive(now).count()
     }
 
-    pub fn worlds_that_differ<'a>(&'a self, config: &'a Config, now: Monotonic) -> BTreeSet<&'a String> {
+    pub fn include_first_release(&self, now: Monotonic) -> bool {
+        self.alive(now).any(|notice| notice.sender == Sender::FirstRelease)
+    }
+
+    pub fn differ_from(&self, ours: &SettingsDigest, now: Monotonic) -> bool {
+        self.alive(now).any(|notice| notice.settings.of_all != ours.of_all)
+    }
+
+    /// As far as their notices tell.
+    pub fn worlds_that_differ<'a>(&'a self, ours: &'a SettingsDigest, now: Monotonic) -> BTreeSet<&'a String> {
         let mut differing = BTreeSet::new();
-        for peer in self.alive(now) {
-            let names = config.worlds.keys().chain(peer.worlds.keys());
-            differing.extend(names.filter(|&name| config.worlds.get(name) != peer.worlds.get(name)));
+        for notice in self.alive(now) {
+            let (Some(ours), Some(theirs)) = (&ours.by_world, &notice.settings.by_world) else { continue };
+            let names = ours.keys().chain(theirs.keys());
+            differing.extend(names.filter(|&name| ours.get(name) != theirs.get(name)));
         }
         differing
     }

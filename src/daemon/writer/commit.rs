@@ -18,6 +18,8 @@ use crate::state::{self, Exchange, Merged, Proposal, Request, SavedState, Settin
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
 const SAVE_INTERVAL: Span = Span::seconds(10);
+/// An offset that is this far out comes from a step of the wall clock, and is saved at once.
+const SAVE_STEP: Span = Span::millis(500);
 
 pub struct Writer {
     pub view: View,
@@ -41,13 +43,15 @@ impl Writer {
     ) -> Result<Self, Refusal> {
         let wall = host.wall();
         let cluster = setup.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
-        let state = State::restore(saved, cluster, fastrand::u64(..), wall);
+        let boot = host.boot(wall);
+        let wall_step = saved.wall_step(wall.time, boot).span();
+        let state = State::restore(saved, cluster, fastrand::u64(..), wall, boot);
         let mut writer = Self {
             view: View::new(host, Snapshot { state: state.clone(), setup: setup.clone() }),
             log: RequestLog::new(metrics.clone()),
             file,
             metrics,
-            saved_offset: Some(state.timebase.host_offset(wall)),
+            saved_offset: Some(state.timebase.host_offset(wall) + wall_step),
             last_save: wall.at,
             state,
             setup: setup.clone(),
@@ -74,10 +78,10 @@ impl Writer {
         self.adopt(state::merge_sync(&self.state, exchange, wall), wall)
     }
 
-    /// Returns what should replace the bucket's worlds, if anything.
-    pub fn merge_worlds(&mut self, stored: Option<Worlds>) -> Option<Worlds> {
+    /// Returns the records that the bucket lacks, if any.
+    pub fn merge_worlds(&mut self, stored: &Worlds, imported: &Worlds) -> Option<Worlds> {
         let wall = self.view.freeze();
-        self.adopt(state::merge_worlds(&self.state, stored), wall)
+        self.adopt(state::merge_worlds(&self.state, stored, imported, wall), wall)
     }
 
     pub fn install(&mut self, setup: Arc<Setup>) -> Result<(), Refusal> {
@@ -90,9 +94,26 @@ impl Writer {
     /// The work of each second.
     pub fn tick(&mut self) -> Result<(), Refusal> {
         let offset = self.commit(&Request::FollowHost)?.host_offset;
-        let is_out_of_date = self.saved_offset.is_none_or(|saved| (offset - saved).abs() > SAVE_DRIFT);
-        if is_out_of_date && self.view.host.now() - self.last_save >= SAVE_INTERVAL {
+        let drift = self.saved_offset.map(|saved| (offset - saved).abs());
+        let is_due = self.view.host.now() - self.last_save >= SAVE_INTERVAL;
+        let must_save = match drift {
+            Some(drift) => drift > SAVE_STEP || (is_due && drift > SAVE_DRIFT),
+            None => is_due,
+        };
+        if must_save {
             self.save_now();
+        }
+        // In a cluster the replicator does this, when it knows the other replicas' worlds.
+        if self.state.settings.cluster.is_none() {
+            self.commit(&Request::ExpireRemovedWorlds)?;
+        }
+        Ok(())
+    }
+
+    /// For a replica that stops waiting for its first exchange.
+    pub fn begin_serving(&mut self) -> Result<(), Refusal> {
+        if self.state.is_starting() {
+            self.commit(&Request::Link { is_connected: false })?;
         }
         Ok(())
     }
@@ -101,10 +122,13 @@ impl Writer {
         _ = self.save(&self.state.clone(), self.view.host.wall());
     }
 
-    fn commit(&mut self, request: &Request) -> Result<Receipt, Refusal> {
+    /// For requests that stay with this replica, and are not logged.
+    pub fn commit(&mut self, request: &Request) -> Result<Receipt, Refusal> {
         let wall = self.view.freeze();
         let result = self.apply_and_save(request, wall);
-        self.publish();
+        if result.is_err() {
+            self.publish();
+        }
         result
     }
 
@@ -136,11 +160,12 @@ impl Writer {
             _ = self.save(&merged.state, wall);
         }
         self.replace_state(merged.state, wall.at);
-        self.publish();
         merged.replacement
     }
 
-    fn replace_state(&mut self, state: State, now: Monotonic) {
+    fn replace_state(&mut self, mut state: State, now: Monotonic) {
+        // While a slow disk saved the change, readers have run on without it.
+        let has_jumped = state.mark_late_changes(&self.state, self.view.host.now());
         let before = self.state.timebase;
         let after = state.timebase;
         if after.step_id() != before.step_id() {
@@ -150,6 +175,10 @@ impl Writer {
             info!("the reported bias is now {} minutes", after.bias().minutes());
         }
         self.state = state;
+        self.publish();
+        if has_jumped {
+            self.save_now();
+        }
     }
 
     fn publish(&self) {
@@ -158,7 +187,7 @@ impl Writer {
 
     /// A failure is logged and counted here, and `tick` tries again.
     fn save(&mut self, state: &State, wall: ClockSample) -> Result<(), String> {
-        let written = self.file.write(&state.to_saved(wall));
+        let written = self.file.write(&state.to_saved(wall, self.view.host.boot(wall)));
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));
         self.last_save = wall.at;
@@ -170,7 +199,11 @@ impl Writer {
 fn is_acknowledged(request: &Request) -> bool {
     match request {
         Request::Report(_) | Request::ResetSync | Request::Command { .. } => true,
-        Request::Configure(_) | Request::FollowHost => false,
+        Request::Configure(_)
+        | Request::FollowHost
+        | Request::ExpireRemovedWorlds
+        | Request::KeepRemovedWorlds
+        | Request::Link { .. } => false,
     }
 }
 

@@ -53,7 +53,7 @@ impl RequestLog {
             // A client chooses the name, so it is cut short.
             Request::Command { world, command } => (command.to_string(), Some(format!("{world:.80}"))),
             Request::ResetSync => ("reset the sync".to_owned(), None),
-            Request::Report(_) | Request::Configure(_) | Request::FollowHost => return,
+            _ => return,
         };
         self.metrics.count_command(refusal.is_none());
         match refusal {

@@ -111,7 +111,7 @@ fn check_dir(dir: &Path, findings: &mut Findings) -> anyhow::Result<()> {
     let Some(bytes) = read_if_present(&path).with_context(unreadable)? else { return Ok(()) };
     match SavedState::decode(&bytes) {
         Ok(_) => {}
-        Err(newer @ Unreadable::Newer(_)) => return Err(newer).with_context(unreadable),
+        Err(newer @ Unreadable::Newer { .. }) => return Err(newer).with_context(unreadable),
         Err(damage) => findings.warn(format_args!("state.dir: {} will be set aside; {damage}", path.display())),
     }
     Ok(())

@@ -4,5 +4,5 @@ mod read;
 mod schema;
 mod write;
 
-pub use read::OutOfRange;
-pub use schema::{File, Notice, Sync, Worlds};
+pub use read::{OutOfRange, each_world, unix_time};
+pub use schema::{File, Nanos, Notice, Sync, WorldState, Worlds};

@@ -7,7 +7,9 @@ use crate::clock::{
     Bias, Checkpoint, Daylight, Formula, GameTime, Override, Reported, Span, TimeOfDay, TimeScale, Transition,
     Uncertainty, UnixTime, WorldSettings, WorldState,
 };
-use crate::state::records::{Notice, SavedState, SyncRecord, Worlds};
+use crate::state::first_release::AllWorlds;
+use crate::state::notice::{Notice, Sender, SettingsDigest};
+use crate::state::records::{SavedState, SyncRecord};
 
 /// About 3,000 years.
 const REAL_NANOS_LIMIT: u128 = 10_u128.pow(20);
@@ -23,7 +25,8 @@ impl TryFrom<schema::File> for SavedState {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::File) -> Result<Self> {
-        Ok(Self { cluster: stored.cluster, sync: stored.sync.try_into()?, worlds: stored.worlds.try_into()? })
+        let worlds = AllWorlds::try_from(stored.worlds)?.changes_since(&AllWorlds::default());
+        Ok(Self { cluster: stored.cluster, sync: stored.sync.try_into()?, worlds, ..Self::default() })
     }
 }
 
@@ -40,11 +43,11 @@ impl TryFrom<schema::Sync> for SyncRecord {
     }
 }
 
-impl TryFrom<schema::Worlds> for Worlds {
+impl TryFrom<schema::Worlds> for AllWorlds {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::Worlds) -> Result<Self> {
-        Ok(Self { serial: stored.serial, states: each_world(stored.states, world_state)? })
+        Ok(Self { serial: stored.serial, states: each_world(stored.states, WorldState::try_from)?, is_copy: false })
     }
 }
 
@@ -52,11 +55,24 @@ impl TryFrom<schema::Notice> for Notice {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::Notice) -> Result<Self> {
-        Ok(Self { replica: stored.replica, wrote: stored.wrote, worlds: each_world(stored.worlds, world_settings)? })
+        let settings = SettingsDigest::of(&each_world(stored.worlds, world_settings)?);
+        Ok(Self { replica: stored.replica, wrote: stored.wrote, settings, sender: Sender::FirstRelease })
     }
 }
 
-fn each_world<S, T>(stored: BTreeMap<String, S>, read: fn(S) -> Result<T>) -> Result<BTreeMap<String, T>> {
+impl TryFrom<schema::WorldState> for WorldState {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::WorldState) -> Result<Self> {
+        Ok(Self {
+            formula: formula(stored.formula)?,
+            jump_salt: stored.jump_salt,
+            overridden: stored.r#override.map(overridden).transpose()?,
+        })
+    }
+}
+
+pub fn each_world<S, T>(stored: BTreeMap<String, S>, read: fn(S) -> Result<T>) -> Result<BTreeMap<String, T>> {
     stored.into_iter().map(|(name, value)| Ok((name, read(value)?))).collect()
 }
 
@@ -76,14 +92,6 @@ fn reported(stored: schema::Reported) -> Result<Reported> {
         correction: span(stored.correction)?,
         uncertainty: Uncertainty { weight: stored.doubt.weight, least_shortfall },
         last_report_time: stored.last_report_time.map(unix_time).transpose()?,
-    })
-}
-
-fn world_state(stored: schema::WorldState) -> Result<WorldState> {
-    Ok(WorldState {
-        formula: formula(stored.formula)?,
-        jump_salt: stored.jump_salt,
-        overridden: stored.r#override.map(overridden).transpose()?,
     })
 }
 
@@ -136,7 +144,7 @@ fn span(nanos: Nanos) -> Result<Span> {
     within(REAL_NANOS_LIMIT, nanos, "a duration").map(Span)
 }
 
-fn unix_time(nanos: Nanos) -> Result<UnixTime> {
+pub fn unix_time(nanos: Nanos) -> Result<UnixTime> {
     within(REAL_NANOS_LIMIT, nanos, "a time").map(UnixTime)
 }
 

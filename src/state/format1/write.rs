@@ -2,13 +2,9 @@
 
 use super::schema;
 use crate::clock::{Bias, Checkpoint, Formula, Override, Reported, Transition, WorldSettings, WorldState};
-use crate::state::records::{Notice, SavedState, SyncRecord, Worlds};
-
-impl From<&SavedState> for schema::File {
-    fn from(SavedState { cluster, sync, worlds }: &SavedState) -> Self {
-        Self { cluster: cluster.clone(), sync: sync.into(), worlds: worlds.into() }
-    }
-}
+use crate::state::first_release::AllWorlds;
+use crate::state::notice::FirstReleaseNotice;
+use crate::state::records::SyncRecord;
 
 impl From<&SyncRecord> for schema::Sync {
     fn from(record: &SyncRecord) -> Self {
@@ -21,17 +17,27 @@ impl From<&SyncRecord> for schema::Sync {
     }
 }
 
-impl From<&Worlds> for schema::Worlds {
-    fn from(worlds: &Worlds) -> Self {
-        let states = worlds.states.iter().map(|(name, state)| (name.clone(), world_state(state)));
+impl From<&AllWorlds> for schema::Worlds {
+    fn from(worlds: &AllWorlds) -> Self {
+        let states = worlds.states.iter().map(|(name, state)| (name.clone(), state.into()));
         Self { serial: worlds.serial, states: states.collect() }
     }
 }
 
-impl From<&Notice> for schema::Notice {
-    fn from(notice: &Notice) -> Self {
+impl From<&FirstReleaseNotice> for schema::Notice {
+    fn from(notice: &FirstReleaseNotice) -> Self {
         let worlds = notice.worlds.iter().map(|(name, settings)| (name.clone(), world_settings(settings)));
         Self { replica: notice.replica, wrote: notice.wrote, worlds: worlds.collect() }
+    }
+}
+
+impl From<&WorldState> for schema::WorldState {
+    fn from(state: &WorldState) -> Self {
+        Self {
+            formula: formula(&state.formula),
+            jump_salt: state.jump_salt,
+            r#override: state.overridden.map(overridden),
+        }
     }
 }
 
@@ -51,14 +57,6 @@ fn reported(reported: Reported) -> schema::Reported {
         correction: reported.correction.0,
         doubt: schema::Doubt { weight: reported.uncertainty.weight, least_shortfall },
         last_report_time: reported.last_report_time.map(|time| time.0),
-    }
-}
-
-fn world_state(state: &WorldState) -> schema::WorldState {
-    schema::WorldState {
-        formula: formula(&state.formula),
-        jump_salt: state.jump_salt,
-        r#override: state.overridden.map(overridden),
     }
 }
 

@@ -14,7 +14,8 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        let state = State::restore(SavedState::default(), None, 0, ClockSample { at: Monotonic(0), time: MIDNIGHT });
+        let state =
+            State::restore(SavedState::default(), None, 0, ClockSample { at: Monotonic(0), time: MIDNIGHT }, None);
         let mut rig = Self { state, at: Monotonic(0) };
         rig.apply(Request::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
         rig
@@ -141,6 +142,40 @@ fn a_step_moves_a_running_world_along_its_transition() {
     rig.command(set(1, 3_600));
     rig.report(Span::MINUTE * 10, 0);
     assert_eq!(rig.shows(), "00:10");
+}
+
+#[test]
+fn neither_a_change_of_bias_nor_a_step_back_replays_a_finished_transition() {
+    for (lead, bias) in [(Span::ZERO, 15), (-Span::MINUTE * 15, 0)] {
+        let mut rig = Rig::new();
+        rig.report(Span::ZERO, 0);
+        rig.command(set(10, 10));
+        rig.wait(610);
+        rig.report(Span::ZERO, 0);
+        rig.wait(6);
+        rig.report(Span::ZERO, 0);
+        rig.report(lead, bias);
+        for shows in ["09:30", "09:54", "10:18"] {
+            assert_eq!((rig.shows().as_str(), rig.world().timeline().rate_at(rig.now())), (shows, 6.0));
+            rig.wait(240);
+        }
+    }
+}
+
+#[test]
+fn a_removed_world_gets_its_override_back_for_thirty_days() {
+    for (days, is_kept) in [(29, true), (30, false), (31, false)] {
+        let mut rig = Rig::new();
+        rig.command(Command::Pause);
+        rig.apply(Request::Configure(settings(&[], WorldSettings::default())));
+        for _ in 0..days {
+            rig.wait(86_400);
+            rig.apply(Request::ExpireRemovedWorlds);
+        }
+        assert_eq!(rig.state.worlds.is_empty(), days == 31);
+        rig.apply(Request::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
+        assert_eq!(rig.world().overridden().is_some(), is_kept);
+    }
 }
 
 #[test]

@@ -1,27 +1,11 @@
-//! The merge rules as properties of three replicas and a simulated bucket.
+//! The merge rules as properties of a simulated cluster, with cuts, restarts and lost data.
 
 use proptest::prelude::*;
 
-use super::{MIDNIGHT, any_command, any_lead, millis, set, settings};
-use crate::clock::{ClockSample, GameTime, Monotonic, Outcome, Report, Span, TimeScale, UnixTime, WorldSettings};
+use super::simulation::{Bucket, Cluster, REPLICAS, WORLDS, cluster_settings};
+use super::{any_command, any_lead, millis, set, speed};
+use crate::clock::{Outcome, Override, Span, TimeScale, UnixTime, WorldSettings, WorldState};
 use crate::state::*;
-
-const WORLDS: [&str; 2] = ["a", "b"];
-const REPLICAS: usize = 3;
-/// Each replica's wall clock is wrong in a way of its own.
-const WALL_ERRORS: [Span; REPLICAS] = [Span::ZERO, Span::seconds(30), Span::seconds(-3_600)];
-
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Bucket {
-    sync: Option<SyncRecord>,
-    worlds: Option<Worlds>,
-}
-
-struct Cluster {
-    replicas: [State; REPLICAS],
-    bucket: Bucket,
-    now: Monotonic,
-}
 
 #[derive(Clone, Debug)]
 enum Event {
@@ -29,8 +13,10 @@ enum Event {
     Exchange(usize),
     Report(usize, Span),
     Command(usize, &'static str, Command),
+    Cut(usize, bool),
     Restart(usize),
     LoseBucket,
+    LoseWorld(&'static str),
 }
 
 /// What the callers were last told.
@@ -42,146 +28,79 @@ struct Acknowledged {
 }
 
 impl Cluster {
-    /// It begins with one report that all replicas have.
-    fn new() -> Self {
-        let start = |replica| started(SavedState::default(), replica as u64, wall_clock(replica, Monotonic(0)));
-        let mut cluster = Self { replicas: std::array::from_fn(start), bucket: Bucket::default(), now: Monotonic(0) };
-        cluster.report(0, Span::HOUR);
-        cluster.settle();
-        cluster
-    }
-
-    fn wall(&self, replica: usize) -> ClockSample {
-        wall_clock(replica, self.now)
-    }
-
-    fn read_bucket(&self) -> Exchange {
-        let nats_clock =
-            ClockSample { at: self.now, time: UnixTime::from_seconds(1_800_000_000) + (self.now - Monotonic(0)) };
-        Exchange { stored: self.bucket.sync, nats_clock, nats_clock_stepped: false, is_serving: true }
-    }
-
-    /// As the replicator does it: merge, store what is newer, and read that back.
-    fn exchange(&mut self, replica: usize) {
-        for _ in 0..2 {
-            let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
-            let worlds = merge_worlds(&sync.state, self.bucket.worlds.clone());
-            self.bucket.sync = sync.replacement.or(self.bucket.sync);
-            self.bucket.worlds = worlds.replacement.or(self.bucket.worlds.take());
-            self.replicas[replica] = worlds.state;
-        }
-    }
-
-    /// The first round brings the newest state to the bucket, and the second brings it to all. A replica that was
-    /// too far off to slew takes a step in the second, which the third shares.
-    fn settle(&mut self) {
-        for _ in 0..3 {
-            for replica in 0..REPLICAS {
-                self.exchange(replica);
-            }
-        }
-    }
-
-    fn report(&mut self, replica: usize, lead: Span) -> Option<Outcome> {
-        let state = &self.replicas[replica];
-        let report = Report::new(state.timebase.time_at(self.now) + lead, None).unwrap();
-        let applied = apply(state, &Request::Report(report), self.wall(replica)).unwrap();
-        self.replicas[replica] = applied.state;
-        applied.outcome
-    }
-
-    /// Returns what was stored, if the command had anything to do.
-    fn command(&mut self, replica: usize, world: &str, command: Command) -> Option<Worlds> {
-        self.exchange(replica);
-        let request = Request::Command { world: world.into(), command };
-        let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).unwrap();
-        let Proposal::Worlds(worlds) = proposal else { return None };
-        self.bucket.worlds = Some(worlds.clone());
-        self.exchange(replica);
-        Some(worlds)
-    }
-
-    fn configure(&mut self, replica: usize, world: WorldSettings) {
-        let request = Request::Configure(settings(&WORLDS, world));
-        self.replicas[replica] = apply(&self.replicas[replica], &request, self.wall(replica)).unwrap().state;
-    }
-
-    fn restart(&mut self, replica: usize) {
-        let wall = self.wall(replica);
-        let bytes = self.replicas[replica].to_saved(wall).encode().unwrap();
-        self.replicas[replica] = started(SavedState::decode(&bytes).unwrap(), self.now.0 as u64, wall);
-    }
-
     fn run(&mut self, events: Vec<Event>) -> Acknowledged {
         let mut acknowledged = Acknowledged::default();
         for event in events {
             self.now = self.now + Span::millis(1);
-            match event {
-                Event::Wait(span) => self.now = self.now + span,
-                Event::Exchange(replica) => self.exchange(replica),
-                Event::Report(replica, lead) => {
-                    if self.report(replica, lead) != Some(Outcome::Held) {
-                        acknowledged.time = Some(self.estimate(replica));
-                    }
-                }
-                Event::Command(replica, world, command) => {
-                    acknowledged.worlds = self.command(replica, world, command).unwrap_or(acknowledged.worlds);
-                }
-                Event::Restart(replica) => self.restart(replica),
-                Event::LoseBucket => self.bucket = Bucket::default(),
-            }
+            self.take(event, &mut acknowledged);
         }
         acknowledged
     }
 
-    /// The server time that a replica is slewing to, less the monotonic clock.
-    fn estimate(&self, replica: usize) -> UnixTime {
-        let wall = self.wall(replica);
-        wall.time + self.replicas[replica].timebase.host_offset(wall) - (self.now - Monotonic(0))
+    fn take(&mut self, event: Event, acknowledged: &mut Acknowledged) {
+        match event {
+            Event::Wait(span) => self.now = self.now + span,
+            Event::Exchange(replica) => self.exchange(replica),
+            Event::Report(replica, lead) => {
+                if self.report(replica, lead) != Some(Outcome::Held) {
+                    acknowledged.time = Some(self.estimate(replica));
+                }
+            }
+            Event::Command(replica, world, command) => {
+                let record = self.command(replica, world, command);
+                acknowledged.worlds.extend(record.map(|record| (world.to_owned(), record)));
+            }
+            Event::Cut(replica, is_cut_off) => self.set_cut_off(replica, is_cut_off),
+            Event::Restart(replica) => {
+                // A replica that runs learns of a cut within a second.
+                self.exchange(replica);
+                self.restart_from(replica, &self.saved(replica));
+            }
+            Event::LoseBucket => self.bucket = Bucket::default(),
+            Event::LoseWorld(world) => _ = self.bucket.worlds.remove(world),
+        }
     }
-
-    /// Each world's jump id and game time.
-    fn clocks(&self, replica: usize) -> [(u64, GameTime); 2] {
-        let state = &self.replicas[replica];
-        let worlds = WORLDS.map(|name| state.world(name).unwrap());
-        worlds.map(|world| (world.jump_id(), world.timeline().game_at(state.timebase.time_at(self.now))))
-    }
-}
-
-fn wall_clock(replica: usize, at: Monotonic) -> ClockSample {
-    ClockSample { at, time: MIDNIGHT + WALL_ERRORS[replica] + (at - Monotonic(0)) }
-}
-
-fn started(saved: SavedState, replica_id: u64, wall: ClockSample) -> State {
-    let state = State::restore(saved, None, replica_id, wall);
-    apply(&state, &Request::Configure(settings(&WORLDS, WorldSettings::default())), wall).unwrap().state
 }
 
 fn events() -> impl Strategy<Value = Vec<Event>> {
-    let command = (0..REPLICAS, prop::sample::select(&WORLDS), any_command());
+    let world = || prop::sample::select(&WORLDS);
     let event = prop_oneof![
-        3 => millis(0..9_000).prop_map(Event::Wait),
-        4 => (0..REPLICAS).prop_map(Event::Exchange),
-        3 => (0..REPLICAS, any_lead()).prop_map(|(replica, lead)| Event::Report(replica, lead)),
-        3 => command.prop_map(|(replica, world, command)| Event::Command(replica, world, command)),
-        1 => (0..REPLICAS).prop_map(Event::Restart),
-        1 => Just(Event::LoseBucket),
+        6 => millis(0..9_000).prop_map(Event::Wait),
+        6 => (0..REPLICAS).prop_map(Event::Exchange),
+        4 => (0..REPLICAS, any_lead()).prop_map(|(replica, lead)| Event::Report(replica, lead)),
+        8 => (0..REPLICAS, world(), any_command()).prop_map(|(replica, world, command)| Event::Command(replica, world, command)),
+        3 => (0..REPLICAS, any::<bool>()).prop_map(|(replica, is_cut_off)| Event::Cut(replica, is_cut_off)),
+        2 => (0..REPLICAS).prop_map(Event::Restart),
+        2 => Just(Event::LoseBucket),
+        1 => world().prop_map(Event::LoseWorld),
     ];
-    prop::collection::vec(event, 1..50)
+    prop::collection::vec(event, 1..60)
+}
+
+/// A step drops a transition that has finished, which loses nothing of its command.
+fn without_transition(record: &WorldRecord) -> Option<WorldState> {
+    let state = record.state?;
+    let overridden = state.overridden.map(|overridden| Override { transition: None, ..overridden });
+    Some(WorldState { overridden, ..state })
 }
 
 proptest! {
     #![proptest_config(crate::testing::seeded())]
 
     #[test]
-    fn replicas_converge_on_the_same_clocks_and_jump_ids(events in events()) {
+    fn replicas_converge_on_the_same_clocks_and_after_a_jump_on_the_same_ids(events in events()) {
         let mut cluster = Cluster::new();
         cluster.run(events);
         cluster.settle();
         // The longest slew takes 40 s, and twice that where two replicas were corrected in opposite directions.
         cluster.now = cluster.now + Span::MINUTE * 2;
-        for replica in 1..REPLICAS {
-            prop_assert_eq!(cluster.clocks(replica), cluster.clocks(0));
+        for world in WORLDS {
+            let on_each = |cluster: &Cluster| [0, 1, 2].map(|replica| cluster.shown(replica, world, Span::ZERO));
+            let (_, time) = cluster.shown(0, world, Span::ZERO);
+            prop_assert_eq!(on_each(&cluster).map(|(_, time)| time), [time; REPLICAS]);
+            cluster.command(0, world, set((time.time_of_day().hour() as u16 + 2) % 24, 0));
+            cluster.settle();
+            prop_assert_eq!(on_each(&cluster), [cluster.shown(0, world, Span::ZERO); REPLICAS]);
         }
     }
 
@@ -197,12 +116,29 @@ proptest! {
     }
 
     #[test]
-    fn the_last_command_survives_restarts_and_the_loss_of_the_bucket(events in events()) {
+    fn each_worlds_last_acknowledged_command_ends_up_everywhere(events in events()) {
         let mut cluster = Cluster::new();
         let acknowledged = cluster.run(events);
         cluster.settle();
+        let states = |worlds: &Worlds| WORLDS.map(|world| worlds.get(world).map(without_transition));
         for replica in &cluster.replicas {
-            prop_assert_eq!(&*replica.worlds, &acknowledged.worlds);
+            prop_assert_eq!(states(&replica.worlds), states(&acknowledged.worlds));
+        }
+        prop_assert_eq!(states(&cluster.bucket.worlds), states(&acknowledged.worlds));
+    }
+
+    #[test]
+    fn under_one_jump_id_no_replica_goes_back_by_more_than_a_second(events in events()) {
+        let mut cluster = Cluster::new();
+        let clocks = || (0..REPLICAS).flat_map(|replica| WORLDS.map(|world| (replica, world)));
+        for event in events {
+            cluster.now = cluster.now + Span::millis(1);
+            let before: Vec<_> = clocks().map(|(replica, world)| cluster.shown(replica, world, Span::SECOND)).collect();
+            cluster.take(event, &mut Acknowledged::default());
+            for ((replica, world), (old_id, earliest)) in clocks().zip(before) {
+                let (id, time) = cluster.shown(replica, world, Span::ZERO);
+                prop_assert!(id != old_id || time >= earliest, "replica {replica}, world {world}");
+            }
         }
     }
 
@@ -234,15 +170,41 @@ proptest! {
         cluster.settle();
         let request = Request::Command { world: "a".into(), command };
         let alone = apply(&cluster.replicas[0], &request, cluster.wall(0)).unwrap().state;
-        cluster.command(0, "a", command);
-        prop_assert_eq!(&cluster.replicas[0].worlds.states, &alone.worlds.states);
+        let stored = cluster.command(0, "a", command).unwrap();
+        prop_assert_eq!(stored.state, alone.worlds.get("a").and_then(|record| record.state));
     }
 }
 
-fn faster_world() -> WorldSettings {
+#[test]
+fn only_news_that_is_over_a_second_late_is_a_jump_and_only_where_it_was_late() {
+    for command in [Command::Pause, speed(600.0), set(9, 1)] {
+        for (delay, is_a_jump) in [(Span::millis(900), false), (Span::seconds(30), true)] {
+            let mut cluster = Cluster::new();
+            let id_on = |cluster: &Cluster, replica| cluster.shown(replica, "a", Span::ZERO).0;
+            let before = id_on(&cluster, 0);
+            cluster.set_cut_off(1, true);
+            cluster.command(0, "a", command);
+            let saved_while_cut_off = cluster.saved(1);
+            let saved_in_step = cluster.saved(2);
+            cluster.now = cluster.now + delay;
+            cluster.settle();
+            let late = id_on(&cluster, 1);
+            assert_eq!((id_on(&cluster, 0), late != before), (before, is_a_jump), "{command}");
+
+            for saved in [cluster.saved(1), saved_while_cut_off] {
+                cluster.restart_from(1, &saved);
+                assert_eq!(id_on(&cluster, 1), late);
+            }
+            cluster.restart_from(2, &saved_in_step);
+            assert_eq!(id_on(&cluster, 2), before, "a replica that was down showed nothing");
+        }
+    }
+}
+
+fn faster_world() -> Request {
     let mut world = WorldSettings::default();
     world.formula.time_scale = TimeScale::new(12.0).unwrap();
-    world
+    cluster_settings(&WORLDS, world)
 }
 
 #[test]
@@ -250,19 +212,55 @@ fn a_change_of_formula_on_one_replica_drops_the_override_for_all() {
     let mut cluster = Cluster::new();
     cluster.command(0, "a", set(9, 0));
     cluster.settle();
-    cluster.configure(1, faster_world());
+    cluster.apply(1, &faster_world());
     cluster.settle();
-    assert!(cluster.replicas.iter().all(|replica| replica.worlds.states.is_empty()));
+    assert!(cluster.replicas.iter().all(|replica| replica.worlds["a"].state.is_none()));
 }
 
 #[test]
 fn a_replica_that_always_had_other_settings_drops_nothing() {
     let mut cluster = Cluster::new();
-    cluster.configure(1, faster_world());
-    let stored = cluster.command(0, "a", set(9, 0));
+    cluster.apply(1, &faster_world());
+    let stored = cluster.command(0, "a", set(9, 0)).unwrap();
     cluster.settle();
-    cluster.configure(1, faster_world());
+    cluster.apply(1, &faster_world());
     cluster.settle();
-    assert_eq!(cluster.bucket.worlds, stored);
-    assert!(cluster.replicas[1].to_saved(cluster.wall(1)).worlds.states.is_empty());
+    assert_eq!(cluster.bucket.worlds["a"], stored);
+    assert!(cluster.saved(1).worlds.is_empty());
+}
+
+#[test]
+fn what_a_daemon_did_alone_fills_only_an_empty_bucket() {
+    let mut alone = Cluster::new();
+    alone.command(0, "a", Command::Pause);
+    let saved = SavedState { cluster: None, ..alone.saved(0) };
+    for is_empty in [true, false] {
+        let mut cluster = Cluster::new();
+        if !is_empty {
+            cluster.command(1, "b", Command::Pause);
+        }
+        cluster.restart_from(0, &saved);
+        cluster.settle();
+        assert_eq!(cluster.replicas.map(|replica| replica.worlds.contains_key("a")), [is_empty; REPLICAS]);
+    }
+}
+
+#[test]
+fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
+    let mut cluster = Cluster::new();
+    cluster.command(0, "a", Command::Pause);
+    cluster.apply(0, &cluster_settings(&["b"], WorldSettings::default()));
+    for (days, request, has_state) in [
+        (40, Request::KeepRemovedWorlds, true),
+        (29, Request::ExpireRemovedWorlds, true),
+        (2, Request::ExpireRemovedWorlds, false),
+    ] {
+        for _ in 0..days {
+            cluster.now = cluster.now + Span::DAY;
+            cluster.apply(0, &request);
+            cluster.settle();
+        }
+        assert_eq!(cluster.bucket.worlds["a"].state.is_some(), has_state);
+    }
+    assert_eq!(Vec::from_iter(spent_records(&cluster.replicas[0], &cluster.bucket.worlds)), ["a"]);
 }

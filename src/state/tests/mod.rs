@@ -1,7 +1,11 @@
 //! The state's rules, on simulated time.
 
 mod commands;
+mod first_release;
+mod formats;
 mod merging;
+mod restarts;
+mod simulation;
 
 use std::sync::Arc;
 

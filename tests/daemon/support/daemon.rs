@@ -19,6 +19,8 @@ pub struct Folder {
     pub environment: Vec<(String, String)>,
     /// A shell command to run before the daemon, such as `ulimit`.
     pub prelude: &'static str,
+    /// A command that runs the binary, such as `strace`.
+    pub wrapper: &'static str,
 }
 
 impl Folder {
@@ -29,6 +31,7 @@ impl Folder {
             binary: BINARY.into(),
             environment: Vec::new(),
             prelude: ":",
+            wrapper: "",
         };
         folder.write("shichen.toml", config);
         fs::create_dir(folder.path("locales")).unwrap();
@@ -68,6 +71,14 @@ impl Folder {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
+    /// The daemon must not be running, and no game time in the file may pass 64 bits.
+    pub fn edit_state(&self, edit: impl FnOnce(&mut serde_json::Value)) {
+        let mut file: serde_json::Value =
+            serde_json::from_slice(&fs::read(self.path("state/state.json")).unwrap()).unwrap();
+        edit(&mut file["state"]);
+        self.write("state/state.json", file.to_string());
+    }
+
     /// Makes the next save wait until the returned pipe is read, as a write to a dead disk would. Then it fails.
     pub fn block_saving(&self) -> PathBuf {
         let pipe = self.path("state/state.json.new");
@@ -79,7 +90,7 @@ impl Folder {
         let mut command = Command::new("/bin/sh");
         command
             .arg("-c")
-            .arg(format!("{} && exec \"$0\" \"$@\"", self.prelude))
+            .arg(format!("{} && exec {} \"$0\" \"$@\"", self.prelude, self.wrapper))
             .arg(&self.binary)
             .args(arguments.split_whitespace());
         command.current_dir(self.dir.path()).env_clear().envs(self.environment.clone());

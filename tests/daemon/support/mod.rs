@@ -6,6 +6,7 @@ mod delay;
 mod faketime;
 pub mod http1;
 pub mod nats;
+pub mod nats_credentials;
 mod process;
 mod vectors;
 

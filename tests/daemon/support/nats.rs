@@ -54,6 +54,31 @@ impl Nats {
         }
     }
 
+    pub async fn lose_all_data(&mut self) {
+        self.stop();
+        for node in 0..self.ports.len() {
+            std::fs::remove_dir_all(self.folder.path(&format!("store{node}"))).unwrap();
+        }
+        self.restart().await;
+    }
+
+    /// A client of the test's own.
+    pub async fn jetstream(&self) -> async_nats::jetstream::Context {
+        let client = async_nats::connect(format!("{}:{}", self.folder.host, self.ports[0])).await.unwrap();
+        async_nats::jetstream::new(client)
+    }
+
+    /// The value of one of the bucket's keys.
+    pub async fn read(&self, key: &str) -> Option<String> {
+        let stream = self.jetstream().await.get_stream("KV_shichen").await.unwrap();
+        let message = stream.get_last_raw_message_by_subject(&format!("$KV.shichen.{key}")).await.ok()?;
+        Some(String::from_utf8_lossy(&message.payload).into_owned())
+    }
+
+    pub async fn write(&self, key: &str, value: &'static str) {
+        self.jetstream().await.publish(format!("$KV.shichen.{key}"), value.into()).await.unwrap().await.unwrap();
+    }
+
     /// The daemon's setting.
     pub fn urls(&self) -> String {
         format!(

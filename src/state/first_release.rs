@@ -1,0 +1,77 @@
+//! Working beside replicas of the first release, which keep all worlds under one key and one serial.
+//!
+//! A revision of that key may be out of date in any world that it did not change. So only what differs from the
+//! revision before is taken from it. In turn, the key is kept a copy of the worlds' own keys while such a replica runs.
+
+use std::collections::BTreeMap;
+
+use super::records::{WorldRecord, Worlds};
+use crate::clock::WorldState;
+
+/// One revision of the first release's key.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AllWorlds {
+    pub serial: u64,
+    pub states: BTreeMap<String, WorldState>,
+    /// All that this and the earlier revisions changed is under the worlds' own keys too.
+    pub is_copy: bool,
+}
+
+impl AllWorlds {
+    /// A record for each world whose state differs from that in `earlier`.
+    pub(super) fn changes_since(&self, earlier: &Self) -> Worlds {
+        let serial = self.serial.max(WorldRecord::FOREIGN + 1);
+        let names = self.states.keys().chain(earlier.states.keys());
+        let changed = names.filter(|&name| self.states.get(name) != earlier.states.get(name));
+        changed.map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).copied() })).collect()
+    }
+}
+
+/// What the revisions of that key have shown so far.
+#[derive(Debug, Default)]
+pub struct FirstReleaseKey {
+    latest: Option<AllWorlds>,
+    /// The changes since the last copy.
+    pub imported: Worlds,
+}
+
+impl FirstReleaseKey {
+    /// Revisions must come in order. `None` is one that is deleted or damaged.
+    pub fn observe(&mut self, revision: Option<AllWorlds>) {
+        let earlier = self.latest.take().unwrap_or_default();
+        match &revision {
+            Some(copy) if copy.is_copy => self.imported.clear(),
+            Some(written) => self.imported.extend(written.changes_since(&earlier)),
+            None => {}
+        }
+        self.latest = revision;
+    }
+
+    /// What should replace the latest revision, once all of `worlds` are under their own keys.
+    pub fn replacement(&self, worlds: &Worlds, is_in_use: bool) -> Option<AllWorlds> {
+        let copy = is_in_use.then(|| self.successor(worlds));
+        let latest = self.latest.as_ref();
+        match copy {
+            Some(copy) if latest.map_or(!copy.states.is_empty(), |latest| latest.states != copy.states) => Some(copy),
+            Some(_) => None,
+            // Marked as a copy, it is not imported again at each start.
+            None => latest.filter(|latest| !latest.is_copy).map(|latest| AllWorlds { is_copy: true, ..latest.clone() }),
+        }
+    }
+
+    /// The revision that carries a command. That key then puts the commands of both releases in one order.
+    pub fn with_command(&self, worlds: &Worlds, name: &str, record: WorldRecord) -> AllWorlds {
+        let mut worlds = worlds.clone();
+        worlds.insert(name.to_owned(), record);
+        AllWorlds { is_copy: false, ..self.successor(&worlds) }
+    }
+
+    fn successor(&self, worlds: &Worlds) -> AllWorlds {
+        let next_serial = self.latest.as_ref().map_or(0, |latest| latest.serial.saturating_add(1));
+        AllWorlds {
+            serial: worlds.values().map(|record| record.serial).fold(next_serial, u64::max),
+            states: worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state?))).collect(),
+            is_copy: true,
+        }
+    }
+}

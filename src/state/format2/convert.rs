@@ -1,0 +1,74 @@
+//! Between format 2 and today's types.
+
+use std::collections::BTreeMap;
+
+use super::schema;
+use crate::clock::Boot;
+use crate::state::format1::{OutOfRange, each_world, unix_time};
+use crate::state::notice::{Notice, Sender, SettingsDigest};
+use crate::state::records::{OwnJump, SavedState, WorldRecord};
+
+impl From<&SavedState> for schema::File {
+    fn from(saved: &SavedState) -> Self {
+        Self {
+            cluster: saved.cluster.clone(),
+            is_cut_off: saved.is_cut_off,
+            saved_at: saved.saved_at.map(|time| time.0),
+            boot: saved.boot.map(|boot| schema::Boot { id: boot.id, wall_time: boot.wall_time.0 }),
+            sync: (&saved.sync).into(),
+            worlds: write_each(&saved.worlds, |record| record.into()),
+            own_jumps: write_each(&saved.own_jumps, |&OwnJump { shared_id, id }| schema::OwnJump { shared_id, id }),
+            removed_at: write_each(&saved.removed_at, |time| time.0),
+        }
+    }
+}
+
+impl TryFrom<schema::File> for SavedState {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::File) -> Result<Self, OutOfRange> {
+        let boot = |boot: schema::Boot| Ok(Boot { id: boot.id, wall_time: unix_time(boot.wall_time)? });
+        Ok(Self {
+            cluster: stored.cluster,
+            is_cut_off: stored.is_cut_off,
+            saved_at: stored.saved_at.map(unix_time).transpose()?,
+            boot: stored.boot.map(boot).transpose()?,
+            sync: stored.sync.try_into()?,
+            worlds: each_world(stored.worlds, WorldRecord::try_from)?,
+            own_jumps: each_world(stored.own_jumps, |schema::OwnJump { shared_id, id }| Ok(OwnJump { shared_id, id }))?,
+            removed_at: each_world(stored.removed_at, unix_time)?,
+        })
+    }
+}
+
+impl From<&WorldRecord> for schema::World {
+    fn from(record: &WorldRecord) -> Self {
+        Self { serial: record.serial, state: record.state.as_ref().map(Into::into) }
+    }
+}
+
+impl TryFrom<schema::World> for WorldRecord {
+    type Error = OutOfRange;
+
+    fn try_from(stored: schema::World) -> Result<Self, OutOfRange> {
+        Ok(Self { serial: stored.serial, state: stored.state.map(TryInto::try_into).transpose()? })
+    }
+}
+
+impl From<&Notice> for schema::Notice {
+    fn from(Notice { replica, wrote, settings, .. }: &Notice) -> Self {
+        let world_digests = settings.by_world.clone();
+        Self { replica: *replica, wrote: *wrote, settings_digest: settings.of_all, world_digests }
+    }
+}
+
+impl From<schema::Notice> for Notice {
+    fn from(stored: schema::Notice) -> Self {
+        let settings = SettingsDigest { of_all: stored.settings_digest, by_world: stored.world_digests };
+        Self { replica: stored.replica, wrote: stored.wrote, settings, sender: Sender::Later }
+    }
+}
+
+fn write_each<T, S>(by_world: &BTreeMap<String, T>, write: fn(&T) -> S) -> BTreeMap<String, S> {
+    by_world.iter().map(|(name, value)| (name.clone(), write(value))).collect()
+}

@@ -1,0 +1,84 @@
+//! Keeping time from going back, or from replaying what it has shown, without a new jump id.
+
+use std::sync::Arc;
+
+use super::model::State;
+use super::records::OwnJump;
+use crate::clock::{GameTime, Monotonic, Override, Span, UnixTime, World, WorldState, mix};
+
+/// Late news of a command may move time by this much real time under the same jump id.
+const MAX_SETTLING: Span = Span::SECOND;
+
+impl State {
+    /// The id that this replica shows for a world, which is that of all replicas unless it took a command late.
+    pub fn jump_id(&self, name: &str, world: &World) -> u64 {
+        let shared_id = world.jump_id();
+        self.own_jumps.get(name).filter(|own| own.shared_id == shared_id).map_or(shared_id, |own| own.id)
+    }
+
+    /// Gives a new jump id to each world that moves too far, if this state replaces `shown` at `now`.
+    /// Returns whether any id is new.
+    pub fn mark_late_changes(&mut self, shown: &Self, now: Monotonic) -> bool {
+        if self.is_starting() || Arc::ptr_eq(&self.worlds, &shown.worlds) {
+            return false;
+        }
+        // News of a step comes just before that of the worlds. A pause from before the step brings back the earlier id.
+        let shown_before_step = shown.timebase_before_step.map(|timebase| Self { timebase, ..shown.clone() });
+        let mut has_marked = false;
+        let changed = self.worlds.iter().filter(|&(name, record)| shown.worlds.get(name) != Some(record));
+        for (name, record) in changed {
+            let Ok(after) = self.world(name) else { continue };
+            let under_same_id = [shown].into_iter().chain(&shown_before_step).find_map(|state| {
+                let before = state.world(name).ok()?;
+                (before.jump_id() == after.jump_id()).then_some((state, before))
+            });
+            let Some((earlier, before)) = under_same_id else {
+                Arc::make_mut(&mut self.own_jumps).remove(name);
+                continue;
+            };
+            let old = Position::of(&before, earlier.timebase.time_at(now));
+            let new = Position::of(&after, self.timebase.time_at(now));
+            if new.now < old.a_while_ago || old.now < new.a_while_ago {
+                let id = mix(&[earlier.jump_id(name, &before).into(), record.serial.into()]);
+                let jump = OwnJump { shared_id: after.jump_id(), id };
+                has_marked |= Arc::make_mut(&mut self.own_jumps).insert(name.clone(), jump) != Some(jump);
+            }
+        }
+        has_marked
+    }
+
+    pub(super) fn note_any_step(&mut self, before: &Self) {
+        if self.has_stepped_since(before) {
+            self.timebase_before_step = Some(before.timebase);
+        }
+    }
+
+    /// A step or a change of bias may take local time back into a transition. One that had finished must not replay.
+    pub(super) fn drop_finished_transitions(&mut self, before: &Self, now: Monotonic) {
+        if !self.has_stepped_since(before) {
+            return;
+        }
+        let time = before.timebase.time_at(now);
+        for (name, record) in Arc::make_mut(&mut self.worlds) {
+            let (Ok(world), Some(state)) = (before.world(name), record.state) else { continue };
+            let Some(overridden) = world.overridden() else { continue };
+            // A paused world needs no change, since any step completes its transition.
+            if !overridden.paused && overridden.transition.is_some() && world.transition_end(time).is_none() {
+                let overridden = Some(Override { transition: None, ..overridden });
+                record.amend(Some(WorldState { overridden, ..state }));
+            }
+        }
+    }
+}
+
+struct Position {
+    now: GameTime,
+    a_while_ago: GameTime,
+}
+
+impl Position {
+    fn of(world: &World, now: UnixTime) -> Self {
+        let timeline = world.timeline();
+        Self { now: timeline.game_at(now), a_while_ago: timeline.game_at(now - MAX_SETTLING) }
+    }
+}

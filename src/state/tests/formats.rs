@@ -1,0 +1,48 @@
+//! Stored records.
+
+use crate::state::{AllWorlds, SavedState, Stored, SyncRecord};
+
+const FORMAT_1: &str = include_str!("../../../tests/state/format-1.json");
+const FORMAT_2: &str = include_str!("../../../tests/state/format-2.json");
+
+fn json(bytes: impl AsRef<[u8]>) -> String {
+    String::from_utf8_lossy(bytes.as_ref()).split_whitespace().collect()
+}
+
+#[test]
+fn format_2_is_written_back_whole() {
+    let state = SavedState::decode(FORMAT_2.as_bytes()).unwrap();
+    assert_eq!(json(state.encode().unwrap()), json(FORMAT_2));
+}
+
+#[test]
+fn format_1_loses_nothing_on_its_way_through_format_2() {
+    let migrated = SavedState::decode(FORMAT_1.as_bytes()).unwrap();
+    let state = SavedState::decode(&migrated.encode().unwrap()).unwrap();
+    let worlds = AllWorlds {
+        serial: state.worlds["default"].serial,
+        states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.unwrap())).collect(),
+        is_copy: false,
+    };
+    for key in [SyncRecord::encode(&state.sync), worlds.encode()] {
+        let key = json(key.unwrap());
+        let content = key.strip_prefix(r#"{"format":1,"state":"#).unwrap().strip_suffix('}').unwrap();
+        assert!(json(FORMAT_1).contains(content), "{content}");
+    }
+}
+
+#[test]
+fn a_number_that_could_overflow_the_arithmetic_is_refused_by_name() {
+    for sample in [FORMAT_1, FORMAT_2] {
+        for (number, replacement, name) in [
+            ("1700031600023957098", "100000000000000000000", "a time"),
+            ("10200204900000000000", "-10000000000000000000000000", "a game time"),
+            ("120000000000,", "100000000000000000000,", "a duration"),
+            ("70970716730531", "0", "a time scale"),
+            ("-330", "-331", "a bias"),
+        ] {
+            let refusal = SavedState::decode(sample.replace(number, replacement).as_bytes()).unwrap_err();
+            assert_eq!(refusal.to_string(), format!("it is damaged: {name} is out of range"));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Three replicas and a bucket, on simulated time.
+
+use std::sync::Arc;
+
+use super::{MIDNIGHT, settings};
+use crate::clock::{ClockSample, GameTime, Monotonic, Outcome, Report, Span, UnixTime, WorldSettings};
+use crate::state::*;
+
+pub const WORLDS: [&str; 2] = ["a", "b"];
+pub const REPLICAS: usize = 3;
+/// Each replica's wall clock is wrong in a way of its own.
+const WALL_ERRORS: [Span; REPLICAS] = [Span::ZERO, Span::seconds(30), Span::seconds(-3_600)];
+const NAME: &str = "cluster";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bucket {
+    sync: Option<SyncRecord>,
+    pub worlds: Worlds,
+}
+
+pub struct Cluster {
+    pub replicas: [State; REPLICAS],
+    is_cut_off: [bool; REPLICAS],
+    pub bucket: Bucket,
+    pub now: Monotonic,
+}
+
+impl Cluster {
+    /// It begins with one report that all replicas have.
+    pub fn new() -> Self {
+        let start = |replica| started(SavedState::default(), replica as u64, wall_clock(replica, Monotonic(0)));
+        let replicas = std::array::from_fn(start);
+        let mut cluster =
+            Self { replicas, is_cut_off: [false; REPLICAS], bucket: Bucket::default(), now: Monotonic(0) };
+        cluster.report(0, Span::HOUR);
+        cluster.settle();
+        cluster
+    }
+
+    pub fn wall(&self, replica: usize) -> ClockSample {
+        wall_clock(replica, self.now)
+    }
+
+    pub fn apply(&mut self, replica: usize, request: &Request) -> Option<Outcome> {
+        let applied = apply(&self.replicas[replica], request, self.wall(replica)).unwrap();
+        self.replicas[replica] = applied.state;
+        applied.outcome
+    }
+
+    fn read_bucket(&self) -> Exchange {
+        let nats_clock =
+            ClockSample { at: self.now, time: UnixTime::from_seconds(1_800_000_000) + (self.now - Monotonic(0)) };
+        Exchange { stored: self.bucket.sync, nats_clock, nats_clock_stepped: false, is_serving: true }
+    }
+
+    /// As the replicator does it: merge, store what is newer, and read that back.
+    pub fn exchange(&mut self, replica: usize) {
+        let is_connected = !self.is_cut_off[replica];
+        for _ in (0..2).filter(|_| is_connected) {
+            let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
+            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, &Worlds::new(), self.wall(replica));
+            self.bucket.sync = sync.replacement.or(self.bucket.sync);
+            self.bucket.worlds.extend(worlds.replacement.unwrap_or_default());
+            self.replicas[replica] = worlds.state;
+        }
+        self.apply(replica, &Request::Link { is_connected });
+    }
+
+    pub fn set_cut_off(&mut self, replica: usize, is_cut_off: bool) {
+        self.is_cut_off[replica] = is_cut_off;
+        self.exchange(replica);
+    }
+
+    /// Ends all cuts. The first round brings the newest state to the bucket, and the second brings it to all. A
+    /// replica that was too far off to slew takes a step in the second, which two more rounds share.
+    pub fn settle(&mut self) {
+        self.is_cut_off = [false; REPLICAS];
+        for _ in 0..4 {
+            (0..REPLICAS).for_each(|replica| self.exchange(replica));
+        }
+    }
+
+    pub fn report(&mut self, replica: usize, lead: Span) -> Option<Outcome> {
+        let report = Report::new(self.replicas[replica].timebase.time_at(self.now) + lead, None).unwrap();
+        self.apply(replica, &Request::Report(report))
+    }
+
+    /// Returns what was stored, or `None` if the command was refused.
+    pub fn command(&mut self, replica: usize, world: &str, command: Command) -> Option<WorldRecord> {
+        if self.is_cut_off[replica] {
+            return None;
+        }
+        self.exchange(replica);
+        let request = Request::Command { world: world.into(), command };
+        let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).unwrap();
+        let Proposal::World(name, record) = proposal else { return None };
+        self.bucket.worlds.insert(name, record);
+        self.exchange(replica);
+        Some(record)
+    }
+
+    /// It comes back with `saved`, and tries an exchange before it serves.
+    pub fn restart_from(&mut self, replica: usize, saved: &SavedState) {
+        let saved = SavedState::decode(&saved.encode().unwrap()).unwrap();
+        self.replicas[replica] = started(saved, self.now.0 as u64, self.wall(replica));
+        self.exchange(replica);
+    }
+
+    pub fn saved(&self, replica: usize) -> SavedState {
+        self.replicas[replica].to_saved(self.wall(replica), None)
+    }
+
+    /// The server time that a replica is slewing to, less the monotonic clock.
+    pub fn estimate(&self, replica: usize) -> UnixTime {
+        let wall = self.wall(replica);
+        wall.time + self.replicas[replica].timebase.host_offset(wall) - (self.now - Monotonic(0))
+    }
+
+    /// A world's jump id on this replica, and the game time that it gives for `ago` before now.
+    pub fn shown(&self, replica: usize, name: &str, ago: Span) -> (u64, GameTime) {
+        let state = &self.replicas[replica];
+        let world = state.world(name).unwrap();
+        (state.jump_id(name, &world), world.timeline().game_at(state.timebase.time_at(self.now) - ago))
+    }
+}
+
+pub fn cluster_settings(worlds: &[&str], world: WorldSettings) -> Request {
+    let settings = Settings { cluster: Some(NAME.to_owned()), ..Settings::clone(&settings(worlds, world)) };
+    Request::Configure(Arc::new(settings))
+}
+
+fn wall_clock(replica: usize, at: Monotonic) -> ClockSample {
+    ClockSample { at, time: MIDNIGHT + WALL_ERRORS[replica] + (at - Monotonic(0)) }
+}
+
+fn started(saved: SavedState, replica_id: u64, wall: ClockSample) -> State {
+    let state = State::restore(saved, Some(NAME), replica_id, wall, None);
+    apply(&state, &cluster_settings(&WORLDS, WorldSettings::default()), wall).unwrap().state
+}
