@@ -13,7 +13,8 @@ use super::{output, systemd};
 use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{Daemon, Setup};
-use crate::text::printable;
+
+const MAX_WORLDS_LOGGED: usize = 20;
 
 pub fn run(ServeArgs { config, log_format }: ServeArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
@@ -43,7 +44,7 @@ async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> 
     let daemon = Daemon::start(sources, setup, log.dropped_lines.clone()).await?;
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
-    info!(%public, %admin, descriptor_limit, "shichen {} is listening", env!("CARGO_PKG_VERSION"));
+    info!(%public, %admin, descriptor_limit, version = env!("CARGO_PKG_VERSION"), "shichen is listening");
     systemd::notify_ready(daemon.clone());
 
     let reload_on_hangup = async {
@@ -81,17 +82,19 @@ fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
     let setup = &moment.snapshot.setup;
     let findings = setup.findings();
     for error in &findings.errors {
-        warn!("left out: {error}");
+        warn!(%error, "a file is left out");
     }
     for warning in &findings.warnings {
-        warn!("{warning}");
+        warn!(%warning, "a file needs attention");
     }
-    for (tag, origin) in setup.catalog.origins() {
-        info!("locale {tag} from {}", printable(origin));
+    for (tag, source) in setup.catalog.origins() {
+        info!(%tag, source, "serving a locale");
     }
-    for (name, _) in setup.config.worlds_in_order() {
-        let clock = moment.clock(name)?;
-        info!("world {name}: {}", printable(&output::describe_clock(&clock)));
+    for (world, _) in setup.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
+        info!(world, clock = output::describe_clock(&moment.clock(world)?), "serving a world");
+    }
+    if let Some(count) = setup.config.worlds.len().checked_sub(MAX_WORLDS_LOGGED).filter(|&count| count > 0) {
+        info!(count, "serving more worlds");
     }
     Ok(())
 }

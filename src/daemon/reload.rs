@@ -74,7 +74,7 @@ impl Reloader {
         }
         let findings = self.view.setup().findings();
         for why in &findings.errors {
-            error!("the last good version stays: {why}");
+            error!(error = %why, "the last good version stays");
         }
         self.metrics.count_reload(findings.errors.is_empty());
         Ok(ReloadResponse { changed, errors: findings.errors, warnings: findings.warnings })
@@ -146,11 +146,11 @@ impl Reloader {
         self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(setup))))??;
 
         for what in &changes {
-            info!("reloaded: {what}");
+            info!(%what, "reloaded");
         }
         let known_warnings: HashSet<String> = running.findings().warnings.into_iter().collect();
         for warning in warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
-            warn!("{warning}");
+            warn!(%warning, "a file needs attention");
         }
         Ok(changes)
     }

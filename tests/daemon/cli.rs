@@ -126,3 +126,16 @@ async fn a_locales_control_characters_never_reach_the_terminal() {
 async fn completions_know_the_commands() {
     assert!(shichen("completions bash").await.ok().contains("forecast"));
 }
+
+#[tokio::test]
+async fn the_log_has_values_as_fields() {
+    let daemon = Daemon::start("").await;
+    daemon.cli("report --time 1700006400 --bias -420").await.ok();
+    daemon.cli("pause --world \u{1b}[2J").await.fails_with("no world");
+    let line = async |text| serde_json::from_str::<serde_json::Value>(&daemon.process.says(text).await).unwrap();
+    assert!(line("server time stepped").await["seconds"].as_f64().unwrap() < -1e7);
+    assert_eq!(line("bias changed").await["minutes"], -420);
+    let refused = line("command refused").await;
+    assert_eq!([&refused["command"], &refused["world"]], ["pause", "\u{1b}[2J"]);
+    assert!(refused["error"].as_str().unwrap().starts_with("no world is named"));
+}

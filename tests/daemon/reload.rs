@@ -200,5 +200,5 @@ async fn sighup_reloads_and_a_key_that_needs_a_restart_says_so() {
     daemon.folder.write("shichen.toml", "state.dir = 'elsewhere'\nclock.time_scale = 12");
     assert_eq!(daemon.reload().await.warnings, ["state.dir: the change needs a restart"]);
     assert_eq!(daemon.now("").await.time_scale, 12.0);
-    daemon.process.says("reloaded: config").await;
+    daemon.process.says(r#""what":"config""#).await;
 }

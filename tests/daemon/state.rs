@@ -53,7 +53,7 @@ async fn a_restart_keeps_the_offset_bias_and_ids() {
     daemon.process.kill();
     daemon.folder.write("shichen.toml", "clock.game_offset = '1h'");
     daemon.restart().await;
-    daemon.process.says("world default: its override is dropped").await;
+    assert!(daemon.process.says("its override is dropped").await.contains(r#""world":"default""#));
     let after = daemon.now("").await;
     assert!(after.time_scale == 6.0 && after.jump_id != before.jump_id);
 }

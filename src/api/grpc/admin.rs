@@ -74,7 +74,7 @@ impl AdminService for AdminApi {
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Result<Response<ReloadResponse>, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
-        info!(caller, "command: reload");
+        info!(caller, command = "reload", "command: reload");
         Ok(self.0.reload().await?.into())
     }
 

@@ -141,9 +141,7 @@ impl Writer {
             }
         }
         for world in &applied.dropped_overrides {
-            warn!(
-                "world {world}: its override is dropped, because the config changes its scale, bias, offset or frozen_at"
-            );
+            warn!(world, "its override is dropped, because the config changes its scale, bias, offset or frozen_at");
         }
         let receipt = Receipt {
             outcome: applied.outcome,
@@ -169,10 +167,11 @@ impl Writer {
         let before = self.state.timebase;
         let after = state.timebase;
         if after.step_id() != before.step_id() {
-            info!("server time stepped by {}", after.time_at(now) - before.time_at(now));
+            let step = after.time_at(now) - before.time_at(now);
+            info!(seconds = step.ratio_to(Span::SECOND), "server time stepped");
         }
         if after.bias() != before.bias() {
-            info!("the reported bias is now {} minutes", after.bias().minutes());
+            info!(minutes = after.bias().minutes(), "the reported bias changed");
         }
         self.state = state;
         self.publish();
@@ -191,7 +190,7 @@ impl Writer {
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));
         self.last_save = wall.at;
-        written.inspect_err(|why| warn!("the state cannot be saved: {why}"))
+        written.inspect_err(|why| warn!(error = why, "the state cannot be saved"))
     }
 }
 

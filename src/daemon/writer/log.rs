@@ -56,15 +56,16 @@ impl RequestLog {
             _ => return,
         };
         self.metrics.count_command(refusal.is_none());
+        // The command is in the message too, where the first release had it and people search for it.
         match refusal {
-            None => info!(caller, world, "command: {command}"),
-            Some(refusal) => warn!(caller, world, "command refused: {command}: {refusal}"),
+            None => info!(caller, world, command, "command: {command}"),
+            Some(refusal) => warn!(caller, world, command, error = refusal.to_string(), "command refused: {command}"),
         }
     }
 
     pub fn record_refused_report(&self, caller: &str, reason: impl Display) {
         self.metrics.count_report(None);
-        warn!(caller, "report refused: {reason}");
+        warn!(caller, error = reason.to_string(), "report refused");
     }
 
     fn record_report(&self, caller: &str, force: bool, receipt: &Receipt) {

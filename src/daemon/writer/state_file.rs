@@ -25,7 +25,7 @@ impl StateFile {
         let lock = lock_dir(&dir)?;
         let file = Self { dir, _lock: lock };
         let state = file.read().with_context(|| format!("cannot read {}", file.path().display()))?;
-        info!("state is kept in {}", file.path().display());
+        info!(path = file.path().display().to_string(), "the state file is open");
         Ok((file, state))
     }
 
@@ -49,10 +49,10 @@ impl StateFile {
         match SavedState::decode(&bytes) {
             Err(damage @ (Unreadable::Malformed(_) | Unreadable::OutOfRange(_))) => {
                 let aside = self.set_aside()?;
-                let why = crate::text::printable(&damage.to_string());
                 error!(
-                    "STARTING WITH NO OFFSET OR OVERRIDES: the state file is set aside as {}; {why}",
-                    aside.display()
+                    path = aside.display().to_string(),
+                    error = damage.to_string(),
+                    "STARTING WITH NO OFFSET OR OVERRIDES: the state file is set aside"
                 );
                 Ok(SavedState::default())
             }
