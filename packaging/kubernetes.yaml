@@ -44,7 +44,8 @@ spec:
           ports:
             - { name: public, containerPort: 7604 }
             - { name: admin, containerPort: 7605 }
-          # On the admin port, which answers even when subscribers have used up the descriptors.
+          # On the admin port, which answers even when subscribers have used up the descriptors. The daemon
+          # answers probes without TLS even if the port has it.
           livenessProbe:
             grpc: { port: 7605, service: liveness }
             timeoutSeconds: 3

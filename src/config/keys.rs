@@ -57,7 +57,7 @@ impl<'a> Keys<'a> {
             }
             match raw.layer {
                 Layer::File => Ok(folder.join(path)),
-                Layer::Environment => Ok(path.into()),
+                Layer::Environment | Layer::EnvironmentDefaults => Ok(path.into()),
             }
         })
     }

@@ -11,6 +11,8 @@ use crate::findings::Findings;
 
 /// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
 pub const PREFIX: &str = "SHICHEN__";
+/// For an image or a package, whose settings must give way to the user's file.
+const DEFAULTS_PREFIX: &str = "SHICHEN_DEFAULT__";
 /// Each key repeats its table's name. No table of ours has one this long, so such a table is one unknown key.
 const MAX_TABLE_NAME_BYTES: usize = 512;
 
@@ -22,6 +24,7 @@ pub struct Sources {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
+    EnvironmentDefaults,
     File,
     Environment,
 }
@@ -56,6 +59,7 @@ impl Sources {
     /// Names the file or variable that gives `key`, for an error message.
     pub(super) fn locate(&self, key: &str, layer: Layer) -> String {
         match layer {
+            Layer::EnvironmentDefaults => format!("{}: {key}", variable_name(key).replacen(PREFIX, DEFAULTS_PREFIX, 1)),
             Layer::File => format!("{}: {key}", self.file_name()),
             Layer::Environment => format!("{}: {key}", variable_name(key)),
         }
@@ -70,14 +74,21 @@ impl Sources {
             Err(why) => findings.error(format_args!("{}: {why}", self.file_name())),
         }
 
-        let unquoted = self.environment.iter().map(|(name, value)| (name.clone(), unquote(value).to_owned())).collect();
-        let environment = Environment::with_prefix(PREFIX).prefix_separator("").separator("__");
-        let variables = findings.ok_or_record(environment.source(Some(unquoted)).collect());
-        for (key, value) in variables.unwrap_or_default() {
+        for (key, value) in self.variables(PREFIX, findings) {
             let key = restore_world_name_case(key, &keys);
             keys.insert(key, RawValue { value: value.kind, layer: Layer::Environment });
         }
+        for (key, value) in self.variables(DEFAULTS_PREFIX, findings) {
+            let key = restore_world_name_case(key, &keys);
+            keys.entry(key).or_insert(RawValue { value: value.kind, layer: Layer::EnvironmentDefaults });
+        }
         keys
+    }
+
+    fn variables(&self, prefix: &str, findings: &mut Findings) -> Map<String, Value> {
+        let unquoted = self.environment.iter().map(|(name, value)| (name.clone(), unquote(value).to_owned())).collect();
+        let environment = Environment::with_prefix(prefix).prefix_separator("").separator("__");
+        findings.ok_or_record(environment.source(Some(unquoted)).collect()).unwrap_or_default()
     }
 }
 

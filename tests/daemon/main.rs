@@ -18,6 +18,7 @@ mod ingest;
 mod limits;
 mod overload;
 mod oversized;
+mod packaging;
 mod plan;
 mod proxies;
 mod reload;
