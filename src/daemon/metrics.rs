@@ -142,6 +142,7 @@ impl Metrics {
     ) -> Result<String, fmt::Error> {
         let mut registry = Registry::with_prefix("shichen");
         self.register(&mut registry);
+        register_build(&mut registry);
         register_status(&mut registry, status, feeds);
         register_worlds(&mut registry, &status.worlds);
         register_certificates(&mut registry, secrets);
@@ -164,6 +165,11 @@ impl Metrics {
         dropped.inc_by(self.dropped_log_lines.as_ref().map_or(0, ErrorCounter::dropped_lines) as u64);
         registry.register("log_lines_dropped", "Lines of the log that standard error did not take in time", dropped);
     }
+}
+
+fn register_build(registry: &mut Registry) {
+    let version = gauges("version", [(env!("CARGO_PKG_VERSION"), 1.0)]);
+    registry.register("build_info", "1, with the daemon's version as a label", version);
 }
 
 fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: usize) {

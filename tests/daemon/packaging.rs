@@ -25,3 +25,29 @@ async fn the_images_address_gives_way_to_a_mounted_config() {
         assert!(folder.serve().await.public.starts_with(if is_configured { &of_config } else { &of_image }));
     }
 }
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn the_alerts_and_the_dashboard_use_only_series_that_exist() {
+    let nats = nats::Nats::start(1, "").await;
+    let folder = Folder::new(&(nats.urls() + "server.tls = { cert = 'cert.pem', key = 'key.pem' }"));
+    let (cert, key) = certificate("localhost");
+    folder.write("cert.pem", cert);
+    folder.write("key.pem", key);
+    let daemon = folder.serve().await;
+    daemon.report(MIDNIGHT, true).await.unwrap();
+    assert_eq!(
+        daemon.metric(concat!(r#"shichen_build_info{version=""#, env!("CARGO_PKG_VERSION"), r#""}"#)).await,
+        1.0
+    );
+
+    let metrics = http(&daemon.admin, "GET /metrics", "").await.1;
+    let exported: Vec<_> = metrics.lines().filter_map(|line| line.split(['{', ' ']).next()).collect();
+    let files = [
+        include_str!("../../packaging/monitoring/alerts.yaml"),
+        include_str!("../../packaging/monitoring/dashboard.json"),
+    ];
+    let words = files.iter().flat_map(|file| file.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let missing: Vec<_> = words.filter(|word| word.starts_with("shichen_") && !exported.contains(word)).collect();
+    assert_eq!(missing, [""; 0]);
+}
