@@ -28,13 +28,19 @@ pub enum Scenario {
     Tree,
     /// The cost of a report with 20,000 distinct lists of locales, against that with one
     Reports,
+    /// How late boundaries are while 256 clients loop on a large read
+    Reads,
+    /// Loading a config of 10,000 worlds, and one of ten times that
+    Worlds,
+    /// Whether memory levels off under a mixed load. It runs only if it is named
+    Soak,
 }
 
 /// Measures shichen's fan-out beside its peers. Needs two cores, and nats-server, etcd and redis-server in PATH.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench fanout --")]
 pub struct Options {
-    /// What to run [default: all]
+    /// What to run [default: all but `soak`]
     scenarios: Vec<Scenario>,
     /// Leave out the servers that are not named here
     #[arg(long, value_delimiter = ',')]
@@ -45,6 +51,9 @@ pub struct Options {
     /// How long each measurement lasts, after its warm-up
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
     pub seconds: u32,
+    /// How long `soak` lasts
+    #[arg(long, default_value_t = 40, value_parser = value_parser!(u64).range(1..=1_440))]
+    pub minutes: u64,
     /// Connections, or followers. `growth` compares this with a tenth of it, and `command` uses a tenth
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(10..))]
     pub connections: u32,
@@ -73,7 +82,8 @@ pub struct Options {
 
 impl Options {
     pub fn scenarios(&self) -> impl Iterator<Item = Scenario> {
-        chosen(Scenario::value_variants(), &self.scenarios)
+        let is_wanted = |scenario: &Scenario| *scenario != Scenario::Soak || !self.scenarios.is_empty();
+        chosen(Scenario::value_variants(), &self.scenarios).filter(is_wanted)
     }
 
     pub fn servers_among(&self, candidates: &[Server]) -> impl Iterator<Item = Server> {

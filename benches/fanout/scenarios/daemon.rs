@@ -8,6 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::tempdir;
+use tonic::transport::Channel;
 
 use super::bench::Bench;
 use crate::process::Process;
@@ -57,4 +58,8 @@ pub fn http_get(address: SocketAddr, path: &str) -> Result<String> {
     let mut response = String::new();
     socket.read_to_string(&mut response)?;
     Ok(response)
+}
+
+pub async fn connect(address: SocketAddr) -> Result<Channel> {
+    Ok(Channel::from_shared(format!("http://{address}"))?.connect().await?)
 }

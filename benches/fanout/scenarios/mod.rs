@@ -5,10 +5,13 @@ mod command;
 mod daemon;
 mod followers;
 mod idle;
+mod reads;
 mod reconnect;
 mod reports;
+mod soak;
 mod steady;
 mod tree;
+mod worlds;
 
 use anyhow::Result;
 pub use bench::Bench;
@@ -36,6 +39,9 @@ impl Bench<'_> {
             Scenario::Idle => self.idle(),
             Scenario::Tree => self.tree(),
             Scenario::Reports => self.reports(),
+            Scenario::Reads => self.reads(),
+            Scenario::Worlds => self.worlds(),
+            Scenario::Soak => Ok((self.table("A soak".into(), [Shichen], |_| soak::run(self))?, Vec::new())),
         }
     }
 
@@ -138,6 +144,20 @@ impl Bench<'_> {
         let title = "A report, by the number of distinct lists of locales".into();
         let table = self.table(title, [1, reports::STREAMS], |&lists| reports::run(self, lists))?;
         let targets = vec![table.ratio_target(reports::STREAMS, 1, reports::CPU, 1.2)];
+        Ok((table, targets))
+    }
+
+    fn reads(&self) -> Result<Outcome> {
+        let title = "Boundaries, by the number of clients that loop on a large read".into();
+        let table = self.table(title, [0, reads::READERS], |&readers| reads::run(self, readers))?;
+        let targets = vec![table.target(reads::READERS, steady::P99, 50.0)];
+        Ok((table, targets))
+    }
+
+    fn worlds(&self) -> Result<Outcome> {
+        let [few, many] = [10_000, 100_000];
+        let table = self.table("A config, by its worlds".into(), [few, many], |&count| worlds::run(self, count))?;
+        let targets = vec![table.ratio_target(many, few, worlds::LOAD_PER_WORLD, 1.5)];
         Ok((table, targets))
     }
 }

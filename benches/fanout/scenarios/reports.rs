@@ -3,7 +3,6 @@
 //! Each locale names only a few branches, so that different lists give different labels and cannot share a feed.
 
 use std::fs;
-use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -13,10 +12,9 @@ use shichen::proto::ingest_service_client::IngestServiceClient;
 use shichen::proto::{ReportServerTimeRequest, WatchClockRequest, WatchClockResponse};
 use tempfile::tempdir;
 use tonic::Streaming;
-use tonic::transport::Channel;
 
 use super::bench::Bench;
-use super::daemon::Daemon;
+use super::daemon::{Daemon, connect};
 use crate::process::Meter;
 use crate::report::{Column, Figures};
 
@@ -87,8 +85,4 @@ async fn open_streams(daemon: &Daemon, lists: usize) -> Result<Vec<Streaming<Wat
         }
     }
     Ok(streams)
-}
-
-async fn connect(address: SocketAddr) -> Result<Channel> {
-    Ok(Channel::from_shared(format!("http://{address}"))?.connect().await?)
 }

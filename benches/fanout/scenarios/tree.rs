@@ -15,7 +15,7 @@ use crate::report::{Column, Figures};
 
 pub const LOAD_PER_FILE: Column = Column::best("load CPU µs per file", 0);
 pub const SAVE: Column = Column::worst("s until a save is live", 2);
-const LOAD: Column = Column::best("load CPU s", 2);
+pub const LOAD: Column = Column::best("load CPU s", 2);
 
 const MESSAGES_PER_FILE: usize = 30;
 const FOLDERS_PER_LANGUAGE: usize = 4;
