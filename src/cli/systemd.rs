@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::daemon::Daemon;
 
+#[cfg_attr(not(unix), expect(unused_variables))]
 pub fn notify_ready(daemon: Arc<Daemon>) {
     #[cfg(unix)]
     {
