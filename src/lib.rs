@@ -21,6 +21,8 @@ mod config;
 mod daemon;
 #[cfg(feature = "daemon")]
 mod findings;
+#[cfg(all(feature = "daemon", any(test, fuzzing)))]
+pub mod fuzzing;
 #[cfg(feature = "daemon")]
 mod locale;
 #[cfg(feature = "daemon")]

@@ -48,7 +48,7 @@ fn each_module_uses_only_the_layers_below_it() {
     for file in source_files(&source) {
         let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();
         let module = top.to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "main"].contains(&module) {
+        if ["fuzzing", "lib", "main"].contains(&module) {
             continue;
         }
         let layer = LAYERS.iter().position(|(name, _)| *name == module).unwrap();

@@ -2,6 +2,8 @@
 
 mod catalog;
 mod ftl;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod lint;
 mod messages;
 mod number;

@@ -1,0 +1,124 @@
+//! What the targets in `fuzz/` run: each of our own parsers, and what must hold of its result.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a fuzz target fails")]
+
+use std::hint::black_box;
+use std::sync::Arc;
+
+use crate::clock::{ClockSample, Monotonic, Report, Span, UnixTime, WorldSettings};
+use crate::config::{self, Config, Sources};
+use crate::findings::Findings;
+use crate::locale;
+use crate::state::{self, AllWorlds, Command, Notice, Request, SavedState, State, Stored, SyncRecord, WorldRecord};
+
+/// A quarter of a thread's usual stack, so that a guard which lets too much through is found early.
+const STACK_BYTES: usize = 512 << 10;
+const REPEATS: usize = 3_000;
+
+/// The game's string tables.
+pub fn stf(bytes: &[u8]) {
+    locale::fuzzing::stf(&String::from_utf8_lossy(bytes));
+}
+
+/// The game's `SERVER_TIME` packet.
+pub fn packet(bytes: &[u8]) {
+    if let Ok(report) = Report::from_packet(bytes) {
+        assert_eq!(Report::new(report.time, report.bias.map(|bias| bias.minutes())), Ok(report));
+    }
+}
+
+/// The guard on Fluent's nesting, and all that reads a file after it.
+pub fn fluent(bytes: &[u8]) {
+    on_small_stack(|| locale::fuzzing::fluent(&with_repeats(bytes)));
+}
+
+/// The guard on TOML's nesting, and all that reads a config after it.
+pub fn toml(bytes: &[u8]) {
+    on_small_stack(|| _ = Config::parse(&Sources::default(), &with_repeats(bytes), &mut Findings::default()));
+}
+
+/// Durations, times, rates and time zones, as people spell them.
+pub fn spellings(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    if let Ok(time) = config::parse_time_of_day(&text) {
+        assert_eq!(config::parse_time_of_day(&time.to_string()), Ok(time));
+    }
+    if let Ok(span) = config::parse_span(&text) {
+        black_box((span.to_string(), span.to_duration(), crate::proto::Duration::from(span)));
+    }
+    if let Ok(time) = config::parse_time(&text) {
+        black_box(crate::proto::Timestamp::from(time));
+    }
+    black_box((config::parse_rate(&text).ok(), config::parse_bias_minutes(&text).ok()));
+}
+
+/// Stored records. One that is read must be written back whole, and must not overflow any arithmetic.
+pub fn state(bytes: &[u8]) {
+    assert_round_trip::<SyncRecord>(bytes);
+    assert_round_trip::<WorldRecord>(bytes);
+    assert_round_trip::<AllWorlds>(bytes);
+    black_box(Notice::decode(bytes).ok());
+    if let Some(saved) = assert_round_trip::<SavedState>(bytes) {
+        serve(saved);
+    }
+}
+
+fn assert_round_trip<T: Stored + PartialEq + std::fmt::Debug>(bytes: &[u8]) -> Option<T> {
+    let record = T::decode(bytes).ok()?;
+    assert_eq!(T::decode(&record.encode().unwrap()).unwrap(), record);
+    Some(record)
+}
+
+fn serve(saved: SavedState) {
+    let wall = ClockSample { at: Monotonic(0) + Span::HOUR, time: UnixTime::from_seconds(1_800_000_000) };
+    let formulas = saved.worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state?.formula)));
+    let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
+    let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
+    let report = Report::new(wall.time, Some(-480)).unwrap();
+    let commands = settings.worlds.keys().map(|name| Request::Command { world: name.clone(), command: Command::Pause });
+    let requests = [Request::Configure(settings.clone()), Request::ExpireRemovedWorlds, Request::Report(report)];
+
+    let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });
+    let mut state = State::restore(saved, None, 0, wall, boot);
+    for request in requests.into_iter().chain(commands) {
+        let Ok(applied) = state::apply(&state, &request, wall) else { continue };
+        state = applied.state;
+        for name in settings.worlds.keys() {
+            let world = state.world(name).unwrap();
+            let game = world.timeline().game_at(state.timebase.time_at(wall.at));
+            assert!((0.0..1.0).contains(&game.phase()));
+        }
+    }
+}
+
+/// The text between each pair of `~` is repeated, since nesting that overflows a stack is too long to come by chance.
+fn with_repeats(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    let repeat =
+        |(index, piece): (usize, &str)| piece.repeat(if index % 2 == 1 && piece.len() < 64 { REPEATS } else { 1 });
+    text.splitn(5, '~').enumerate().map(repeat).collect()
+}
+
+fn on_small_stack(work: impl FnOnce() + Send) {
+    // Without optimization, frames are several times as large.
+    let bytes = if cfg!(test) { 4 * STACK_BYTES } else { STACK_BYTES };
+    std::thread::scope(|scope| _ = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).unwrap());
+}
+
+#[test]
+fn each_target_passes_its_seeds() {
+    type Target = fn(&[u8]);
+    let targets: [(&str, Target); 6] = [
+        ("stf", stf),
+        ("packet", packet),
+        ("fluent", fluent),
+        ("toml", toml),
+        ("spellings", spellings),
+        ("state", state),
+    ];
+    for (name, target) in targets {
+        let seeds = std::fs::read_dir(format!("{}/fuzz/seeds/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let count = seeds.map(|seed| target(&std::fs::read(seed.unwrap().path()).unwrap())).count();
+        assert_ne!(count, 0, "{name}");
+    }
+}
