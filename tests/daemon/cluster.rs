@@ -1,4 +1,4 @@
-//! Replicas on real NATS servers. They need `nats-server` and `faketime`: `cargo test -- --ignored cluster::`.
+//! Replicas on real NATS servers. They need `nats-server` and `faketime`: `cargo test -- --ignored cluster`.
 
 use std::time::{Duration, Instant};
 
