@@ -21,7 +21,7 @@ use tonic::Status;
 use super::errors::Protocol;
 use super::peer::Peer;
 use super::requests::MAX_REQUEST_BYTES;
-use super::unread::{Account, UnreadBytes};
+use super::unread::{Counters, UnreadBytes};
 use crate::daemon::{Daemon, RejectReason};
 
 const PATHS: [&str; 10] = [
@@ -69,11 +69,11 @@ impl LargeReads {
         // Before a thread is taken, which a slow sender could otherwise keep.
         let request = receive_whole(request).await?;
         let thread = timeout_at(deadline, self.threads.clone().acquire_owned()).await.map_err(too_busy)?;
-        let account = Account { connection: peer.unread.clone(), port: self.unread.clone() };
-        account.check()?;
+        let counters = Counters { connection: peer.unread.clone(), port: self.unread.clone() };
+        counters.check()?;
         let reply = spawn_blocking(move || {
             let _thread = thread;
-            Handle::current().block_on(async { encode_whole(next.run(request).await, account).await })
+            Handle::current().block_on(async { encode_whole(next.run(request).await, counters).await })
         });
         reply.await.map_err(|error| Status::internal(error.to_string()))?
     }
@@ -101,7 +101,7 @@ async fn receive_whole(request: Request) -> Result<Request, Status> {
 }
 
 /// tonic encodes a reply only when its body is read.
-async fn encode_whole(response: Response, account: Account) -> Result<Response, Status> {
+async fn encode_whole(response: Response, counters: Counters) -> Result<Response, Status> {
     let (mut head, body) = response.into_parts();
     if body.is_end_stream() {
         return Ok(Response::from_parts(head, body));
@@ -111,7 +111,7 @@ async fn encode_whole(response: Response, account: Account) -> Result<Response, 
     }
     let collected = body.collect().await.map_err(|error| Status::internal(error.to_string()))?;
     let trailers = collected.trailers().cloned().map(Frame::trailers);
-    let mut rest = account.charge(&collected.to_bytes());
+    let mut rest = counters.count(&collected.to_bytes());
     let pieces = std::iter::from_fn(move || {
         let length = rest.len().min(PIECE_BYTES);
         (length > 0).then(|| Frame::data(rest.split_to(length)))

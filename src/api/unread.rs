@@ -9,18 +9,18 @@ use tonic::Status;
 const MAX_PER_CONNECTION_MIB: usize = 24;
 const MAX_PER_PORT_MIB: usize = 256;
 /// Past this on a port, only connections with nothing unread are served, so a few that never read starve no others.
-const SHORTAGE_MIB: usize = MAX_PER_PORT_MIB / 2;
+const MAX_PER_PORT_FOR_SLOW_READERS_MIB: usize = MAX_PER_PORT_MIB / 2;
 
 #[derive(Clone, Default)]
 pub struct UnreadBytes(Arc<AtomicUsize>);
 
 /// The counts that a reply adds to.
-pub struct Account {
+pub struct Counters {
     pub connection: UnreadBytes,
     pub port: UnreadBytes,
 }
 
-impl Account {
+impl Counters {
     /// A reply's size is not known until it is made, so one reply may pass a limit.
     pub fn check(&self) -> Result<(), Status> {
         let on_connection = self.connection.0.load(Relaxed);
@@ -29,8 +29,8 @@ impl Account {
             (MAX_PER_CONNECTION_MIB, "this connection")
         } else if on_port >= MAX_PER_PORT_MIB << 20 {
             (MAX_PER_PORT_MIB, "this port")
-        } else if on_port >= SHORTAGE_MIB << 20 && on_connection > 0 {
-            (SHORTAGE_MIB, "this port, and some are this connection's")
+        } else if on_port >= MAX_PER_PORT_FOR_SLOW_READERS_MIB << 20 && on_connection > 0 {
+            (MAX_PER_PORT_FOR_SLOW_READERS_MIB, "this port, and some are this connection's")
         } else {
             return Ok(());
         };
@@ -38,28 +38,28 @@ impl Account {
     }
 
     /// The same bytes, which count until the last slice of them is dropped.
-    pub fn charge(self, reply: &[u8]) -> Bytes {
+    pub fn count(self, reply: &[u8]) -> Bytes {
         self.connection.0.fetch_add(reply.len(), Relaxed);
         self.port.0.fetch_add(reply.len(), Relaxed);
         // A copy, because an encoder's buffer may be twice the size of what it holds.
-        Bytes::from_owner(Charged { reply: reply.into(), account: self })
+        Bytes::from_owner(CountedReply { reply: reply.into(), counters: self })
     }
 }
 
-struct Charged {
+struct CountedReply {
     reply: Box<[u8]>,
-    account: Account,
+    counters: Counters,
 }
 
-impl AsRef<[u8]> for Charged {
+impl AsRef<[u8]> for CountedReply {
     fn as_ref(&self) -> &[u8] {
         &self.reply
     }
 }
 
-impl Drop for Charged {
+impl Drop for CountedReply {
     fn drop(&mut self) {
-        self.account.connection.0.fetch_sub(self.reply.len(), Relaxed);
-        self.account.port.0.fetch_sub(self.reply.len(), Relaxed);
+        self.counters.connection.0.fetch_sub(self.reply.len(), Relaxed);
+        self.counters.port.0.fetch_sub(self.reply.len(), Relaxed);
     }
 }

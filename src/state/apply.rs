@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::{Command, Frozen};
-use super::model::{Settings, Standing, State, UnknownWorld};
+use super::model::{LinkState, Settings, State, UnknownWorld};
 use crate::clock::{ClockSample, Monotonic, Outcome, Report, StepTooLarge, UnixTime};
 
 #[derive(Clone, Debug)]
@@ -60,8 +60,8 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<App
         Request::FollowHost => state.timebase.follow_host(wall),
         Request::ExpireRemovedWorlds => state.expire_removed_worlds(wall.time),
         Request::KeepRemovedWorlds => state.keep_removed_worlds(wall.time),
-        Request::Link { is_connected: true } => state.standing = Standing::InStep,
-        Request::Link { is_connected: false } => state.standing = Standing::CutOff,
+        Request::Link { is_connected: true } => state.link_state = LinkState::InStep,
+        Request::Link { is_connected: false } => state.link_state = LinkState::CutOff,
     }
     state.note_any_step(before);
     state.drop_finished_transitions(before, wall.at);

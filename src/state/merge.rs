@@ -12,7 +12,7 @@ const MAX_DATE_AHEAD: Span = Span::seconds(2);
 
 /// What a replica found when it read the bucket's time.
 #[derive(Clone, Copy, Debug)]
-pub struct Exchange {
+pub struct SyncReading {
     pub stored: Option<SyncRecord>,
     /// NATS's clock, which dates the stored record.
     pub nats_clock: ClockSample,
@@ -41,17 +41,17 @@ pub enum Proposal {
 pub fn propose(
     state: &State,
     request: &Request,
-    exchange: &Exchange,
+    reading: &SyncReading,
     wall: ClockSample,
 ) -> Result<Proposal, Rejection> {
     let proposed = apply(state, request, wall)?.state;
     if proposed.last_sync_change != state.last_sync_change {
-        return Ok(Proposal::Sync(successor_record(&proposed, exchange)));
+        return Ok(Proposal::Sync(successor_record(&proposed, reading)));
     }
     let Request::Command { world, .. } = request else { return Ok(Proposal::Nothing) };
     // A command that had nothing to do is stored too. It must outrank one that NATS has lost and that comes back.
     let mut record = proposed.worlds.get(world).copied().unwrap_or_default();
-    let nats_time = exchange.nats_clock.time_at(wall.at);
+    let nats_time = reading.nats_clock.time_at(wall.at);
     let microseconds = u64::try_from(nats_time.0 / 1_000).unwrap_or(0);
     let last_serial = state.worlds.get(world).map_or(0, |last| last.serial);
     record.serial = last_serial.saturating_add(1).max(microseconds);
@@ -59,43 +59,43 @@ pub fn propose(
 }
 
 /// Adopts the stored time unless ours is newer.
-pub fn merge_sync(before: &State, exchange: &Exchange, wall: ClockSample) -> Merged<SyncRecord> {
+pub fn merge_sync(before: &State, reading: &SyncReading, wall: ClockSample) -> Merged<SyncRecord> {
     let mut state = before.clone();
     let ours = state.last_sync_change;
-    let must_replace = match &exchange.stored {
+    let must_replace = match &reading.stored {
         None => ours.id != 0,
-        Some(stored) if ours_wins(ours, stored, exchange, wall.at) => true,
+        Some(stored) if ours_wins(ours, stored, reading, wall.at) => true,
         Some(stored) => {
-            adopt_sync(&mut state, stored, exchange, wall);
+            adopt_sync(&mut state, stored, reading, wall);
             // Adopting may take a step that the other replicas must hear of.
             state.last_sync_change.is_unshared
         }
     };
     state.note_any_step(before);
-    let replacement = must_replace.then(|| successor_record(&state, exchange));
+    let replacement = must_replace.then(|| successor_record(&state, reading));
     Merged { state, replacement }
 }
 
-fn ours_wins(ours: SyncChange, stored: &SyncRecord, exchange: &Exchange, now: Monotonic) -> bool {
+fn ours_wins(ours: SyncChange, stored: &SyncRecord, reading: &SyncReading, now: Monotonic) -> bool {
     if ours.id == stored.change_id {
-        return exchange.nats_clock_stepped;
+        return reading.nats_clock_stepped;
     }
-    let is_later = exchange.nats_clock.time_at(ours.at) > stored.change_time;
-    let stored_is_misdated = stored.change_time > exchange.nats_clock.time_at(now) + MAX_DATE_AHEAD;
+    let is_later = reading.nats_clock.time_at(ours.at) > stored.change_time;
+    let stored_is_misdated = stored.change_time > reading.nats_clock.time_at(now) + MAX_DATE_AHEAD;
     // A change from the state file was dated across a restart by a wall clock. Trust that only if the serials agree.
     let is_trusted = ours.is_unshared || ours.serial > stored.serial;
     (is_later || stored_is_misdated) && is_trusted
 }
 
 /// The same record is adopted again at each exchange, which keeps all replicas on NATS's pace.
-fn adopt_sync(state: &mut State, stored: &SyncRecord, exchange: &Exchange, wall: ClockSample) {
+fn adopt_sync(state: &mut State, stored: &SyncRecord, reading: &SyncReading, wall: ClockSample) {
     let is_known = state.last_sync_change.id == stored.change_id;
-    state.last_sync_change = SyncChange::from_record(stored, exchange.nats_clock);
+    state.last_sync_change = SyncChange::from_record(stored, reading.nats_clock);
     if is_known && state.timebase.follows_host() {
         return;
     }
-    let reference = ClockSample { at: wall.at, time: exchange.nats_clock.time_at(wall.at) };
-    if !exchange.is_serving {
+    let reference = ClockSample { at: wall.at, time: reading.nats_clock.time_at(wall.at) };
+    if !reading.is_serving {
         state.timebase.replace_with(&stored.checkpoint, reference, wall);
         return;
     }
@@ -108,9 +108,9 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, exchange: &Exchange, wall:
 }
 
 /// Our time, with a serial that outranks the stored record's.
-fn successor_record(state: &State, exchange: &Exchange) -> SyncRecord {
-    let mut record = state.sync_record(exchange.nats_clock);
-    if let Some(stored) = exchange.stored {
+fn successor_record(state: &State, reading: &SyncReading) -> SyncRecord {
+    let mut record = state.sync_record(reading.nats_clock);
+    if let Some(stored) = reading.stored {
         record.serial = record.serial.max(stored.serial.saturating_add(1));
     }
     record
@@ -125,7 +125,7 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: Cl
     for (name, record) in imported.iter().chain(stored) {
         let is_news = match state.worlds.get(name) {
             Some(ours) => record != ours && record.serial >= ours.serial,
-            None => !is_spent(&state, name, record),
+            None => !is_unneeded(&state, name, record),
         };
         if is_news {
             Arc::make_mut(&mut state.worlds).insert(name.clone(), *record);
@@ -138,20 +138,20 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: Cl
 
     let is_unshared = |&(name, ours): &(&String, &WorldRecord)| match stored.get(name) {
         Some(stored) => ours.serial > stored.serial,
-        None => !is_spent(&state, name, ours),
+        None => !is_unneeded(&state, name, ours),
     };
     let unshared: Worlds = state.worlds.iter().filter(is_unshared).map(|(name, ours)| (name.clone(), *ours)).collect();
     Merged { replacement: Some(unshared).filter(|unshared| !unshared.is_empty()), state }
 }
 
 /// The stored records that have outlived their use here, and may be deleted.
-pub fn spent_records<'a>(state: &State, stored: &'a Worlds) -> impl Iterator<Item = &'a String> {
-    let is_forgotten = |name: &String, record| !state.worlds.contains_key(name) && is_spent(state, name, record);
+pub fn unneeded_records<'a>(state: &State, stored: &'a Worlds) -> impl Iterator<Item = &'a String> {
+    let is_forgotten = |name: &String, record| !state.worlds.contains_key(name) && is_unneeded(state, name, record);
     stored.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
 }
 
 /// Whether it says only that a world which we do not have has no state.
-fn is_spent(state: &State, name: &str, record: &WorldRecord) -> bool {
+fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
     record.state.is_none() && !state.settings.worlds.contains_key(name)
 }
 

@@ -21,7 +21,7 @@ mod tests;
 pub use apply::{Rejection, Request, apply};
 pub use command::Command;
 pub use first_release::{AllWorlds, FirstReleaseKey};
-pub use merge::{Exchange, Merged, Proposal, merge_sync, merge_worlds, propose, spent_records};
+pub use merge::{Merged, Proposal, SyncReading, merge_sync, merge_worlds, propose, unneeded_records};
 pub use model::{Settings, State, UnknownWorld};
 pub use notice::{FirstReleaseNotice, Notice, Sender, SettingsDigest};
 pub use records::{SavedState, SyncRecord, WorldRecord, Worlds};

@@ -36,7 +36,7 @@ pub struct State {
     pub(super) own_jumps: Arc<BTreeMap<String, OwnJump>>,
     /// When each world that has a record was found missing from the config, by the wall clock.
     pub(super) removed_at: Arc<BTreeMap<String, UnixTime>>,
-    pub(super) standing: Standing,
+    pub(super) link_state: LinkState,
     /// As it was until the last step or change of bias.
     pub(super) timebase_before_step: Option<Timebase>,
     pub(super) last_sync_change: SyncChange,
@@ -48,7 +48,7 @@ pub struct State {
 
 /// How a replica stands with its cluster. A daemon that runs alone is always in step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum LinkState {
     /// It has shown no time since it was last in step.
     Starting,
     InStep,
@@ -107,10 +107,10 @@ impl State {
             worlds: Arc::new(saved.worlds),
             own_jumps: Arc::new(saved.own_jumps),
             removed_at: Arc::new(saved.removed_at),
-            standing: match cluster {
-                Some(_) if saved.is_cut_off => Standing::CutOff,
-                Some(_) => Standing::Starting,
-                None => Standing::InStep,
+            link_state: match cluster {
+                Some(_) if saved.is_cut_off => LinkState::CutOff,
+                Some(_) => LinkState::Starting,
+                None => LinkState::InStep,
             },
             last_sync_change: SyncChange::from_record(&saved.sync, wall_of_the_save),
             timebase_before_step: None,
@@ -146,11 +146,11 @@ impl State {
     }
 
     pub fn is_starting(&self) -> bool {
-        self.standing == Standing::Starting
+        self.link_state == LinkState::Starting
     }
 
     fn is_cut_off(&self) -> bool {
-        self.standing == Standing::CutOff
+        self.link_state == LinkState::CutOff
     }
 
     pub fn to_saved(&self, wall: ClockSample, boot: Option<Boot>) -> SavedState {

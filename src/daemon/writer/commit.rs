@@ -13,7 +13,7 @@ use crate::daemon::refusal::Refusal;
 use crate::daemon::setup::Setup;
 use crate::daemon::snapshot::{Snapshot, View};
 use crate::host::HostClock;
-use crate::state::{self, Exchange, Merged, Proposal, Request, SavedState, Settings, State, SyncRecord, Worlds};
+use crate::state::{self, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds};
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
@@ -68,14 +68,14 @@ impl Writer {
     }
 
     /// What to store in NATS for a caller's request. Nothing changes here until that record is merged.
-    pub fn propose(&self, request: &Request, exchange: &Exchange) -> Result<Proposal, Refusal> {
-        Ok(state::propose(&self.state, request, exchange, self.view.host.wall())?)
+    pub fn propose(&self, request: &Request, reading: &SyncReading) -> Result<Proposal, Refusal> {
+        Ok(state::propose(&self.state, request, reading, self.view.host.wall())?)
     }
 
     /// Returns what should replace the bucket's time, if anything.
-    pub fn merge_sync(&mut self, exchange: &Exchange) -> Option<SyncRecord> {
+    pub fn merge_sync(&mut self, reading: &SyncReading) -> Option<SyncRecord> {
         let wall = self.view.freeze();
-        self.adopt(state::merge_sync(&self.state, exchange, wall), wall)
+        self.adopt(state::merge_sync(&self.state, reading, wall), wall)
     }
 
     /// Returns the records that the bucket lacks, if any.

@@ -262,5 +262,5 @@ fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
         }
         assert_eq!(cluster.bucket.worlds["a"].state.is_some(), has_state);
     }
-    assert_eq!(Vec::from_iter(spent_records(&cluster.replicas[0], &cluster.bucket.worlds)), ["a"]);
+    assert_eq!(Vec::from_iter(unneeded_records(&cluster.replicas[0], &cluster.bucket.worlds)), ["a"]);
 }

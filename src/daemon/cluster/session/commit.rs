@@ -7,7 +7,7 @@ use super::{Session, describe};
 use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::job::Answer;
 use crate::daemon::refusal::Refusal;
-use crate::state::{Exchange, Proposal, Request, SyncRecord, WorldRecord, Worlds};
+use crate::state::{Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds};
 
 impl Session<'_> {
     pub async fn share_time(&mut self, deadline: Instant) -> Answer {
@@ -20,7 +20,7 @@ impl Session<'_> {
             let sync = refuse_after(deadline, self.catch_up_on_sync()).await?;
             refuse_after(deadline, self.exchange_worlds()).await?;
             let request = request.clone();
-            let proposing = self.replica.writer.run(move |writer| writer.propose(&request, &sync.exchange));
+            let proposing = self.replica.writer.run(move |writer| writer.propose(&request, &sync.reading));
             // The writer may be waiting for the disk.
             let proposal = timeout_at(deadline, proposing).await.map_err(|_| Refusal::TooLate)??;
             let is_done = match proposal? {
@@ -37,14 +37,14 @@ impl Session<'_> {
     async fn commit_sync(&mut self, record: SyncRecord, sync: MergedSync) -> Result<bool, Refusal> {
         let is_stored = self.replace_sync(&record, sync.revision).await.map_err(refusal_of_write)?;
         if is_stored {
-            let exchange = Exchange { stored: Some(record), is_serving: true, ..sync.exchange };
-            self.replica.writer.run(move |writer| writer.merge_sync(&exchange)).await?;
+            let reading = SyncReading { stored: Some(record), is_serving: true, ..sync.reading };
+            self.replica.writer.run(move |writer| writer.merge_sync(&reading)).await?;
         }
         Ok(is_stored)
     }
 
     async fn commit_world(&mut self, name: String, record: WorldRecord) -> Result<bool, Refusal> {
-        let written = if self.hears_first_release() {
+        let written = if self.has_first_release_peer() {
             let worlds = self.worlds.first_release.with_command(&self.worlds.records, &name, record);
             self.worlds.replace_first_release_key(&self.bucket, worlds).await
         } else {

@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
         self.replica.view.host.now()
     }
 
-    fn hears_first_release(&self) -> bool {
+    fn has_first_release_peer(&self) -> bool {
         self.replica.link.borrow().peers.include_first_release(self.now())
     }
 }

@@ -8,7 +8,7 @@ use crate::state::{FirstReleaseNotice, Notice, Sender, Settings, SettingsDigest,
 impl Session<'_> {
     /// Returns whether it calls for an exchange at once.
     pub fn take_notice(&mut self, notice: Notice) -> bool {
-        let needs_a_copy = notice.sender == Sender::FirstRelease && !self.hears_first_release();
+        let needs_a_copy = notice.sender == Sender::FirstRelease && !self.has_first_release_peer();
         let wrote = notice.wrote;
         self.replica.link.send_modify(|link| link.peers.record(notice, self.now()));
         wrote || needs_a_copy
@@ -26,7 +26,7 @@ impl Session<'_> {
         }
         self.bucket.announce(payload?).await?;
 
-        if self.hears_first_release() {
+        if self.has_first_release_peer() {
             let notice = FirstReleaseNotice { replica, wrote, worlds: settings.worlds.clone() };
             // Without it, that release still finds each change at its next exchange.
             if let Ok(payload) = self.bucket.check_size(notice.encode()?) {

@@ -5,14 +5,14 @@ use anyhow::bail;
 use super::{MAX_ATTEMPTS, Session};
 use crate::clock::ClockSample;
 use crate::daemon::cluster::bucket::History;
-use crate::state::{Exchange, SyncRecord};
+use crate::state::{SyncReading, SyncRecord};
 
 const KEY: &str = "sync";
 
 /// The bucket's time, as the writer last merged it.
 #[derive(Clone, Copy)]
 pub struct MergedSync {
-    pub exchange: Exchange,
+    pub reading: SyncReading,
     pub revision: u64,
 }
 
@@ -25,12 +25,16 @@ impl Session<'_> {
             let entry = self.bucket.read::<SyncRecord>(KEY).await?;
             let nats_clock = self.read_nats_clock().await?;
             let is_serving = self.replica.link.borrow().last_exchange.is_some();
-            let exchange =
-                Exchange { stored: entry.value, nats_clock, nats_clock_stepped: self.nats_clock.stepped, is_serving };
-            let replacement = self.replica.writer.run(move |writer| writer.merge_sync(&exchange)).await?;
+            let reading = SyncReading {
+                stored: entry.value,
+                nats_clock,
+                nats_clock_stepped: self.nats_clock.stepped,
+                is_serving,
+            };
+            let replacement = self.replica.writer.run(move |writer| writer.merge_sync(&reading)).await?;
             let Some(replacement) = replacement.filter(|_| !has_replaced) else {
                 self.nats_clock.stepped = false;
-                return Ok(*self.merged_sync.insert(MergedSync { exchange, revision: entry.revision }));
+                return Ok(*self.merged_sync.insert(MergedSync { reading, revision: entry.revision }));
             };
             has_replaced = self.replace_sync(&replacement, entry.revision).await?;
             if has_replaced {

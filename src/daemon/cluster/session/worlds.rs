@@ -39,7 +39,7 @@ impl Session<'_> {
 
     /// Returns false if another replica has written first.
     async fn update_first_release_key(&mut self) -> anyhow::Result<bool> {
-        let replacement = self.worlds.first_release.replacement(&self.worlds.records, self.hears_first_release());
+        let replacement = self.worlds.first_release.replacement(&self.worlds.records, self.has_first_release_peer());
         let written = match replacement {
             Some(worlds) => self.worlds.replace_first_release_key(&self.bucket, worlds).await.map(Some),
             None => Ok(None),
@@ -68,9 +68,9 @@ impl Session<'_> {
         }
         self.replica.writer.run(|writer| writer.commit(&Request::ExpireRemovedWorlds)).await??;
         let snapshot = self.replica.view.now().snapshot;
-        let spent = state::spent_records(&snapshot.state, &self.worlds.records).cloned().collect();
+        let unneeded = state::unneeded_records(&snapshot.state, &self.worlds.records).cloned().collect();
         if self.may_purge
-            && let Err(error) = self.worlds.purge(&self.bucket, spent).await
+            && let Err(error) = self.worlds.purge(&self.bucket, unneeded).await
         {
             warn!(error = describe(&error), "the keys of removed worlds stay in the bucket");
             self.may_purge = false;
