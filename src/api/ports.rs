@@ -37,7 +37,7 @@ impl Ports {
     pub fn serve(self, daemon: &Arc<Daemon>, descriptor_limit: u64) -> anyhow::Result<Server> {
         let descriptors = usize::try_from(descriptor_limit).unwrap_or(usize::MAX);
         let anonymous = (descriptors / ANONYMOUS_DIVISOR).clamp(MIN_ANONYMOUS, MAX_ANONYMOUS);
-        // As many again are left for those with a token.
+        // The admin port's connections that have a token get as much room as those that have none.
         let reserved = DESCRIPTORS_FOR_FILES + 2 * anonymous;
         let for_subscribers = descriptors.saturating_sub(reserved).max(descriptors / 4);
         let server = Server::default();

@@ -41,6 +41,7 @@ impl Log {
     /// Writes the last lines, if they are taken in time.
     pub fn finish(self) {
         // When its own flush times out, the guard prints to standard output, which may be the same full pipe.
+        // That would block, so the guard is dropped on a thread that we need not wait for.
         let (flushed, wait) = mpsc::channel();
         _ = thread::Builder::new().spawn(move || {
             drop(self.flush_on_drop);

@@ -43,8 +43,8 @@ pub async fn run(args: ReportArgs) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// A daemon that is unreachable may come back, but one that refuses the request will do so again. A token that has
-/// worked is being rotated: its two files cannot change at the same instant.
+/// A daemon that is unreachable may come back, but one that refuses the request will do so again. The exception is
+/// a token that has worked: in a rotation, the daemon's file and ours never change at the same instant.
 fn is_permanent(error: &anyhow::Error, has_reported: bool) -> bool {
     let is_permanent_code = |code| match code {
         Code::Unauthenticated | Code::PermissionDenied => !has_reported,

@@ -13,7 +13,7 @@ use crate::clock::WorldState;
 pub struct AllWorlds {
     pub serial: u64,
     pub states: BTreeMap<String, WorldState>,
-    /// All that this and the earlier revisions changed is under the worlds' own keys too.
+    /// Whether there is nothing to import up to this revision, because the worlds' own keys have it all.
     pub is_copy: bool,
 }
 
@@ -49,14 +49,17 @@ impl FirstReleaseKey {
 
     /// What should replace the latest revision, once all of `worlds` are under their own keys.
     pub fn replacement(&self, worlds: &Worlds, is_in_use: bool) -> Option<AllWorlds> {
-        let copy = is_in_use.then(|| self.successor(worlds));
-        let latest = self.latest.as_ref();
-        match copy {
-            Some(copy) if latest.map_or(!copy.states.is_empty(), |latest| latest.states != copy.states) => Some(copy),
-            Some(_) => None,
+        if !is_in_use {
             // Marked as a copy, it is not imported again at each start.
-            None => latest.filter(|latest| !latest.is_copy).map(|latest| AllWorlds { is_copy: true, ..latest.clone() }),
+            let unmarked = self.latest.as_ref().filter(|latest| !latest.is_copy)?;
+            return Some(AllWorlds { is_copy: true, ..unmarked.clone() });
         }
+        let copy = self.successor(worlds);
+        let is_current = match &self.latest {
+            Some(latest) => latest.states == copy.states,
+            None => copy.states.is_empty(),
+        };
+        (!is_current).then_some(copy)
     }
 
     /// The revision that carries a command. That key then puts the commands of both releases in one order.

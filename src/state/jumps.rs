@@ -22,7 +22,8 @@ impl State {
         if self.is_starting() || Arc::ptr_eq(&self.worlds, &shown.worlds) {
             return false;
         }
-        // News of a step comes just before that of the worlds. A pause from before the step brings back the earlier id.
+        // A paused world keeps the id that it had at the pause. If a step came since, that is the id from before the
+        // step, so we compare with what was shown then too.
         let shown_before_step = shown.timebase_before_step.map(|timebase| Self { timebase, ..shown.clone() });
         let mut has_marked = false;
         let changed = self.worlds.iter().filter(|&(name, record)| shown.worlds.get(name) != Some(record));

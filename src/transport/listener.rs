@@ -112,9 +112,9 @@ async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity:
                 let authentication = anonymous.is_some().then(Authentication::default);
                 let origin = Origin { address, lacks_tls: false, authentication: authentication.clone() };
                 let task = connections.spawn(connection::serve(socket, origin, port.clone(), permit));
-                if let (Some(anonymous), Some(authentication)) = (&mut anonymous, authentication)
-                    && anonymous.add(task, authentication).await
-                {
+                let Some((anonymous, authentication)) = anonymous.as_mut().zip(authentication) else { continue };
+                let has_evicted = anonymous.add(task, authentication).await;
+                if has_evicted {
                     port.service.observe(Event::Evicted);
                 }
             }

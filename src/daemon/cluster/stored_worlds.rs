@@ -36,7 +36,7 @@ impl StoredWorlds {
         if read_up_to.is_none() {
             *self = Self::default();
         }
-        // This key comes first, because a copy in it vouches for what the worlds' own keys hold by then.
+        // A copy is written after the worlds' own keys. So this key is read first, or we could miss a change in both.
         self.read_first_release_key(bucket, read_up_to.unwrap_or(0)).await?;
         match read_up_to {
             Some(revision) => self.read_after(bucket, revision).await?,

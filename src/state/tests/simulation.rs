@@ -56,7 +56,8 @@ impl Cluster {
     /// As the replicator does it: merge, store what is newer, and read that back.
     pub fn exchange(&mut self, replica: usize) {
         let is_connected = !self.is_cut_off[replica];
-        for _ in (0..2).filter(|_| is_connected) {
+        let rounds = if is_connected { 2 } else { 0 };
+        for _ in 0..rounds {
             let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
             let worlds = merge_worlds(&sync.state, &self.bucket.worlds, &Worlds::new(), self.wall(replica));
             self.bucket.sync = sync.replacement.or(self.bucket.sync);

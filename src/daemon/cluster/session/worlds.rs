@@ -40,20 +40,19 @@ impl Session<'_> {
     /// Returns false if another replica has written first.
     async fn update_first_release_key(&mut self) -> anyhow::Result<bool> {
         let replacement = self.worlds.first_release.replacement(&self.worlds.records, self.has_first_release_peer());
-        let written = match replacement {
-            Some(worlds) => self.worlds.replace_first_release_key(&self.bucket, worlds).await.map(Some),
-            None => Ok(None),
-        };
-        let too_large = written.as_ref().err().and_then(|error| error.downcast_ref::<TooLarge>());
-        let fault = too_large.map(|why| Refusal::FirstReleaseCannotFollow(why.to_string()).to_string());
-        let has_fault = fault.is_some();
-        self.replica.link.send_modify(|link| link.first_release_fault = fault);
-        if has_fault {
-            return Ok(true);
+        let mut fault = None;
+        if let Some(worlds) = replacement {
+            match self.worlds.replace_first_release_key(&self.bucket, worlds).await {
+                Ok(true) => self.wrote = true,
+                Ok(false) => return Ok(false),
+                Err(error) if error.is::<TooLarge>() => {
+                    fault = Some(Refusal::FirstReleaseCannotFollow(error.to_string()))
+                }
+                Err(error) => return Err(error),
+            }
         }
-        let Some(has_written) = written? else { return Ok(true) };
-        self.wrote |= has_written;
-        Ok(has_written)
+        self.replica.link.send_modify(|link| link.first_release_fault = fault.as_ref().map(Refusal::to_string));
+        Ok(true)
     }
 
     /// A world counts as removed only while no replica has it.
