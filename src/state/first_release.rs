@@ -18,8 +18,14 @@ pub struct AllWorlds {
 }
 
 impl AllWorlds {
+    /// For a state file. Any world in it may be out of date, so each record in the bucket must outrank these.
+    pub(super) fn into_migrated_records(self) -> Worlds {
+        // The bucket's serials count microseconds. In milliseconds they are all lower, and still put two files in order.
+        Self { serial: self.serial / 1_000, ..self }.changes_since(&Self::default())
+    }
+
     /// A record for each world whose state differs from that in `earlier`.
-    pub(super) fn changes_since(&self, earlier: &Self) -> Worlds {
+    fn changes_since(&self, earlier: &Self) -> Worlds {
         let serial = self.serial.max(WorldRecord::FOREIGN + 1);
         let names = self.states.keys().chain(earlier.states.keys());
         let changed = names.filter(|&name| self.states.get(name) != earlier.states.get(name));

@@ -141,6 +141,16 @@ async fn a_cluster_upgrades_one_replica_at_a_time() {
 #[tokio::test]
 #[ignore = "needs the first release and nats-server"]
 async fn a_replica_of_the_first_release_that_comes_back_takes_no_command_back() {
+    assert_stale_replica_takes_no_command_back(false).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn nor_does_it_when_it_is_upgraded_before_it_has_caught_up() {
+    assert_stale_replica_takes_no_command_back(true).await;
+}
+
+async fn assert_stale_replica_takes_no_command_back(is_upgraded: bool) {
     let nats = Nats::start(1, "").await;
     let config = nats.urls() + CONFIG;
     let mut released = start_released(&config).await;
@@ -154,6 +164,10 @@ async fn a_replica_of_the_first_release_that_comes_back_takes_no_command_back() 
     released.restart().await;
     released.cli("pause --world untouched").await.ok();
     assert_eq!(released.now("").await.hour, 22);
+    if is_upgraded {
+        released.folder.binary = BINARY.into();
+        released.restart().await;
+    }
     today.process.signal(Signal::CONT);
     for replica in [&today, &released] {
         until("both commands", async || {

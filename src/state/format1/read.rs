@@ -25,7 +25,7 @@ impl TryFrom<schema::File> for SavedState {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::File) -> Result<Self> {
-        let worlds = AllWorlds::try_from(stored.worlds)?.changes_since(&AllWorlds::default());
+        let worlds = AllWorlds::try_from(stored.worlds)?.into_migrated_records();
         Ok(Self { cluster: stored.cluster, sync: stored.sync.try_into()?, worlds, ..Self::default() })
     }
 }

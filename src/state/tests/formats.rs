@@ -20,7 +20,8 @@ fn format_1_loses_nothing_on_its_way_through_format_2() {
     let migrated = SavedState::decode(FORMAT_1.as_bytes()).unwrap();
     let state = SavedState::decode(&migrated.encode().unwrap()).unwrap();
     let worlds = AllWorlds {
-        serial: state.worlds["default"].serial,
+        // The one thing that is not kept, since it says nothing of a single world.
+        serial: 4,
         states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.unwrap())).collect(),
         is_copy: false,
     };
