@@ -53,6 +53,10 @@ impl FirstReleaseKey {
         self.latest = revision;
     }
 
+    pub fn exists(&self) -> bool {
+        self.latest.is_some()
+    }
+
     /// What should replace the latest revision, once all of `worlds` are under their own keys.
     pub fn replacement(&self, worlds: &Worlds, is_in_use: bool) -> Option<AllWorlds> {
         if !is_in_use {

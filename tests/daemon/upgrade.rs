@@ -109,6 +109,19 @@ async fn a_cluster_works_while_it_has_replicas_of_both() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn the_first_release_builds_on_a_command_that_came_before_it_was_heard() {
+    let nats = Nats::start(1, "").await;
+    let config = nats.urls() + CONFIG;
+    let released = start_released(&config).await;
+    give_commands(&released).await;
+    let today = Daemon::start(&config).await;
+    today.set(7, 0).await.unwrap();
+    released.control().resume(ResumeRequest::default()).await.unwrap();
+    assert_eq!(released.now("").await.hour, 7);
+}
+
 async fn wait_until_all_are_counted(replicas: &[Daemon]) {
     for replica in replicas {
         until("all to be counted", async || replica.status().await.cluster.unwrap().replicas == replicas.len() as i32)

@@ -16,6 +16,9 @@ impl Session<'_> {
 
     /// Applies `request` to the bucket's newest state, and starts over whenever another replica writes first.
     pub async fn commit(&mut self, request: &Request, deadline: Instant) -> Answer {
+        if matches!(request, Request::Command { .. }) {
+            self.listen_for_first_release().await;
+        }
         loop {
             let sync = refuse_after(deadline, self.catch_up_on_sync()).await?;
             refuse_after(deadline, self.exchange_worlds()).await?;

@@ -2,8 +2,14 @@
 
 use std::sync::Arc;
 
+use tokio::time::{Instant, timeout_at};
+
 use super::Session;
+use crate::clock::Span;
 use crate::state::{FirstReleaseNotice, Notice, Sender, Settings, SettingsDigest, Stored};
+
+/// Each replica sends a notice a second after its last exchange has ended.
+const FIRST_NOTICE_WAIT: Span = Span::millis(1_300);
 
 impl Session<'_> {
     /// Returns whether it calls for an exchange at once.
@@ -12,6 +18,17 @@ impl Session<'_> {
         let wrote = notice.wrote;
         self.replica.link.send_modify(|link| link.peers.record(notice, self.now()));
         wrote || needs_a_copy
+    }
+
+    /// A replica of the first release sees only commands that go through its key. So where that key exists, a new
+    /// session gives no command until it has heard such a replica, or has listened for long enough.
+    pub(super) async fn listen_for_first_release(&mut self) {
+        let time_left = (self.opened_at + FIRST_NOTICE_WAIT - self.now()).to_duration();
+        let deadline = Instant::now() + time_left;
+        while self.worlds.first_release.exists() && !self.has_first_release_peer() {
+            let Ok(Some(notice)) = timeout_at(deadline, self.bucket.next_notice()).await else { return };
+            self.take_notice(notice);
+        }
     }
 
     pub async fn announce(&mut self) -> anyhow::Result<()> {
