@@ -27,7 +27,8 @@ impl State {
         let shown_before_step = shown.timebase_before_step.map(|timebase| Self { timebase, ..shown.clone() });
         let mut has_marked = false;
         let changed = self.worlds.iter().filter(|&(name, record)| shown.worlds.get(name) != Some(record));
-        for (name, record) in changed {
+        let dropped = shown.worlds.iter().filter(|&(name, _)| !self.worlds.contains_key(name));
+        for (name, record) in changed.chain(dropped) {
             let Ok(after) = self.world(name) else { continue };
             let under_same_id = [shown].into_iter().chain(&shown_before_step).find_map(|state| {
                 let before = state.world(name).ok()?;

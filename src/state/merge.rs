@@ -18,8 +18,6 @@ pub struct SyncReading {
     pub nats_clock: ClockSample,
     /// That clock has stepped, so the stored record's dates are wrong. Ours ran on, and can be dated anew.
     pub nats_clock_stepped: bool,
-    /// Subscribers may be watching, so a small difference must be slewed away.
-    pub is_serving: bool,
 }
 
 #[derive(Debug)]
@@ -95,7 +93,8 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, reading: &SyncReading, wal
         return;
     }
     let reference = ClockSample { at: wall.at, time: reading.nats_clock.time_at(wall.at) };
-    if !reading.is_serving {
+    // Once subscribers may be watching, a small difference must be slewed away.
+    if state.is_starting() {
         state.timebase.replace_with(&stored.checkpoint, reference, wall);
         return;
     }

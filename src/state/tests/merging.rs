@@ -246,6 +246,20 @@ fn what_a_daemon_did_alone_fills_only_an_empty_bucket() {
 }
 
 #[test]
+fn a_newcomer_that_served_its_own_pause_jumps_when_that_gives_way() {
+    let mut alone = Cluster::new();
+    alone.command(0, "a", Command::Pause);
+    let mut cluster = Cluster::new();
+    cluster.command(1, "b", Command::Pause);
+    cluster.set_cut_off(0, true);
+    cluster.restart_from(0, &SavedState { cluster: None, ..alone.saved(0) });
+    cluster.now = cluster.now + Span::MINUTE;
+    let (paused_id, _) = cluster.shown(0, "a", Span::ZERO);
+    cluster.settle();
+    assert_ne!(cluster.shown(0, "a", Span::ZERO).0, paused_id);
+}
+
+#[test]
 fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
     let mut cluster = Cluster::new();
     cluster.command(0, "a", Command::Pause);

@@ -50,7 +50,7 @@ impl Cluster {
     fn read_bucket(&self) -> SyncReading {
         let nats_clock =
             ClockSample { at: self.now, time: UnixTime::from_seconds(1_800_000_000) + (self.now - Monotonic(0)) };
-        SyncReading { stored: self.bucket.sync, nats_clock, nats_clock_stepped: false, is_serving: true }
+        SyncReading { stored: self.bucket.sync, nats_clock, nats_clock_stepped: false }
     }
 
     /// As the replicator does it: merge, store what is newer, and read that back.

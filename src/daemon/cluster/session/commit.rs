@@ -40,7 +40,7 @@ impl Session<'_> {
     async fn commit_sync(&mut self, record: SyncRecord, sync: MergedSync) -> Result<bool, Refusal> {
         let is_stored = self.replace_sync(&record, sync.revision).await.map_err(refusal_of_write)?;
         if is_stored {
-            let reading = SyncReading { stored: Some(record), is_serving: true, ..sync.reading };
+            let reading = SyncReading { stored: Some(record), ..sync.reading };
             self.replica.writer.run(move |writer| writer.merge_sync(&reading)).await?;
         }
         Ok(is_stored)

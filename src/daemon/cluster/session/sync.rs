@@ -24,13 +24,7 @@ impl Session<'_> {
             // The clock is read second, so that a step of it is seen before any record dated after that step is used.
             let entry = self.bucket.read::<SyncRecord>(KEY).await?;
             let nats_clock = self.read_nats_clock().await?;
-            let is_serving = self.replica.link.borrow().last_exchange.is_some();
-            let reading = SyncReading {
-                stored: entry.value,
-                nats_clock,
-                nats_clock_stepped: self.nats_clock.stepped,
-                is_serving,
-            };
+            let reading = SyncReading { stored: entry.value, nats_clock, nats_clock_stepped: self.nats_clock.stepped };
             let replacement = self.replica.writer.run(move |writer| writer.merge_sync(&reading)).await?;
             let Some(replacement) = replacement.filter(|_| !has_replaced) else {
                 self.nats_clock.stepped = false;
