@@ -4,7 +4,7 @@ use super::timebase::Arrival;
 use crate::clock::time::{Monotonic, Span};
 
 /// A queue is emptied within this time, in any order.
-const BURST: Span = Span::seconds(5);
+pub(super) const BURST: Span = Span::seconds(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Arrivals {

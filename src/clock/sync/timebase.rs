@@ -1,5 +1,6 @@
 //! Server time as a function of the host's monotonic clock, and what reports do to it.
 
+use super::arrivals::BURST;
 use super::estimate::Uncertainty;
 use super::slew::Slew;
 use crate::clock::bias::Bias;
@@ -151,7 +152,7 @@ impl Timebase {
         } else if lead <= MAX_SLEW && behind <= MAX_SLEW {
             self.refine(sample, report.resolution());
             Outcome::Adjusted
-        } else if behind > MAX_SLEW && behind <= max_delay && !self.confirms_held(sample, behind) {
+        } else if behind > MAX_SLEW && behind <= max_delay && !self.confirms_held(sample, behind, arrival.silence) {
             self.held = self.held_that_agrees(sample).or(Some(sample));
             return Ok(Outcome::Held);
         } else if let Some(limit) = max_step
@@ -206,12 +207,19 @@ impl Timebase {
         self.held.filter(|held| (sample.time - held.time_at(sample.at)).abs() <= MAX_SLEW)
     }
 
-    /// A second copy of a late report proves nothing, so its time must have moved on. Reports that waited in one
-    /// queue arrive together, so our time must have moved on too.
-    fn confirms_held(&self, sample: ClockSample, behind: Span) -> bool {
+    fn confirms_held(&self, sample: ClockSample, behind: Span, silence: Span) -> bool {
         let Some(held) = self.held_that_agrees(sample) else { return false };
+        // A second copy of a late report proves nothing.
+        let is_newer = sample.time - held.time >= Span::SECOND;
+        // Reports that waited in one queue agree too, but they arrive close together.
         let uptime = sample.at - Monotonic(0);
-        let may_have_queued = behind <= uptime && sample.at - held.at < Span::SECOND;
-        sample.time - held.time >= Span::SECOND && !may_have_queued
+        let least_gap = if behind <= silence {
+            BURST
+        } else if behind <= uptime {
+            Span::SECOND
+        } else {
+            Span::ZERO
+        };
+        is_newer && sample.at - held.at >= least_gap
     }
 }

@@ -201,6 +201,23 @@ fn reports_that_queued_during_a_stall_step_nothing_in_any_order() {
 }
 
 #[test]
+fn a_queue_that_is_emptied_slowly_steps_nothing() {
+    for millis_each in [100, 400, 550] {
+        let mut rig = Rig::new();
+        rig.report(Span::ZERO, 0);
+        let jump_id = rig.world().jump_id();
+        rig.wait(30);
+        let mut delay = Span::seconds(30);
+        while delay > Span::ZERO {
+            rig.report(-delay, 0);
+            rig.at = rig.at + Span::millis(millis_each);
+            delay = delay + Span::millis(millis_each) - Span::SECOND;
+        }
+        assert_eq!(rig.world().jump_id(), jump_id, "at {millis_each} ms each");
+    }
+}
+
+#[test]
 fn a_clock_that_was_set_back_during_a_silence_is_followed_at_the_second_report() {
     let mut rig = Rig::new();
     rig.report(Span::ZERO, 0);
