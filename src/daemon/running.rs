@@ -89,6 +89,6 @@ impl Daemon {
     /// Turns health to "not serving", ends every stream, and saves the state.
     pub async fn drain(&self) {
         self.view.begin_draining();
-        _ = self.writer.run(Writer::save_now).await;
+        _ = self.writer.run(Writer::save_at_shutdown).await;
     }
 }

@@ -163,6 +163,7 @@ impl State {
             is_cut_off: self.is_cut_off(),
             saved_at: Some(wall.time),
             boot,
+            is_final: false,
             sync: self.sync_record(wall),
             worlds,
             own_jumps: BTreeMap::clone(&self.own_jumps),

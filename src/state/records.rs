@@ -17,6 +17,8 @@ pub struct SavedState {
     /// By the wall clock. Format 1 has neither this nor `boot`.
     pub saved_at: Option<UnixTime>,
     pub boot: Option<Boot>,
+    /// Whether it was saved at a shutdown. Otherwise the daemon may have shown times long after `saved_at`.
+    pub is_final: bool,
     pub sync: SyncRecord,
     pub worlds: Worlds,
     pub own_jumps: BTreeMap<String, OwnJump>,
@@ -28,7 +30,7 @@ pub struct SavedState {
 pub enum WallStep {
     /// The host has not restarted, so its uptime tells.
     Exactly(Span),
-    /// It is now before the save. The real step is larger by the time that the daemon was down.
+    /// It may now be before a time that was shown. The span is how far it is before the save.
     AtLeast(Span),
     Unknown,
 }
@@ -47,6 +49,7 @@ impl SavedState {
         match (self.boot, boot, self.saved_at) {
             (Some(then), Some(now), _) if then.id == now.id => WallStep::Exactly(now.wall_time - then.wall_time),
             (.., Some(saved_at)) if saved_at - wall > MAX_WALL_CORRECTION => WallStep::AtLeast(wall - saved_at),
+            (Some(_), Some(_), _) if !self.is_final => WallStep::AtLeast(Span::ZERO),
             _ => WallStep::Unknown,
         }
     }

@@ -90,3 +90,18 @@ async fn a_pause_that_takes_seconds_to_save_is_a_jump() {
     daemon.restart().await;
     assert_eq!(daemon.now("").await.jump_id, paused.jump_id);
 }
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn a_reboot_is_a_jump_unless_the_daemon_was_shut_down() {
+    let mut daemon = Daemon::start("").await;
+    daemon.report(host_time(), true).await.unwrap();
+    for (signal, is_a_jump) in [(Signal::TERM, false), (Signal::KILL, true)] {
+        let jump_id = daemon.now("").await.jump_id;
+        daemon.process.signal(signal);
+        daemon.process.exit().await;
+        daemon.folder.edit_state(|state| state["boot"]["id"] = 1.into());
+        daemon.restart().await;
+        assert_eq!(daemon.now("").await.jump_id != jump_id, is_a_jump);
+    }
+}

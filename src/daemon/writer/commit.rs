@@ -31,6 +31,7 @@ pub struct Writer {
     /// The host offset in the state file, or `None` if the last write failed.
     saved_offset: Option<Span>,
     last_save: Monotonic,
+    is_stopping: bool,
 }
 
 impl Writer {
@@ -45,6 +46,7 @@ impl Writer {
         let cluster = setup.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
         let boot = host.boot(wall);
         let wall_step = saved.wall_step(wall.time, boot).span();
+        let was_final = saved.is_final;
         let state = State::restore(saved, cluster, fastrand::u64(..), wall, boot);
         let mut writer = Self {
             view: View::new(host, Snapshot { state: state.clone(), setup: setup.clone() }),
@@ -53,10 +55,15 @@ impl Writer {
             metrics,
             saved_offset: Some(state.timebase.host_offset(wall) + wall_step),
             last_save: wall.at,
+            is_stopping: false,
             state,
             setup: setup.clone(),
         };
         writer.install(setup)?;
+        // After a crash, the file must not say that we shut down.
+        if was_final {
+            writer.save_now();
+        }
         Ok(writer)
     }
 
@@ -118,7 +125,12 @@ impl Writer {
         Ok(())
     }
 
-    pub fn save_now(&mut self) {
+    pub fn save_at_shutdown(&mut self) {
+        self.is_stopping = true;
+        self.save_now();
+    }
+
+    fn save_now(&mut self) {
         _ = self.save(&self.state.clone(), self.view.host.wall());
     }
 
@@ -186,7 +198,8 @@ impl Writer {
 
     /// A failure is logged and counted here, and `tick` tries again.
     fn save(&mut self, state: &State, wall: ClockSample) -> Result<(), String> {
-        let written = self.file.write(&state.to_saved(wall, self.view.host.boot(wall)));
+        let saved = SavedState { is_final: self.is_stopping, ..state.to_saved(wall, self.view.host.boot(wall)) };
+        let written = self.file.write(&saved);
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));
         self.last_save = wall.at;

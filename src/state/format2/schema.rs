@@ -15,6 +15,7 @@ pub struct File {
     pub is_cut_off: bool,
     pub saved_at: Option<Nanos>,
     pub boot: Option<Boot>,
+    pub is_final: bool,
     pub sync: format1::Sync,
     pub worlds: BTreeMap<String, World>,
     pub own_jumps: BTreeMap<String, OwnJump>,

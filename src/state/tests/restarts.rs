@@ -15,7 +15,7 @@ fn restart(is_synced: bool, wall_step: Span, is_same_boot: bool) -> (Span, bool)
         let report = Report::new(MIDNIGHT + Span::MINUTE, None).unwrap();
         before = apply(&before, &Request::Report(report), wall).unwrap().state;
     }
-    let saved = before.to_saved(wall, Some(boot));
+    let saved = SavedState { is_final: true, ..before.to_saved(wall, Some(boot)) };
 
     let wall = ClockSample { time: MIDNIGHT + DOWNTIME + wall_step, ..wall };
     let boot = Boot { id: if is_same_boot { 1 } else { 2 }, wall_time: boot.wall_time + wall_step };
