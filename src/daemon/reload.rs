@@ -1,7 +1,7 @@
 //! Reloading the config, the secrets and the locales.
 //!
-//! Each of the three has a lock of its own, so that a slow file holds up no other kind. A reload of the config takes
-//! the others' locks when it needs them, in the order of the fields. Everything here blocks.
+//! Each of the three has a lock of its own, so that a slow file holds up no other kind. A reload of the config also
+//! takes that of the secrets, after its own. Everything here blocks.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -80,7 +80,7 @@ impl Reloader {
         Ok(ReloadResponse { changed, errors: findings.errors, warnings: findings.warnings })
     }
 
-    /// A new config goes live together with the locales and the secrets that it names.
+    /// A new config goes live together with the secrets that it names. Its locales may be slow, so they follow.
     fn reload_config(&self) -> Changes {
         let _reading_config = lock(&self.reading_config);
         let running = self.view.setup();
@@ -88,10 +88,6 @@ impl Reloader {
         if !file.is_usable() {
             return self.keep_last_good_config(file);
         }
-
-        let has_other_locales = config.locales != running.config.locales;
-        let _reading_locales = has_other_locales.then(|| lock(&self.reading_locales));
-        let catalog = has_other_locales.then(|| self.view.setup().catalog.reload(&config.locales, &Rescan::All));
 
         let _reading_secrets = lock(&self.reading_secrets);
         let secrets = self.read_secrets(&config);
@@ -104,9 +100,6 @@ impl Reloader {
             setup.config = Arc::new(config);
             setup.config_file = Arc::new(file);
             setup.secrets = Arc::new(secrets);
-            if let Some(catalog) = catalog {
-                setup.catalog = Arc::new(catalog);
-            }
         })
     }
 

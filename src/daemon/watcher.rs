@@ -10,7 +10,7 @@ use tracing::error;
 
 use super::reload::{Part, Reloader};
 use super::setup::Setup;
-use crate::locale::TreeWatcher;
+use crate::locale::{Rescan, TreeWatcher};
 use crate::stamp::Stamp;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -32,6 +32,9 @@ pub fn start(reloader: &Arc<Reloader>) -> io::Result<()> {
 
     let mut watcher = TreeWatcher::default();
     watch("locales", reloader, move |setup| {
+        if setup.catalog.settings != setup.config.locales {
+            return Some(Part::Locales(Rescan::All));
+        }
         let tree = setup.catalog.tree.as_ref()?;
         let changes = watcher.poll(tree);
         if changes.is_empty() {

@@ -32,7 +32,8 @@ pub struct LocaleSettings {
 #[derive(Default)]
 pub struct Catalog {
     tables: BTreeMap<Tag, Arc<Table>>,
-    fallback: Vec<Tag>,
+    /// Those that it was loaded with.
+    pub settings: LocaleSettings,
     labels: LabelCache,
     /// `None` without `locales.dir`.
     pub tree: Option<Tree>,
@@ -47,6 +48,7 @@ impl Catalog {
 
     /// Where a locale's files cannot be used, its version in this catalog is kept. With none, they count as absent.
     pub fn reload(&self, settings: &LocaleSettings, rescan: &Rescan) -> Self {
+        let rescan = if *settings == self.settings { rescan } else { &Rescan::All };
         let bidi_isolation = settings.bidi_isolation;
         let tree = settings.dir.as_ref().map(|dir| Tree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
         let embedded = EMBEDDED.iter().filter_map(|(name, text)| embedded_table(name, text, bidi_isolation));
@@ -58,7 +60,7 @@ impl Catalog {
         let mut catalog = Self {
             labels: self.labels.for_tables(&tables.values().map(|table| table.fingerprint).collect()),
             tables,
-            fallback: settings.fallback.clone(),
+            settings: settings.clone(),
             findings: tree.as_ref().map(Tree::findings).unwrap_or_default(),
             tree,
         };
@@ -93,7 +95,7 @@ impl Catalog {
 
     /// The strings for someone who asked for `wanted`, best first.
     pub fn strings(&self, wanted: &[Tag], world: &str) -> Strings {
-        let tags = wanted.iter().chain(&self.fallback);
+        let tags = wanted.iter().chain(&self.settings.fallback);
         let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
         self.labels.strings(&order, world)
     }
@@ -111,6 +113,9 @@ impl Catalog {
     /// A line for each locale that differs from its version in `previous`.
     pub fn changes_since(&self, previous: &Self) -> Vec<String> {
         let mut changes = Vec::new();
+        if self.settings != previous.settings {
+            changes.push("the locales' settings".to_owned());
+        }
         for (tag, table) in &self.tables {
             let old = previous.tables.get(tag);
             let is_unchanged =

@@ -128,9 +128,10 @@ async fn slow_locales_hold_up_neither_a_token_nor_the_config() {
         std::fs::hard_link(daemon.folder.path("huge.ftl"), daemon.folder.path(&format!("de/{file}.ftl"))).unwrap();
     }
     daemon.folder.rename("de", "locales/de");
-    for (token, time_scale) in [("second", 12.0), ("third", 24.0)] {
+    for (token, time_scale, fallback) in [("second", 12.0, "[]"), ("third", 24.0, "['ja']"), ("fourth", 48.0, "[]")] {
+        let config = format!("{TOKENS}clock.time_scale = {time_scale}\nlocales.fallback = {fallback}");
         daemon.folder.write("admin.token", token);
-        daemon.folder.write("shichen.toml", format!("{TOKENS}clock.time_scale = {time_scale}"));
+        daemon.folder.write("shichen.toml", config);
         until("the token", async || is_admin(&daemon, &format!("Bearer {token}")).await).await;
         until("the config", async || daemon.now("").await.time_scale == time_scale).await;
     }
