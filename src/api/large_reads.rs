@@ -19,6 +19,7 @@ use tokio::time::{Instant, timeout_at};
 use tonic::Status;
 
 use super::errors::Protocol;
+use super::grpc::deadline;
 use super::peer::Peer;
 use super::requests::MAX_REQUEST_BYTES;
 use super::unread::{Counters, UnreadBytes};
@@ -59,6 +60,8 @@ impl LargeReads {
     }
 
     async fn answer(&self, peer: &Peer, request: Request, next: Next) -> Result<Response, Status> {
+        // Before any turn is taken, which a slow sender could otherwise keep.
+        let request = receive_whole(request).await?;
         let max_wait = self.daemon.view.setup().config.server.handshake_timeout / 2;
         let deadline = Instant::now() + max_wait;
         let too_busy = |_| {
@@ -66,8 +69,6 @@ impl LargeReads {
             Status::resource_exhausted(why)
         };
         let _turn = timeout_at(deadline, peer.large_read.lock()).await.map_err(too_busy)?;
-        // Before a thread is taken, which a slow sender could otherwise keep.
-        let request = receive_whole(request).await?;
         let thread = timeout_at(deadline, self.threads.clone().acquire_owned()).await.map_err(too_busy)?;
         let counters = Counters { connection: peer.unread.clone(), port: self.unread.clone() };
         counters.check()?;
@@ -85,7 +86,13 @@ async fn intercept(State(reads): State<Arc<LargeReads>>, request: Request, next:
         return next.run(request).await;
     };
     let protocol = Protocol::of(request.headers());
-    reads.answer(&peer, request, next).await.unwrap_or_else(|status| {
+    let deadline = deadline::of(request.headers());
+    let answering = reads.answer(&peer, request, next);
+    let answer = match deadline {
+        Some(deadline) => timeout_at(deadline, answering).await.unwrap_or_else(|_| Err(deadline::exceeded())),
+        None => answering.await,
+    };
+    answer.unwrap_or_else(|status| {
         reads.daemon.metrics.count_refusal(RejectReason::LargeRead);
         protocol.refuse(status)
     })

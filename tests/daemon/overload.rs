@@ -22,7 +22,18 @@ async fn connect_without_reading(address: &str) -> SendRequest<Bytes> {
 
 /// `message` is short, and `None` leaves the request open.
 async fn call(connection: &SendRequest<Bytes>, method: &str, message: Option<&[u8]>) -> Response<RecvStream> {
-    let request = Request::post(format!("http://daemon/{method}")).header("content-type", "application/grpc");
+    call_within("1H", connection, method, message).await
+}
+
+async fn call_within(
+    timeout: &str,
+    connection: &SendRequest<Bytes>,
+    method: &str,
+    message: Option<&[u8]>,
+) -> Response<RecvStream> {
+    let request = Request::post(format!("http://daemon/{method}"))
+        .header("content-type", "application/grpc")
+        .header("grpc-timeout", timeout);
     let mut connection = connection.clone().ready().await.unwrap();
     let (response, mut body) = connection.send_request(request.body(()).unwrap(), false).unwrap();
     if let Some(message) = message {
@@ -89,16 +100,30 @@ async fn unread_replies_are_bounded_for_a_connection_and_for_all() {
 async fn large_reads_that_get_no_turn_are_refused_while_small_ones_pass() {
     let daemon = Daemon::start("server.handshake_timeout = '2s'").await;
     let connection = connect_without_reading(&daemon.public).await;
-    let method = "shichen.v1.ClockService/ListWorlds";
-    // The first never sends its request, and so keeps its own connection's turn.
-    let (_, second, of_another_connection, small) = tokio::join!(
-        call(&connection, method, None),
-        call(&connection, method, Some(&[])),
-        http(&daemon.public, "GET /v1/worlds", ""),
+    let request = prost::Message::encode_to_vec(&ListChangesRequest { count: 1_500, ..Default::default() });
+    let method = "shichen.v1.ClockService/ListChanges";
+    let list = async |_| refusal(&call(&connection, method, Some(&request)).await);
+    let (refusals, impatient, small) = tokio::join!(
+        biased;
+        join_all((0..1_000).map(list)),
+        call_within("1m", &connection, method, Some(&request)),
         call(&connection, "shichen.v1.ClockService/GetClock", Some(&[])),
     );
-    assert!(refusal(&second).unwrap().contains("too many large reads"));
-    assert_eq!((of_another_connection.0, refusal(&small)), (200, None));
+    assert!(refusals.iter().flatten().any(|why| why.contains("too many large reads")));
+    assert_eq!(impatient.headers()["grpc-status"], (Code::DeadlineExceeded as i32).to_string());
+    assert_eq!(refusal(&small), None);
+}
+
+#[tokio::test]
+async fn a_request_that_never_arrives_keeps_no_other_waiting() {
+    let daemon = Daemon::start("server.handshake_timeout = '1h'").await;
+    let connection = connect_without_reading(&daemon.public).await;
+    let method = "shichen.v1.ClockService/ListWorlds";
+    tokio::select! {
+        biased;
+        _ = call(&connection, method, None) => panic!("it was answered"),
+        second = call(&connection, method, Some(&[])) => assert_eq!(refusal(&second), None),
+    }
 }
 
 #[tokio::test]

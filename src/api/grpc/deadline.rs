@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Request;
+use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
 use http_body_util::{BodyExt, StreamBody};
@@ -15,10 +16,7 @@ use crate::api::errors::trailers;
 const MAX_DIGITS: usize = 8;
 
 pub async fn enforce(request: Request, next: Next) -> Response {
-    let timeout = request.headers().get("grpc-timeout").and_then(|value| parse_timeout(value.to_str().ok()?));
-    let Some(deadline) = timeout.and_then(|timeout| Instant::now().checked_add(timeout)) else {
-        return next.run(request).await;
-    };
+    let Some(deadline) = of(request.headers()) else { return next.run(request).await };
     match timeout_at(deadline, next.run(request)).await {
         Ok(response) if http_body::Body::is_end_stream(response.body()) => response,
         Ok(response) => response.map(|body| end_at(deadline, body)),
@@ -26,7 +24,13 @@ pub async fn enforce(request: Request, next: Next) -> Response {
     }
 }
 
-fn exceeded() -> Status {
+/// The deadline of a call that begins now.
+pub fn of(headers: &HeaderMap) -> Option<Instant> {
+    let timeout = parse_timeout(headers.get("grpc-timeout")?.to_str().ok()?)?;
+    Instant::now().checked_add(timeout)
+}
+
+pub fn exceeded() -> Status {
     Status::deadline_exceeded("the call's grpc-timeout has passed")
 }
 

@@ -4,7 +4,7 @@ mod admin;
 mod auth;
 mod clock;
 mod counted;
-mod deadline;
+pub mod deadline;
 mod health;
 mod ingest;
 
