@@ -92,10 +92,11 @@ impl Service for Dispatcher {
         }
         request.extensions_mut().insert(peer.clone());
         let router = if is_grpc(&request) { &self.grpc } else { &self.http };
+        let protocol = Protocol::of(request.headers());
         let response = tokio::time::timeout(self.request_timeout(), router.clone().oneshot(request));
         Box::pin(async move {
-            let message = "the request did not arrive whole in time (server.handshake_timeout)";
-            response.await.unwrap_or_else(|_| Ok(Status::deadline_exceeded(message).into_http()))
+            let message = "the request was not sent whole and answered in time (server.handshake_timeout)";
+            response.await.unwrap_or_else(|_| Ok(protocol.refuse(Status::deadline_exceeded(message))))
         })
     }
 

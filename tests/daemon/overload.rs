@@ -180,3 +180,9 @@ async fn connections_without_a_token_leave_room_for_probes_and_commands() {
     get_status().await;
     assert!(!daemon.process.output().contains("Too many open files"));
 }
+
+#[tokio::test]
+async fn an_http_request_that_never_arrives_is_refused_in_http() {
+    let daemon = Daemon::start("server.handshake_timeout = '1s'").await;
+    assert_eq!(http(&daemon.public, "GET /v1/plan", "content-length: 5\r\n").await.0, 408);
+}
