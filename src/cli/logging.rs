@@ -12,7 +12,7 @@ use super::args::LogFormat;
 
 /// Further lines are dropped, and counted.
 const MAX_WAITING_LINES: usize = 4_096;
-const FLUSH_TIMEOUT: Duration = Duration::from_millis(200);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Log {
     pub dropped_lines: ErrorCounter,
