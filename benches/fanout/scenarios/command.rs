@@ -17,6 +17,7 @@ use crate::report::{Column, Figures};
 
 pub const CPU: Column = Column::median("CPU µs per follower, in 15 s with a command", 1);
 pub const CALLS: Column = Column::worst("calls per follower that it adds", 3);
+pub const REFUSED: Column = Column::worst("large reads refused", 0);
 const CPU_AT_REST: Column = Column::median("in 15 s at rest", 1);
 
 const WORLDS: usize = 100;
@@ -30,6 +31,8 @@ const CALL_WINDOW: Duration = Duration::from_secs(1);
 pub enum Release {
     Today,
     First,
+    /// The first release's followers on today's daemon.
+    Mixed,
 }
 
 impl fmt::Display for Release {
@@ -37,6 +40,7 @@ impl fmt::Display for Release {
         f.write_str(match self {
             Self::Today => "shichen",
             Self::First => "the first release",
+            Self::Mixed => "the first release's followers on shichen",
         })
     }
 }
@@ -47,6 +51,7 @@ impl Release {
         let (daemon, load) = match self {
             Self::Today => (bench.options.daemon.clone(), env::current_exe()?),
             Self::First => (bench.options.released.join("shichen"), bench.options.released.join("follower_load")),
+            Self::Mixed => (bench.options.daemon.clone(), bench.options.released.join("follower_load")),
         };
         ensure!(load.exists(), "there is no {}; docs/performance.md tells how to build it", load.display());
         Ok((path::absolute(daemon)?, path::absolute(load)?))
@@ -83,6 +88,9 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
         (CPU_AT_REST, micros_each(at_rest.server_time)),
         (SERVER_CPU, with_command.server_percent),
     ];
+    if let Some(refused) = daemon.metric(r#"shichen_refusals_total{reason="large_reads"}"#)? {
+        figures.push((REFUSED, refused));
+    }
     if let (Some(with_command), Some(at_rest)) = (calls_with_command, calls_at_rest) {
         figures.push((CALLS, (with_command - at_rest) / f64::from(followers)));
     }

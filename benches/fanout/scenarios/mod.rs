@@ -112,12 +112,13 @@ impl Bench<'_> {
     fn command(&self) -> Result<Outcome> {
         let count = self.options.connections / 10;
         let title = format!("A command to {count} followers");
-        let table =
-            self.table(title, [Release::Today, Release::First], |&release| command::run(self, release, count))?;
+        let releases = [Release::Today, Release::First, Release::Mixed];
+        let table = self.table(title, releases, |&release| command::run(self, release, count))?;
         let targets = vec![
             table.ratio_target(Release::Today, Release::First, command::CPU, 0.1),
             // Not 0, since the followers' own round trips vary by about this much from one second to the next.
             table.target(Release::Today, command::CALLS, 0.03),
+            table.target(Release::Mixed, command::REFUSED, 0.0),
         ];
         Ok((table, targets))
     }
