@@ -11,7 +11,7 @@ use tempfile::tempdir;
 
 use super::bench::Bench;
 use super::daemon::{Daemon, connect, http_get};
-use crate::report::{Column, Figures};
+use crate::report::{Column, Figures, quantile};
 
 const QUARTERS: [Column; 4] = [
     Column::median("median MiB, first quarter", 1),
@@ -34,11 +34,13 @@ pub fn run(bench: &Bench) -> Result<Figures> {
     let mut cycle = 0;
     for quarter in QUARTERS {
         let end = Instant::now() + Duration::from_mins(bench.options.minutes) / 4;
+        let mut resident_mib = Vec::new();
         while Instant::now() < end {
             runtime.block_on(run_cycle(&daemon, locales.path(), cycle))?;
-            figures.push((quarter, daemon.process.resident_kib()? / 1024.0));
+            resident_mib.push(daemon.process.resident_kib()? / 1024.0);
             cycle += 1;
         }
+        figures.push((quarter, quantile(&mut resident_mib, 0.5)));
     }
     figures.push((CYCLES, cycle.into()));
     Ok(figures)
