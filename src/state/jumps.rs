@@ -40,7 +40,7 @@ impl State {
             };
             let old = Position::of(&before, earlier.timebase.time_at(now));
             let new = Position::of(&after, self.timebase.time_at(now));
-            if new.now < old.a_while_ago || old.now < new.a_while_ago {
+            if !old.may_settle_to(&new) {
                 let id = mix(&[earlier.jump_id(name, &before).into(), record.serial.into()]);
                 let jump = OwnJump { shared_id: after.jump_id(), id };
                 has_marked |= Arc::make_mut(&mut self.own_jumps).insert(name.clone(), jump) != Some(jump);
@@ -74,13 +74,25 @@ impl State {
 }
 
 struct Position {
-    now: GameTime,
-    a_while_ago: GameTime,
+    time: GameTime,
+    /// The game time that `MAX_SETTLING` is worth.
+    tolerance: Span,
 }
 
 impl Position {
     fn of(world: &World, now: UnixTime) -> Self {
         let timeline = world.timeline();
-        Self { now: timeline.game_at(now), a_while_ago: timeline.game_at(now - MAX_SETTLING) }
+        let time = timeline.game_at(now);
+        let covered = time - timeline.game_at(now - MAX_SETTLING);
+        // A paused world needs some too. Replicas' clocks differ a little, and one may learn of two commands at once.
+        let paused = world.overridden().filter(|overridden| overridden.paused);
+        let if_resumed = paused.map_or(Span::ZERO, |overridden| overridden.time_scale.game_span(MAX_SETTLING));
+        Self { time, tolerance: covered.max(if_resumed) }
+    }
+
+    fn may_settle_to(&self, new: &Self) -> bool {
+        let is_far_behind = self.time - new.time > self.tolerance;
+        let is_far_ahead = new.time - self.time > self.tolerance.max(new.tolerance);
+        !is_far_behind && !is_far_ahead
     }
 }

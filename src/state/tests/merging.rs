@@ -201,6 +201,38 @@ fn only_news_that_is_over_a_second_late_is_a_jump_and_only_where_it_was_late() {
     }
 }
 
+#[test]
+fn commands_in_quick_succession_are_no_jump_on_a_replica_that_learns_of_them_at_once() {
+    for (first, others) in
+        [(set(9, 0), [speed(30.0), Command::Pause]), (Command::Pause, [Command::Resume, Command::Pause])]
+    {
+        let mut cluster = Cluster::new();
+        cluster.command(0, "a", first);
+        for command in others {
+            cluster.now = cluster.now + Span::millis(5);
+            cluster.command(1, "a", command);
+        }
+        cluster.settle();
+        assert_eq!(cluster.shown(0, "a", Span::ZERO), cluster.shown(1, "a", Span::ZERO), "after {first}");
+    }
+}
+
+#[test]
+fn a_command_from_a_replica_whose_clock_is_a_little_ahead_is_no_jump() {
+    for (first, second) in [(Command::Resume, Command::Pause), (Command::Pause, Command::Resume)] {
+        let mut cluster = Cluster::new();
+        cluster.command(0, "a", first);
+        cluster.settle();
+        let (id, _) = cluster.shown(0, "a", Span::ZERO);
+        let now = cluster.now;
+        cluster.now = now + Span::millis(20);
+        cluster.command(1, "a", second);
+        cluster.now = now;
+        cluster.exchange(0);
+        assert_eq!(cluster.shown(0, "a", Span::ZERO).0, id, "{second}");
+    }
+}
+
 fn faster_world() -> Request {
     let mut world = WorldSettings::default();
     world.formula.time_scale = TimeScale::new(12.0).unwrap();
