@@ -46,7 +46,7 @@ async fn json_routes_take_the_requests_fields() {
 async fn server_sent_events_follow_the_clock_until_the_end() {
     let daemon = Daemon::start("clock.time_scale = 0.001").await;
     daemon.report(MIDNIGHT, true).await.unwrap();
-    let mut events = open(&daemon.public, b"GET /v1/watch?locale=en HTTP/1.0\r\n\r\n").await;
+    let mut events = open(&daemon.public, "/v1/watch?locale=en").await;
     assert!(line(&mut events).await.starts_with(r#"data: {"world":"default","locale":"en""#));
     daemon.set(9, 0).await.unwrap();
     assert_eq!(line(&mut events).await, "");
@@ -58,12 +58,12 @@ async fn server_sent_events_follow_the_clock_until_the_end() {
 #[tokio::test]
 async fn grpc_web_streams_over_http_1() {
     let daemon = Daemon::start("").await;
-    let mut plans = open_grpc_web(&daemon.public, "WatchPlan", "").await;
+    let mut plans = open_grpc_web(&daemon.public, "WatchPlan", &[]).await;
     let mut part = async || WatchPlanResponse::decode(&*grpc_web_frame(&mut plans).await.1).unwrap().part.unwrap();
     assert!(matches!(part().await, Part::Labels(labels) if labels.branch_names[0] == "子"));
     assert!(matches!(part().await, Part::Plan(plan) if plan.world == "default"));
 
-    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", "").await;
+    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", &[]).await;
     let mut frame = async || grpc_web_frame(&mut clocks).await;
     assert_eq!(WatchClockResponse::decode(&*frame().await.1).unwrap().clock.unwrap().world, "default");
     daemon.process.signal(Signal::TERM);
@@ -80,7 +80,7 @@ async fn the_plan_is_served_as_json_and_as_events() {
     assert_eq!(get(&daemon, "/v1/time", "").await.1["stepId"], whole["plan"]["stepId"]);
     assert_eq!(get(&daemon, "/v1/plan/watch?world=mars", "").await.0, 404);
 
-    let mut events = open(&daemon.public, b"GET /v1/plan/watch?world=slow&locale=vi HTTP/1.0\r\n\r\n").await;
+    let mut events = open(&daemon.public, "/v1/plan/watch?world=slow&locale=vi").await;
     let mut event = async || {
         let data = line(&mut events).await;
         assert_eq!(line(&mut events).await, "");
@@ -117,7 +117,7 @@ async fn every_line_of_accept_language_counts() {
 #[tokio::test]
 async fn a_stream_ends_at_its_grpc_timeout() {
     let daemon = Daemon::start("").await;
-    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", "grpc-timeout: 900m\r\n").await;
+    let mut clocks = open_grpc_web(&daemon.public, "WatchClock", &[("grpc-timeout", "900m")]).await;
     assert_eq!(grpc_web_frame(&mut clocks).await.0, 0);
     let trailers =
         eventually("the end", async || Some(grpc_web_frame(&mut clocks).await).filter(|(flags, _)| *flags != 0));

@@ -40,8 +40,8 @@ async fn start_haproxy(daemon: &Daemon, server_options: &str) -> (Process, Strin
 
 async fn assert_http_streams_arrive(daemon: &Daemon, proxy: &str) {
     daemon.set(8, 0).await.unwrap();
-    let mut clocks = open_grpc_web(proxy, "WatchClock", "").await;
-    let mut events = open(proxy, b"GET /v1/watch HTTP/1.0\r\nhost: clock\r\n\r\n").await;
+    let mut clocks = open_grpc_web(proxy, "WatchClock", &[]).await;
+    let mut events = open(proxy, "/v1/watch").await;
     for hour in [8, 9] {
         daemon.set(hour, 0).await.unwrap();
         let (_, message) = within("a clock", grpc_web_frame(&mut clocks)).await;
