@@ -7,7 +7,7 @@ use super::records::OwnJump;
 use crate::clock::{GameTime, Monotonic, Override, Span, UnixTime, World, WorldState, mix};
 
 /// Late news of a command may move time by this much real time under the same jump id.
-const MAX_SETTLING: Span = Span::SECOND;
+pub(super) const MAX_SETTLING: Span = Span::SECOND;
 
 impl State {
     /// The id that this replica shows for a world, which is that of all replicas unless it took a command late.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::apply::{Rejection, Request, apply};
+use super::jumps::MAX_SETTLING;
 use super::model::{State, SyncChange};
 use super::records::{SyncRecord, WorldRecord, Worlds};
 use crate::clock::{ClockSample, Monotonic, Span};
@@ -93,8 +94,10 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, reading: &SyncReading, wal
         return;
     }
     let reference = ClockSample { at: wall.at, time: reading.nats_clock.time_at(wall.at) };
-    // Once subscribers may be watching, a small difference must be slewed away.
-    if state.is_starting() {
+    // Once subscribers may be watching, a small difference must be slewed away. So must one that those from before
+    // a restart would see as time going back.
+    let setback = state.timebase.slewable_setback(&stored.checkpoint, reference);
+    if state.is_starting() && setback.is_none_or(|setback| setback <= MAX_SETTLING) {
         state.timebase.replace_with(&stored.checkpoint, reference, wall);
         return;
     }

@@ -78,6 +78,12 @@ impl Timebase {
         }
     }
 
+    /// How far `replace_with` would take time back, if that is little enough to slew away.
+    pub fn slewable_setback(&self, shared: &Checkpoint, reference: ClockSample) -> Option<Span> {
+        let setback = self.time_at(reference.at) - shared.reported?.slew(reference).time_at(reference.at);
+        (setback <= MAX_SLEW).then_some(setback)
+    }
+
     /// Like `replace_with`, for a clock that is being watched: it slews where the other replica did not step.
     /// Returns whether this took a step of its own, which the other replicas do not know of yet.
     pub fn converge_on(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) -> bool {

@@ -131,7 +131,12 @@ proptest! {
     fn under_one_jump_id_no_replica_goes_back_by_more_than_a_second(events in events()) {
         let mut cluster = Cluster::new();
         let clocks = || (0..REPLICAS).flat_map(|replica| WORLDS.map(|world| (replica, world)));
-        for event in events {
+        // A restart begins with an exchange, and each of the two may settle time.
+        let steps = events.into_iter().flat_map(|event| match event {
+            Event::Restart(replica) => vec![Event::Exchange(replica), event],
+            _ => vec![event],
+        });
+        for event in steps {
             cluster.now = cluster.now + Span::millis(1);
             let before: Vec<_> = clocks().map(|(replica, world)| cluster.shown(replica, world, Span::SECOND)).collect();
             cluster.take(event, &mut Acknowledged::default());
@@ -147,7 +152,10 @@ proptest! {
         events.push(Event::Report(replica, lead));
         let mut cluster = Cluster::new();
         let acknowledged = cluster.run(events);
+        let step_ids = cluster.replicas.each_ref().map(|replica| replica.timebase.step_id());
         cluster.settle();
+        // A replica that is too far off to slew takes a step, and that outranks a report which is not shared yet.
+        prop_assume!(step_ids.contains(&cluster.replicas[0].timebase.step_id()));
         for replica in 0..REPLICAS {
             prop_assert_eq!(Some(cluster.estimate(replica)), acknowledged.time);
         }
@@ -231,6 +239,21 @@ fn a_command_from_a_replica_whose_clock_is_a_little_ahead_is_no_jump() {
         cluster.exchange(0);
         assert_eq!(cluster.shown(0, "a", Span::ZERO).0, id, "{second}");
     }
+}
+
+#[test]
+fn a_replica_that_restarts_does_not_go_back_to_the_time_of_one_that_is_still_slewing() {
+    let mut cluster = Cluster::new();
+    cluster.set_cut_off(1, true);
+    cluster.report(0, Span::millis(1_500));
+    cluster.exchange(0);
+    cluster.now = cluster.now + Span::MINUTE;
+    cluster.set_cut_off(1, false);
+    cluster.bucket = Bucket::default();
+    cluster.exchange(1);
+    let before = cluster.shown(0, "a", Span::ZERO);
+    cluster.restart_from(0, &cluster.saved(0));
+    assert_eq!(cluster.shown(0, "a", Span::ZERO), before);
 }
 
 fn faster_world() -> Request {

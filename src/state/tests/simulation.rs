@@ -117,11 +117,17 @@ impl Cluster {
         wall.time + self.replicas[replica].timebase.host_offset(wall) - (self.now - Monotonic(0))
     }
 
-    /// A world's jump id on this replica, and the game time that it gives for `ago` before now.
+    /// A world's jump id on this replica, and the game time that it gives for `ago` before now. A paused world is
+    /// read back as if it had just been paused.
     pub fn shown(&self, replica: usize, name: &str, ago: Span) -> (u64, GameTime) {
         let state = &self.replicas[replica];
         let world = state.world(name).unwrap();
-        (state.jump_id(name, &world), world.timeline().game_at(state.timebase.time_at(self.now) - ago))
+        let now = state.timebase.time_at(self.now);
+        let mut time = world.timeline().game_at(now - ago);
+        if let Some(paused) = world.overridden().filter(|overridden| overridden.paused) {
+            time = time.min(world.timeline().game_at(now) - paused.time_scale.game_span(ago));
+        }
+        (state.jump_id(name, &world), time)
     }
 }
 
