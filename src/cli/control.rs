@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use tonic::transport::Channel;
+use super::remote::GrpcChannel;
 use tonic::{Request, Response, Status};
 
 use super::args::{Admin, Control, Target};
@@ -90,7 +90,7 @@ async fn reload(admin: &Admin) -> anyhow::Result<ExitCode> {
 /// Connects to the admin port and makes one call.
 async fn call<M, R>(
     admin: &Admin,
-    method: impl AsyncFnOnce(&mut Client<Channel>, Request<M>) -> Result<Response<R>, Status>,
+    method: impl AsyncFnOnce(&mut Client<GrpcChannel>, Request<M>) -> Result<Response<R>, Status>,
     message: M,
 ) -> anyhow::Result<R> {
     let connection = admin.connect().await?;

@@ -13,6 +13,7 @@ mod serve;
 mod signals;
 mod status;
 mod systemd;
+mod unreachable;
 mod watch;
 
 use std::io::{self, ErrorKind, Write};

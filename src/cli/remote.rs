@@ -5,17 +5,26 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use axum::http::{self, StatusCode};
+use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
+use tower::BoxError;
+use tower::util::MapResult;
 
 use super::args::{Admin, Remote};
-use crate::client::endpoint::{self, root_cause};
+use super::unreachable::{self, NotGrpc};
+use crate::client::endpoint;
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
 use crate::daemon::read_secret;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+
+type Reply<E> = Result<http::Response<Body>, E>;
+/// A channel that takes only gRPC's replies. tonic would try to decode a proxy's error page.
+pub type GrpcChannel = MapResult<Channel, fn(Reply<tonic::transport::Error>) -> Reply<BoxError>>;
 
 pub struct Connection {
     channel: Channel,
@@ -50,8 +59,8 @@ impl Remote {
         let endpoint = endpoint::parse(address, ca_pem.as_deref().map(str::as_bytes), CONNECT_TIMEOUT)?;
         let channel = match tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
             Ok(Ok(channel)) => channel,
-            Ok(Err(error)) => return Err(unreachable_error(address, &error)),
-            Err(elapsed) => return Err(unreachable_error(address, &elapsed)),
+            Ok(Err(error)) => return Err(unreachable::explain(address, &error)),
+            Err(elapsed) => return Err(unreachable::explain(address, &elapsed)),
         };
         Ok(Connection { channel, address: address.to_owned(), authorization: None })
     }
@@ -77,7 +86,7 @@ impl Connection {
     /// Sends `message` with `method`, such as `ClockServiceClient::get_clock`, of the client that `new_client` makes.
     pub async fn call<C, M, R>(
         &self,
-        new_client: fn(Channel) -> C,
+        new_client: fn(GrpcChannel) -> C,
         method: impl AsyncFnOnce(&mut C, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> anyhow::Result<R> {
@@ -85,19 +94,21 @@ impl Connection {
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
-        let mut client = new_client(self.channel.clone());
+        let mut client = new_client(GrpcChannel::new(self.channel.clone(), require_grpc));
         match tokio::time::timeout(CALL_TIMEOUT, method(&mut client, request)).await {
             Ok(Ok(response)) => Ok(response.into_inner()),
             // Only a status that was made from a transport error has a source.
             Ok(Err(status)) if status.source().is_none() => Err(Refused(status).into()),
-            Ok(Err(status)) => {
-                Err(anyhow!("{}; if that port speaks TLS, use https://", unreachable_error(&self.address, &status)))
-            }
-            Err(elapsed) => Err(unreachable_error(&self.address, &elapsed)),
+            Ok(Err(status)) => Err(unreachable::explain_failed_call(&self.address, &status)),
+            Err(elapsed) => Err(unreachable::explain(&self.address, &elapsed)),
         }
     }
 }
 
-fn unreachable_error(address: &str, error: &(dyn Error + 'static)) -> anyhow::Error {
-    anyhow!("no daemon serves at {address}: {}", root_cause(error))
+fn require_grpc(reply: Reply<tonic::transport::Error>) -> Reply<BoxError> {
+    let response = reply?;
+    match response.status() {
+        StatusCode::OK => Ok(response),
+        other => Err(NotGrpc(other).into()),
+    }
 }

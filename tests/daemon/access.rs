@@ -141,7 +141,7 @@ async fn slow_locales_hold_up_neither_a_token_nor_the_config() {
 #[tokio::test]
 async fn a_certificate_that_is_not_valid_now_is_warned_of_and_its_expiry_is_exported() {
     let write_certificate = |folder: &Folder, first_year, last_year| {
-        let mut parameters = rcgen::CertificateParams::new(["localhost".to_owned()]).unwrap();
+        let mut parameters = rcgen::CertificateParams::new([folder.host.to_string()]).unwrap();
         parameters.not_before = rcgen::date_time_ymd(first_year, 1, 1);
         parameters.not_after = rcgen::date_time_ymd(last_year, 1, 1);
         let key = rcgen::KeyPair::generate().unwrap();
@@ -156,9 +156,11 @@ async fn a_certificate_that_is_not_valid_now_is_warned_of_and_its_expiry_is_expo
     daemon.process.says(expired).await;
     let expiry = daemon.metric(r#"shichen_certificate_expiry_timestamp_seconds{setting="server.tls"}"#).await;
     assert_eq!(expiry, 978_307_200.0);
+    daemon.cli("now --ca-file cert.pem").await.fails_with("is refused: it expired at 2001-01-01T00:00:00Z");
 
     write_certificate(&daemon.folder, 2200, 2201);
     daemon.process.says("not valid until 2200-01-01").await;
+    daemon.cli("now --ca-file cert.pem").await.fails_with("is refused: it is not valid until 2200-01-01T00:00:00Z");
     write_certificate(&daemon.folder, 2000, 2201);
     until("the warning to go", async || daemon.status().await.warnings.is_empty()).await;
 }
@@ -182,7 +184,7 @@ async fn both_ports_speak_tls() {
     for (path, status) in [("GET /healthz", 200), ("GET /readyz", 200), ("GET /metrics", 503)] {
         assert_eq!(http(&daemon.admin, path, "").await.0, status, "only probes do without TLS");
     }
-    daemon.cli("now --ca-file other.pem").await.fails_with("certificate");
+    daemon.cli("now --ca-file other.pem").await.fails_with("no trusted authority has signed it; name yours with");
 
     daemon.folder.write("cert.pem", other_cert);
     daemon.folder.run("check").await.fails_with("key.pem does not go with cert.pem");

@@ -81,3 +81,16 @@ async fn streams_pass_through_haproxy() {
     assert_http_streams_arrive(&daemon, &proxy).await;
     assert_a_follower_follows(&daemon, &proxy).await;
 }
+
+#[tokio::test]
+#[ignore = "needs nginx"]
+async fn the_command_line_says_when_a_proxy_does_not_pass_grpc() {
+    let daemon = Daemon::start("").await;
+    for (server, says) in [
+        ("listen FRONT; location / { proxy_pass http://BACK; }", "if it is a proxy, it must pass gRPC"),
+        ("listen FRONT http2; return 502;", "the answer is HTTP 502 Bad Gateway, not gRPC; check that the proxy"),
+    ] {
+        let (_nginx, proxy) = start_nginx(&daemon, server).await;
+        shichen(&format!("now --addr {proxy}")).await.fails_with(says);
+    }
+}
