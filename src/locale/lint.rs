@@ -32,6 +32,7 @@ pub struct Lint<'a> {
     stack: Vec<Frame<'a>>,
     expression_count: usize,
     source_bytes: usize,
+    has_passed_a_limit: bool,
     /// The most variants that Fluent compares on its way to the place that is being checked.
     variants_compared: usize,
     pub findings: Findings,
@@ -47,6 +48,7 @@ impl<'a> Lint<'a> {
             stack: Vec::new(),
             expression_count: 0,
             source_bytes: 0,
+            has_passed_a_limit: false,
             variants_compared: 0,
             findings: Findings::default(),
             used_variables: BTreeSet::new(),
@@ -113,15 +115,28 @@ impl<'a> Lint<'a> {
         if self.stack.iter().any(|frame| frame.reference == reference) {
             return self.error(name, format_args!("{reference} refers to itself"));
         }
-        if self.stack.len() >= MAX_REFERENCE_DEPTH || self.expression_count > MAX_EXPRESSIONS {
-            return self.error(name, format_args!("too many references to follow at {reference}"));
+        // Every further reference would repeat the error.
+        if self.has_passed_a_limit {
+            return;
         }
         self.source_bytes += source.resource.source().len();
-        if self.source_bytes > MAX_SOURCE_MIB << 20 {
-            return self
-                .error(name, format_args!("the references add up to more than the limit of {MAX_SOURCE_MIB} MiB"));
+        if let Some(limit) = self.passed_limit() {
+            self.has_passed_a_limit = true;
+            return self.error(name, format_args!("too many references at {reference}: past the limit of {limit}"));
         }
         self.check_in_frame(Frame { reference, source, variables }, pattern);
+    }
+
+    fn passed_limit(&self) -> Option<String> {
+        if self.stack.len() >= MAX_REFERENCE_DEPTH {
+            Some(format!("{MAX_REFERENCE_DEPTH} in a chain"))
+        } else if self.expression_count > MAX_EXPRESSIONS {
+            Some(format!("{MAX_EXPRESSIONS} expressions, counted at each use"))
+        } else if self.source_bytes > MAX_SOURCE_MIB << 20 {
+            Some(format!("{MAX_SOURCE_MIB} MiB, counted at each use"))
+        } else {
+            None
+        }
     }
 
     fn check_in_frame(&mut self, frame: Frame<'a>, pattern: &'a Pattern<&'a str>) {

@@ -96,8 +96,6 @@ fn a_fault_is_named_with_its_line_and_id() {
     let nested = format!("table-604 = {}", "{".repeat(100_000));
     let many_references: String = (0..1_000).map(|n| format!("{{ m{n} }}")).collect();
     let long = format!("table-604 = {}", "x".repeat(300));
-    let exponential: String = (0..15).map(|n| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(9))).collect();
-    let exponential = format!("table-604 = {{ m0 }}\n{exponential}m15 = ha");
     for (text, expected) in [
         ("\ntable-604 = { $branch", "clock.ftl:2: table-604: syntax error"),
         ("604 = x", "clock.ftl:1: an id cannot start with a digit: write table-604"),
@@ -124,12 +122,22 @@ fn a_fault_is_named_with_its_line_and_id() {
         (&nested, "brackets are open"),
         (&long, "clock.ftl:1: table-604: longer than the limit of 256"),
         (&format!("table-604 = {{ $world ->\n [event] {}\n *[other] x\n }}", "x".repeat(300)), "limit of 256"),
-        (&exponential, "too many references"),
     ] {
         let catalog = catalog(&[("de", text)], "");
         let errors = catalog.all_findings().errors;
         assert!(errors.iter().any(|error| error.contains(expected)), "{expected}: {errors:?}");
         assert_eq!(catalog.strings(&tags("de"), "default").locale, "und");
+    }
+}
+
+#[test]
+fn a_limit_on_references_is_named_once() {
+    for (depth, uses, limit) in [(20, 2, "16 in a chain"), (10, 9, "10000 expressions")] {
+        let message = |n: usize| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(uses));
+        let chain: String = (0..depth).map(message).collect();
+        let text = format!("table-604 = {{ m0 }}\n{chain}m{depth} = ha");
+        let errors = catalog(&[("de", &text)], "").all_findings().errors;
+        assert!(errors.len() == 1 && errors[0].contains(&format!("the limit of {limit}")), "{errors:?}");
     }
 }
 
