@@ -49,6 +49,12 @@ impl State {
         has_marked
     }
 
+    /// The worlds that have been given an id of this replica's own since `earlier`.
+    pub fn own_jumps_since(&self, earlier: &Self) -> impl Iterator<Item = &str> {
+        let new_jumps = self.own_jumps.iter().filter(|&(name, jump)| earlier.own_jumps.get(name) != Some(jump));
+        new_jumps.map(|(name, _)| name.as_str())
+    }
+
     pub(super) fn note_any_step(&mut self, before: &Self) {
         if self.has_stepped_since(before) {
             self.timebase_before_step = Some(before.timebase);

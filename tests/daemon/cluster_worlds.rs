@@ -91,6 +91,7 @@ async fn a_replica_that_hears_of_a_pause_late_marks_a_jump() {
     let timely = replicas[0].now("").await;
     assert_eq!((late.phase, timely.jump_id), (timely.phase, before.jump_id));
     assert_ne!(late.jump_id, before.jump_id);
+    replicas[1].process.says(r#"this daemon shows a jump","world":"default""#).await;
     set_when_nats_allows(&replicas[0], 9).await;
     assert_eq!(agreement(&replicas).await.hour, 9);
 }

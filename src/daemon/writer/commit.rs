@@ -185,6 +185,9 @@ impl Writer {
         if after.bias() != before.bias() {
             info!(minutes = after.bias().minutes(), "the reported bias changed");
         }
+        for world in state.own_jumps_since(&self.state) {
+            info!(world, "a change was taken late, so this daemon shows a jump");
+        }
         self.state = state;
         self.publish();
         if has_jumped {
