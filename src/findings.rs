@@ -17,6 +17,10 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn of_error(message: impl Display) -> Self {
+        Self { errors: vec![to_line(&message.to_string())], warnings: Vec::new() }
+    }
+
     pub fn error(&mut self, message: impl Display) {
         push_limited(&mut self.errors, message);
     }

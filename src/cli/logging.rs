@@ -5,10 +5,13 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use tracing::{error, warn};
 use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 
 use super::args::LogFormat;
+use super::output;
+use crate::findings::Findings;
 
 /// Further lines are dropped, and counted.
 const MAX_WAITING_LINES: usize = 4_096;
@@ -16,6 +19,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Log {
     pub dropped_lines: ErrorCounter,
+    format: LogFormat,
     flush_on_drop: WorkerGuard,
 }
 
@@ -35,7 +39,22 @@ impl Log {
             LogFormat::Text => logger.with_ansi(false).init(),
             LogFormat::Json => logger.json().flatten_event(true).init(),
         }
-        Self { dropped_lines, flush_on_drop }
+        Self { dropped_lines, format, flush_on_drop }
+    }
+
+    /// Says why the daemon cannot start: to a person as `check` does, and to a log collector in JSON.
+    pub fn finish_with_failure(self, findings: &Findings) {
+        match self.format {
+            LogFormat::Text => {
+                self.finish();
+                output::print_findings(findings);
+            }
+            LogFormat::Json => {
+                findings.errors.iter().for_each(|error| error!(error, "shichen cannot start"));
+                findings.warnings.iter().for_each(|warning| warn!(warning, "a file needs attention"));
+                self.finish();
+            }
+        }
     }
 
     /// Writes the last lines, if they are taken in time.

@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => Ok(serve::run(args)),
         Command::Check(args) => check::run(args),
         Command::Locale(command) => locale::run(command),
         Command::Completions { shell } => {

@@ -13,24 +13,35 @@ use super::{output, systemd};
 use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{Daemon, Setup};
+use crate::findings::Findings;
 
 const MAX_WORLDS_LOGGED: usize = 20;
 
-pub fn run(ServeArgs { config, log_format }: ServeArgs) -> anyhow::Result<ExitCode> {
-    let sources = config.sources();
+pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
+    let log = Log::start(log_format);
+    match load_and_serve(config.sources(), &log) {
+        Ok(()) => {
+            log.finish();
+            ExitCode::SUCCESS
+        }
+        Err(findings) => {
+            log.finish_with_failure(&findings);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Findings> {
     let setup = Setup::load(&sources);
     let findings = setup.config_findings();
     if !findings.errors.is_empty() {
-        output::print_findings(&findings);
-        return Ok(ExitCode::FAILURE);
+        return Err(findings);
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let log = Log::start(log_format);
-    let served = runtime.block_on(serve(sources, setup, &log));
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Findings::of_error)?;
+    let served = runtime.block_on(serve(sources, setup, log));
     // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
-    log.finish();
-    served.map(|()| ExitCode::SUCCESS)
+    served.map_err(|error| Findings::of_error(format_args!("{error:#}")))
 }
 
 async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> {

@@ -128,6 +128,18 @@ async fn completions_know_the_commands() {
 }
 
 #[tokio::test]
+async fn a_json_log_says_in_json_why_the_daemon_cannot_start() {
+    let running = Daemon::start("").await;
+    let bad_config = Folder::new("clock.time_scale = 'fast'");
+    for (folder, says) in [(&bad_config, "clock.time_scale"), (&running.folder, "another daemon")] {
+        let output = folder.run("serve --log-format json").await;
+        let line: serde_json::Value = serde_json::from_str(&output.err).unwrap();
+        assert_eq!((output.code, &line["level"]), (1, &"ERROR".into()));
+        assert!(line["error"].as_str().unwrap().contains(says), "{line}");
+    }
+}
+
+#[tokio::test]
 async fn the_log_has_values_as_fields() {
     let daemon = Daemon::start("").await;
     daemon.cli("report --time 1700006400 --bias -420").await.ok();
