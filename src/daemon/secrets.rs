@@ -59,7 +59,10 @@ impl Secrets {
         if let (Some(admin), Some(ingest)) = (&secrets.admin_token, &secrets.ingest_token)
             && admin.value == ingest.value
         {
-            secrets.findings.error("admin.ingest_token_file: it holds the admin token; want one of its own");
+            secrets.findings.error(
+                "admin.ingest_token_file: it holds the admin token; want one of its own. \
+                 Until the two differ, that token may only report time",
+            );
             secrets.is_unusable = true;
         }
         secrets.findings.warnings = secrets.warnings_at(now);

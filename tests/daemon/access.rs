@@ -49,6 +49,15 @@ async fn is_admin(daemon: &Daemon, authorization: &str) -> bool {
 }
 
 #[tokio::test]
+async fn a_token_in_both_files_has_the_lesser_role_and_the_log_says_so() {
+    let daemon = with_tokens("").serve().await;
+    daemon.folder.write("ingest.token", "s3cret-admin");
+    daemon.process.says("that token may only report time").await;
+    assert!(!is_admin(&daemon, "Bearer s3cret-admin").await);
+    daemon.cli("report --token-file admin.token").await.ok();
+}
+
+#[tokio::test]
 async fn a_token_can_be_rotated_but_not_emptied() {
     let daemon = with_tokens("").serve().await;
     let accepts = async |authorization| is_admin(&daemon, authorization).await;
