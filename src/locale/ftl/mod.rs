@@ -2,7 +2,7 @@
 
 mod blocks;
 mod junk;
-mod nesting;
+mod prescan;
 #[cfg(test)]
 mod tests;
 
@@ -76,8 +76,8 @@ impl BlockReader<'_> {
         if text.len() > MAX_ENTRY_KIB << 10 {
             return Some(self.broken(0, format_args!("{id}: larger than the limit of {MAX_ENTRY_KIB} KiB")));
         }
-        if nesting::is_too_deep(text) {
-            return Some(self.broken(0, format_args!("{id}: more than {} brackets are open", nesting::MAX_DEPTH)));
+        if prescan::is_too_deep(text) {
+            return Some(self.broken(0, format_args!("{id}: more than {} brackets are open", prescan::MAX_DEPTH)));
         }
         None
     }
