@@ -27,7 +27,7 @@ pub fn packet(bytes: &[u8]) {
     }
 }
 
-/// The guard on Fluent's nesting, and all that reads a file after it.
+/// The scan before Fluent's parser, and all that reads a file after it.
 pub fn fluent(bytes: &[u8]) {
     on_small_stack(|| locale::fuzzing::fluent(&with_repeats(bytes)));
 }

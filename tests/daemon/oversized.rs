@@ -1,4 +1,4 @@
-//! Files that are too deep or too long, saved under a serving daemon.
+//! Files that would crash or stall a parser, saved under a serving daemon.
 
 use crate::support::*;
 
@@ -55,6 +55,13 @@ async fn a_locale_is_refused_by_the_limit_that_it_passes() {
     ] {
         assert_refused_at_a_reload(&daemon, "locales/de/clock.ftl", &text, says).await;
     }
+}
+
+#[tokio::test]
+async fn an_escape_that_lacks_a_digit_is_a_syntax_error() {
+    let daemon = serve().await;
+    let text = r#"table-604 = { $hour }{ "\u00Aч" }"#;
+    assert_refused_at_a_reload(&daemon, "locales/de/clock.ftl", text, "1: table-604: syntax error: want 4 hex").await;
 }
 
 #[tokio::test]

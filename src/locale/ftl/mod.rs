@@ -76,10 +76,8 @@ impl BlockReader<'_> {
         if text.len() > MAX_ENTRY_KIB << 10 {
             return Some(self.broken(0, format_args!("{id}: larger than the limit of {MAX_ENTRY_KIB} KiB")));
         }
-        if prescan::is_too_deep(text) {
-            return Some(self.broken(0, format_args!("{id}: more than {} brackets are open", prescan::MAX_DEPTH)));
-        }
-        None
+        let fault = prescan::check(text).err()?;
+        Some(self.broken(fault.offset(), format_args!("{id}: {fault}")))
     }
 
     /// A line that was meant as one of the clock's strings gets that id, so that it cannot go unnoticed.

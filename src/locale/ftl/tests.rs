@@ -27,6 +27,17 @@ fn brackets_in_text_and_strings_neither_open_nor_close() {
 }
 
 #[test]
+fn an_escape_that_lacks_digits_is_named_with_its_line() {
+    for short in [r#"{ "\u00Aч" }"#, r#"{ "\U01F6時" }"#, r#"{ F(x: "\\\ué") }"#, r#"{ "\u12" }"#, r#"{ "\u"#] {
+        let fault = fault_of("a", &format!("a = one\n  {short}")).unwrap();
+        assert_eq!(fault, r"a.ftl:2: a: syntax error: want 4 hex digits after \u, and 6 after \U", "{short}");
+    }
+    for valid in [r#"{ "\u00A0ч\U01F319時" }"#, r#"{ "\\uч" }"#, r#""C:\uч""#, "{ $n ->\n *[other] \"\\uч\"\n }"] {
+        assert_eq!(fault_of("a", &format!("a = {valid}")), None, "{valid}");
+    }
+}
+
+#[test]
 fn a_fault_spoils_only_its_own_entry() {
     for before in ["b = {", "b = \0", "# \0", "stray text", "b =\n\ttab", "404 = x"] {
         assert_eq!(fault_of("a", &format!("{before}\na = x\nstray text\n{before}")), None, "{before}");
