@@ -19,6 +19,10 @@ impl Span {
         Self(seconds as i128 * Self::SECOND.0)
     }
 
+    pub const fn days(days: i64) -> Self {
+        Self(days as i128 * Self::DAY.0)
+    }
+
     pub const fn millis(millis: i64) -> Self {
         Self(millis as i128 * 1_000_000)
     }

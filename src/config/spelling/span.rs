@@ -3,8 +3,15 @@
 use super::number::with_plain_minus;
 use crate::clock::Span;
 
-/// jiff takes a fraction only of hours and smaller units, so these are read as so many hours.
-const HOURS_IN_LONG_UNITS: [(&[&str], i128); 2] = [(&["d", "day", "days"], 24), (&["w", "week", "weeks"], 7 * 24)];
+const UNITS: [(&[&str], Span); 5] = [
+    (&["w", "week", "weeks"], Span::days(7)),
+    (&["d", "day", "days"], Span::DAY),
+    (&["h", "hour", "hours"], Span::HOUR),
+    (&["m", "min", "minute", "minutes"], Span::MINUTE),
+    (&["s", "sec", "second", "seconds"], Span::SECOND),
+];
+/// Further digits are worth less than a nanosecond, even of a week.
+const MAX_FRACTION_DIGITS: usize = 20;
 
 /// Reads the likes of `4h`, `1h 30m`, `0.5d` and `-250ms`. A day is 24 hours. Only zero needs no unit.
 pub fn parse_span(text: &str) -> Result<Span, String> {
@@ -16,8 +23,20 @@ pub fn parse_span(text: &str) -> Result<Span, String> {
         }
         _ => {}
     }
-    let span = parse_with_jiff(&text).or_else(|| parse_fraction_of_long_unit(&text));
+    let span = parse_with_jiff(&text).or_else(|| parse_with_long_first_term(&text));
     span.ok_or_else(|| r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#.into())
+}
+
+/// The likes of `124d 3h 5.25s`, which `parse_span` reads back to the nanosecond.
+pub fn write_span(span: Span) -> String {
+    let sign = if span < Span::ZERO { "-" } else { "" };
+    let days = span.abs().0 / Span::DAY.0;
+    let rest = jiff::SignedDuration::from_nanos((span.abs().0 % Span::DAY.0) as i64);
+    match (days, rest.is_zero()) {
+        (0, _) => format!("{sign}{rest:#}"),
+        (_, true) => format!("{sign}{days}d"),
+        (_, false) => format!("{sign}{days}d {rest:#}"),
+    }
 }
 
 fn parse_with_jiff(text: &str) -> Option<Span> {
@@ -26,8 +45,36 @@ fn parse_with_jiff(text: &str) -> Option<Span> {
     Some(Span(duration.as_nanos()))
 }
 
-fn parse_fraction_of_long_unit(text: &str) -> Option<Span> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
-    let (_, hours) = HOURS_IN_LONG_UNITS.into_iter().find(|(names, _)| names.contains(&unit))?;
-    Some(parse_with_jiff(&format!("{number}h"))? * hours)
+/// jiff takes no fraction of a day, and no more than 20,000 years. A moon needs the one, and a game offset the other.
+fn parse_with_long_first_term(text: &str) -> Option<Span> {
+    if let Some(magnitude) = text.strip_prefix('-') {
+        return parse_unsigned(magnitude).map(|span| -span);
+    }
+    parse_unsigned(text.strip_prefix('+').unwrap_or(text))
+}
+
+fn parse_unsigned(text: &str) -> Option<Span> {
+    let (number, after_number) = text.split_at(text.find(char::is_alphabetic)?);
+    let unit_end = after_number.find(|c: char| !c.is_alphabetic()).unwrap_or(after_number.len());
+    let (unit_name, later_terms) = after_number.split_at(unit_end);
+    let (_, unit) = UNITS.into_iter().find(|(names, _)| names.contains(&unit_name))?;
+    let first = multiply(number.trim(), unit)?;
+    match later_terms.trim() {
+        "" => Some(first),
+        terms => parse_with_jiff(terms).filter(|&later| later >= Span::ZERO).map(|later| first + later),
+    }
+}
+
+/// Rounded down to the nanosecond.
+fn multiply(decimal: &str, unit: Span) -> Option<Span> {
+    let decimal = decimal.replace('_', "");
+    let (whole, fraction) = decimal.split_once(['.', ',']).unwrap_or((&decimal, "0"));
+    if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let fraction = &fraction[..fraction.len().min(MAX_FRACTION_DIGITS)];
+    let whole: u64 = whole.parse().ok()?;
+    let numerator: i128 = fraction.parse().ok()?;
+    let denominator = 10_i128.pow(fraction.len() as u32);
+    Some(unit * whole.into() + unit * numerator / denominator)
 }

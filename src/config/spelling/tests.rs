@@ -37,8 +37,12 @@ fn spans() {
     assert_reads(parse_span, "0.5d|0.5 Days|0,5d|12h|720m|PT12H", Span::HOUR * 12);
     assert_reads(parse_span, "-1.5d|\u{2212}36h", -Span::HOUR * 36);
     assert_reads(parse_span, "0.5w", Span::HOUR * 84);
+    assert_reads(parse_span, "29.530588853d|29d 12h 44m 2.8768992s", Span(2_551_442_876_899_200));
+    assert_reads(parse_span, "0.00000000000125d|108ns", Span(108));
+    assert_reads(parse_span, "400_000_000d 6h|400000000.25d|9600000006h", Span::days(400_000_000) + Span::HOUR * 6);
+    assert_reads(parse_span, "-400000000d 6h", -Span::days(400_000_000) - Span::HOUR * 6);
     assert_refuses(parse_span, "30", r#""30s" or "30m""#);
-    assert_refuses(parse_span, "|d|nan|0.5y|1h 0.5d", "want a number with a unit");
+    assert_refuses(parse_span, "|d|nan|0.5y|1h 0.5d|--1d|1.-5d|1d -2h|99999999999999999999d", "want a number with a unit");
 }
 
 #[test]
@@ -79,6 +83,12 @@ fn addresses_and_origins() {
 
 proptest! {
     #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn a_span_is_read_back_as_it_was_written(nanos in any::<i128>(), shift in 40..127) {
+        let span = Span(nanos >> shift);
+        prop_assert_eq!(parse_span(&write_span(span)), Ok(span));
+    }
 
     #[test]
     fn a_fraction_is_exact(game in 1..=100_000_i128, real in 1..=100_000_i128) {
