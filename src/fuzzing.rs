@@ -71,7 +71,7 @@ fn assert_round_trip<T: Stored + PartialEq + std::fmt::Debug>(bytes: &[u8]) -> O
 
 fn serve(saved: SavedState) {
     let wall = ClockSample { at: Monotonic(0) + Span::HOUR, time: UnixTime::from_seconds(1_800_000_000) };
-    let formulas = saved.worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state?.formula)));
+    let formulas = saved.worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state.clone()?.formula)));
     let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
     let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
     let report = Report::new(wall.time, Some(-480)).unwrap();

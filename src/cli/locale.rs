@@ -10,7 +10,7 @@ use anyhow::{Context, bail};
 
 use super::args::{Locale, LocaleArgs, Moment};
 use super::output::{self, print_line};
-use crate::clock::{DEFAULT_WORLD, GameTime, Labels, TimeOfDay, WorldSettings, next_display_change};
+use crate::clock::{Bias, DEFAULT_WORLD, GameTime, Labels, TimeOfDay, WorldSettings, next_display_change};
 use crate::config::Config;
 use crate::findings::Findings;
 use crate::locale::{Catalog, Tag, stf};
@@ -58,8 +58,7 @@ fn times_to_preview(at: Option<Moment>, world: &WorldSettings, labels: &Labels) 
         Some(Moment::TimeOfDay(time)) => vec![time],
         Some(Moment::ServerTime(time)) => {
             // There is no daemon to ask, so no bias has been reported and no command given.
-            let bias = world.formula.timezone_bias.unwrap_or_default();
-            vec![world.formula.leg(bias).game_at(time).time_of_day()]
+            vec![world.formula.leg(Bias::default()).game_at(time).time_of_day()]
         }
         None => {
             let next = |&game: &GameTime| Some(next_display_change(game, labels, &world.daylight));

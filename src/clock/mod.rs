@@ -2,9 +2,12 @@
 
 mod bias;
 mod daylight;
+mod formula;
 mod ids;
 mod labels;
+mod pace;
 mod plan;
+mod rate;
 mod report;
 mod scale;
 mod sync;
@@ -14,12 +17,15 @@ mod world;
 
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
+pub use formula::{Formula, Origin};
 pub use ids::mix;
 pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
+pub use pace::{Pace, Stretch};
 pub use plan::{Plan, next_display_change};
+pub use rate::Rate;
 pub use report::Report;
 pub use scale::TimeScale;
 pub use sync::{Arrivals, Boot, Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
-pub use world::{DEFAULT_WORLD, Formula, Override, Transition, World, WorldSettings, WorldState, default_first};
+pub use world::{DEFAULT_WORLD, Override, Transition, World, WorldSettings, WorldState, default_first};

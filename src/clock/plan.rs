@@ -33,7 +33,8 @@ impl Plan {
 
     /// The first instant after `time` with another text, hour, period or rate.
     pub fn next_change(&self, time: UnixTime) -> Option<UnixTime> {
-        let change = next_display_change(self.timeline.game_at(time), &self.labels, &self.daylight);
+        let display_change = next_display_change(self.timeline.game_at(time), &self.labels, &self.daylight);
+        let change = self.timeline.next_stretch(time).into_iter().fold(display_change, GameTime::min);
         self.timeline.next_stop(time, change).filter(|&time| time < UnixTime::END)
     }
 

@@ -83,8 +83,7 @@ impl TimeScale {
 
     /// The least real time in which `game` passes.
     pub fn real_span(self, game: Span) -> Span {
-        // Division rounds down, so negating before and after it rounds up.
-        -(-game * self.real / self.game)
+        (game * self.real).div_ceil(self.game)
     }
 }
 

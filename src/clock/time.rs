@@ -1,7 +1,7 @@
 //! Instants on three clocks, kept apart by type, and the span between two. All count whole nanoseconds.
 
 use std::fmt;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg, Range, Sub};
 use std::time::Duration;
 
 /// A signed length of time.
@@ -29,6 +29,12 @@ impl Span {
 
     pub fn abs(self) -> Self {
         Self(self.0.abs())
+    }
+
+    /// Rounds up, also below zero.
+    pub fn div_ceil(self, divisor: i128) -> Self {
+        // Division rounds down, so negating before and after it rounds up.
+        -(-self / divisor)
     }
 
     /// How many times `unit` fits in this span.
@@ -133,6 +139,8 @@ instant! {
 impl UnixTime {
     /// The first instant that a protobuf `Timestamp` cannot hold: the year 10000.
     pub const END: Self = Self::from_seconds(253_402_300_800);
+    /// The years 1 to 9999, which a `Timestamp` can hold.
+    pub const RANGE: Range<Self> = Self::from_seconds(-62_135_596_800)..Self::END;
 
     pub const fn from_seconds(seconds: i64) -> Self {
         Self(Span::seconds(seconds).0)

@@ -1,29 +1,34 @@
 //! Game time as a function of server time.
 
-use super::scale::TimeScale;
+use super::rate::Rate;
 use super::time::{GameTime, UnixTime};
 
-/// A straight line through an anchor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Game time that runs at one rate or pace, through an anchor.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leg {
     pub anchor: UnixTime,
     pub game_at_anchor: GameTime,
     /// `None`: time stands still.
-    pub rate: Option<TimeScale>,
+    pub rate: Option<Rate>,
 }
 
 impl Leg {
     /// Rounded down to the nanosecond.
     pub fn game_at(&self, time: UnixTime) -> GameTime {
-        match self.rate {
-            Some(rate) => self.game_at_anchor + rate.game_span(time - self.anchor),
+        match &self.rate {
+            Some(rate) => rate.game_after(self.game_at_anchor, time - self.anchor),
             None => self.game_at_anchor,
         }
     }
 
-    /// The first instant at which the line has reached `goal`.
+    /// The first instant at which the leg has reached `goal`. `None` if that is never, or after the year 9999.
     fn reaches(&self, goal: GameTime) -> Option<UnixTime> {
-        Some(self.anchor + self.rate?.real_span(goal - self.game_at_anchor))
+        let rate = self.rate.as_ref()?;
+        // Checked first, since the way to a more distant goal could overflow.
+        if goal > self.game_at(UnixTime::END) {
+            return None;
+        }
+        Some(self.anchor + rate.real_between(self.game_at_anchor, goal))
     }
 }
 
@@ -57,7 +62,13 @@ impl Timeline {
 
     pub fn rate_at(&self, time: UnixTime) -> f64 {
         let (leg, _) = self.leg_at(time);
-        leg.rate.map_or(0.0, TimeScale::as_f64)
+        leg.rate.as_ref().map_or(0.0, |rate| rate.at(leg.game_at(time)))
+    }
+
+    /// The next game time at which the leg in force at `time` changes its rate, if it has a pace.
+    pub fn next_stretch(&self, time: UnixTime) -> Option<GameTime> {
+        let (leg, _) = self.leg_at(time);
+        Some(leg.rate.as_ref()?.pace()?.next_start(leg.game_at(time)))
     }
 
     /// Whether game time is the same at every instant.

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::bias::Bias;
 use super::daylight::Daylight;
+use super::formula::Formula;
 use super::ids::mix;
+use super::rate::Rate;
 use super::scale::TimeScale;
 use super::sync::Timebase;
-use super::time::{GameTime, Span, TimeOfDay, UnixTime};
+use super::time::{GameTime, Span, UnixTime};
 use super::timeline::{Leg, Timeline};
 
 pub const DEFAULT_WORLD: &str = "default";
@@ -19,34 +21,14 @@ pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<
     default.into_iter().chain(others).map(|(name, settings)| (name.as_str(), settings))
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldSettings {
     pub formula: Formula,
     pub daylight: Daylight,
 }
 
-/// The settings that decide what time it is. An override lasts only while they stay the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Formula {
-    pub time_scale: TimeScale,
-    /// `None`: follow the reported bias.
-    pub timezone_bias: Option<Bias>,
-    pub game_offset: Span,
-    pub frozen_at: Option<TimeOfDay>,
-}
-
-impl Formula {
-    pub fn leg(&self, bias: Bias) -> Leg {
-        let anchor = UnixTime(0) + bias.span();
-        match self.frozen_at {
-            Some(time) => Leg { anchor, game_at_anchor: GameTime(0) + time.since_midnight(), rate: None },
-            None => Leg { anchor, game_at_anchor: GameTime(0) + self.game_offset, rate: Some(self.time_scale) },
-        }
-    }
-}
-
 /// What commands have changed in a world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WorldState {
     pub formula: Formula,
     /// The commands' share of the jump id.
@@ -60,12 +42,13 @@ impl WorldState {
     }
 }
 
-/// A line that replaces the formula's.
+/// A leg that replaces the formula's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Override {
     /// Local rather than server time, so that a running world follows a change of bias as the formula does.
     pub local_time: UnixTime,
     pub game_time: GameTime,
+    /// The mean, in a world with a pace.
     pub time_scale: TimeScale,
     pub paused: bool,
     /// Ends at `local_time`.
@@ -81,7 +64,7 @@ pub struct Transition {
 }
 
 /// A world under one timebase.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct World {
     pub settings: WorldSettings,
     pub bias: Bias,
@@ -92,14 +75,12 @@ pub struct World {
 
 impl World {
     pub fn new(settings: WorldSettings, state: Option<&WorldState>, timebase: &Timebase) -> Self {
-        let bias = settings.formula.timezone_bias.unwrap_or(timebase.bias());
-        let untouched = WorldState { formula: settings.formula, jump_salt: 0, overridden: None };
-        Self {
-            settings,
-            bias,
-            state: state.copied().filter(|state| state.applies_to(&settings)).unwrap_or(untouched),
-            step_generation: mix(&[timebase.step_id().into(), bias.minutes().into()]),
-        }
+        let bias = settings.formula.origin.bias().unwrap_or(timebase.bias());
+        let state = match state {
+            Some(state) if state.applies_to(&settings) => state.clone(),
+            _ => WorldState { formula: settings.formula.clone(), jump_salt: 0, overridden: None },
+        };
+        Self { settings, bias, state, step_generation: mix(&[timebase.step_id().into(), bias.minutes().into()]) }
     }
 
     pub fn overridden(&self) -> Option<Override> {
@@ -111,13 +92,18 @@ impl World {
         let steady = Leg {
             anchor: overridden.local_time + self.bias.span(),
             game_at_anchor: overridden.game_time,
-            rate: if overridden.paused { None } else { Some(overridden.time_scale) },
+            rate: if overridden.paused { None } else { Some(self.rate_under(overridden)) },
         };
         let Some(transition) = self.transition() else { return steady.into() };
         let start = steady.anchor - transition.duration;
-        let during = Leg { rate: Some(transition.time_scale), ..steady };
-        let before = Leg { anchor: start, game_at_anchor: during.game_at(start), ..steady };
+        let during = Leg { rate: Some(Rate::Steady(transition.time_scale)), ..steady };
+        let before = Leg { anchor: start, game_at_anchor: during.game_at(start), rate: steady.rate.clone() };
         Timeline { first: before, later: vec![(start, during), (steady.anchor, steady)] }
+    }
+
+    /// How fast the world runs under `overridden`, when it is not paused.
+    pub fn rate_under(&self, overridden: Override) -> Rate {
+        self.settings.formula.rate.with_mean(overridden.time_scale)
     }
 
     /// The world's time if no command had been given.
@@ -148,7 +134,7 @@ impl World {
 
     /// The state that has `overridden` in force from `now` on. Its jump id differs only if game time jumps then.
     pub fn state_with(&self, overridden: Option<Override>, now: UnixTime) -> WorldState {
-        let changed = Self { state: WorldState { overridden, ..self.state }, ..*self };
+        let changed = Self { state: WorldState { overridden, ..self.state.clone() }, ..self.clone() };
         let jumps = changed.timeline().game_at(now) != self.timeline().game_at(now);
         let jump_id = if jumps { mix(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
         WorldState { jump_salt: jump_id ^ changed.formula_hash(), ..changed.state }
@@ -156,11 +142,9 @@ impl World {
 
     /// A hash of everything but commands that can make this world's time jump.
     fn formula_hash(&self) -> u64 {
-        let Formula { time_scale, timezone_bias, game_offset, frozen_at } = self.settings.formula;
-        let bias = timezone_bias.map_or(-1, |bias| bias.span().0);
-        let (game, real) = time_scale.terms();
-        let frozen_at = frozen_at.map_or(-1, |time| time.since_midnight().0);
         let step_generation = if self.timeline().stands_still() { 0 } else { self.step_generation };
-        mix(&[game, real, bias, game_offset.0, frozen_at, step_generation.into()])
+        let mut numbers = self.settings.formula.numbers();
+        numbers.push(step_generation.into());
+        mix(&numbers)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ::config::ValueKind;
@@ -18,9 +19,9 @@ const MAX_TYPO_WORLD_KEYS: usize = 500;
 
 pub struct Keys<'a> {
     sources: &'a Sources,
-    given: BTreeMap<String, RawValue>,
+    pub(super) given: BTreeMap<String, RawValue>,
     /// Every key that was asked for, given or not.
-    known: BTreeSet<String>,
+    pub(super) known: BTreeSet<String>,
     findings: &'a mut Findings,
 }
 
@@ -33,8 +34,18 @@ impl<'a> Keys<'a> {
         self.given.keys().map(String::as_str)
     }
 
+    /// The keys that are given within `table`, at any depth.
+    pub fn given_in(&self, table: &str) -> impl Iterator<Item = &String> + use<'_> {
+        self.given.range(keys_in(table)).map(|(key, _)| key)
+    }
+
     pub fn layer(&self, key: &str) -> Option<Layer> {
         self.given.get(key).map(|raw| raw.layer)
+    }
+
+    /// The last layer that gives `key`, or anything within it.
+    pub fn layer_of_any_in(&self, key: &str) -> Option<Layer> {
+        self.given.range(keys_in(key)).map(|(_, raw)| raw.layer).chain(self.layer(key)).max()
     }
 
     /// `None` if the key is not given, or is invalid.
@@ -42,6 +53,31 @@ impl<'a> Keys<'a> {
         self.known.insert(key.to_owned());
         let raw = self.given.get(key)?;
         read(raw).inspect_err(|why| self.reject(key, why)).ok()
+    }
+
+    /// Like `get`, but a key that is not given is an error. `wanted` says what it is for.
+    pub fn require<T>(
+        &mut self,
+        key: &str,
+        wanted: &str,
+        read: impl FnOnce(&RawValue) -> Result<T, String>,
+    ) -> Option<T> {
+        if self.layer(key).is_none() {
+            self.reject_without_value(key, format_args!("missing; want {wanted}"));
+        }
+        self.get(key, read)
+    }
+
+    /// Of keys that are one setting, with their values, the value of that in the last layer.
+    pub fn one_of<T, const N: usize>(&mut self, forms: [(String, Option<T>); N]) -> Option<T> {
+        let last_layer = forms.iter().filter_map(|(key, _)| self.layer_of_any_in(key)).max()?;
+        let in_last_layer = forms.into_iter().filter(|(key, _)| self.layer_of_any_in(key) == Some(last_layer));
+        let mut in_last_layer = Vec::from_iter(in_last_layer).into_iter();
+        let (first_key, value) = in_last_layer.next()?;
+        for (key, _) in in_last_layer {
+            self.reject(&key, format_args!("{first_key} is the same setting; want one of the two"));
+        }
+        value
     }
 
     /// A path in the file is relative to the file.
@@ -80,7 +116,10 @@ impl<'a> Keys<'a> {
     }
 
     fn place_of(&self, key: &str) -> String {
-        self.sources.locate(key, self.layer(key).unwrap_or(Layer::File))
+        // A key that is missing belongs where its table is.
+        let table = key.rsplit_once('.').map_or(key, |(table, _)| table);
+        let layer = self.layer(key).or_else(|| self.layer_of_any_in(table).filter(|_| table.ends_with(']')));
+        self.sources.locate(key, layer.unwrap_or(Layer::File))
     }
 
     /// Rejects each key that was given but never asked for, and warns of variables that nearly give one.
@@ -104,8 +143,7 @@ impl<'a> Keys<'a> {
     }
 
     fn known_in(&self, table: &str) -> impl Iterator<Item = &String> + use<'_> {
-        // A slash comes next after a dot.
-        self.known.range(format!("{table}.")..format!("{table}/"))
+        self.known.range(keys_in(table))
     }
 
     /// A known key that is spelled much the same, or that has this name in another table.
@@ -121,6 +159,11 @@ impl<'a> Keys<'a> {
         let is_similar = |known: &str| distance(known) <= MAX_TYPO_DISTANCE || last_part(known) == last_part(&key);
         candidates.filter(|known| is_similar(known)).min_by_key(|known| distance(known))
     }
+}
+
+fn keys_in(table: &str) -> Range<String> {
+    // A slash comes next after a dot.
+    format!("{table}.")..format!("{table}/")
 }
 
 fn last_part(key: &str) -> &str {

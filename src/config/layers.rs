@@ -70,7 +70,7 @@ impl Sources {
         let mut keys = BTreeMap::new();
         // Valid TOML is never rewritten.
         match parse_toml(file_text).or_else(|_| parse_toml(&as_plain_toml(file_text))) {
-            Ok(table) => flatten_table("", table, &mut keys),
+            Ok(table) => flatten_table("", table, Layer::File, &mut keys),
             Err(why) => findings.error(format_args!("{}: {why}", self.file_name())),
         }
 
@@ -92,7 +92,7 @@ impl Sources {
     }
 }
 
-fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
+pub fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
     shape::check(text)?;
     File::from_str(text, FileFormat::Toml).collect().map_err(|error| one_line(&error.to_string()))
 }
@@ -105,19 +105,24 @@ fn unquote(value: &str) -> &str {
 
 /// The environment variable that gives `key`.
 pub fn variable_name(key: &str) -> String {
+    // One variable gives a whole list.
+    let key = key.split_once('[').map_or(key, |(list, _)| list);
     format!("{PREFIX}{}", key.replace('.', "__").to_uppercase())
 }
 
-/// An empty table stays as a value, because `[worlds.x]` alone makes a world.
-fn flatten_table(prefix: &str, table: Map<String, Value>, keys: &mut BTreeMap<String, RawValue>) {
+fn flatten_table(prefix: &str, table: Map<String, Value>, layer: Layer, keys: &mut BTreeMap<String, RawValue>) {
     for (name, value) in table {
-        let key = format!("{prefix}{name}");
-        match value.kind {
-            ValueKind::Table(inner) if !inner.is_empty() && key.len() <= MAX_TABLE_NAME_BYTES => {
-                flatten_table(&format!("{key}."), inner, keys);
-            }
-            value => _ = keys.insert(key, RawValue { value, layer: Layer::File }),
+        flatten_value(format!("{prefix}{name}"), RawValue { value: value.kind, layer }, keys);
+    }
+}
+
+/// An empty table stays as a value, because `[worlds.x]` alone makes a world.
+pub fn flatten_value(key: String, raw: RawValue, keys: &mut BTreeMap<String, RawValue>) {
+    match raw.value {
+        ValueKind::Table(inner) if !inner.is_empty() && key.len() <= MAX_TABLE_NAME_BYTES => {
+            flatten_table(&format!("{key}."), inner, raw.layer, keys);
         }
+        _ => _ = keys.insert(key, raw),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Typed, validated settings: the defaults, then a file, then the environment.
 
+mod formula;
 mod keys;
 mod layers;
+mod lists;
 mod model;
 mod near_misses;
 mod parse;

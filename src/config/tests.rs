@@ -31,7 +31,7 @@ fn later_layers_and_worlds_replace_both_forms_of_the_rate() {
         ("SHICHEN_PORT", "tcp://x"),
     ];
     let worlds = parse_valid(file, &environment).worlds;
-    let rates: Vec<_> = worlds.iter().map(|(name, world)| (name.as_str(), world.formula.time_scale.terms())).collect();
+    let rates: Vec<_> = worlds.iter().map(|(name, world)| (name.as_str(), world.formula.rate.mean().terms())).collect();
     assert_eq!(rates, [("Eorzea", (144, 7)), ("default", (24, 1)), ("plain", (24, 1))]);
     assert_eq!(worlds["Eorzea"].daylight.sunrise.to_string(), "05:00");
     assert_eq!((worlds["plain"].formula.frozen_at, worlds["plain"].formula.game_offset), (None, -Span::HOUR * 2));

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::keys::Keys;
 use super::layers::{RawValue, world_name};
-use super::spelling::{parse_bias_minutes, parse_rate, parse_time_of_day};
-use super::values;
-use crate::clock::{Bias, DEFAULT_WORLD, Daylight, Formula, TimeOfDay, TimeScale, UnixTime, WorldSettings};
+use super::spelling::parse_time_of_day;
+use super::{formula, values};
+use crate::clock::{DEFAULT_WORLD, Daylight, Origin, TimeOfDay, UnixTime, WorldSettings};
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_WORLDS_IN_A_WARNING: usize = 5;
@@ -14,7 +14,7 @@ const MAX_WORLDS_IN_A_WARNING: usize = 5;
 pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
     let default = world(keys, "clock", &WorldSettings::default());
     let names: BTreeSet<String> = keys.given_keys().filter_map(world_name).map(str::to_owned).collect();
-    let mut worlds = BTreeMap::from([(DEFAULT_WORLD.to_owned(), default)]);
+    let mut worlds = BTreeMap::from([(DEFAULT_WORLD.to_owned(), default.clone())]);
     for name in names {
         let table = format!("worlds.{name}");
         let has_valid_chars = name.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
@@ -36,9 +36,12 @@ pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
 fn warn_of_biases_that_cancel(keys: &mut Keys, worlds: &BTreeMap<String, WorldSettings>) {
     let mut by_time_of_day = BTreeMap::<_, BTreeMap<i32, &str>>::new();
     for (name, WorldSettings { formula, .. }) in worlds {
-        let (Some(bias), None) = (formula.timezone_bias, formula.frozen_at) else { continue };
+        let (Origin::Bias(bias), None) = (formula.origin, formula.frozen_at) else { continue };
+        if formula.rate.pace().is_some() {
+            continue;
+        }
         let time_of_day = formula.leg(bias).game_at(UnixTime(0)).since_midnight();
-        let by_bias = by_time_of_day.entry((formula.time_scale.terms(), time_of_day)).or_default();
+        let by_bias = by_time_of_day.entry((formula.rate.mean().terms(), time_of_day)).or_default();
         by_bias.entry(bias.minutes()).or_insert(name);
     }
     for by_bias in by_time_of_day.into_values().filter(|by_bias| by_bias.len() > 1) {
@@ -55,14 +58,7 @@ fn warn_of_biases_that_cancel(keys: &mut Keys, worlds: &BTreeMap<String, WorldSe
 
 fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettings {
     let key = |name| format!("{table}.{name}");
-    let formula = Formula {
-        time_scale: time_scale(keys, table).unwrap_or(inherited.formula.time_scale),
-        timezone_bias: keys.get(&key("timezone_bias"), bias).or(inherited.formula.timezone_bias),
-        game_offset: keys
-            .get(&key("game_offset"), values::span("-1000000d", "1000000d"))
-            .unwrap_or(inherited.formula.game_offset),
-        frozen_at: keys.get(&key("frozen_at"), values::time_of_day),
-    };
+    let formula = formula::read(keys, table, &inherited.formula);
     let daylight = Daylight {
         dawn: keys.get(&key("dawn"), time_range).unwrap_or(inherited.daylight.dawn),
         dusk: keys.get(&key("dusk"), time_range).unwrap_or(inherited.daylight.dusk),
@@ -78,31 +74,6 @@ fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettin
         keys.reject(given_key, format_args!("want dawn to end ({dawn_end}) before dusk starts ({dusk_start})"));
     }
     WorldSettings { formula, daylight }
-}
-
-/// `time_scale` and `day_length` are one setting, so the later layer's replaces both.
-fn time_scale(keys: &mut Keys, table: &str) -> Option<TimeScale> {
-    let scale_key = format!("{table}.time_scale");
-    let length_key = format!("{table}.day_length");
-    let by_scale = keys.get(&scale_key, |raw| {
-        let rate = parse_rate(&values::unquoted(raw))?;
-        TimeScale::new(rate).map_err(|why| why.to_string())
-    });
-    let by_length = keys.get(&length_key, |raw| {
-        let length = values::any_span(raw)?;
-        TimeScale::with_day_length(length).ok_or_else(|| "want 8.64s to 1000d".to_owned())
-    });
-    let scale_layer = keys.layer(&scale_key);
-    let length_layer = keys.layer(&length_key);
-    if scale_layer.is_some() && scale_layer == length_layer {
-        keys.reject(&length_key, format_args!("{scale_key} is the same setting; want one of the two"));
-    }
-    if scale_layer > length_layer { by_scale } else { by_length }
-}
-
-fn bias(raw: &RawValue) -> Result<Bias, String> {
-    let minutes = parse_bias_minutes(&values::unquoted(raw))?;
-    Bias::new(minutes).map_err(|why| why.to_string())
 }
 
 /// Two times in a list, or text such as `03:00-07:00`.

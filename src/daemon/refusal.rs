@@ -22,6 +22,11 @@ pub enum Refusal {
         "replicas of the first release cannot follow until they are upgraded: they keep all worlds in one key, and {0}"
     )]
     FirstReleaseCannotFollow(String),
+    #[error(
+        "replicas of the first release cannot follow until they are upgraded: this world has an epoch, a pace, or a \
+         game_offset beyond 1000000d"
+    )]
+    FirstReleaseLacksFormula,
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -41,9 +46,9 @@ impl From<Refusal> for Status {
         use Refusal::*;
         let code = match refusal {
             Rejected(Rejection::UnknownWorld(_)) => Code::NotFound,
-            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_)) | FirstReleaseCannotFollow(_) => {
-                Code::FailedPrecondition
-            }
+            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_))
+            | FirstReleaseCannotFollow(_)
+            | FirstReleaseLacksFormula => Code::FailedPrecondition,
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };

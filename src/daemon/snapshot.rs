@@ -69,7 +69,7 @@ impl Moment {
         let step_id = self.snapshot.state.timebase.step_id();
         // A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
         let mut revision = DefaultHasher::new();
-        (world.jump_id(), step_id, world.bias, world.settings, world.overridden(), &locale, labels.id)
+        (world.jump_id(), step_id, world.bias, &world.settings, world.overridden(), &locale, labels.id)
             .hash(&mut revision);
         Ok(Plan {
             world: name.to_owned(),

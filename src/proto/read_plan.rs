@@ -6,12 +6,9 @@ use prost_types::Timestamp;
 
 use super::generated as proto;
 use crate::clock::{
-    Bias, Daylight, GameTime, Label, Labels, Leg, Plan, Span, SyncState, Texts, TimeOfDay, TimeScale, Timeline,
-    UnixTime,
+    Bias, Daylight, GameTime, Label, Labels, Leg, Pace, Plan, Rate, Span, Stretch, SyncState, Texts, TimeOfDay,
+    TimeScale, Timeline, UnixTime,
 };
-
-/// The year 1, where a `Timestamp` begins.
-const EARLIEST: UnixTime = UnixTime::from_seconds(-62_135_596_800);
 
 /// A message that no daemon should send.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +55,7 @@ impl proto::Labels {
 
 pub fn read_time(time: Option<Timestamp>) -> Result<UnixTime, Malformed> {
     match time.map(UnixTime::from) {
-        Some(time) if (EARLIEST..UnixTime::END).contains(&time) => Ok(time),
+        Some(time) if UnixTime::RANGE.contains(&time) => Ok(time),
         _ => Err(Malformed("a time is missing or out of range")),
     }
 }
@@ -76,12 +73,27 @@ fn read_timeline(legs: &[proto::Leg]) -> Result<Timeline, Malformed> {
 }
 
 fn read_leg(leg: &proto::Leg) -> Result<Leg, Malformed> {
-    let rate = TimeScale::ratio(Span(leg.rate_numerator.into()), Span(leg.rate_denominator.into()));
-    if rate.is_none() && leg.rate_numerator != 0 {
-        return Err(Malformed("a rate is out of range"));
+    let midnight = GameTime(0) + Span::days(leg.anchor_day);
+    let game_at_anchor = midnight + Span(leg.anchor_nanos.into());
+    Ok(Leg { anchor: read_time(leg.anchor_time)?, game_at_anchor, rate: read_rate(leg)? })
+}
+
+fn read_rate(leg: &proto::Leg) -> Result<Option<Rate>, Malformed> {
+    if leg.rate_numerator == 0 {
+        return Ok(None);
     }
-    let midnight = GameTime(0) + Span::DAY * leg.anchor_day.into();
-    Ok(Leg { anchor: read_time(leg.anchor_time)?, game_at_anchor: midnight + Span(leg.anchor_nanos.into()), rate })
+    let scale = TimeScale::ratio(Span(leg.rate_numerator.into()), Span(leg.rate_denominator.into()));
+    let scale = scale.ok_or(Malformed("a rate is out of range"))?;
+    if leg.pace.is_empty() {
+        return Ok(Some(Rate::Steady(scale)));
+    }
+    let stretches = leg.pace.iter().map(read_stretch).collect::<Result<_, _>>()?;
+    let pace = Pace::new(stretches).ok_or(Malformed("a pace is out of order or out of range"))?;
+    Ok(Some(Rate::Paced(pace)))
+}
+
+fn read_stretch(stretch: &proto::Stretch) -> Result<Stretch, Malformed> {
+    Ok(Stretch { start: read_minute(stretch.start_minute)?, lasts: Span(stretch.real_nanos.into()) })
 }
 
 fn read_daylight(daylight: proto::Daylight) -> Result<Daylight, Malformed> {

@@ -1,7 +1,7 @@
 //! A plan and its labels as messages.
 
 use super::generated as proto;
-use crate::clock::{Daylight, Label, Labels, Leg, Plan, TimeScale, UnixTime};
+use crate::clock::{Daylight, Label, Labels, Leg, Plan, Rate, Stretch, UnixTime};
 
 impl proto::Plan {
     pub(crate) fn write(plan: &Plan, now: UnixTime) -> Self {
@@ -37,8 +37,19 @@ impl proto::Labels {
     }
 }
 
+impl proto::Stretch {
+    /// None for a steady rate.
+    pub(crate) fn write_all(rate: &Rate) -> Vec<Self> {
+        let write = |stretch: &Stretch| Self {
+            start_minute: stretch.start.minutes().into(),
+            real_nanos: stretch.lasts.0 as i64,
+        };
+        rate.pace().iter().flat_map(|pace| pace.stretches()).map(write).collect()
+    }
+}
+
 fn write_leg(start: Option<UnixTime>, leg: &Leg) -> proto::Leg {
-    let (game, real) = leg.rate.map_or((0, 1), TimeScale::terms);
+    let (game, real) = leg.rate.as_ref().map_or((0, 1), |rate| rate.mean().terms());
     // A day's nanoseconds and a rate's terms all fit.
     proto::Leg {
         start_time: start.map(Into::into),
@@ -47,6 +58,7 @@ fn write_leg(start: Option<UnixTime>, leg: &Leg) -> proto::Leg {
         anchor_nanos: leg.game_at_anchor.since_midnight().0 as i64,
         rate_numerator: game as i64,
         rate_denominator: real as i64,
+        pace: leg.rate.as_ref().map(proto::Stretch::write_all).unwrap_or_default(),
     }
 }
 

@@ -101,7 +101,7 @@ fn configure(state: &mut State, settings: &Arc<Settings>, now: UnixTime) -> Vec<
         if !settings.conflict_with(name, record) || previous.conflict_with(name, record) {
             continue;
         }
-        if record.state.is_some_and(|world| world.overridden.is_some()) {
+        if record.state.as_ref().is_some_and(|world| world.overridden.is_some()) {
             dropped_overrides.push(name.clone());
         }
         record.amend(None);

@@ -64,7 +64,7 @@ fn continuation(world: &World, now: UnixTime) -> Override {
     Override {
         local_time: now - world.bias.span(),
         game_time: world.timeline().game_at(now),
-        time_scale: overridden.map_or(world.settings.formula.time_scale, |overridden| overridden.time_scale),
+        time_scale: overridden.map_or(world.settings.formula.rate.mean(), |overridden| overridden.time_scale),
         paused: overridden.is_some_and(|overridden| overridden.paused),
         transition: None,
     }

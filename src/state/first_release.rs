@@ -6,7 +6,13 @@
 use std::collections::BTreeMap;
 
 use super::records::{WorldRecord, Worlds};
-use crate::clock::WorldState;
+use crate::clock::{Formula, Span, WorldState};
+
+/// Whether that release has such formulas, and so format 1 can hold this one.
+pub fn first_release_can_follow(formula: &Formula) -> bool {
+    const MAX_GAME_OFFSET: Span = Span::days(1_000_000);
+    formula.origin.epoch().is_none() && formula.rate.pace().is_none() && formula.game_offset.abs() <= MAX_GAME_OFFSET
+}
 
 /// One revision of the first release's key.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,7 +35,7 @@ impl AllWorlds {
         let serial = self.serial.max(WorldRecord::FOREIGN + 1);
         let names = self.states.keys().chain(earlier.states.keys());
         let changed = names.filter(|&name| self.states.get(name) != earlier.states.get(name));
-        changed.map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).copied() })).collect()
+        changed.map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).cloned() })).collect()
     }
 }
 
@@ -81,9 +87,10 @@ impl FirstReleaseKey {
 
     fn successor(&self, worlds: &Worlds) -> AllWorlds {
         let next_serial = self.latest.as_ref().map_or(0, |latest| latest.serial.saturating_add(1));
+        let states = worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state.clone()?)));
         AllWorlds {
             serial: worlds.values().map(|record| record.serial).fold(next_serial, u64::max),
-            states: worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state?))).collect(),
+            states: states.filter(|(_, state)| first_release_can_follow(&state.formula)).collect(),
             is_copy: true,
         }
     }

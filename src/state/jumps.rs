@@ -68,7 +68,7 @@ impl State {
         }
         let time = before.timebase.time_at(now);
         for (name, record) in Arc::make_mut(&mut self.worlds) {
-            let (Ok(world), Some(state)) = (before.world(name), record.state) else { continue };
+            let (Ok(world), Some(state)) = (before.world(name), record.state.clone()) else { continue };
             let Some(overridden) = world.overridden() else { continue };
             // A paused world needs no change, since any step completes its transition.
             if !overridden.paused && overridden.transition.is_some() && world.transition_end(time).is_none() {
@@ -92,7 +92,8 @@ impl Position {
         let covered = time - timeline.game_at(now - MAX_SETTLING);
         // A paused world needs some too. Replicas' clocks differ a little, and one may learn of two commands at once.
         let paused = world.overridden().filter(|overridden| overridden.paused);
-        let if_resumed = paused.map_or(Span::ZERO, |overridden| overridden.time_scale.game_span(MAX_SETTLING));
+        let if_resumed =
+            paused.map_or(Span::ZERO, |overridden| world.rate_under(overridden).game_after(time, MAX_SETTLING) - time);
         Self { time, tolerance: covered.max(if_resumed) }
     }
 

@@ -49,7 +49,7 @@ pub fn propose(
     }
     let Request::Command { world, .. } = request else { return Ok(Proposal::Nothing) };
     // A command that had nothing to do is stored too. It must outrank one that NATS has lost and that comes back.
-    let mut record = proposed.worlds.get(world).copied().unwrap_or_default();
+    let mut record = proposed.worlds.get(world).cloned().unwrap_or_default();
     let nats_time = reading.nats_clock.time_at(wall.at);
     let microseconds = u64::try_from(nats_time.0 / 1_000).unwrap_or(0);
     let last_serial = state.worlds.get(world).map_or(0, |last| last.serial);
@@ -130,7 +130,7 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: Cl
             None => !is_unneeded(&state, name, record),
         };
         if is_news {
-            Arc::make_mut(&mut state.worlds).insert(name.clone(), *record);
+            Arc::make_mut(&mut state.worlds).insert(name.clone(), record.clone());
         }
     }
     if state.worlds != before.worlds {
@@ -142,7 +142,8 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: Cl
         Some(stored) => ours.serial > stored.serial,
         None => !is_unneeded(&state, name, ours),
     };
-    let unshared: Worlds = state.worlds.iter().filter(is_unshared).map(|(name, ours)| (name.clone(), *ours)).collect();
+    let unshared: Worlds =
+        state.worlds.iter().filter(is_unshared).map(|(name, ours)| (name.clone(), ours.clone())).collect();
     Merged { replacement: Some(unshared).filter(|unshared| !unshared.is_empty()), state }
 }
 

@@ -20,7 +20,7 @@ mod tests;
 
 pub use apply::{Rejection, Request, apply};
 pub use command::Command;
-pub use first_release::{AllWorlds, FirstReleaseKey};
+pub use first_release::{AllWorlds, FirstReleaseKey, first_release_can_follow};
 pub use merge::{Merged, Proposal, SyncReading, merge_sync, merge_worlds, propose, unneeded_records};
 pub use model::{Settings, State, UnknownWorld};
 pub use notice::{FirstReleaseNotice, Notice, Sender, SettingsDigest};

@@ -24,7 +24,7 @@ pub struct Settings {
 impl Settings {
     /// Whether the record's state was made under a formula other than the one that its world has here.
     pub(super) fn conflict_with(&self, world: &str, record: &WorldRecord) -> bool {
-        self.worlds.get(world).zip(record.state).is_some_and(|(settings, state)| !state.applies_to(settings))
+        self.worlds.get(world).zip(record.state.as_ref()).is_some_and(|(settings, state)| !state.applies_to(settings))
     }
 }
 
@@ -129,7 +129,7 @@ impl State {
             });
         };
         let state = self.worlds.get(name).and_then(|record| record.state.as_ref());
-        Ok(World::new(*settings, state, &self.timebase))
+        Ok(World::new(settings.clone(), state, &self.timebase))
     }
 
     /// Whether server time stepped or the bias changed since `earlier`.

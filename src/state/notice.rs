@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::clock::{Daylight, Formula, TimeOfDay, WorldSettings, mix};
+use crate::clock::{Daylight, TimeOfDay, WorldSettings, mix};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
@@ -44,12 +44,9 @@ impl SettingsDigest {
 }
 
 fn digest(name: &str, WorldSettings { formula, daylight }: &WorldSettings) -> u64 {
-    let Formula { time_scale, timezone_bias, game_offset, frozen_at } = *formula;
     let Daylight { dawn, dusk, sunrise, sunset } = *daylight;
     let nanos = |time: TimeOfDay| time.since_midnight().0;
-    let (game, real) = time_scale.terms();
-    let bias = timezone_bias.map_or(-1, |bias| bias.span().0);
-    let mut parts = vec![game, real, bias, game_offset.0, frozen_at.map_or(-1, nanos)];
+    let mut parts = formula.numbers();
     parts.extend(dawn.into_iter().chain(dusk).chain([sunrise, sunset]).map(nanos));
     parts.extend(name.bytes().map(i128::from));
     mix(&parts)

@@ -71,7 +71,7 @@ pub struct SyncRecord {
 pub type Worlds = BTreeMap<String, WorldRecord>;
 
 /// What commands have done to one world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WorldRecord {
     /// Grows with each change. In a cluster it keeps up with NATS's clock, in microseconds, so that a command
     /// outranks older ones even if NATS had lost those.

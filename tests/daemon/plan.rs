@@ -63,6 +63,7 @@ async fn the_legs_give_the_daemons_own_clocks_to_the_nanosecond() {
         anchor_nanos: 23 * 3_600_000_000_000,
         rate_numerator: 144,
         rate_denominator: 7,
+        pace: vec![],
     };
     assert_eq!(formula.legs, [expected]);
 

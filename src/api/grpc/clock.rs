@@ -113,9 +113,9 @@ fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSetting
     let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
     World {
         name: name.to_owned(),
-        time_scale: formula.time_scale.as_f64(),
-        day_length: Some(formula.time_scale.real_span(Span::DAY).into()),
-        timezone_bias_minutes: formula.timezone_bias.map(|bias| bias.minutes()),
+        time_scale: formula.rate.mean().as_f64(),
+        day_length: Some(formula.rate.mean().real_span(Span::DAY).into()),
+        timezone_bias_minutes: formula.origin.bias().map(|bias| bias.minutes()),
         game_offset: Some(formula.game_offset.into()),
         dawn_start: since_midnight(daylight.dawn[0]),
         dawn_end: since_midnight(daylight.dawn[1]),
@@ -124,6 +124,8 @@ fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSetting
         sunrise: since_midnight(daylight.sunrise),
         sunset: since_midnight(daylight.sunset),
         frozen_at: formula.frozen_at.and_then(since_midnight),
+        epoch: formula.origin.epoch().map(Into::into),
+        pace: Stretch::write_all(&formula.rate),
     }
 }
 

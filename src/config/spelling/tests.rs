@@ -42,7 +42,11 @@ fn spans() {
     assert_reads(parse_span, "400_000_000d 6h|400000000.25d|9600000006h", Span::days(400_000_000) + Span::HOUR * 6);
     assert_reads(parse_span, "-400000000d 6h", -Span::days(400_000_000) - Span::HOUR * 6);
     assert_refuses(parse_span, "30", r#""30s" or "30m""#);
-    assert_refuses(parse_span, "|d|nan|0.5y|1h 0.5d|--1d|1.-5d|1d -2h|99999999999999999999d", "want a number with a unit");
+    assert_refuses(
+        parse_span,
+        "|d|nan|0.5y|1h 0.5d|--1d|1.-5d|1d -2h|99999999999999999999d",
+        "want a number with a unit",
+    );
 }
 
 #[test]

@@ -153,7 +153,10 @@ impl Writer {
             }
         }
         for world in &applied.dropped_overrides {
-            warn!(world, "its override is dropped, because the config changes its scale, bias, offset or frozen_at");
+            warn!(
+                world,
+                "its override is dropped, because the config changes its rate, bias, epoch, offset or frozen_at"
+            );
         }
         let receipt = Receipt {
             outcome: applied.outcome,

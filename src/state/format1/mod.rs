@@ -4,5 +4,5 @@ mod read;
 mod schema;
 mod write;
 
-pub use read::{OutOfRange, each_world, unix_time};
-pub use schema::{File, Nanos, Notice, Sync, WorldState, Worlds};
+pub use read::{OutOfRange, each_world, time_of_day, unix_time};
+pub use schema::{File, HourAndMinute, Nanos, Notice, Sync, WorldState, Worlds};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::schema::{self, Fraction, HourAndMinute, Nanos};
 use crate::clock::{
-    Bias, Checkpoint, Daylight, Formula, GameTime, Override, Reported, Span, TimeOfDay, TimeScale, Transition,
-    Uncertainty, UnixTime, WorldSettings, WorldState,
+    Bias, Checkpoint, Daylight, Formula, GameTime, Origin, Override, Rate, Reported, Span, TimeOfDay, TimeScale,
+    Transition, Uncertainty, UnixTime, WorldSettings, WorldState,
 };
 use crate::state::first_release::AllWorlds;
 use crate::state::notice::{Notice, Sender, SettingsDigest};
@@ -17,7 +17,7 @@ const GAME_NANOS_LIMIT: u128 = 10_u128.pow(25);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is out of range")]
-pub struct OutOfRange(&'static str);
+pub struct OutOfRange(pub &'static str);
 
 type Result<T> = std::result::Result<T, OutOfRange>;
 
@@ -119,9 +119,9 @@ fn world_settings(stored: schema::WorldSettings) -> Result<WorldSettings> {
 
 fn formula(stored: schema::Formula) -> Result<Formula> {
     Ok(Formula {
-        time_scale: time_scale(stored.time_scale)?,
-        timezone_bias: stored.timezone_bias.map(bias).transpose()?,
-        game_offset: span(stored.game_offset)?,
+        rate: Rate::Steady(time_scale(stored.time_scale)?),
+        origin: stored.timezone_bias.map(bias).transpose()?.map_or(Origin::ReportedBias, Origin::Bias),
+        game_offset: within(GAME_NANOS_LIMIT, stored.game_offset, "a game offset").map(Span)?,
         frozen_at: stored.frozen_at.map(time_of_day).transpose()?,
     })
 }
@@ -156,7 +156,7 @@ fn bias(minutes: i32) -> Result<Bias> {
     Bias::new(minutes.into()).map_err(|_| OutOfRange("a bias"))
 }
 
-fn time_of_day(text: HourAndMinute) -> Result<TimeOfDay> {
+pub fn time_of_day(text: HourAndMinute) -> Result<TimeOfDay> {
     text.parse().map_err(|_| OutOfRange("a time of day"))
 }
 

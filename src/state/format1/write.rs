@@ -2,7 +2,7 @@
 
 use super::schema;
 use crate::clock::{Bias, Checkpoint, Formula, Override, Reported, Transition, WorldSettings, WorldState};
-use crate::state::first_release::AllWorlds;
+use crate::state::first_release::{AllWorlds, first_release_can_follow};
 use crate::state::notice::FirstReleaseNotice;
 use crate::state::records::SyncRecord;
 
@@ -26,7 +26,9 @@ impl From<&AllWorlds> for schema::Worlds {
 
 impl From<&FirstReleaseNotice> for schema::Notice {
     fn from(notice: &FirstReleaseNotice) -> Self {
-        let worlds = notice.worlds.iter().map(|(name, settings)| (name.clone(), world_settings(settings)));
+        // A world that is left out shows there as one whose settings differ.
+        let worlds = notice.worlds.iter().filter(|(_, settings)| first_release_can_follow(&settings.formula));
+        let worlds = worlds.map(|(name, settings)| (name.clone(), world_settings(settings)));
         Self { replica: notice.replica, wrote: notice.wrote, worlds: worlds.collect() }
     }
 }
@@ -90,8 +92,8 @@ fn world_settings(settings: &WorldSettings) -> schema::WorldSettings {
 
 fn formula(formula: &Formula) -> schema::Formula {
     schema::Formula {
-        time_scale: formula.time_scale.terms(),
-        timezone_bias: formula.timezone_bias.map(Bias::minutes),
+        time_scale: formula.rate.mean().terms(),
+        timezone_bias: formula.origin.bias().map(Bias::minutes),
         game_offset: formula.game_offset.0,
         frozen_at: formula.frozen_at.map(|time| time.to_string()),
     }

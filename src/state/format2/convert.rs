@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::schema;
-use crate::clock::Boot;
-use crate::state::format1::{OutOfRange, each_world, unix_time};
+use crate::clock::{Boot, Origin, Pace, Rate, Span, Stretch, UnixTime, WorldState};
+use crate::state::format1::{Nanos, OutOfRange, each_world, time_of_day, unix_time};
 use crate::state::notice::{Notice, Sender, SettingsDigest};
 use crate::state::records::{OwnJump, SavedState, WorldRecord};
 
@@ -45,7 +45,15 @@ impl TryFrom<schema::File> for SavedState {
 
 impl From<&WorldRecord> for schema::World {
     fn from(record: &WorldRecord) -> Self {
-        Self { serial: record.serial, state: record.state.as_ref().map(Into::into) }
+        let formula = record.state.as_ref().map(|state| &state.formula);
+        let stretches = formula.and_then(|formula| formula.rate.pace()).map_or(&[][..], Pace::stretches);
+        let write = |stretch: &Stretch| schema::Stretch { start: stretch.start.to_string(), lasts: stretch.lasts.0 };
+        Self {
+            serial: record.serial,
+            state: record.state.as_ref().map(Into::into),
+            epoch: formula.and_then(|formula| formula.origin.epoch()).map(|epoch| epoch.0),
+            pace: stretches.iter().map(write).collect(),
+        }
     }
 }
 
@@ -53,8 +61,26 @@ impl TryFrom<schema::World> for WorldRecord {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::World) -> Result<Self, OutOfRange> {
-        Ok(Self { serial: stored.serial, state: stored.state.map(TryInto::try_into).transpose()? })
+        let Some(state) = stored.state else { return Ok(Self { serial: stored.serial, state: None }) };
+        let mut state = WorldState::try_from(state)?;
+        if let Some(nanos) = stored.epoch {
+            state.formula.origin = Origin::Epoch(epoch(nanos)?);
+        }
+        if !stored.pace.is_empty() {
+            state.formula.rate = Rate::Paced(pace(stored.pace)?);
+        }
+        Ok(Self { serial: stored.serial, state: Some(state) })
     }
+}
+
+fn epoch(nanos: Nanos) -> Result<UnixTime, OutOfRange> {
+    Some(UnixTime(nanos)).filter(|epoch| UnixTime::RANGE.contains(epoch)).ok_or(OutOfRange("an epoch"))
+}
+
+fn pace(stored: Vec<schema::Stretch>) -> Result<Pace, OutOfRange> {
+    let read =
+        |stretch: schema::Stretch| Ok(Stretch { start: time_of_day(stretch.start)?, lasts: Span(stretch.lasts) });
+    Pace::new(stored.into_iter().map(read).collect::<Result<_, _>>()?).ok_or(OutOfRange("a pace"))
 }
 
 impl From<&Notice> for schema::Notice {

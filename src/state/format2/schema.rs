@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::state::format1::{self, Nanos};
+use crate::state::format1::{self, HourAndMinute, Nanos};
 
 /// `state.json`.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +33,18 @@ pub struct Boot {
 pub struct World {
     pub serial: u64,
     pub state: Option<format1::WorldState>,
+    /// Of the formula in `state`, in place of its bias.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epoch: Option<Nanos>,
+    /// Of the formula in `state`, which has their mean rate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pace: Vec<Stretch>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stretch {
+    pub start: HourAndMinute,
+    pub lasts: Nanos,
 }
 
 #[derive(Serialize, Deserialize)]

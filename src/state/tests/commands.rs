@@ -231,8 +231,8 @@ fn a_clock_that_was_set_back_during_a_silence_is_followed_at_the_second_report()
 #[test]
 fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
     let changes: [fn(&mut Formula); 4] = [
-        |formula| formula.time_scale = TimeScale::new(12.0).unwrap(),
-        |formula| formula.timezone_bias = Bias::new(0).ok(),
+        |formula| formula.rate = Rate::Steady(TimeScale::new(12.0).unwrap()),
+        |formula| formula.origin = Origin::Bias(Bias::default()),
         |formula| formula.game_offset = Span::DAY,
         |formula| formula.frozen_at = Some(TimeOfDay::hm(0, 0)),
     ];
@@ -252,7 +252,7 @@ fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
 #[test]
 fn thirty_days_of_irregular_wake_ups_end_on_the_formula() {
     let mut rig = Rig::new();
-    rig.configure(|world| world.formula.time_scale = TimeScale::with_day_length(Span::MINUTE * 70).unwrap());
+    rig.configure(|world| world.formula.rate = Rate::Steady(TimeScale::with_day_length(Span::MINUTE * 70).unwrap()));
     rig.report(Span::ZERO, -330);
     let (end, mut random) = (rig.at + Span::DAY * 30, fastrand::Rng::with_seed(30));
     while rig.at < end {

@@ -22,7 +22,7 @@ fn format_1_loses_nothing_on_its_way_through_format_2() {
     let worlds = AllWorlds {
         // The one thing that is not kept, since it says nothing of a single world.
         serial: 4,
-        states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.unwrap())).collect(),
+        states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.clone().unwrap())).collect(),
         is_copy: false,
     };
     for key in [SyncRecord::encode(&state.sync), worlds.encode()] {

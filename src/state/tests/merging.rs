@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::simulation::{Bucket, Cluster, REPLICAS, WORLDS, cluster_settings};
 use super::{any_command, any_lead, millis, set, speed};
-use crate::clock::{Outcome, Override, Span, TimeScale, UnixTime, WorldSettings, WorldState};
+use crate::clock::{Outcome, Override, Rate, Span, TimeScale, UnixTime, WorldSettings, WorldState};
 use crate::state::*;
 
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
 
 /// A step drops a transition that has finished, which loses nothing of its command.
 fn without_transition(record: &WorldRecord) -> Option<WorldState> {
-    let state = record.state?;
+    let state = record.state.clone()?;
     let overridden = state.overridden.map(|overridden| Override { transition: None, ..overridden });
     Some(WorldState { overridden, ..state })
 }
@@ -179,7 +179,7 @@ proptest! {
         let request = Request::Command { world: "a".into(), command };
         let alone = apply(&cluster.replicas[0], &request, cluster.wall(0)).unwrap().state;
         let stored = cluster.command(0, "a", command).unwrap();
-        prop_assert_eq!(stored.state, alone.worlds.get("a").and_then(|record| record.state));
+        prop_assert_eq!(stored.state, alone.worlds.get("a").and_then(|record| record.state.clone()));
     }
 }
 
@@ -258,7 +258,7 @@ fn a_replica_that_restarts_does_not_go_back_to_the_time_of_one_that_is_still_sle
 
 fn faster_world() -> Request {
     let mut world = WorldSettings::default();
-    world.formula.time_scale = TimeScale::new(12.0).unwrap();
+    world.formula.rate = Rate::Steady(TimeScale::new(12.0).unwrap());
     cluster_settings(&WORLDS, world)
 }
 

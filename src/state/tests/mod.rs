@@ -18,7 +18,7 @@ use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, WorldSettings};
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
 
 fn settings(worlds: &[&str], settings: WorldSettings) -> Arc<Settings> {
-    let worlds = worlds.iter().map(|&name| (name.to_owned(), settings)).collect();
+    let worlds = worlds.iter().map(|&name| (name.to_owned(), settings.clone())).collect();
     Arc::new(Settings { worlds, ..Settings::default() })
 }
 

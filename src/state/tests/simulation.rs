@@ -95,7 +95,7 @@ impl Cluster {
         let request = Request::Command { world: world.into(), command };
         let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).unwrap();
         let Proposal::World(name, record) = proposal else { return None };
-        self.bucket.worlds.insert(name, record);
+        self.bucket.worlds.insert(name, record.clone());
         self.exchange(replica);
         Some(record)
     }

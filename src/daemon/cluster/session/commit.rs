@@ -7,7 +7,7 @@ use super::{Session, describe};
 use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::job::Answer;
 use crate::daemon::refusal::Refusal;
-use crate::state::{Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds};
+use crate::state::{Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds, first_release_can_follow};
 
 impl Session<'_> {
     pub async fn share_time(&mut self, deadline: Instant) -> Answer {
@@ -48,6 +48,9 @@ impl Session<'_> {
 
     async fn commit_world(&mut self, name: String, record: WorldRecord) -> Result<bool, Refusal> {
         let written = if self.has_first_release_peer() {
+            if record.state.as_ref().is_some_and(|state| !first_release_can_follow(&state.formula)) {
+                return Err(Refusal::FirstReleaseLacksFormula);
+            }
             let worlds = self.worlds.first_release.with_command(&self.worlds.records, &name, record);
             self.worlds.replace_first_release_key(&self.bucket, worlds).await
         } else {
