@@ -1,5 +1,6 @@
 //! The pure clock. Nothing here reads a clock or does I/O: time comes in as an argument.
 
+mod almanac;
 mod bias;
 mod daylight;
 mod formula;
@@ -15,6 +16,10 @@ mod time;
 mod timeline;
 mod world;
 
+pub use almanac::{
+    Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Cycle, Date, DateTexts, LeapYears,
+    LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, PartialDaylight, Phase, Season,
+};
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
 pub use formula::{Formula, Origin};

@@ -175,5 +175,5 @@ impl Pace {
 }
 
 fn total_length(stretches: &[Stretch]) -> Span {
-    stretches.iter().fold(Span::ZERO, |total, stretch| total + stretch.lasts)
+    stretches.iter().map(|stretch| stretch.lasts).sum()
 }

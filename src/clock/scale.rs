@@ -87,7 +87,7 @@ impl TimeScale {
     }
 }
 
-fn greatest_common_divisor(a: i128, b: i128) -> i128 {
+pub(super) fn greatest_common_divisor(a: i128, b: i128) -> i128 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 

@@ -1,6 +1,7 @@
 //! Instants on three clocks, kept apart by type, and the span between two. All count whole nanoseconds.
 
 use std::fmt;
+use std::iter::Sum;
 use std::ops::{Add, Div, Mul, Neg, Range, Sub};
 use std::time::Duration;
 
@@ -29,6 +30,11 @@ impl Span {
 
     pub fn abs(self) -> Self {
         Self(self.0.abs())
+    }
+
+    /// Rounded down.
+    pub fn whole_seconds(self) -> Self {
+        Self::SECOND * self.0.div_euclid(Self::SECOND.0)
     }
 
     /// Rounds up, also below zero.
@@ -62,6 +68,12 @@ impl From<Duration> for Span {
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.3} s", self.ratio_to(Self::SECOND))
+    }
+}
+
+impl Sum for Span {
+    fn sum<I: Iterator<Item = Self>>(spans: I) -> Self {
+        spans.fold(Self::ZERO, Add::add)
     }
 }
 
@@ -152,6 +164,10 @@ impl UnixTime {
 }
 
 impl GameTime {
+    pub fn midnight_of(day: i64) -> Self {
+        Self(0) + Span::days(day)
+    }
+
     pub fn day(self) -> i64 {
         self.0.div_euclid(Span::DAY.0) as i64
     }

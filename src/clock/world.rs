@@ -1,7 +1,9 @@
 //! A world: its settings, what commands have done to it, and the timeline that follows from both.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use super::almanac::Almanac;
 use super::bias::Bias;
 use super::daylight::Daylight;
 use super::formula::Formula;
@@ -24,7 +26,16 @@ pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldSettings {
     pub formula: Formula,
+    /// Before the seasons alter it.
     pub daylight: Daylight,
+    /// `None` with no calendar and no cycles.
+    pub almanac: Option<Arc<Almanac>>,
+}
+
+impl WorldSettings {
+    pub fn daylight_on(&self, day: i64) -> Daylight {
+        self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.daylight_on(day, self.daylight))
+    }
 }
 
 /// What commands have changed in a world.

@@ -60,7 +60,7 @@ fn pace(keys: &mut Keys, key: &str) -> Option<Rate> {
         keys.reject_without_value(key, format_args!("two stretches are from {}; want each time once", first.start));
         return None;
     }
-    let total = stretches.iter().fold(Span::ZERO, |total, stretch| total + stretch.lasts);
+    let total = stretches.iter().map(|stretch| stretch.lasts).sum();
     let Some(pace) = TimeScale::with_day_length(total).and_then(|_| Pace::new(stretches)) else {
         keys.reject_without_value(key, format_args!("the day lasts {} in all; want {DAY_LENGTHS}", write_span(total)));
         return None;

@@ -23,11 +23,13 @@ pub struct Keys<'a> {
     /// Every key that was asked for, given or not.
     pub(super) known: BTreeSet<String>,
     findings: &'a mut Findings,
+    /// Also of those that `findings` leaves out.
+    error_count: usize,
 }
 
 impl<'a> Keys<'a> {
     pub fn new(sources: &'a Sources, file_text: &str, findings: &'a mut Findings) -> Self {
-        Self { sources, given: sources.flatten(file_text, findings), known: BTreeSet::new(), findings }
+        Self { sources, given: sources.flatten(file_text, findings), known: BTreeSet::new(), findings, error_count: 0 }
     }
 
     pub fn given_keys(&self) -> impl Iterator<Item = &str> {
@@ -102,12 +104,18 @@ impl<'a> Keys<'a> {
         let Some(raw) = self.given.get(key) else { return self.reject_without_value(key, why) };
         let place = self.sources.locate(key, raw.layer);
         self.findings.error(format_args!("{place} = {}: {why}", values::show(&raw.value)));
+        self.error_count += 1;
     }
 
     /// Leaves the value out of the message, because it may be a secret.
     pub fn reject_without_value(&mut self, key: &str, why: impl Display) {
         let place = self.place_of(key);
         self.findings.error(format_args!("{place}: {why}"));
+        self.error_count += 1;
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.error_count
     }
 
     pub fn warn(&mut self, key: &str, what: impl Display) {

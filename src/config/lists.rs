@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use ::config::ValueKind;
+use ::config::{Map, ValueKind};
 
 use super::keys::Keys;
-use super::layers::{RawValue, flatten_value, parse_toml};
+use super::layers::{Layer, RawValue, flatten_value, parse_toml};
 use super::values;
 
 impl Keys<'_> {
@@ -19,7 +19,9 @@ impl Keys<'_> {
     ) -> Option<Vec<T>> {
         // A list of one needs no brackets.
         if self.given_in(key).next().is_some() && self.layer(key).is_none() {
-            return Some(vec![read(self, key)?]);
+            let item_key = format!("{key}[1]");
+            self.move_table(key, &item_key);
+            return Some(vec![read(self, &item_key)?]);
         }
         let items = self.get(key, items)?;
         if !counts.contains(&items.len()) {
@@ -36,7 +38,25 @@ impl Keys<'_> {
         results.into_iter().collect()
     }
 
-    /// Whether `key` is given as a table.
+    fn move_table(&mut self, from: &str, to: &str) {
+        for key in Vec::from_iter(self.given_in(from).cloned()) {
+            if let Some(raw) = self.given.remove(&key) {
+                self.given.insert(key.replacen(from, to, 1), raw);
+            }
+        }
+        // The list itself stays given, so that it still counts against the other forms of its setting.
+        self.given.insert(from.to_owned(), RawValue { value: ValueKind::Table(Map::new()), layer: Layer::File });
+        self.known.insert(from.to_owned());
+    }
+
+    /// Whether `key` is given as a table, even an empty one. Any other value is an error.
+    pub fn take_table(&mut self, key: &str) -> bool {
+        let is_table = self.is_table(key);
+        self.get(key, |_| if is_table { Ok(()) } else { Err("want a table".to_owned()) });
+        is_table && self.layer_of_any_in(key).is_some()
+    }
+
+    /// Whether `key` has no value of another kind.
     pub fn is_table(&self, key: &str) -> bool {
         self.given.get(key).is_none_or(|raw| matches!(raw.value, ValueKind::Table(_)))
     }

@@ -1,10 +1,14 @@
 //! Typed, validated settings: the defaults, then a file, then the environment.
 
+mod calendar;
+mod cycles;
+mod daylight;
 mod formula;
 mod keys;
 mod layers;
 mod lists;
 mod model;
+mod names;
 mod near_misses;
 mod parse;
 mod pasted;

@@ -6,7 +6,7 @@ use super::keys::Keys;
 use super::layers::RawValue;
 use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
 use super::spelling::{SANDBOXED_ORIGIN, parse_origin};
-use super::values::{address, count, duration, flag, list, span, text};
+use super::values::{address, duration, flag, integer, list, span, text};
 use crate::clock::Span;
 use crate::locale::{LocaleSettings, Tag};
 
@@ -18,11 +18,11 @@ pub fn server(keys: &mut Keys) -> Server {
         shutdown_grace: keys.get("server.shutdown_grace", duration("0s", "1h")).unwrap_or(seconds(5)),
         handshake_timeout: keys.get("server.handshake_timeout", duration("100ms", "1h")).unwrap_or(seconds(10)),
         keepalive: keys.get("server.keepalive", duration("100ms", "2h")).unwrap_or(seconds(60)),
-        max_subscribers: keys.get("server.max_subscribers", count(1..=100_000_000)).unwrap_or(200_000),
+        max_subscribers: keys.get("server.max_subscribers", integer(1..=100_000_000)).unwrap_or(200_000),
         max_streams_per_connection: keys
-            .get("server.max_streams_per_connection", count(1..=1_000_000))
+            .get("server.max_streams_per_connection", integer(1..=1_000_000))
             .unwrap_or(4_096),
-        max_health_watches: keys.get("server.max_health_watches", count(1..=100_000_000)).unwrap_or(10_000),
+        max_health_watches: keys.get("server.max_health_watches", integer(1..=100_000_000)).unwrap_or(10_000),
         allowed_origins: allowed_origins(keys),
         tls: identity(keys, "server.tls"),
     }
@@ -64,8 +64,8 @@ pub fn cluster(keys: &mut Keys) -> Option<Cluster> {
     let cluster = Cluster {
         nats_urls: nats_urls(keys),
         name: keys.get("cluster.name", nats_name).unwrap_or_else(|| "shichen".to_owned()),
-        copies: keys.get("cluster.copies", count(1..=5)),
-        max_bytes: keys.get("cluster.max_bytes", count(1 << 20..=1 << 30)),
+        copies: keys.get("cluster.copies", integer(1..=5)),
+        max_bytes: keys.get("cluster.max_bytes", integer(1 << 20..=1 << 30)),
         domain: keys.get("cluster.domain", nats_name),
         credentials_file: keys.path("cluster.credentials_file"),
         token_file: keys.path("cluster.token_file"),

@@ -2,6 +2,7 @@
 //!
 //! Quotes make no difference, because templating tools add them and the environment has only text.
 
+use std::fmt::Display;
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -49,9 +50,9 @@ pub fn flag(raw: &RawValue) -> Result<bool> {
     parse_flag(&unquoted(raw)).ok_or_else(|| "want true or false".into())
 }
 
-pub fn count(range: RangeInclusive<usize>) -> impl Fn(&RawValue) -> Result<usize> {
-    move |raw| match parse_integer(&unquoted(raw)).map(usize::try_from) {
-        Some(Ok(count)) if range.contains(&count) => Ok(count),
+pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(range: RangeInclusive<T>) -> impl Fn(&RawValue) -> Result<T> {
+    move |raw| match parse_integer(&unquoted(raw)).map(T::try_from) {
+        Some(Ok(number)) if range.contains(&number) => Ok(number),
         _ => Err(format!("want a whole number from {} to {}", range.start(), range.end())),
     }
 }

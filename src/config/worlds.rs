@@ -1,18 +1,19 @@
 //! `[clock]` and `[worlds.*]`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::keys::Keys;
-use super::layers::{RawValue, world_name};
-use super::spelling::parse_time_of_day;
-use super::{formula, values};
-use crate::clock::{DEFAULT_WORLD, Daylight, Origin, TimeOfDay, UnixTime, WorldSettings};
+use super::layers::world_name;
+use super::{calendar, cycles, daylight, formula};
+use crate::clock::{Almanac, DEFAULT_WORLD, Origin, UnixTime, WorldSettings};
 
+const DEFAULT_TABLE: &str = "clock";
 const MAX_NAME_CHARS: usize = 64;
 const MAX_WORLDS_IN_A_WARNING: usize = 5;
 
 pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
-    let default = world(keys, "clock", &WorldSettings::default());
+    let default = world(keys, DEFAULT_TABLE, &WorldSettings::default());
     let names: BTreeSet<String> = keys.given_keys().filter_map(world_name).map(str::to_owned).collect();
     let mut worlds = BTreeMap::from([(DEFAULT_WORLD.to_owned(), default.clone())]);
     for name in names {
@@ -57,51 +58,53 @@ fn warn_of_biases_that_cancel(keys: &mut Keys, worlds: &BTreeMap<String, WorldSe
 }
 
 fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettings {
-    let key = |name| format!("{table}.{name}");
-    let formula = formula::read(keys, table, &inherited.formula);
-    let daylight = Daylight {
-        dawn: keys.get(&key("dawn"), time_range).unwrap_or(inherited.daylight.dawn),
-        dusk: keys.get(&key("dusk"), time_range).unwrap_or(inherited.daylight.dusk),
-        sunrise: keys.get(&key("sunrise"), sunrise).unwrap_or(inherited.daylight.sunrise),
-        sunset: keys.get(&key("sunset"), sunset).unwrap_or(inherited.daylight.sunset),
+    let world = WorldSettings {
+        formula: formula::read(keys, table, &inherited.formula),
+        daylight: daylight::read(keys, table).or(inherited.daylight),
+        almanac: almanac(keys, table, inherited.almanac.as_ref()),
     };
-    let [_, dawn_end] = daylight.dawn;
-    let [dusk_start, _] = daylight.dusk;
-    // An overlap that is only inherited has been reported for `[clock]` already.
-    if dawn_end >= dusk_start
-        && let Some(given_key) = [key("dawn"), key("dusk")].iter().find(|key| keys.layer(key).is_some())
-    {
-        keys.reject(given_key, format_args!("want dawn to end ({dawn_end}) before dusk starts ({dusk_start})"));
-    }
-    WorldSettings { formula, daylight }
+    reject_overlaps(keys, table, &world);
+    world
 }
 
-/// Two times in a list, or text such as `03:00-07:00`.
-fn time_range(raw: &RawValue) -> Result<[TimeOfDay; 2], String> {
-    let items = values::list(raw).unwrap_or_default();
-    let times: Vec<&str> = items.iter().flat_map(|item| item.split(['-', '–'])).collect();
-    let [start, end] = times[..] else {
-        return Err(r#"want a start and an end, such as ["03:00", "07:00"]"#.into());
+/// A world's own calendar replaces the inherited one whole, and so do its cycles.
+fn almanac(keys: &mut Keys, table: &str, inherited: Option<&Arc<Almanac>>) -> Option<Arc<Almanac>> {
+    let calendar_key = format!("{table}.calendar");
+    let cycles_key = format!("{table}.cycles");
+    let has_calendar = keys.take_table(&calendar_key);
+    let has_cycles = keys.take_table(&cycles_key);
+    if !has_calendar && !has_cycles {
+        return inherited.cloned();
+    }
+    // An empty table is how a world does without the inherited calendar.
+    let drops_calendar = table != DEFAULT_TABLE && keys.given_in(&calendar_key).next().is_none();
+    let calendar = match has_calendar {
+        true if drops_calendar => None,
+        true => calendar::read(keys, &calendar_key).map(Arc::new),
+        false => inherited.and_then(|almanac| almanac.calendar.clone()),
     };
-    let start = parse_time_of_day(start)?;
-    let end = as_end_of_day(parse_time_of_day(end)?);
-    if start >= end {
-        return Err("want the start before the end, not across midnight".into());
+    let cycles = match inherited {
+        Some(almanac) if !has_cycles => almanac.cycles.clone(),
+        _ => cycles::read(keys, &cycles_key).into(),
+    };
+    (calendar.is_some() || !cycles.is_empty()).then(|| Arc::new(Almanac::new(calendar, cycles)))
+}
+
+/// An overlap of dawn and dusk that is only inherited has been reported for `[clock]` already.
+fn reject_overlaps(keys: &mut Keys, table: &str, world: &WorldSettings) {
+    let worlds_key = daylight::dawn_or_dusk_key(keys, table);
+    if let Some(wanted) = daylight::overlap(world.daylight) {
+        if let Some(key) = &worlds_key {
+            keys.reject(key, wanted);
+        }
+        return;
     }
-    Ok([start, end])
-}
-
-fn sunrise(raw: &RawValue) -> Result<TimeOfDay, String> {
-    let time = values::time_of_day(raw)?;
-    if time < TimeOfDay::NOON { Ok(time) } else { Err("want a time before noon".into()) }
-}
-
-fn sunset(raw: &RawValue) -> Result<TimeOfDay, String> {
-    let time = as_end_of_day(values::time_of_day(raw)?);
-    if time > TimeOfDay::NOON { Ok(time) } else { Err("want a time after noon".into()) }
-}
-
-/// What ends at midnight ends at 23:59, because the first release's followers cannot take 24:00.
-fn as_end_of_day(time: TimeOfDay) -> TimeOfDay {
-    if time == TimeOfDay::MIDNIGHT { TimeOfDay::hm(23, 59) } else { time }
+    let calendar = world.almanac.as_ref().and_then(|almanac| almanac.calendar.as_ref());
+    for (number, season) in (1..).zip(calendar.iter().flat_map(|calendar| &calendar.rules.seasons)) {
+        let Some(wanted) = daylight::overlap(season.daylight.or(world.daylight)) else { continue };
+        let seasons_key = daylight::dawn_or_dusk_key(keys, &format!("{table}.calendar.seasons[{number}]"));
+        if let Some(key) = seasons_key.as_ref().or(worlds_key.as_ref()) {
+            keys.reject(key, format_args!("dawn passes dusk in the season {:?}; {wanted}", season.name));
+        }
+    }
 }

@@ -120,16 +120,16 @@ impl State {
     }
 
     pub fn world(&self, name: &str) -> Result<World, UnknownWorld> {
-        let Some(settings) = self.settings.worlds.get(name) else {
+        let state = self.worlds.get(name).and_then(|record| record.state.as_ref());
+        Ok(World::new(self.settings_of(name)?.clone(), state, &self.timebase))
+    }
+
+    pub fn settings_of(&self, world: &str) -> Result<&WorldSettings, UnknownWorld> {
+        self.settings.worlds.get(world).ok_or_else(|| {
             let known: Vec<_> =
                 default_first(&self.settings.worlds).map(|(name, _)| name).take(MAX_WORLDS_SHOWN).collect();
-            return Err(UnknownWorld {
-                asked: name.chars().take(MAX_NAME_CHARS_SHOWN).collect(),
-                known: known.join(", "),
-            });
-        };
-        let state = self.worlds.get(name).and_then(|record| record.state.as_ref());
-        Ok(World::new(settings.clone(), state, &self.timebase))
+            UnknownWorld { asked: world.chars().take(MAX_NAME_CHARS_SHOWN).collect(), known: known.join(", ") }
+        })
     }
 
     /// Whether server time stepped or the bias changed since `earlier`.

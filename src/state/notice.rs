@@ -43,11 +43,12 @@ impl SettingsDigest {
     }
 }
 
-fn digest(name: &str, WorldSettings { formula, daylight }: &WorldSettings) -> u64 {
+fn digest(name: &str, WorldSettings { formula, daylight, almanac }: &WorldSettings) -> u64 {
     let Daylight { dawn, dusk, sunrise, sunset } = *daylight;
     let nanos = |time: TimeOfDay| time.since_midnight().0;
     let mut parts = formula.numbers();
     parts.extend(dawn.into_iter().chain(dusk).chain([sunrise, sunset]).map(nanos));
     parts.extend(name.bytes().map(i128::from));
+    parts.extend(almanac.as_ref().map(|almanac| i128::from(almanac.digest)));
     mix(&parts)
 }

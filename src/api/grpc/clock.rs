@@ -109,7 +109,7 @@ impl ClockService for ClockApi {
     }
 }
 
-fn describe_world(name: &str, WorldSettings { formula, daylight }: &WorldSettings) -> World {
+fn describe_world(name: &str, WorldSettings { formula, daylight, .. }: &WorldSettings) -> World {
     let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
     World {
         name: name.to_owned(),

@@ -114,7 +114,7 @@ fn transition(stored: schema::Transition) -> Result<Transition> {
 }
 
 fn world_settings(stored: schema::WorldSettings) -> Result<WorldSettings> {
-    Ok(WorldSettings { formula: formula(stored.formula)?, daylight: daylight(stored.daylight)? })
+    Ok(WorldSettings { formula: formula(stored.formula)?, daylight: daylight(stored.daylight)?, almanac: None })
 }
 
 fn formula(stored: schema::Formula) -> Result<Formula> {

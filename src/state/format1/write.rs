@@ -27,7 +27,10 @@ impl From<&AllWorlds> for schema::Worlds {
 impl From<&FirstReleaseNotice> for schema::Notice {
     fn from(notice: &FirstReleaseNotice) -> Self {
         // A world that is left out shows there as one whose settings differ.
-        let worlds = notice.worlds.iter().filter(|(_, settings)| first_release_can_follow(&settings.formula));
+        let worlds = notice
+            .worlds
+            .iter()
+            .filter(|(_, world)| world.almanac.is_none() && first_release_can_follow(&world.formula));
         let worlds = worlds.map(|(name, settings)| (name.clone(), world_settings(settings)));
         Self { replica: notice.replica, wrote: notice.wrote, worlds: worlds.collect() }
     }

@@ -1,0 +1,230 @@
+//! From a game day to its date.
+
+use super::leap_years::LeapYears;
+use super::season::{Season, daylight_between};
+use super::year::{SeasonStart, YearLayout};
+use super::{MAX_NAMES_IN_A_LIST, Name};
+use crate::clock::daylight::Daylight;
+use crate::clock::ids::{mix, mix_text};
+
+/// No world comes near this day. Only a malformed plan does, and further days would overflow.
+const LAST_DAY: i64 = 1_000_000_000_000_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CalendarRules {
+    /// Game day 0 is its first day.
+    pub first_year: i64,
+    pub leap_years: LeapYears,
+    pub months: Vec<Month>,
+    pub weekdays: Vec<String>,
+    /// The place in `weekdays` of game day 0, or else of the first day after it that is in the week.
+    pub first_weekday: usize,
+    pub seasons: Vec<Season>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Month {
+    pub name: String,
+    pub days: u32,
+    pub days_in_leap_year: u32,
+    /// Otherwise its days have no weekday, and the week waits for them.
+    pub in_week: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum BadCalendar {
+    /// A count or a number is past its limit.
+    OutOfRange,
+    NoDaysInCommonYear,
+    NoDaysInLeapYear,
+    /// This season starts on a day that some year lacks.
+    MissingSeasonStart(usize),
+    /// These two seasons start on one day.
+    SharedSeasonStart(usize, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Date<'a> {
+    pub game_day: i64,
+    pub year: i64,
+    pub month: Name<'a>,
+    /// Of the month, from 1.
+    pub day: u32,
+    pub weekday: Option<Name<'a>>,
+    pub season: Option<Name<'a>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Calendar {
+    pub rules: CalendarRules,
+    pub(super) digest: u64,
+    common_year: YearLayout,
+    leap_year: YearLayout,
+}
+
+/// A year, and a day in it that is counted from 0.
+#[derive(Clone, Copy)]
+pub(super) struct YearAndDay {
+    pub year: i64,
+    pub day: i64,
+}
+
+impl Calendar {
+    pub const MAX_FIRST_YEAR: i64 = 1_000_000_000;
+    pub const MAX_DAYS_IN_A_MONTH: u32 = 1_000_000;
+
+    pub fn new(rules: CalendarRules) -> Result<Self, BadCalendar> {
+        if !rules.is_in_range() {
+            return Err(BadCalendar::OutOfRange);
+        }
+        let has_leap_years = !rules.leap_years.rules().is_empty();
+        let common_year = YearLayout::new(&rules, |month| month.days);
+        let leap_year =
+            YearLayout::new(&rules, |month| if has_leap_years { month.days_in_leap_year } else { month.days });
+        let calendar = Self { digest: rules.digest(), rules, common_year, leap_year };
+        calendar.check()?;
+        Ok(calendar)
+    }
+
+    fn check(&self) -> Result<(), BadCalendar> {
+        if self.common_year.days == 0 {
+            return Err(BadCalendar::NoDaysInCommonYear);
+        }
+        if self.leap_year.days == 0 {
+            return Err(BadCalendar::NoDaysInLeapYear);
+        }
+        let starts_every_year = |season: &Season| {
+            (1..=self.fewest_days_of(season.start_month).unwrap_or(0)).contains(&season.start_day.into())
+        };
+        if let Some(season) = self.rules.seasons.iter().position(|season| !starts_every_year(season)) {
+            return Err(BadCalendar::MissingSeasonStart(season));
+        }
+        match self.common_year.season_starts.array_windows().find(|[first, second]| first.day == second.day) {
+            Some([first, second]) => Err(BadCalendar::SharedSeasonStart(first.season, second.season)),
+            None => Ok(()),
+        }
+    }
+
+    fn fewest_days_of(&self, month: usize) -> Option<i64> {
+        Some(self.common_year.months.get(month)?.days.min(self.leap_year.months.get(month)?.days))
+    }
+
+    pub fn date(&self, game_day: i64) -> Date<'_> {
+        let place = self.year_and_day(game_day);
+        let layout = self.layout(place.year);
+        let month = layout.month_of(place.day);
+        let day_in_month = place.day - layout.months[month].start;
+        let season = self.seasons_around(place).map(|[current, _]| current.season);
+        Date {
+            game_day,
+            year: place.year,
+            month: Name { index: month, name: &self.rules.months[month].name },
+            day: day_in_month as u32 + 1,
+            weekday: self.weekday(place.year, month, day_in_month),
+            season: season.map(|index| Name { index, name: &self.rules.seasons[index].name }),
+        }
+    }
+
+    /// `world` is the world's own daylight, which the seasons alter.
+    pub fn daylight_on(&self, game_day: i64, world: Daylight) -> Daylight {
+        if self.rules.seasons.is_empty() {
+            return world;
+        }
+        let place = self.year_and_day(game_day);
+        let Some([current, next]) = self.seasons_around(place) else { return world };
+        let daylight_of = |start: SeasonStart| self.rules.seasons[start.season].daylight.or(world);
+        daylight_between(daylight_of(current), daylight_of(next), place.day - current.day, next.day - current.day)
+    }
+
+    pub(super) fn layout(&self, year: i64) -> &YearLayout {
+        if self.rules.leap_years.contains(year) { &self.leap_year } else { &self.common_year }
+    }
+
+    /// The game day on which `year` starts.
+    pub(super) fn start_of(&self, year: i64) -> i64 {
+        self.days_before(year) - self.days_before(self.rules.first_year)
+    }
+
+    /// It searches only within one period of the leap rules, so its cost does not depend on the year.
+    pub(super) fn year_and_day(&self, game_day: i64) -> YearAndDay {
+        let since_year_0 = game_day.clamp(-LAST_DAY, LAST_DAY) + self.days_before(self.rules.first_year);
+        let period = self.rules.leap_years.period;
+        let days_in_period = self.days_before(period);
+        let in_period = since_year_0.rem_euclid(days_in_period);
+        let mut years = 0..period;
+        while years.end - years.start > 1 {
+            let middle = years.start.midpoint(years.end);
+            years = if self.days_before(middle) <= in_period { middle..years.end } else { years.start..middle };
+        }
+        let year = since_year_0.div_euclid(days_in_period) * period + years.start;
+        YearAndDay { year, day: in_period - self.days_before(years.start) }
+    }
+
+    fn days_before(&self, year: i64) -> i64 {
+        self.sum_before(year, |layout| layout.days)
+    }
+
+    /// Adds up some count over the years from 0 up to `year`, which is left out.
+    fn sum_before(&self, year: i64, count: impl Fn(&YearLayout) -> i64) -> i64 {
+        let leap_years = self.rules.leap_years.count_before(year);
+        leap_years * count(&self.leap_year) + (year - leap_years) * count(&self.common_year)
+    }
+
+    fn weekday(&self, year: i64, month: usize, day_in_month: i64) -> Option<Name<'_>> {
+        let CalendarRules { first_year, weekdays, first_weekday, months, .. } = &self.rules;
+        if weekdays.is_empty() || !months[month].in_week {
+            return None;
+        }
+        let before = |year| self.sum_before(year, |layout| layout.days_in_week);
+        let in_this_year = self.layout(year).months[month].earlier_days_in_week + day_in_month;
+        let since_day_0 = before(year) - before(*first_year) + in_this_year;
+        let index = (*first_weekday as i64 + since_day_0).rem_euclid(weekdays.len() as i64) as usize;
+        Some(Name { index, name: &weekdays[index] })
+    }
+
+    /// The starts of the season at `place` and of the next. Their days are counted in its year, but may lie outside.
+    fn seasons_around(&self, place: YearAndDay) -> Option<[SeasonStart; 2]> {
+        let layout = self.layout(place.year);
+        let started_count = layout.season_starts.partition_point(|start| start.day <= place.day);
+        let (started, coming) = layout.season_starts.split_at(started_count);
+        let last_of_year_before = || {
+            let earlier = self.layout(place.year - 1);
+            earlier.season_starts.last().map(|&start| SeasonStart { day: start.day - earlier.days, ..start })
+        };
+        let first_of_year_after = || {
+            let later = self.layout(place.year + 1);
+            later.season_starts.first().map(|&start| SeasonStart { day: start.day + layout.days, ..start })
+        };
+        let current = started.last().copied().or_else(last_of_year_before)?;
+        let next = coming.first().copied().or_else(first_of_year_after)?;
+        Some([current, next])
+    }
+}
+
+impl CalendarRules {
+    fn is_in_range(&self) -> bool {
+        let longest_list = self.months.len().max(self.weekdays.len()).max(self.seasons.len());
+        let month_lengths = self.months.iter().flat_map(|month| [month.days, month.days_in_leap_year]);
+        longest_list <= MAX_NAMES_IN_A_LIST
+            && month_lengths.max().unwrap_or(0) <= Calendar::MAX_DAYS_IN_A_MONTH
+            && (-Calendar::MAX_FIRST_YEAR..=Calendar::MAX_FIRST_YEAR).contains(&self.first_year)
+            && self.first_weekday < self.weekdays.len().max(1)
+    }
+
+    fn digest(&self) -> u64 {
+        let counts = [self.first_weekday, self.months.len(), self.weekdays.len(), self.seasons.len()];
+        let mut numbers = vec![self.first_year.into()];
+        numbers.extend(counts.map(|count| count as i128));
+        for month in &self.months {
+            numbers.push(mix_text(&month.name).into());
+            numbers.extend([month.days, month.days_in_leap_year, month.in_week.into()].map(i128::from));
+        }
+        numbers.extend(self.weekdays.iter().map(|name| i128::from(mix_text(name))));
+        for season in &self.seasons {
+            numbers.extend([mix_text(&season.name).into(), season.start_month as i128, season.start_day.into()]);
+            numbers.extend(season.daylight.numbers());
+        }
+        numbers.extend(self.leap_years.rules().iter().map(|&rule| i128::from(rule)));
+        mix(&numbers)
+    }
+}

@@ -1,0 +1,108 @@
+//! Phases that repeat in game time, such as a moon's or a tide's.
+
+use super::{MAX_NAMES_IN_A_LIST, Name};
+use crate::clock::ids::{mix, mix_text};
+use crate::clock::time::{GameTime, Span};
+
+/// A daily cycle whose length is nearly whole days may show one phase at midnight for ages. The search for its next
+/// change gives up after this many rounds.
+const MAX_ROUNDS_SEARCHED: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Phase {
+    pub name: String,
+    /// In game time.
+    pub lasts: Span,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Cycle {
+    pub name: String,
+    /// A game time at which the first phase begins, within the first round after day 0.
+    pub offset: Span,
+    /// It is judged at each midnight, and kept for that day.
+    pub is_daily: bool,
+    pub(super) digest: u64,
+    phases: Vec<Phase>,
+    /// Each phase's end, from the start of the first.
+    ends: Vec<Span>,
+    length: Span,
+}
+
+impl Cycle {
+    pub const MAX_LENGTH: Span = Span::days(1_000_000_000);
+
+    /// `None` unless it has phases, each has some length, and they are within the limits.
+    pub fn new(name: String, phases: Vec<Phase>, offset: Span, is_daily: bool) -> Option<Self> {
+        if phases.len() > MAX_NAMES_IN_A_LIST || phases.iter().any(|phase| phase.lasts <= Span::ZERO) {
+            return None;
+        }
+        let mut ends = Vec::new();
+        let mut length = Span::ZERO;
+        for phase in &phases {
+            length = length + phase.lasts;
+            ends.push(length);
+        }
+        if length == Span::ZERO || length > Self::MAX_LENGTH {
+            return None;
+        }
+        let offset = Span(offset.0.rem_euclid(length.0));
+        let mut numbers = vec![mix_text(&name).into(), offset.0, is_daily.into()];
+        numbers.extend(phases.iter().flat_map(|phase| [mix_text(&phase.name).into(), phase.lasts.0]));
+        Some(Self { name, offset, is_daily, digest: mix(&numbers), phases, ends, length })
+    }
+
+    /// Phases that share `length` evenly.
+    ///
+    /// Game time is rounded down to the nanosecond, and so is each start here. Otherwise a phase could begin late.
+    pub fn even_phases(names: Vec<String>, length: Span) -> Vec<Phase> {
+        let count = names.len() as i128;
+        let start = |index: i128| length * index / count;
+        (0..).zip(names).map(|(index, name)| Phase { name, lasts: start(index + 1) - start(index) }).collect()
+    }
+
+    pub fn phases(&self) -> &[Phase] {
+        &self.phases
+    }
+
+    pub fn phase_at(&self, game: GameTime) -> Name<'_> {
+        let index = self.index_at(game);
+        Name { index, name: &self.phases[index].name }
+    }
+
+    /// Through the whole cycle, in [0, 1).
+    pub fn progress_at(&self, game: GameTime) -> f64 {
+        // The last instants of a long cycle round to 1.
+        self.elapsed_at(game).ratio_to(self.length).min(1_f64.next_down())
+    }
+
+    /// The first game time after `game` with another phase.
+    pub fn next_change(&self, game: GameTime) -> Option<GameTime> {
+        if self.phases.len() == 1 {
+            return None;
+        }
+        let current = self.index_at(game);
+        let ends = std::iter::successors(Some(self.end_of_phase_at(game)), |&end| Some(self.end_of_phase_at(end)));
+        ends.take(MAX_ROUNDS_SEARCHED).find(|&end| self.index_at(end) != current)
+    }
+
+    /// In a daily cycle, the first midnight from that end on.
+    fn end_of_phase_at(&self, game: GameTime) -> GameTime {
+        let end = self.judged_at(game) - self.elapsed_at(game) + self.ends[self.index_at(game)];
+        if self.is_daily { GameTime(0) + Span::DAY * (end - GameTime(0)).div_ceil(Span::DAY.0).0 } else { end }
+    }
+
+    fn index_at(&self, game: GameTime) -> usize {
+        let elapsed = self.elapsed_at(game);
+        self.ends.partition_point(|&end| end <= elapsed)
+    }
+
+    /// Since the first phase last began.
+    fn elapsed_at(&self, game: GameTime) -> Span {
+        Span((self.judged_at(game) - self.offset).0.rem_euclid(self.length.0))
+    }
+
+    fn judged_at(&self, game: GameTime) -> GameTime {
+        if self.is_daily { game - game.since_midnight() } else { game }
+    }
+}
