@@ -18,3 +18,47 @@ table-1338 = 申
 table-1339 = 酉
 table-1340 = 戌
 table-1341 = 亥
+
+## The date, in a world that has a calendar.
+
+# It may use $year, $month, $month_number, $day, $weekday, $season, $month_id, $weekday_id and $season_id.
+clock-date = { $year }年{ $month }{ $day }日
+
+## Names from the config: in lower case, with - for spaces.
+
+clock-name-monday = 星期一
+clock-name-tuesday = 星期二
+clock-name-wednesday = 星期三
+clock-name-thursday = 星期四
+clock-name-friday = 星期五
+clock-name-saturday = 星期六
+clock-name-sunday = 星期日
+
+clock-name-january = 1月
+clock-name-february = 2月
+clock-name-march = 3月
+clock-name-april = 4月
+clock-name-may = 5月
+clock-name-june = 6月
+clock-name-july = 7月
+clock-name-august = 8月
+clock-name-september = 9月
+clock-name-october = 10月
+clock-name-november = 11月
+clock-name-december = 12月
+
+clock-name-spring = 春季
+clock-name-summer = 夏季
+clock-name-autumn = 秋季
+clock-name-fall = { clock-name-autumn }
+clock-name-winter = 冬季
+
+clock-name-new-moon = 新月
+clock-name-waxing-crescent = 眉月
+clock-name-first-quarter = 上弦月
+clock-name-waxing-gibbous = 盈凸月
+clock-name-full-moon = 滿月
+clock-name-waning-gibbous = 虧凸月
+clock-name-last-quarter = 下弦月
+clock-name-third-quarter = { clock-name-last-quarter }
+clock-name-waning-crescent = 殘月
