@@ -11,5 +11,6 @@ mod requests;
 mod response;
 mod streaming;
 mod unread;
+mod wanted_changes;
 
 pub use ports::Ports;

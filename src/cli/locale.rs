@@ -126,6 +126,6 @@ impl Loaded {
 
     fn world(&self, name: &str) -> anyhow::Result<(&WorldSettings, Arc<Labels>)> {
         let settings = self.config.worlds.get(name).with_context(|| format!("the config has no world {name:?}"))?;
-        Ok((settings, self.catalog.strings(std::slice::from_ref(&self.tag), name).labels))
+        Ok((settings, self.catalog.strings(std::slice::from_ref(&self.tag), name, settings).labels))
     }
 }

@@ -37,7 +37,7 @@ pub async fn forecast(args: ForecastArgs) -> anyhow::Result<ExitCode> {
 
     let period = args.period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
     let period = period.unwrap_or(Period::Unspecified);
-    let request = ListChangesRequest { world, locales, after, count: args.count, period: period.into() };
+    let request = ListChangesRequest { world, locales, after, count: args.count, period: period.into(), ..Default::default() };
     let response = connection.call(Client::new, Client::list_changes, request).await?;
     if remote.json {
         output::print_message(&response)?;

@@ -13,6 +13,7 @@
 //! # Ok::<(), shichen::client::Error>(())
 //! ```
 
+mod almanac;
 mod bounds;
 mod builder;
 mod connection;
@@ -30,6 +31,7 @@ mod shared;
 mod tests;
 mod tracker;
 
+pub use almanac::{Cycle, Date, Named};
 pub use builder::Builder;
 pub use connection::Connection;
 pub use error::Error;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::clock::{GameTime, Period, Plan, Span, UnixTime};
+use super::almanac::{Cycle, Date};
+use crate::clock::{Daylight, GameTime, Period, Plan, Span, UnixTime};
 
 /// The clock at one instant. No method allocates.
 #[derive(Clone)]
@@ -12,13 +13,20 @@ pub struct Reading {
     pub(super) plan: Arc<Plan>,
     pub(super) server_time: UnixTime,
     pub(super) game: GameTime,
-    pub(super) jump_id: u64,
+    jump_id: u64,
+    /// Today's.
+    daylight: Daylight,
 }
 
 impl Reading {
+    pub(super) fn new(plan: Arc<Plan>, server_time: UnixTime, game: GameTime, jump_id: u64) -> Self {
+        let daylight = plan.daylight_on(game.day());
+        Self { plan, server_time, game, jump_id, daylight }
+    }
+
     /// The minimap string. It is plain text, never markup.
     pub fn text(&self) -> &str {
-        self.plan.text(self.game.time_of_day())
+        self.plan.labels.text(self.game.time_of_day(), self.period())
     }
 
     /// The localized name of the double-hour.
@@ -53,12 +61,12 @@ impl Reading {
 
     /// How much it is night: 0 by day, 1 at night, linear through dawn and dusk.
     pub fn dn_factor(&self) -> f64 {
-        self.plan.daylight.dn_factor(self.game)
+        self.daylight.dn_factor(self.game)
     }
 
-    /// The DN factor at any phase of this world's day, for drawing a dial.
+    /// The DN factor at any phase of today, for drawing a dial.
     pub fn dn_factor_at(&self, phase: f64) -> f64 {
-        self.plan.daylight.dn_factor(GameTime(0) + Span::DAY.scaled(phase.fract()))
+        self.daylight.dn_factor(GameTime(0) + Span::DAY.scaled(phase.fract()))
     }
 
     /// The value that the DN factor is at or moving to: 0 or 1.
@@ -68,7 +76,7 @@ impl Reading {
 
     /// The part of the day.
     pub fn period(&self) -> Period {
-        self.plan.daylight.period(self.game.time_of_day())
+        self.daylight.period(self.game.time_of_day())
     }
 
     /// The frame of the minimap icon: 0 day, 1 morning, 2 dusk, 3 night.
@@ -78,15 +86,33 @@ impl Reading {
 
     /// The sun's height in degrees, 0 to 70.
     pub fn sun_pitch_degrees(&self) -> f64 {
-        self.plan.daylight.sun_pitch_degrees(self.game)
+        self.daylight.sun_pitch_degrees(self.game)
     }
 
     /// The moon's height in degrees, 0 to 60.
     pub fn moon_pitch_degrees(&self) -> f64 {
-        self.plan.daylight.moon_pitch_degrees(self.game)
+        self.daylight.moon_pitch_degrees(self.game)
     }
 
-    /// Game seconds per real second. 0 while paused.
+    /// `None` in a world with no calendar.
+    pub fn date(&self) -> Option<Date<'_>> {
+        let almanac = self.plan.almanac.as_ref()?;
+        Some(Date { almanac, date: almanac.date(self.day())? })
+    }
+
+    /// The world's cycles, such as its moons, in order of name.
+    pub fn cycles(&self) -> impl Iterator<Item = Cycle<'_>> {
+        self.plan.almanac.iter().flat_map(move |almanac| {
+            almanac.rules.cycles.iter().map(move |rules| Cycle { reading: self, almanac, rules })
+        })
+    }
+
+    /// The cycle with this name in the config, if the world has one.
+    pub fn cycle(&self, name: &str) -> Option<Cycle<'_>> {
+        self.cycles().find(|cycle| cycle.name() == name)
+    }
+
+    /// Game seconds per real second at this instant. 0 while paused.
     pub fn time_scale(&self) -> f64 {
         self.plan.timeline.rate_at(self.server_time)
     }
@@ -98,8 +124,13 @@ impl Reading {
 
     /// The game server's time.
     pub fn server_time(&self) -> SystemTime {
-        UNIX_EPOCH + (self.server_time - UnixTime(0)).to_duration()
+        to_system_time(self.server_time)
     }
+}
+
+pub(super) fn to_system_time(time: UnixTime) -> SystemTime {
+    let nanos = u128::try_from(time.min(UnixTime::END).0).unwrap_or(0);
+    UNIX_EPOCH + Duration::from_nanos_u128(nanos)
 }
 
 /// It leaves out the plan, which holds a whole day of texts.

@@ -13,16 +13,15 @@ use super::connection::Connection;
 use super::listener::Listener;
 use super::shared::Shared;
 use super::tracker::RoundTrip;
-use crate::clock::{Labels, Span};
+use crate::clock::{Plan, Span, UnixTime};
 use crate::proto::clock_service_client::ClockServiceClient;
-use crate::proto::watch_plan_response::Part;
-use crate::proto::{self, GetServerTimeRequest, Malformed, WatchPlanRequest, read_time};
+use crate::proto::{GetServerTimeRequest, ReceivedParts, WatchPlanRequest, read_time};
 
 /// The longest wait for a connection or an answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
-/// The longest labels that a daemon can send are beyond gRPC's default limit.
+/// The longest labels and almanac that a daemon can send are beyond gRPC's default limit.
 const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
 type Client = ClockServiceClient<Channel>;
@@ -79,16 +78,16 @@ impl Session {
         let mut round_trip = pin!(next_round_trip());
         // Whether that round trip waits for its turn, and so can be brought forward.
         let mut can_wait = true;
-        let mut labels = None;
+        let mut parts = ReceivedParts::default();
         loop {
             let until_next_clock = self.tell_clock_if_due();
             tokio::select! {
                 message = stream.message() => {
                     let message = message?.ok_or_else(|| Status::unavailable("the stream ended"))?;
-                    match message.part {
-                        Some(Part::Labels(new)) => labels = Some(Arc::new(new.read()?)),
-                        Some(Part::Plan(plan)) => self.take_plan(plan, labels.as_ref(), address)?,
-                        None => {}
+                    if let Some(part) = message.part
+                        && let Some((plan, sent)) = parts.take(part)?
+                    {
+                        self.take_plan(Arc::new(plan), sent, address);
                     }
                     if can_wait && round_trip_gap(&shared).is_none() {
                         can_wait = false;
@@ -105,20 +104,12 @@ impl Session {
         }
     }
 
-    fn take_plan(
-        &mut self,
-        plan: proto::Plan,
-        labels: Option<&Arc<Labels>>,
-        address: &Address,
-    ) -> Result<(), Malformed> {
-        let sent = read_time(plan.server_time)?;
-        let plan = Arc::new(plan.read(labels)?);
+    fn take_plan(&mut self, plan: Arc<Plan>, sent: UnixTime, address: &Address) {
         self.shared.update(|tracker, now| tracker.take_plan(plan.clone(), sent, now));
         self.set_connection(Connection::Connected { address: address.name.clone() });
         if let Some(listener) = &mut self.listener {
             listener.note_plan(sent);
         }
-        Ok(())
     }
 
     /// Returns how long to wait before the next call.

@@ -100,18 +100,19 @@ impl Tracker {
     }
 
     pub fn reading(&self, now: DeviceTime) -> Reading {
-        Reading {
-            plan: self.display.plan.clone(),
-            server_time: self.server_time(now),
-            game: self.display.game_time(now.at),
-            jump_id: self.jump_id(now),
-        }
+        Reading::new(
+            self.display.plan.clone(),
+            self.server_time(now),
+            self.display.game_time(now.at),
+            self.jump_id(now),
+        )
     }
 
     /// With no easing.
     pub fn reading_at(&self, server_time: UnixTime, now: DeviceTime) -> Reading {
         let plan = self.display.plan.clone();
-        Reading { game: plan.timeline.game_at(server_time), plan, server_time, jump_id: self.jump_id(now) }
+        let game = plan.timeline.game_at(server_time);
+        Reading::new(plan, server_time, game, self.jump_id(now))
     }
 
     /// An assumed sleep is a jump too. Both terms only grow, so the sum differs whenever either does.
@@ -131,6 +132,7 @@ fn builtin_plan(bias: Bias) -> Arc<Plan> {
         timeline: Formula::default().leg(bias).into(),
         daylight: Daylight::default(),
         labels: Labels::builtin(),
+        almanac: None,
         bias,
         sync_state: SyncState::Local,
         jump_id: 0,

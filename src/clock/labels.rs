@@ -94,7 +94,7 @@ impl Labels {
 
         let mut hasher = DefaultHasher::new();
         (&branch_names, &labels).hash(&mut hasher);
-        Self { id: hasher.finish(), branch_names, labels }
+        Self { id: hasher.finish().max(1), branch_names, labels }
     }
 
     /// The strings that need no locale.

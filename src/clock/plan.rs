@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
+use super::almanac::{DateTexts, LocalizedAlmanac};
 use super::bias::Bias;
 use super::daylight::{Daylight, Period};
 use super::labels::Labels;
 use super::sync::SyncState;
-use super::time::{GameTime, TimeOfDay, UnixTime};
+use super::time::{GameTime, UnixTime};
 use super::timeline::Timeline;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub world: String,
     pub locale: String,
     pub timeline: Timeline,
+    /// Before the seasons alter it.
     pub daylight: Daylight,
     pub labels: Arc<Labels>,
+    pub almanac: Option<LocalizedAlmanac>,
     pub bias: Bias,
     pub sync_state: SyncState,
     /// Differs after each discontinuity of this world's time.
@@ -27,21 +30,44 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn text(&self, time: TimeOfDay) -> &str {
-        self.labels.text(time, self.daylight.period(time))
+    pub fn daylight_on(&self, day: i64) -> Daylight {
+        self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.rules.daylight_on(day, self.daylight))
     }
 
-    /// The first instant after `time` with another text, hour, period or rate.
+    /// The first instant after `time` with another text, hour, period, date, phase or rate.
     pub fn next_change(&self, time: UnixTime) -> Option<UnixTime> {
-        let display_change = next_display_change(self.timeline.game_at(time), &self.labels, &self.daylight);
-        let change = self.timeline.next_stretch(time).into_iter().fold(display_change, GameTime::min);
+        let game = self.timeline.game_at(time);
+        // A new date, and a daily cycle's new phase, come with a new hour.
+        let display_change = next_display_change(game, &self.labels, &self.daylight_on(game.day()));
+        let cycles = self.almanac.iter().flat_map(|almanac| almanac.rules.cycles.iter());
+        let phase_changes = cycles.filter(|cycle| !cycle.is_daily).filter_map(|cycle| cycle.next_change(game));
+        let change = phase_changes.chain(self.timeline.next_stretch(time)).fold(display_change, GameTime::min);
         self.timeline.next_stop(time, change).filter(|&time| time < UnixTime::END)
     }
 
-    /// The first instant after `time` at which `period` begins.
-    pub fn next_start_of(&self, period: Period, time: UnixTime) -> Option<UnixTime> {
-        let start = self.timeline.game_at(time).next(self.daylight.start_of(period));
-        self.timeline.reaches(time, start).filter(|&time| time < UnixTime::END)
+    /// The first game time after `game` at which `period` begins.
+    pub fn next_start_of(&self, period: Period, game: GameTime) -> GameTime {
+        let start_on = |day| GameTime::midnight_of(day) + self.daylight_on(day).start_of(period).since_midnight();
+        let today = start_on(game.day());
+        if today > game { today } else { start_on(game.day() + 1) }
+    }
+
+    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
+    /// must change at each midnight.
+    pub fn is_revised_daily(&self) -> bool {
+        self.timeline.has_pace() || self.almanac.as_ref().is_some_and(|almanac| almanac.rules.has_seasons())
+    }
+
+    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
+    pub fn next_renewal(&self, time: UnixTime) -> Option<UnixTime> {
+        let today = self.timeline.game_at(time).day();
+        let day = if self.is_revised_daily() {
+            today + 1
+        } else {
+            self.almanac.as_ref()?.rules.calendar.as_ref()?;
+            DateTexts::days_served(today).end
+        };
+        self.timeline.reaches(time, GameTime::midnight_of(day))
     }
 }
 

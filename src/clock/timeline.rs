@@ -73,7 +73,17 @@ impl Timeline {
 
     /// Whether game time is the same at every instant.
     pub fn stands_still(&self) -> bool {
-        self.first.rate.is_none() && self.later.iter().all(|(_, leg)| leg.rate.is_none())
+        self.rates().next().is_none()
+    }
+
+    pub fn has_pace(&self) -> bool {
+        self.rates().any(|rate| rate.pace().is_some())
+    }
+
+    /// Of the legs that run.
+    fn rates(&self) -> impl Iterator<Item = &Rate> {
+        let later = self.later.iter().map(|(_, leg)| leg);
+        std::iter::once(&self.first).chain(later).filter_map(|leg| leg.rate.as_ref())
     }
 
     /// The first instant after `time` at which the leg ends or game time has reached `goal`, which lies ahead.
@@ -82,11 +92,12 @@ impl Timeline {
         [leg.reaches(goal), end].into_iter().flatten().min()
     }
 
-    /// The first instant after `time` at which game time has reached `goal`, which lies ahead.
+    /// The first instant after `time` at which game time has reached `goal`, which lies ahead. `None` if that is
+    /// never, or after the year 9999.
     pub fn reaches(&self, mut time: UnixTime, goal: GameTime) -> Option<UnixTime> {
         while self.game_at(time) < goal {
             time = self.next_stop(time, goal)?;
         }
-        Some(time)
+        (time < UnixTime::END).then_some(time)
     }
 }

@@ -27,4 +27,5 @@ pub use refusal::Refusal;
 pub use running::Daemon;
 pub use secrets::{Role, read_secret};
 pub use setup::Setup;
+pub use snapshot::Moment;
 pub use writer::{StateFile, Submission};

@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use super::refusal::Refusal;
 use super::setup::Setup;
-use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime, World};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
 use crate::proto::Clock;
@@ -59,30 +59,43 @@ impl Moment {
     }
 
     pub fn plan(&self, world: &str, locales: &[Tag]) -> Result<Plan, Refusal> {
-        // First, so that a client cannot have labels rendered for a world of its own invention.
-        self.snapshot.state.world(world)?;
-        self.plan_with_strings(world, self.snapshot.setup.catalog.strings(locales, world))
+        self.plan_with_strings(world, self.strings(world, locales)?)
     }
 
-    pub(super) fn plan_with_strings(&self, name: &str, Strings { locale, labels }: Strings) -> Result<Plan, Refusal> {
+    pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
+        // First, so that a client cannot have labels rendered for a world of its own invention.
+        let settings = self.snapshot.state.settings_of(world)?;
+        Ok(self.snapshot.setup.catalog.strings(locales, world, settings))
+    }
+
+    pub(super) fn plan_with_strings(&self, name: &str, strings: Strings) -> Result<Plan, Refusal> {
         let world = self.snapshot.state.world(name)?;
         let step_id = self.snapshot.state.timebase.step_id();
-        // A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
-        let mut revision = DefaultHasher::new();
-        (world.jump_id(), step_id, world.bias, &world.settings, world.overridden(), &locale, labels.id)
-            .hash(&mut revision);
-        Ok(Plan {
+        let mut plan = Plan {
             world: name.to_owned(),
-            locale,
+            locale: strings.locale,
             timeline: world.timeline(),
             daylight: world.settings.daylight,
-            labels,
+            labels: strings.labels,
+            almanac: strings.almanac,
             bias: world.bias,
             sync_state: self.sync_state(),
             jump_id: self.snapshot.state.jump_id(name, &world),
-            revision: revision.finish(),
+            revision: 0,
             step_id,
-        })
+        };
+        plan.revision = self.revision_of(&plan, &world);
+        Ok(plan)
+    }
+
+    /// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
+    fn revision_of(&self, plan: &Plan, world: &World) -> u64 {
+        let today = plan.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
+        let almanac_id = plan.almanac.as_ref().map(|almanac| almanac.id);
+        let mut revision = DefaultHasher::new();
+        (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), today).hash(&mut revision);
+        (&plan.locale, plan.labels.id, almanac_id).hash(&mut revision);
+        revision.finish()
     }
 
     fn wait_for(&self, time: UnixTime) -> Span {

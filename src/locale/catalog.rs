@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ftl;
 use super::source::Source;
 use super::strings::{LabelCache, Strings};
 use super::table::Table;
 use super::tag::Tag;
 use super::tree::{Rescan, Tree};
+use super::{almanac_chain, ftl};
+use crate::clock::WorldSettings;
 use crate::findings::Findings;
 use crate::text::printable;
 
@@ -32,6 +33,8 @@ pub struct LocaleSettings {
 #[derive(Default)]
 pub struct Catalog {
     tables: BTreeMap<Tag, Arc<Table>>,
+    /// Also those that a folder replaces.
+    embedded: BTreeMap<Tag, Arc<Table>>,
     /// Those that it was loaded with.
     pub settings: LocaleSettings,
     labels: LabelCache,
@@ -52,14 +55,15 @@ impl Catalog {
         let bidi_isolation = settings.bidi_isolation;
         let tree = settings.dir.as_ref().map(|dir| Tree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
         let embedded = EMBEDDED.iter().filter_map(|(name, text)| embedded_table(name, text, bidi_isolation));
+        let embedded: BTreeMap<_, _> = embedded.map(|table| (table.tag.clone(), table)).collect();
         let on_disk = tree.iter().flat_map(Tree::tables).map(|table| table.with_bidi_isolation(bidi_isolation));
-        let mut tables = BTreeMap::new();
-        for table in embedded.chain(on_disk) {
-            tables.insert(table.tag.clone(), table);
-        }
+        let mut tables = embedded.clone();
+        tables.extend(on_disk.map(|table| (table.tag.clone(), table)));
+        let fingerprints = tables.values().chain(embedded.values()).map(|table| table.fingerprint).collect();
         let mut catalog = Self {
-            labels: self.labels.for_tables(&tables.values().map(|table| table.fingerprint).collect()),
+            labels: self.labels.for_tables(&fingerprints),
             tables,
+            embedded,
             settings: settings.clone(),
             findings: tree.as_ref().map(Tree::findings).unwrap_or_default(),
             tree,
@@ -70,14 +74,26 @@ impl Catalog {
             }
         }
         catalog.warn_of_embedded_locales_left_beside_their_replacements();
+        catalog.warn_of_locales_without_a_minimap();
         catalog
+    }
+
+    fn warn_of_locales_without_a_minimap(&mut self) {
+        for table in self.tables.values().filter(|table| !table.has_minimap_strings) {
+            if !self.embedded.keys().any(|tag| tag.distance_from(&table.tag).is_some()) {
+                self.findings
+                    .warn(format_args!("{}: it has no table-604, so the minimap text falls back", table.origin));
+            }
+        }
     }
 
     fn warn_of_embedded_locales_left_beside_their_replacements(&mut self) {
         let (embedded, on_disk): (Vec<_>, Vec<_>) =
             self.tables.values().partition(|table| table.origin == EMBEDDED_ORIGIN);
         for tag in embedded.iter().map(|table| &table.tag) {
-            if let Some(table) = on_disk.iter().find(|table| table.tag.is_likely_the_same_as(tag)) {
+            if let Some(table) =
+                on_disk.iter().find(|table| table.has_minimap_strings && table.tag.is_likely_the_same_as(tag))
+            {
                 self.findings.warn(format_args!(
                     "{}: players who ask for {tag} still get the built-in one; to replace that, name this {tag}",
                     table.origin
@@ -94,10 +110,25 @@ impl Catalog {
     }
 
     /// The strings for someone who asked for `wanted`, best first.
-    pub fn strings(&self, wanted: &[Tag], world: &str) -> Strings {
+    pub fn strings(&self, wanted: &[Tag], world: &str, settings: &WorldSettings) -> Strings {
         let tags = wanted.iter().chain(&self.settings.fallback);
         let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
-        self.labels.strings(&order, world)
+        let for_minimap = Vec::from_iter(order.iter().map(|table| self.minimap_table(table)));
+        let for_almanac = order.iter().flat_map(|&table| [Some(table), self.embedded_twin(table)]).flatten();
+        Strings {
+            locale: order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string()),
+            labels: self.labels.labels(&for_minimap, world),
+            almanac: almanac_chain::localize(settings, for_almanac.filter_map(|table| table.almanac.as_ref())),
+        }
+    }
+
+    /// A folder that only adds names leaves the embedded locale's minimap as it is.
+    fn minimap_table<'a>(&'a self, table: &'a Table) -> &'a Table {
+        if table.has_minimap_strings { table } else { self.embedded_twin(table).unwrap_or(table) }
+    }
+
+    fn embedded_twin(&self, table: &Table) -> Option<&Table> {
+        self.embedded.get(&table.tag).map(Arc::as_ref)
     }
 
     /// The locale that is nearest to `wanted`, and where it came from.

@@ -5,7 +5,8 @@ use std::fmt::Display;
 
 use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, Variant, VariantKey};
 
-use super::messages::{MAX_TEXT_CHARS, TEMPLATE_ID, message_id, table_ids};
+use super::date_variables;
+use super::messages::{DATE_ID, MAX_TEXT_CHARS, TEMPLATE_ID, is_almanac_message, message_id, table_ids};
 use super::number::{self, FRACTION_DIGITS, INTEGER_DIGITS, MAX_DIGITS, NUMBERING_SYSTEM};
 use super::reference::Reference;
 use super::source::Source;
@@ -54,9 +55,10 @@ impl<'a> Lint<'a> {
             used_variables: BTreeSet::new(),
             named_worlds: BTreeSet::new(),
         };
-        for table_id in table_ids() {
-            let variables = if table_id == TEMPLATE_ID { Variable::ALL.map(Variable::name).into() } else { Vec::new() };
-            let reference = Reference::message(&message_id(table_id), None);
+        let almanac_ids = sources.iter().map(|source| source.id.clone()).filter(|id| is_almanac_message(id));
+        for id in table_ids().map(message_id).chain(almanac_ids) {
+            let variables = variables_of(&id);
+            let reference = Reference::message(&id, None);
             if let Some((source, pattern)) = lint.resolve(&reference) {
                 lint.check_string(Frame { reference, source, variables }, pattern);
             }
@@ -169,8 +171,9 @@ impl<'a> Lint<'a> {
         if self.current_source().is_none_or(|source| source.file.is_converted) {
             return;
         }
-        let words = text.split('$').skip(1).filter_map(|rest| rest.split(|c| !is_name_character(c)).next());
-        let variable = words.filter_map(Variable::from_name).map(|variable| format!("${}", variable.name())).next();
+        let is_variable = |word: &&str| Variable::from_name(word).is_some() || date_variables::NAMES.contains(word);
+        let mut words = text.split('$').skip(1).filter_map(|rest| rest.split(|c| !is_name_character(c)).next());
+        let variable = words.find(is_variable).map(|name| format!("${name}"));
         let conversion = ["%s", "%d"].into_iter().find(|conversion| text.contains(conversion));
         if let Some(form) = variable.as_deref().or(conversion) {
             self.warn(text, format_args!("{form} is shown as it stands; write a variable like {{ $branch }}"));
@@ -260,7 +263,9 @@ impl<'a> Lint<'a> {
         self.used_variables.extend(Variable::from_name(name));
         match self.variables() {
             known if known.contains(&name) => {}
-            [] => self.error(name, format_args!("unknown variable ${name}; only table-604 gets variables")),
+            [] => {
+                self.error(name, format_args!("unknown variable ${name}; only table-604 and clock-date get variables"))
+            }
             known => self.error(name, format!("unknown variable ${name}; want one of ${}", known.join(", $"))),
         }
     }
@@ -275,7 +280,7 @@ impl<'a> Lint<'a> {
             [VariableReference { id }] if Variable::from_name(id.name).is_none_or(Variable::is_number) => {
                 self.check_variable(id.name)
             }
-            _ => self.error(name, "NUMBER wants one number: $hour, $hour12, $minute or $branch_index"),
+            _ => self.error(name, "NUMBER wants one number, such as $hour, $minute or $day"),
         }
         for option in &arguments.named {
             self.check_inline(&option.value);
@@ -300,6 +305,16 @@ impl<'a> Lint<'a> {
             }
             _ => self.warn(name, format_args!("NUMBER ignores {name}; want the likes of {INTEGER_DIGITS}")),
         }
+    }
+}
+
+fn variables_of(id: &str) -> Vec<&'static str> {
+    if id == message_id(TEMPLATE_ID) {
+        Variable::ALL.map(Variable::name).into()
+    } else if id == DATE_ID {
+        date_variables::NAMES.into()
+    } else {
+        Vec::new()
     }
 }
 

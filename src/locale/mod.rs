@@ -1,6 +1,10 @@
 //! String tables: loading and checking them, choosing among them, and the text of a clock.
 
+mod almanac_chain;
+mod almanac_table;
+mod bundle;
 mod catalog;
+mod date_variables;
 mod ftl;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
@@ -21,6 +25,7 @@ mod tree;
 mod variables;
 
 pub use catalog::{Catalog, LocaleSettings};
+pub use messages::name_message_id;
 pub use strings::Strings;
 pub use tag::Tag;
 pub use tree::{Rescan, TreeWatcher};

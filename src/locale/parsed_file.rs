@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use super::messages::is_near_miss;
+use super::messages::near_miss;
 
 pub struct ParsedFile {
     pub path: PathBuf,
@@ -73,12 +73,12 @@ impl ParsedFile {
 
     /// Describes the first entry that is broken, or whose id is nearly one of ours.
     pub fn first_problem(&self) -> Option<String> {
-        let suspects = self.entries.iter().filter(|entry| entry.fault().is_some() || is_near_miss(&entry.id));
-        let entry = suspects.min_by_key(|entry| entry.line)?;
-        Some(match entry.fault() {
-            Some(why) => why.to_owned(),
-            None => format!("{} is not read; want table-604 or table-1330 to table-1341", self.place_of(entry)),
-        })
+        let problem = |entry: &Entry| match entry.fault() {
+            Some(why) => Some(why.to_owned()),
+            None => near_miss(&entry.id).map(|wanted| format!("{} is not read; want {wanted}", self.place_of(entry))),
+        };
+        let suspects = self.entries.iter().filter(|entry| entry.fault().is_some() || near_miss(&entry.id).is_some());
+        problem(suspects.min_by_key(|entry| entry.line)?)
     }
 
     /// `file:line: id`.

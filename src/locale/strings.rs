@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::table::Table;
 use super::variables::{TemplateInput, Variable};
-use crate::clock::{BRANCHES, Labels, Period, TimeOfDay, builtin_text};
+use crate::clock::{BRANCHES, Labels, LocalizedAlmanac, Period, TimeOfDay, builtin_text};
 use crate::lock::lock;
 
 /// Clients choose their lists of locales, so the cache must have a bound. Real use stays far below it.
@@ -16,6 +16,7 @@ pub struct Strings {
     /// The tag of the first locale that was found, or "und".
     pub locale: String,
     pub labels: Arc<Labels>,
+    pub almanac: Option<LocalizedAlmanac>,
 }
 
 /// Renders each chain of locales once, since a day of labels may take thousands of Fluent calls.
@@ -40,12 +41,8 @@ impl LabelCache {
         Self { rendered: Mutex::new(rendered) }
     }
 
-    pub fn strings(&self, order: &[&Table], world: &str) -> Strings {
-        let locale = order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string());
-        Strings { locale, labels: self.labels(&Chain::new(order), world) }
-    }
-
-    fn labels(&self, chain: &Chain, world: &str) -> Arc<Labels> {
+    pub fn labels(&self, order: &[&Table], world: &str) -> Arc<Labels> {
+        let chain = Chain::new(order);
         let key = Key {
             fingerprints: chain.0.iter().map(|table| table.fingerprint).collect(),
             world: chain.0.iter().any(|table| table.uses(Variable::World)).then(|| world.to_owned()),

@@ -4,12 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use fluent::concurrent::FluentBundle;
-use fluent::{FluentArgs, FluentResource};
-
+use super::almanac_table::AlmanacTable;
+use super::bundle::Bundle;
 use super::lint::Lint;
-use super::messages::{BRANCH_IDS, MAX_TEXT_CHARS, TEMPLATE_ID, message_id};
-use super::number;
+use super::messages::{BRANCH_IDS, TEMPLATE_ID, is_minimap_message, message_id};
 use super::parsed_file::digest;
 use super::source::Source;
 use super::tag::Tag;
@@ -18,8 +16,6 @@ use super::variables::{TemplateInput, Variable};
 use crate::clock::{BRANCHES, DEFAULT_WORLD, Period, TimeOfDay};
 use crate::findings::Findings;
 
-/// Fluent puts these around each variable if `bidi_isolation` is on.
-const BIDI_ISOLATION_MARKS: [char; 2] = ['\u{2068}', '\u{2069}'];
 /// A template may name any number of worlds, and the check of each takes time.
 const MAX_WORLDS_CHECKED: usize = 100;
 
@@ -29,6 +25,9 @@ pub struct Table {
     pub origin: String,
     /// Differs when a file that its strings come from does.
     pub fingerprint: u64,
+    /// A locale may have only names or a date template.
+    pub has_minimap_strings: bool,
+    pub almanac: Option<Arc<AlmanacTable>>,
     /// It has only warnings.
     pub(super) findings: Findings,
     pub(super) sources: Vec<Source>,
@@ -38,7 +37,7 @@ pub struct Table {
     /// Where it has no text in the default world, by the minute or, if it uses none, by the hour.
     blanks: HashSet<(TimeOfDay, Period)>,
     branches: [Option<String>; 12],
-    bundle: FluentBundle<Arc<FluentResource>>,
+    bundle: Arc<Bundle>,
 }
 
 impl Table {
@@ -50,17 +49,15 @@ impl Table {
         bidi_isolation: bool,
     ) -> Result<Self, Findings> {
         let Lint { mut findings, used_variables, named_worlds, .. } = Lint::run(&sources);
-        let mut bundle = FluentBundle::new_concurrent(vec![tag.language_id()]);
-        bundle.set_use_isolating(bidi_isolation);
-        bundle.set_formatter(Some(number::format));
-        findings.ok_or_record(bundle.add_function("NUMBER", number::function));
-        for source in &sources {
-            bundle.add_resource_overriding(source.resource.clone());
-        }
+        let bundle = findings.ok_or_record(Bundle::new(&tag, &sources, bidi_isolation)).map(Arc::new);
         let time_format = findings.ok_or_record(TimeFormat::new(&tag));
-        let Some(time_format) = time_format.filter(|_| findings.errors.is_empty()) else { return Err(findings) };
+        let Some((bundle, time_format)) = bundle.zip(time_format).filter(|_| findings.errors.is_empty()) else {
+            return Err(findings);
+        };
         let mut table = Self {
             fingerprint: Self::fingerprint(&tag, &sources, bidi_isolation),
+            has_minimap_strings: sources.iter().any(|source| is_minimap_message(&source.id)),
+            almanac: AlmanacTable::compile(&sources, &bundle, &mut findings).map(Arc::new),
             tag,
             origin,
             used_variables,
@@ -76,7 +73,9 @@ impl Table {
         if !table.findings.errors.is_empty() {
             return Err(table.findings);
         }
-        table.warn_of_missing_messages();
+        if table.has_minimap_strings {
+            table.warn_of_missing_messages();
+        }
         table.warn_of_a_converted_template_without_arguments();
         Ok(table)
     }
@@ -103,7 +102,7 @@ impl Table {
     /// Renders everything once, so that errors show at load time. Fills in `branches` and `blanks`.
     fn check_by_rendering(&mut self, named_worlds: &BTreeSet<String>) {
         for (index, id) in BRANCH_IDS.into_iter().enumerate() {
-            match self.format(id, None) {
+            match self.bundle.format(&message_id(id), None) {
                 Ok(name) => self.branches[index] = name,
                 Err(why) => self.record_error(id, &why),
             }
@@ -209,25 +208,6 @@ impl Table {
 
     fn try_text(&self, input: TemplateInput) -> Result<Option<String>, String> {
         let value = |variable: &Variable| (variable.name(), variable.value(input, &self.time_format));
-        self.format(TEMPLATE_ID, Some(&self.used_variables.iter().map(value).collect()))
-    }
-
-    fn format(&self, table_id: u32, variables: Option<&FluentArgs>) -> Result<Option<String>, String> {
-        let Some(pattern) = self.bundle.get_message(&message_id(table_id)).and_then(|message| message.value()) else {
-            return Ok(None);
-        };
-        // Fluent returns a half-made string beside its errors.
-        let mut errors = Vec::new();
-        let text = self.bundle.format_pattern(pattern, variables, &mut errors);
-        if let Some(error) = errors.first() {
-            return Err(error.to_string());
-        }
-        if text.chars().count() > MAX_TEXT_CHARS {
-            return Err(format!("longer than the limit of {MAX_TEXT_CHARS} characters"));
-        }
-        if text.trim_matches(BIDI_ISOLATION_MARKS).is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(text.into_owned()))
+        self.bundle.format(&message_id(TEMPLATE_ID), Some(&self.used_variables.iter().map(value).collect()))
     }
 }

@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::*;
-use crate::clock::{Period, TimeOfDay};
+use crate::clock::{Period, TimeOfDay, WorldSettings};
 
 fn catalog(files: &[(&str, &str)], fallback: &str) -> Catalog {
     let dir = tempfile::tempdir().unwrap();
@@ -18,7 +18,11 @@ fn tags(list: &str) -> Vec<Tag> {
 }
 
 fn text_at(catalog: &Catalog, wanted: &str, hour: u16) -> String {
-    catalog.strings(&tags(wanted), "default").labels.text(TimeOfDay::hm(hour, 5), Period::Night).to_owned()
+    catalog
+        .strings(&tags(wanted), "default", &WorldSettings::default())
+        .labels
+        .text(TimeOfDay::hm(hour, 5), Period::Night)
+        .to_owned()
 }
 
 #[test]
@@ -38,7 +42,7 @@ fn a_tag_finds_its_closest_locale() {
         ("und", "und"),
         ("", "und"),
     ] {
-        assert_eq!(catalog.strings(&tags(wanted), "default").locale, found, "{wanted}");
+        assert_eq!(catalog.strings(&tags(wanted), "default", &WorldSettings::default()).locale, found, "{wanted}");
     }
 }
 
@@ -63,7 +67,7 @@ fn a_blank_text_falls_back_and_lists_that_add_nothing_share_one_rendering() {
     let [de, fr, it] = [blank_at(3, "de"), blank_at(3, "fr"), blank_at(4, "it")];
     let catalog = catalog(&[("de", &de), ("fr", &fr), ("it", &it)], "");
     assert_eq!([2, 3].map(|hour| text_at(&catalog, "de fr it", hour)), ["de 05", "it 05"]);
-    let labels = |wanted| catalog.strings(&tags(wanted), "default").labels;
+    let labels = |wanted| catalog.strings(&tags(wanted), "default", &WorldSettings::default()).labels;
     assert!(std::sync::Arc::ptr_eq(&labels("de it"), &labels("de de fr it fr it")));
 }
 
@@ -71,7 +75,7 @@ fn a_blank_text_falls_back_and_lists_that_add_nothing_share_one_rendering() {
 fn only_a_template_that_uses_the_world_is_rendered_for_each() {
     let de = "table-604 = { $world ->\n [event] { \"\" }\n *[other] { $world }\n }";
     let catalog = catalog(&[("de", de), ("fr", "table-604 = heure")], "");
-    let labels = |wanted, world| catalog.strings(&tags(wanted), world).labels;
+    let labels = |wanted, world| catalog.strings(&tags(wanted), world, &WorldSettings::default()).labels;
     let texts = ["event", "moon"].map(|world| labels("de de fr", world).text(TimeOfDay::NOON, Period::Day).to_owned());
     assert_eq!(texts, ["heure", "moon"]);
     assert!(std::sync::Arc::ptr_eq(&labels("fr de", "event"), &labels("fr de", "moon")));
@@ -106,7 +110,7 @@ fn a_fault_is_named_with_its_line_and_id() {
         ),
         ("table-604 = { branch }", "unknown reference branch; did you mean $branch?"),
         ("table-604 = { -a }\n-a = { $hour }", "clock.ftl:2: -a: unknown variable $hour"),
-        ("table-1330 = { $hour }", "only table-604 gets variables"),
+        ("table-1330 = { $hour }", "only table-604 and clock-date get variables"),
         ("table-604 = { table-604 }", "refers to itself"),
         ("table-604 = { DATETIME($hour) }", "unknown function DATETIME"),
         ("table-604 = { NUMBER($hh) }", "NUMBER wants one number"),
@@ -126,7 +130,7 @@ fn a_fault_is_named_with_its_line_and_id() {
         let catalog = catalog(&[("de", text)], "");
         let errors = catalog.all_findings().errors;
         assert!(errors.iter().any(|error| error.contains(expected)), "{expected}: {errors:?}");
-        assert_eq!(catalog.strings(&tags("de"), "default").locale, "und");
+        assert_eq!(catalog.strings(&tags("de"), "default", &WorldSettings::default()).locale, "und");
     }
 }
 

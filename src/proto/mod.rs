@@ -6,15 +6,18 @@ mod clock;
 mod convert;
 #[cfg(feature = "daemon")]
 pub(crate) mod json;
+mod read_almanac;
 mod read_plan;
 #[cfg(feature = "daemon")]
 pub(crate) mod servers;
+#[cfg(feature = "daemon")]
+mod write_almanac;
 #[cfg(feature = "daemon")]
 mod write_plan;
 
 pub use generated::*;
 pub use prost_types::{Duration, Timestamp};
-pub(crate) use read_plan::{Malformed, read_time};
+pub(crate) use read_plan::{ReceivedParts, read_time};
 
 #[allow(missing_docs, clippy::all, clippy::restriction)]
 mod generated {

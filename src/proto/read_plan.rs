@@ -5,15 +5,17 @@ use std::sync::Arc;
 use prost_types::Timestamp;
 
 use super::generated as proto;
+use super::generated::watch_plan_response::Part;
+use super::read_almanac::ReceivedAlmanac;
 use crate::clock::{
-    Bias, Daylight, GameTime, Label, Labels, Leg, Pace, Plan, Rate, Span, Stretch, SyncState, Texts, TimeOfDay,
-    TimeScale, Timeline, UnixTime,
+    Bias, DateTexts, Daylight, GameTime, Label, Labels, Leg, LocalizedAlmanac, Pace, Plan, Rate, Span, Stretch,
+    SyncState, Texts, TimeOfDay, TimeScale, Timeline, UnixTime,
 };
 
 /// A message that no daemon should send.
 #[derive(Debug, thiserror::Error)]
 #[error("the daemon's answer is malformed: {0}")]
-pub struct Malformed(&'static str);
+pub struct Malformed(pub(super) &'static str);
 
 impl From<Malformed> for tonic::Status {
     fn from(malformed: Malformed) -> Self {
@@ -21,20 +23,58 @@ impl From<Malformed> for tonic::Status {
     }
 }
 
+/// The last labels, almanac and date texts of a stream.
+#[derive(Default)]
+pub struct ReceivedParts {
+    labels: Option<Arc<Labels>>,
+    almanac: Option<ReceivedAlmanac>,
+    date_texts: Arc<DateTexts>,
+}
+
+impl ReceivedParts {
+    /// Keeps a part for the plans that follow. For a plan it returns that, and the server time at which it was sent.
+    pub fn take(&mut self, part: Part) -> Result<Option<(Plan, UnixTime)>, Malformed> {
+        match part {
+            Part::Labels(labels) => self.labels = Some(Arc::new(labels.read()?)),
+            Part::Almanac(almanac) => self.almanac = Some(almanac.read()?),
+            Part::DateTexts(texts) => self.date_texts = Arc::new(texts.into()),
+            Part::Plan(plan) => {
+                let sent = read_time(plan.server_time)?;
+                return Ok(Some((plan.read(self)?, sent)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn almanac_of(&self, plan: &proto::Plan) -> Result<Option<LocalizedAlmanac>, Malformed> {
+        if plan.almanac_id == 0 {
+            return Ok(None);
+        }
+        let almanac = self.almanac.as_ref().filter(|almanac| almanac.id == plan.almanac_id);
+        let almanac = almanac.ok_or(Malformed("the plan names an almanac that was not sent"))?;
+        let date_texts = match plan.date_texts_id {
+            0 => Arc::default(),
+            id if id == self.date_texts.id => self.date_texts.clone(),
+            _ => return Err(Malformed("the plan names date texts that were not sent")),
+        };
+        Ok(Some(almanac.with_dates(date_texts)))
+    }
+}
+
 impl proto::Plan {
-    /// `labels` are the last that came before this plan.
-    pub(crate) fn read(self, labels: Option<&Arc<Labels>>) -> Result<Plan, Malformed> {
-        let labels = labels.filter(|labels| labels.id == self.labels_id);
+    fn read(self, parts: &ReceivedParts) -> Result<Plan, Malformed> {
+        let labels = parts.labels.as_ref().filter(|labels| labels.id == self.labels_id);
         let sync_state = match self.sync_state() {
             proto::SyncState::Synced => SyncState::Synced,
             proto::SyncState::Holdover => SyncState::Holdover,
             proto::SyncState::Local | proto::SyncState::Unspecified => SyncState::Local,
         };
         Ok(Plan {
+            almanac: parts.almanac_of(&self)?,
             world: self.world,
             locale: self.locale,
             timeline: read_timeline(&self.legs)?,
-            daylight: read_daylight(self.daylight.ok_or(Malformed("the plan has no daylight"))?)?,
+            daylight: read_daylight(self.daylight)?,
             labels: labels.ok_or(Malformed("the plan names labels that were not sent"))?.clone(),
             bias: Bias::new(self.timezone_bias_minutes.into()).map_err(|_| Malformed("the bias is out of range"))?,
             sync_state,
@@ -46,7 +86,7 @@ impl proto::Plan {
 }
 
 impl proto::Labels {
-    pub(crate) fn read(self) -> Result<Labels, Malformed> {
+    fn read(self) -> Result<Labels, Malformed> {
         let branch_names = self.branch_names.try_into().map_err(|_| Malformed("there are not twelve branch names"))?;
         let labels = self.labels.into_iter().map(read_label).collect::<Result<_, _>>()?;
         Labels::new(self.id, branch_names, labels).ok_or(Malformed("the labels are not in order from midnight on"))
@@ -73,8 +113,7 @@ fn read_timeline(legs: &[proto::Leg]) -> Result<Timeline, Malformed> {
 }
 
 fn read_leg(leg: &proto::Leg) -> Result<Leg, Malformed> {
-    let midnight = GameTime(0) + Span::days(leg.anchor_day);
-    let game_at_anchor = midnight + Span(leg.anchor_nanos.into());
+    let game_at_anchor = GameTime::midnight_of(leg.anchor_day) + Span(leg.anchor_nanos.into());
     Ok(Leg { anchor: read_time(leg.anchor_time)?, game_at_anchor, rate: read_rate(leg)? })
 }
 
@@ -96,7 +135,8 @@ fn read_stretch(stretch: &proto::Stretch) -> Result<Stretch, Malformed> {
     Ok(Stretch { start: read_minute(stretch.start_minute)?, lasts: Span(stretch.real_nanos.into()) })
 }
 
-fn read_daylight(daylight: proto::Daylight) -> Result<Daylight, Malformed> {
+pub(super) fn read_daylight(daylight: Option<proto::Daylight>) -> Result<Daylight, Malformed> {
+    let daylight = daylight.ok_or(Malformed("the daylight is missing"))?;
     Ok(Daylight {
         dawn: [read_minute(daylight.dawn_start)?, read_minute(daylight.dawn_end)?],
         dusk: [read_minute(daylight.dusk_start)?, read_minute(daylight.dusk_end)?],

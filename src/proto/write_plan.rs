@@ -5,13 +5,14 @@ use crate::clock::{Daylight, Label, Labels, Leg, Plan, Rate, Stretch, UnixTime};
 
 impl proto::Plan {
     pub(crate) fn write(plan: &Plan, now: UnixTime) -> Self {
+        let today = plan.timeline.game_at(now).day();
         let first = write_leg(None, &plan.timeline.first);
         let later = plan.timeline.later.iter().map(|(start, leg)| write_leg(Some(*start), leg));
         Self {
             world: plan.world.clone(),
             locale: plan.locale.clone(),
             legs: std::iter::once(first).chain(later).collect(),
-            daylight: Some(write_daylight(&plan.daylight)),
+            daylight: Some(plan.daylight.into()),
             labels_id: plan.labels.id,
             server_time: Some(now.into()),
             step_id: plan.step_id,
@@ -19,6 +20,20 @@ impl proto::Plan {
             sync_state: proto::SyncState::from(plan.sync_state).into(),
             jump_id: plan.jump_id,
             revision: plan.revision,
+            almanac_id: plan.almanac.as_ref().map_or(0, |almanac| almanac.id),
+            date_texts_id: plan.almanac.as_ref().and_then(|almanac| almanac.date_texts_id(today)).unwrap_or(0),
+        }
+    }
+}
+
+impl proto::GetPlanResponse {
+    pub(crate) fn write(plan: &Plan, now: UnixTime) -> Self {
+        let today = plan.timeline.game_at(now).day();
+        Self {
+            plan: Some(proto::Plan::write(plan, now)),
+            labels: Some(proto::Labels::write(&plan.labels)),
+            almanac: plan.almanac.as_ref().map(|almanac| proto::Almanac::write(almanac, plan.daylight)),
+            date_texts: plan.almanac.as_ref().and_then(|almanac| almanac.date_texts(today)).map(Into::into),
         }
     }
 }
@@ -62,13 +77,15 @@ fn write_leg(start: Option<UnixTime>, leg: &Leg) -> proto::Leg {
     }
 }
 
-fn write_daylight(daylight: &Daylight) -> proto::Daylight {
-    proto::Daylight {
-        dawn_start: daylight.dawn[0].minutes().into(),
-        dawn_end: daylight.dawn[1].minutes().into(),
-        dusk_start: daylight.dusk[0].minutes().into(),
-        dusk_end: daylight.dusk[1].minutes().into(),
-        sunrise: daylight.sunrise.minutes().into(),
-        sunset: daylight.sunset.minutes().into(),
+impl From<Daylight> for proto::Daylight {
+    fn from(daylight: Daylight) -> Self {
+        Self {
+            dawn_start: daylight.dawn[0].minutes().into(),
+            dawn_end: daylight.dawn[1].minutes().into(),
+            dusk_start: daylight.dusk[0].minutes().into(),
+            dusk_end: daylight.dusk[1].minutes().into(),
+            sunrise: daylight.sunrise.minutes().into(),
+            sunset: daylight.sunset.minutes().into(),
+        }
     }
 }

@@ -9,8 +9,9 @@ use tonic::{Request, Response, Status};
 use crate::api::errors::trailers;
 use crate::api::requests;
 use crate::api::streaming::Stream;
-use crate::clock::{Span, TimeOfDay, WorldSettings};
-use crate::daemon::{Daemon, Frame, Interest, StreamKind};
+use crate::api::wanted_changes::WantedChanges;
+use crate::clock::{Span, TimeOfDay};
+use crate::daemon::{Daemon, Frame, Interest, Moment, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
 
@@ -54,8 +55,7 @@ impl ClockService for ClockApi {
         let GetPlanRequest { world, locales } = request.into_inner();
         let moment = self.0.view.now();
         let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
-        let labels = Labels::write(&plan.labels);
-        Ok(GetPlanResponse { plan: Some(Plan::write(&plan, moment.server_time())), labels: Some(labels) }.into())
+        Ok(GetPlanResponse::write(&plan, moment.server_time()).into())
     }
 
     async fn watch_plan(&self, request: Request<WatchPlanRequest>) -> Result<Response<Self::WatchPlanStream>, Status> {
@@ -81,20 +81,18 @@ impl ClockService for ClockApi {
         let moment = self.0.view.now();
         let after = requests::server_time("after", request.after, moment.server_time())?;
         let count = requests::count(request.count)?;
-        let period = requests::period(request.period)?;
-        let plan = moment.plan(&requests::world(request.world), &requests::locales(&request.locales)?)?;
-        let next = |time| match period {
-            Some(period) => plan.next_start_of(period, time),
-            None => plan.next_change(time),
-        };
+        let plan = moment.plan(&requests::world(request.world.clone()), &requests::locales(&request.locales)?)?;
+        let wanted = WantedChanges::read(&request, &plan)?;
+        let next = |time| wanted.next_after(time, &plan);
         let times = std::iter::successors(next(after), |&time| next(time)).take(count);
         let clocks = times.map(|time| Clock::at(&plan, time)).collect();
         Ok(ListChangesResponse { clocks }.into())
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
-        let setup = self.0.view.setup();
-        let worlds = setup.config.worlds_in_order().map(|(name, settings)| describe_world(name, settings));
+        let moment = self.0.view.now();
+        let names = moment.snapshot.setup.config.worlds_in_order().map(|(name, _)| name);
+        let worlds = names.filter_map(|name| describe_world(name, &moment));
         Ok(ListWorldsResponse { worlds: worlds.collect() }.into())
     }
 
@@ -109,9 +107,12 @@ impl ClockService for ClockApi {
     }
 }
 
-fn describe_world(name: &str, WorldSettings { formula, daylight, .. }: &WorldSettings) -> World {
+fn describe_world(name: &str, moment: &Moment) -> Option<World> {
+    let world = moment.snapshot.state.world(name).ok()?;
+    let formula = &world.settings.formula;
+    let daylight = world.settings.daylight_on(world.timeline().game_at(moment.server_time()).day());
     let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
-    World {
+    Some(World {
         name: name.to_owned(),
         time_scale: formula.rate.mean().as_f64(),
         day_length: Some(formula.rate.mean().real_span(Span::DAY).into()),
@@ -126,7 +127,7 @@ fn describe_world(name: &str, WorldSettings { formula, daylight, .. }: &WorldSet
         frozen_at: formula.frozen_at.and_then(since_midnight),
         epoch: formula.origin.epoch().map(Into::into),
         pace: Stretch::write_all(&formula.rate),
-    }
+    })
 }
 
 /// Carries a stream through tonic to `attach_stream`. An extension must be `Clone`, and a stream is not.

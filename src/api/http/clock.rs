@@ -51,6 +51,11 @@ async fn changes(State(api): State<ClockApi>, request: Parts) -> Reply {
         after: query.time("after")?,
         count: query.count()?,
         period: query.period()?,
+        season: query.text("season"),
+        month: query.text("month"),
+        weekday: query.text("weekday"),
+        phase: query.text("phase"),
+        cycle: query.text("cycle"),
     };
     json(api.list_changes(Request::new(request)).await?.get_ref())
 }

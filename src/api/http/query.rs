@@ -37,7 +37,12 @@ impl<'a> Query<'a> {
     }
 
     pub fn world(&self) -> String {
-        self.values(&["world"]).last().unwrap_or_default()
+        self.text("world")
+    }
+
+    /// Empty if it is not given.
+    pub fn text(&self, name: &str) -> String {
+        self.values(&[name]).last().unwrap_or_default()
     }
 
     pub fn locales(&self) -> Vec<String> {

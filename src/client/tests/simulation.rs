@@ -100,7 +100,7 @@ proptest! {
         simulation.run_for(Span::SECOND * 3);
 
         let frames = &simulation.frames;
-        prop_assert!(frames.iter().all(|frame| frame.jump_id == frames[0].jump_id));
+        prop_assert!(frames.iter().all(|frame| frame.jump_id() == frames[0].jump_id()));
         // A frame may go back over what the last second of running had brought, and no further.
         let mut running = vec![frames[0].game];
         for [previous, frame] in frames.array_windows() {

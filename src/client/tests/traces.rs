@@ -10,15 +10,16 @@ use serde_json::Value;
 use crate::client::device_clock::{DeviceTime, SleepDetector};
 use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
-use crate::clock::{ClockSample, GameTime, Labels, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime};
 use crate::config::parse_time;
-use crate::proto::{self, Malformed, read_time};
+use crate::proto::watch_plan_response::Part;
+use crate::proto::{self, ReceivedParts, read_time};
 
 const TRACES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces");
 
 struct Player {
     tracker: Tracker,
-    labels: Option<Arc<Labels>>,
+    parts: ReceivedParts,
     detector: SleepDetector,
     /// The device's two clocks.
     wall: ClockSample,
@@ -30,7 +31,13 @@ impl Player {
         let wall = ClockSample { at: Monotonic(0), time: wall_time };
         let tracker = Tracker::new(wall);
         let detector = SleepDetector::new(wall);
-        Self { last_reading: tracker.reading(detector.observe(wall)), tracker, labels: None, detector, wall }
+        Self {
+            last_reading: tracker.reading(detector.observe(wall)),
+            tracker,
+            parts: ReceivedParts::default(),
+            detector,
+            wall,
+        }
     }
 
     fn now(&self) -> DeviceTime {
@@ -47,10 +54,13 @@ impl Player {
         for (kind, value) in step.as_object().unwrap() {
             match kind.as_str() {
                 "at" | "note" => {}
-                "labels" => self.labels = Some(Arc::new(read_labels(value).unwrap())),
-                "plan" => self.take_plan(value).unwrap(),
-                "malformedLabels" => assert!(read_labels(value).is_err()),
-                "malformedPlan" => assert!(self.take_plan(value).is_err()),
+                "labels" => self.take(Part::Labels(labels(value))).unwrap(),
+                "almanac" => self.take(Part::Almanac(message(value))).unwrap(),
+                "dateTexts" => self.take(Part::DateTexts(message(value))).unwrap(),
+                "plan" => self.take(Part::Plan(message(value))).unwrap(),
+                "malformedLabels" => assert!(self.take(Part::Labels(labels(value))).is_err()),
+                "malformedAlmanac" => assert!(self.take(Part::Almanac(message(value))).is_err()),
+                "malformedPlan" => assert!(self.take(Part::Plan(message(value))).is_err()),
                 "roundTrip" => self.take_round_trip(value),
                 "sleep" | "moveWallClock" => self.wall.time = self.wall.time + millis(value),
                 "expect" => self.expect(value),
@@ -60,10 +70,10 @@ impl Player {
         }
     }
 
-    fn take_plan(&mut self, json: &Value) -> Result<(), Malformed> {
-        let plan: proto::Plan = message(json);
-        let sent = read_time(plan.server_time)?;
-        self.tracker.take_plan(Arc::new(plan.read(self.labels.as_ref())?), sent, self.now());
+    fn take(&mut self, part: Part) -> Result<(), tonic::Status> {
+        if let Some((plan, sent)) = self.parts.take(part)? {
+            self.tracker.take_plan(Arc::new(plan), sent, self.now());
+        }
         Ok(())
     }
 
@@ -91,6 +101,9 @@ impl Player {
                 "text" => reading.text() == value,
                 "branchName" => reading.branch_name() == value,
                 "period" => reading.period().name() == value,
+                "date" => describe_date(&reading) == *value,
+                "dateText" => reading.date().is_some_and(|date| *date.text() == *value),
+                "phases" => describe_phases(&reading) == *value,
                 "timeScale" => is_near(reading.time_scale()),
                 "dnFactor" => is_near(reading.dn_factor()),
                 "sunPitchDegrees" => is_near(reading.sun_pitch_degrees()),
@@ -122,6 +135,16 @@ impl Player {
     }
 }
 
+fn describe_date(reading: &Reading) -> String {
+    let Some(date) = reading.date() else { return String::new() };
+    let names = [date.weekday(), date.season()].into_iter().flatten().map(|named| format!(" {}", named.text()));
+    format!("{}-{}-{}{}", date.year(), date.month().number(), date.day(), String::from_iter(names))
+}
+
+fn describe_phases(reading: &Reading) -> String {
+    Vec::from_iter(reading.cycles().map(|cycle| format!("{}={}", cycle.name(), cycle.phase().text()))).join(",")
+}
+
 fn millis(json: &Value) -> Span {
     Span::millis(json.as_i64().unwrap())
 }
@@ -138,10 +161,10 @@ fn read_json(path: impl AsRef<Path>) -> Value {
 }
 
 /// A message, or the name of a file that holds one.
-fn read_labels(json: &Value) -> Result<Labels, Malformed> {
+fn labels(json: &Value) -> proto::Labels {
     match json.as_str() {
-        Some(name) => read_labels(&read_json(format!("{TRACES}/labels/{name}.json"))),
-        None => message::<proto::Labels>(json).read(),
+        Some(name) => message(&read_json(format!("{TRACES}/labels/{name}.json"))),
+        None => message(json),
     }
 }
 

@@ -8,7 +8,8 @@ use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::broadcast::{Receiver, Sender};
-use super::frame::{Frame, StreamKind, Update, Version};
+use super::frame::{StreamKind, Update, Version};
+use super::renderer::Renderer;
 use crate::clock::{Monotonic, Span, UnixTime};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
@@ -37,6 +38,7 @@ struct Key {
     world: String,
     locale: String,
     labels_id: u64,
+    almanac_id: Option<u64>,
 }
 
 impl Feeds {
@@ -58,15 +60,14 @@ impl Feeds {
         if moment.is_draining {
             return Err(Refusal::ShuttingDown);
         }
-        moment.snapshot.state.world(world)?;
-        let setup = &moment.snapshot.setup;
-        let strings = setup.catalog.strings(locales, world);
+        let strings = moment.strings(world, locales)?;
         let key = Key {
-            generation: setup.generation,
+            generation: moment.snapshot.setup.generation,
             kind,
             world: world.to_owned(),
             locale: strings.locale.clone(),
             labels_id: strings.labels.id,
+            almanac_id: strings.almanac.as_ref().map(|almanac| almanac.id),
         };
 
         let mut by_key = lock(&self.by_key);
@@ -93,9 +94,8 @@ impl Feeds {
 pub struct Feed {
     pub feeds: Arc<Feeds>,
     key: Key,
-    strings: Strings,
-    /// What a stream of plans must have been sent before any of this feed's.
-    labels: Arc<Frame>,
+    /// Its lock is taken after that of `state`.
+    renderer: Mutex<Renderer>,
     state: Mutex<State>,
     schedule_changed: Arc<Notify>,
 }
@@ -127,7 +127,7 @@ struct Group {
 /// When a feed must look again, if nothing changes before.
 struct NextLook {
     after: Span,
-    /// The server time of its clock's next change, which may come sooner.
+    /// The server time of its clock's next change or its plan's renewal, which may come sooner.
     at_change: Option<UnixTime>,
 }
 
@@ -141,8 +141,8 @@ pub enum FirstUpdate {
 
 impl Feed {
     fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
-        let labels = Frame::of_labels(strings.labels.clone());
-        Arc::new(Self { feeds, key, strings, labels, state: Mutex::default(), schedule_changed: Arc::default() })
+        let renderer = Mutex::new(Renderer::new(key.kind, key.world.clone(), strings));
+        Arc::new(Self { feeds, key, renderer, state: Mutex::default(), schedule_changed: Arc::default() })
     }
 
     fn start_task(self: &Arc<Self>) {
@@ -243,8 +243,7 @@ impl Feed {
 
     fn render(&self, moment: &Moment) -> Option<Update> {
         self.feeds.metrics.renderings.inc();
-        let plan = moment.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
-        Some(Update::new(self.key.kind, &plan, moment.server_time(), moment.at))
+        lock(&self.renderer).render(moment)
     }
 
     /// Ends every subscriber's channel.
@@ -256,11 +255,6 @@ impl Feed {
             state.status = Status::Failed;
         }
         state.groups.clear();
-    }
-
-    /// The labels and their id, if this feed's subscribers need them.
-    pub fn labels(&self) -> Option<(u64, &Arc<Frame>)> {
-        (self.key.kind == StreamKind::Plans).then_some((self.key.labels_id, &self.labels))
     }
 
     pub fn has_failed(&self) -> bool {

@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::{BufMut, Bytes};
 
-use crate::clock::{Labels, Monotonic, Plan, SyncState, UnixTime};
+use crate::clock::{Monotonic, SyncState, UnixTime};
 use crate::proto::watch_plan_response::Part;
-use crate::proto::{self, Clock, WatchClockResponse, WatchPlanResponse, json};
+use crate::proto::{Clock, WatchClockResponse, WatchPlanResponse, json};
 
 /// What a stream carries.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,40 +18,36 @@ pub enum StreamKind {
 /// A clock or a plan at one instant.
 pub struct Update {
     pub frame: Arc<Frame>,
+    /// What a stream must have been sent before it.
+    pub parts: PlanParts,
     pub version: Version,
     pub rendered_at: Monotonic,
     /// Sent because time has passed, not because of a change.
     pub is_heartbeat: bool,
 }
 
+/// A plan's labels, almanac and date texts. A clock has none.
+pub type PlanParts = [Option<SharedPart>; PART_COUNT];
+pub const PART_COUNT: usize = 3;
+
+#[derive(Clone)]
+pub struct SharedPart {
+    pub id: u64,
+    pub frame: Arc<Frame>,
+}
+
 /// Differs when a subscriber must be told.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Version {
-    revision: u64,
-    sync_state: SyncState,
-    /// A clock's next change, which tells the clocks of one revision apart. A plan has none.
+    pub revision: u64,
+    pub sync_state: SyncState,
+    /// A clock's next change or a plan's next renewal, which tells those of one revision apart.
     pub valid_until: Option<UnixTime>,
 }
 
-impl Update {
-    pub fn new(kind: StreamKind, plan: &Plan, now: UnixTime, rendered_at: Monotonic) -> Self {
-        let (content, valid_until) = match kind {
-            StreamKind::Clocks => {
-                let clock = Clock::at(plan, now);
-                let next_change = clock.next_change_time.map(UnixTime::from);
-                (Content::Clock(clock), next_change)
-            }
-            StreamKind::Plans => (Content::Plan(proto::Plan::write(plan, now)), None),
-        };
-        let version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until };
-        Self { frame: Frame::new(content), version, rendered_at, is_heartbeat: false }
-    }
-}
-
 enum Content {
-    Clock(Clock),
-    Plan(proto::Plan),
-    Labels(Arc<Labels>),
+    Clock(Box<Clock>),
+    Plan(Box<WatchPlanResponse>),
 }
 
 pub struct Frame {
@@ -65,36 +61,30 @@ impl Frame {
         Arc::new(Self { content, grpc: OnceLock::new(), event: OnceLock::new() })
     }
 
-    pub(super) fn of_labels(labels: Arc<Labels>) -> Arc<Self> {
-        Self::new(Content::Labels(labels))
+    pub(super) fn of_clock(clock: Clock) -> Arc<Self> {
+        Self::new(Content::Clock(Box::new(clock)))
+    }
+
+    pub(super) fn of_part(part: Part) -> Arc<Self> {
+        Self::new(Content::Plan(Box::new(WatchPlanResponse { part: Some(part) })))
     }
 
     /// For gRPC and gRPC-Web alike.
     pub fn grpc_message(&self) -> Bytes {
         let encode = || match &self.content {
-            Content::Clock(clock) => grpc_message(&WatchClockResponse { clock: Some(clock.clone()) }),
-            Content::Plan(plan) => grpc_message(&plan_response(plan)),
-            Content::Labels(labels) => grpc_message(&labels_response(labels)),
+            Content::Clock(clock) => grpc_message(&WatchClockResponse { clock: Some(Clock::clone(clock)) }),
+            Content::Plan(response) => grpc_message(&**response),
         };
         self.grpc.get_or_init(encode).clone()
     }
 
     pub fn server_sent_event(&self) -> Bytes {
         let encode = || match &self.content {
-            Content::Clock(clock) => server_sent_event(clock),
-            Content::Plan(plan) => server_sent_event(&plan_response(plan)),
-            Content::Labels(labels) => server_sent_event(&labels_response(labels)),
+            Content::Clock(clock) => server_sent_event(&**clock),
+            Content::Plan(response) => server_sent_event(&**response),
         };
         self.event.get_or_init(encode).clone()
     }
-}
-
-fn plan_response(plan: &proto::Plan) -> WatchPlanResponse {
-    WatchPlanResponse { part: Some(Part::Plan(plan.clone())) }
-}
-
-fn labels_response(labels: &Labels) -> WatchPlanResponse {
-    WatchPlanResponse { part: Some(Part::Labels(proto::Labels::write(labels))) }
 }
 
 fn grpc_message(message: &impl prost::Message) -> Bytes {

@@ -3,6 +3,7 @@
 mod broadcast;
 mod feed;
 mod frame;
+mod renderer;
 mod stream_limit;
 mod subscription;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::broadcast::Receiver;
 use super::feed::{Feed, Feeds, FirstUpdate};
-use super::frame::{Frame, StreamKind, Update, Version};
+use super::frame::{Frame, PART_COUNT, StreamKind, Update, Version};
 use super::stream_limit::{StreamLimit, StreamPermit};
 use crate::clock::Monotonic;
 use crate::daemon::metrics::Metrics;
@@ -40,7 +40,7 @@ impl Hub {
         Ok(Subscription {
             interest,
             source,
-            labels_sent: None,
+            parts_sent: [0; PART_COUNT],
             last_sent: first.version,
             last_sent_at: first.rendered_at,
             pending: Some(first),
@@ -55,8 +55,8 @@ pub struct Subscription {
     pending: Option<Arc<Update>>,
     last_sent: Version,
     last_sent_at: Monotonic,
-    /// The id of the last labels that were sent.
-    labels_sent: Option<u64>,
+    /// The ids of the last of a plan's parts that were sent, or 0.
+    parts_sent: [u64; PART_COUNT],
     _permit: StreamPermit,
 }
 
@@ -84,14 +84,14 @@ impl Subscription {
         }
     }
 
-    /// A plan waits for one more turn if its labels must go first.
+    /// A plan waits for another turn if one of its parts must go first.
     fn frame_for(&mut self, update: Arc<Update>) -> Arc<Frame> {
-        if let Some((id, labels)) = self.source.feed.labels()
-            && self.labels_sent != Some(id)
-        {
-            self.labels_sent = Some(id);
-            self.pending = Some(update);
-            return labels.clone();
+        for (part, sent) in update.parts.iter().zip(&mut self.parts_sent) {
+            if let Some(part) = part.as_ref().filter(|part| part.id != *sent) {
+                *sent = part.id;
+                self.pending = Some(update.clone());
+                return part.frame.clone();
+            }
         }
         self.last_sent = update.version;
         self.last_sent_at = update.rendered_at;

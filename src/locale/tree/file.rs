@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::links;
 use super::listing::ListedFile;
 use super::names::{self, Format};
-use crate::locale::messages::is_clock_message;
+use crate::locale::messages::{is_clock_message, is_minimap_message};
 use crate::locale::parsed_file::{ParsedFile, digest};
 use crate::locale::{ftl, stf};
 use crate::text;
@@ -14,7 +14,9 @@ use crate::text;
 pub struct StringFile {
     pub listed: ListedFile,
     pub problem: Option<Problem>,
+    /// Any message of ours.
     pub has_clock_strings: bool,
+    pub has_minimap_strings: bool,
     /// Sorted.
     id_hashes: Box<[u64]>,
     /// Set once the file is in use.
@@ -46,11 +48,12 @@ impl StringFile {
         let mut id_hashes: Box<[u64]> = entries.iter().map(|entry| digest(&entry.id)).collect();
         id_hashes.sort_unstable();
         let has_clock_strings = entries.iter().any(|entry| is_clock_message(&entry.id));
+        let has_minimap_strings = entries.iter().any(|entry| is_minimap_message(&entry.id));
         let problem = Problem::of(&parsed);
 
         let is_in_use = in_use.is_some() || has_clock_strings || names::is_meant_for_the_clock(&listed.stamp.path);
         let parsed = if is_in_use { OnceLock::from(parsed) } else { OnceLock::new() };
-        Arc::new(Self { listed, problem, has_clock_strings, id_hashes, parsed })
+        Arc::new(Self { listed, problem, has_clock_strings, has_minimap_strings, id_hashes, parsed })
     }
 
     /// A file in use is always read again, because two quick saves may leave the same stamp. So is one that could

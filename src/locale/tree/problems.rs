@@ -14,7 +14,7 @@ const MAX_FILE_WARNINGS: usize = 20;
 
 /// Finds the files that should give clock strings and give nothing. Those of `files` that win come first.
 pub fn record_errors(files: &[Arc<StringFile>], last_good: Option<&Table>, findings: &mut Findings) {
-    let best_rank = files.iter().find(|file| file.has_clock_strings).map(|file| file.listed.rank);
+    let best_rank = files.iter().find(|file| file.has_minimap_strings).map(|file| file.listed.rank);
     for file in files {
         let Some(problem) = &file.problem else { continue };
         // Editors truncate a file before they write it.

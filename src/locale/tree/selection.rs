@@ -1,17 +1,18 @@
 //! Picks the clock's messages, and all that they refer to, out of a locale's files.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::file::StringFile;
 use crate::findings::Findings;
-use crate::locale::messages::{message_id, table_ids};
+use crate::locale::messages::{is_almanac_message, message_id, table_ids};
 use crate::locale::parsed_file::{Body, Entry, ParsedFile};
 use crate::locale::reference::Reference;
 use crate::locale::source::Source;
 
 const MAX_REFERENCES: usize = 1_000;
+const MAX_NAMES: usize = 10_000;
 
 pub struct Selection<'a> {
     /// Those that win come first.
@@ -34,19 +35,37 @@ impl<'a> Selection<'a> {
     pub fn new(files: &'a [Arc<StringFile>]) -> Self {
         let mut selection =
             Self { files, chosen: BTreeMap::new(), overridden: BTreeMap::new(), findings: Findings::default() };
-        let mut queue: VecDeque<_> = table_ids().map(|id| Reference::message(&message_id(id), None)).collect();
+        let almanac_ids = selection.almanac_ids();
+        let max_known = MAX_REFERENCES + almanac_ids.len();
+        let ids = table_ids().map(message_id).chain(almanac_ids);
+        let mut queue: VecDeque<_> = ids.map(|id| Reference::message(&id, None)).collect();
         let mut known: HashSet<_> = queue.iter().cloned().collect();
         while let Some(reference) = queue.pop_front() {
             let Some(source) = selection.source_of(&reference.id) else { continue };
             let Some(pattern) = source.pattern(reference.attribute.as_deref()) else { continue };
             queue.extend(Reference::all_in(pattern).into_iter().filter(|next| known.insert(next.clone())));
-            if known.len() > MAX_REFERENCES {
+            if known.len() > max_known {
                 let place = source.place();
                 selection.findings.error(format_args!("{place}: more than the limit of {MAX_REFERENCES} references"));
                 break;
             }
         }
         selection
+    }
+
+    /// The date template and the names that the files have.
+    fn almanac_ids(&mut self) -> BTreeSet<String> {
+        let mut ids = BTreeSet::new();
+        for file in self.files.iter().filter(|file| file.has_clock_strings) {
+            let Ok(parsed) = file.open() else { continue };
+            ids.extend(parsed.entries().iter().map(|entry| &entry.id).filter(|id| is_almanac_message(id)).cloned());
+            if ids.len() > MAX_NAMES {
+                let path = file.path().display();
+                self.findings.error(format_args!("{path}: the locale has more than the limit of {MAX_NAMES} names"));
+                return BTreeSet::new();
+            }
+        }
+        ids
     }
 
     pub fn sources(&self) -> Vec<Source> {
