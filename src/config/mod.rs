@@ -1,5 +1,6 @@
 //! Typed, validated settings: the defaults, then a file, then the environment.
 
+mod anchor;
 mod calendar;
 mod cycles;
 mod daylight;
@@ -20,6 +21,7 @@ mod tests;
 mod values;
 mod worlds;
 
+pub use anchor::Anchor;
 pub use layers::Sources;
 pub use model::{Cluster, Config, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity};
 pub use spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day, write_span};

@@ -10,6 +10,7 @@ mod config_file;
 mod health;
 mod hub;
 mod metrics;
+mod moved_worlds;
 mod refusal;
 mod reload;
 mod running;

@@ -11,6 +11,7 @@ use tracing::{error, info, warn};
 
 use super::config_file::ConfigFile;
 use super::metrics::Metrics;
+use super::moved_worlds;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
 use super::setup::Setup;
@@ -97,6 +98,9 @@ impl Reloader {
             return self.keep_last_good_config(file);
         }
         self.install(|setup| {
+            if config.worlds != setup.config.worlds {
+                setup.moved_worlds = Arc::new(moved_worlds::warn(&self.view.now(), &config));
+            }
             setup.config = Arc::new(config);
             setup.config_file = Arc::new(file);
             setup.secrets = Arc::new(secrets);

@@ -16,6 +16,8 @@ pub struct Setup {
     pub(super) config_file: Arc<ConfigFile>,
     pub secrets: Arc<Secrets>,
     pub catalog: Arc<Catalog>,
+    /// About the last reload that changed any world's settings.
+    pub(super) moved_worlds: Arc<Findings>,
     /// Grows whenever the config, a secret or a locale changes.
     pub generation: u64,
 }
@@ -30,6 +32,7 @@ impl Setup {
             secrets: Arc::new(Secrets::load(&config, &Secrets::default(), now)),
             catalog: Arc::new(Catalog::load(&config.locales)),
             config: Arc::new(config),
+            moved_worlds: Arc::default(),
             generation: 0,
         }
     }
@@ -50,6 +53,7 @@ impl Setup {
     pub fn config_findings(&self) -> Findings {
         let mut findings = self.config_file.findings.clone();
         findings.extend_within_limit(&self.secrets.findings);
+        findings.extend_within_limit(&self.moved_worlds);
         findings
     }
 

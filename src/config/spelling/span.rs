@@ -1,5 +1,7 @@
 //! Lengths of time.
 
+use jiff::fmt::friendly::{FractionalUnit, SpanPrinter};
+
 use super::number::with_plain_minus;
 use crate::clock::Span;
 
@@ -32,10 +34,11 @@ pub fn write_span(span: Span) -> String {
     let sign = if span < Span::ZERO { "-" } else { "" };
     let days = span.abs().0 / Span::DAY.0;
     let rest = jiff::SignedDuration::from_nanos((span.abs().0 % Span::DAY.0) as i64);
+    let rest_text = SpanPrinter::new().fractional(Some(FractionalUnit::Second)).duration_to_string(&rest);
     match (days, rest.is_zero()) {
-        (0, _) => format!("{sign}{rest:#}"),
+        (0, _) => format!("{sign}{rest_text}"),
         (_, true) => format!("{sign}{days}d"),
-        (_, false) => format!("{sign}{days}d {rest:#}"),
+        (_, false) => format!("{sign}{days}d {rest_text}"),
     }
 }
 
