@@ -26,8 +26,10 @@ pub enum Command {
     Now(NowArgs),
     /// Follow the clock: live on a terminal, a line per update in a pipe
     Watch(WatchArgs),
-    /// List the coming changes
+    /// List the coming changes, or when a season or a moon's phase next begins
     Forecast(ForecastArgs),
+    /// Print the epoch and game_offset that keep a world's present time through a change of its day length
+    Anchor(AnchorArgs),
     /// Send this host's time and zone to the daemon, as the game server's
     Report(ReportArgs),
     #[command(flatten)]
@@ -87,7 +89,7 @@ pub enum Locale {
         #[arg(value_name = "FILE.stf")]
         file: PathBuf,
     },
-    /// Print a whole day in one locale
+    /// Print a whole day in one locale, and the world's names
     Preview {
         #[command(flatten)]
         locale: LocaleArgs,
@@ -143,7 +145,7 @@ pub struct LocaleArgs {
     /// The folder that holds the locales [default: the config's locales.dir]
     #[arg(long, value_name = "FOLDER")]
     pub dir: Option<PathBuf>,
-    /// The config's world, for its name and its daylight [default: "default" to preview, and all for glyphs]
+    /// The config's world, for its name, daylight, calendar and cycles [default: "default" to preview, and all for glyphs]
     #[arg(long, short)]
     pub world: Option<String>,
     #[command(flatten)]
@@ -222,14 +224,44 @@ pub struct ForecastArgs {
     /// How many changes, at most 1500
     #[arg(long, short = 'n', default_value_t = 24)]
     pub count: i32,
-    /// Only the beginnings of this period
-    #[arg(long, value_parser = ["morning", "day", "dusk", "night"], ignore_case = true)]
-    pub period: Option<String>,
+    #[command(flatten)]
+    pub filter: ForecastFilter,
     /// Start from another server time: RFC 3339, or Unix seconds
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     pub after: Option<Timestamp>,
     #[command(flatten)]
     pub query: ClockQuery,
+}
+
+#[derive(Args)]
+pub struct ForecastFilter {
+    /// Only the beginnings of this period
+    #[arg(long, group = "only", value_parser = ["morning", "day", "dusk", "night"], ignore_case = true)]
+    pub period: Option<String>,
+    /// Only the first days of this season, such as winter
+    #[arg(long, group = "only", value_name = "NAME")]
+    pub season: Option<String>,
+    /// Only the first days of this month
+    #[arg(long, group = "only", value_name = "NAME")]
+    pub month: Option<String>,
+    /// Only the beginnings of this weekday
+    #[arg(long, group = "only", value_name = "NAME")]
+    pub weekday: Option<String>,
+    /// Only the beginnings of this phase, such as "full moon"
+    #[arg(long, group = "only", value_name = "NAME")]
+    pub phase: Option<String>,
+    /// Only the beginnings of this cycle's phases
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["period", "season", "month", "weekday"])]
+    pub cycle: Option<String>,
+}
+
+#[derive(Args)]
+pub struct AnchorArgs {
+    /// The world to read
+    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    pub world: String,
+    #[command(flatten)]
+    pub remote: Remote,
 }
 
 #[derive(Args)]

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, bail};
 
 use super::args::{Locale, LocaleArgs, Moment};
+use super::glyphs;
 use super::output::{self, print_line};
-use crate::clock::{Bias, DEFAULT_WORLD, GameTime, Labels, TimeOfDay, WorldSettings, next_display_change};
+use super::preview::Preview;
+use crate::clock::{DEFAULT_WORLD, WorldSettings};
 use crate::config::Config;
 use crate::findings::Findings;
-use crate::locale::{Catalog, Tag, stf};
+use crate::locale::{Catalog, Strings, Tag, stf};
 
 pub fn run(command: Locale) -> anyhow::Result<ExitCode> {
     let mut findings = Findings::default();
@@ -36,39 +37,16 @@ fn import(file: &Path, findings: &mut Findings) -> anyhow::Result<()> {
 
 fn preview(args: LocaleArgs, at: Option<Moment>, findings: &mut Findings) -> anyhow::Result<()> {
     let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
-    let (settings, labels) = loaded.world(args.world.as_deref().unwrap_or(DEFAULT_WORLD))?;
-    let rows = times_to_preview(at, settings, &labels).into_iter().map(|time| {
-        let period = settings.daylight.period(time);
-        (time, period.name(), labels.text(time, period))
-    });
+    let (world, strings) = loaded.world(args.world.as_deref().unwrap_or(DEFAULT_WORLD))?;
+    let preview = Preview { world, strings, at };
     if args.options.json {
-        let rows = rows.map(
-            |(time, period, text)| serde_json::json!({ "time": time.to_string(), "period": period, "text": text }),
-        );
-        return Ok(output::print_json(serde_json::Value::from_iter(rows))?);
-    }
-    for (time, period, text) in rows {
-        print_line(format_args!("{time}  {period:<7}  {text}"))?;
+        preview.print_json()?;
+    } else {
+        preview.print()?;
     }
     Ok(())
 }
 
-fn times_to_preview(at: Option<Moment>, world: &WorldSettings, labels: &Labels) -> Vec<TimeOfDay> {
-    match at {
-        Some(Moment::TimeOfDay(time)) => vec![time],
-        Some(Moment::ServerTime(time)) => {
-            // There is no daemon to ask, so no bias has been reported and no command given.
-            vec![world.formula.leg(Bias::default()).game_at(time).time_of_day()]
-        }
-        None => {
-            let next = |&game: &GameTime| Some(next_display_change(game, labels, &world.daylight));
-            let changes = std::iter::successors(Some(GameTime(0)), next);
-            changes.take_while(|game| game.day() == 0).map(GameTime::time_of_day).collect()
-        }
-    }
-}
-
-/// Covers every period at every minute, so that the font atlas suits any dawn and dusk.
 fn glyphs(args: LocaleArgs, findings: &mut Findings) -> anyhow::Result<()> {
     let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
     let worlds: Vec<&String> = match &args.world {
@@ -77,9 +55,8 @@ fn glyphs(args: LocaleArgs, findings: &mut Findings) -> anyhow::Result<()> {
     };
     let mut characters = BTreeSet::new();
     for world in worlds {
-        let (_, labels) = loaded.world(world)?;
-        let texts = labels.all().iter().flat_map(|label| label.texts.as_slice());
-        characters.extend(texts.chain(&labels.branch_names).flat_map(|text| text.chars()));
+        let (_, strings) = loaded.world(world)?;
+        glyphs::add(&strings, &mut characters);
     }
     let glyphs: String = characters.into_iter().filter(|c| !c.is_control()).collect();
     if args.options.json {
@@ -124,8 +101,8 @@ impl Loaded {
         Ok(Some(Self { config, catalog, tag }))
     }
 
-    fn world(&self, name: &str) -> anyhow::Result<(&WorldSettings, Arc<Labels>)> {
+    fn world(&self, name: &str) -> anyhow::Result<(&WorldSettings, Strings)> {
         let settings = self.config.worlds.get(name).with_context(|| format!("the config has no world {name:?}"))?;
-        Ok((settings, self.catalog.strings(std::slice::from_ref(&self.tag), name, settings).labels))
+        Ok((settings, self.catalog.strings(std::slice::from_ref(&self.tag), name, settings)))
     }
 }

@@ -3,9 +3,12 @@
 mod args;
 mod check;
 mod control;
+mod forecast;
+mod glyphs;
 mod locale;
 mod logging;
 mod output;
+mod preview;
 mod read;
 mod remote;
 mod report;
@@ -50,7 +53,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Command::Now(args) => run_client(read::now(args)),
-        Command::Forecast(args) => run_client(read::forecast(args)),
+        Command::Forecast(args) => run_client(forecast::run(args)),
+        Command::Anchor(args) => run_client(read::anchor(args)),
         Command::Health(args) => run_client(read::health(args)),
         Command::Watch(args) => run_client(watch::run(args)),
         Command::Report(args) => run_client(report::run(args)),

@@ -46,7 +46,20 @@ pub fn describe_clock(clock: &Clock) -> String {
     let period = period_name(clock);
     let rate = describe_rate(clock.time_scale);
     let sync = sync_name(clock.sync_state());
-    format!("{text}  {hour:02}:{minute:02}  {period}  DN {dn_factor:.2}  {rate}  {sync}")
+    format!("{text}  {hour:02}:{minute:02}  {period}  DN {dn_factor:.2}  {rate}  {sync}{}", describe_almanac(clock))
+}
+
+/// The date, weekday, season and phases that the clock has, each after two spaces.
+pub fn describe_almanac(clock: &Clock) -> String {
+    let mut parts = Vec::new();
+    if let Some(date) = &clock.date {
+        parts.push(date.text.clone());
+        parts.extend([&date.weekday, &date.season].into_iter().flatten().map(|named| named.text.clone()));
+    }
+    for state in &clock.cycles {
+        parts.extend(state.phase.as_ref().map(|phase| format!("{}: {}", state.cycle, phase.text)));
+    }
+    parts.iter().map(|part| format!("  {part}")).collect()
 }
 
 pub fn describe_rate(time_scale: f64) -> String {
@@ -61,13 +74,14 @@ pub fn sync_name(state: SyncState) -> String {
     state.as_str_name().trim_start_matches("SYNC_STATE_").to_lowercase()
 }
 
-/// Formats it to the second, such as `1h 05m 09s`.
+/// Such as `1h 05m 09s`, or from a hundred hours on `12d 03h 05m`.
 pub fn describe_span(span: Span) -> String {
     let sign = if span <= -Span::SECOND { "-" } else { "" };
-    let seconds = span.abs().to_duration().as_secs();
+    let seconds = span.abs().0 / Span::SECOND.0;
     match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
         (0, 0, seconds) => format!("{sign}{seconds}s"),
         (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),
+        (hours @ 100.., minutes, _) => format!("{sign}{}d {:02}h {minutes:02}m", hours / 24, hours % 24),
         (hours, minutes, seconds) => format!("{sign}{hours}h {minutes:02}m {seconds:02}s"),
     }
 }

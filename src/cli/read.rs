@@ -1,4 +1,4 @@
-//! `now`, `forecast` and `health`.
+//! `now`, `anchor` and `health`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,11 +8,12 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
-use super::args::{ClockQuery, ForecastArgs, HealthArgs, NowArgs};
-use super::output::{self, describe_span, describe_time, period_name, print_line};
-use crate::clock::UnixTime;
+use super::args::{AnchorArgs, ClockQuery, HealthArgs, NowArgs};
+use super::output::{self, print_line};
+use crate::clock::{GameTime, Span};
+use crate::config::Anchor;
 use crate::proto::clock_service_client::ClockServiceClient as Client;
-use crate::proto::{GetClockRequest, ListChangesRequest, Period};
+use crate::proto::{GetClockRequest, Timestamp};
 
 /// Leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
@@ -26,35 +27,22 @@ pub async fn now(args: NowArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn forecast(args: ForecastArgs) -> anyhow::Result<ExitCode> {
-    let ClockQuery { world, locales, remote } = args.query;
+pub async fn anchor(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<ExitCode> {
     let connection = remote.connect().await?;
-
-    // The waits that are printed count from the daemon's server time, so ask for that first.
-    let request = GetClockRequest { world: world.clone(), locales: vec![], at: args.after };
-    let start = connection.call(Client::new, Client::get_clock, request).await?;
-    let after = start.clock.unwrap_or_default().server_time;
-
-    let period = args.period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
-    let period = period.unwrap_or(Period::Unspecified);
-    let request = ListChangesRequest { world, locales, after, count: args.count, period: period.into(), ..Default::default() };
-    let response = connection.call(Client::new, Client::list_changes, request).await?;
+    let clock_at = async |at| {
+        let request = GetClockRequest { world: world.clone(), locales: vec![], at };
+        anyhow::Ok(connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default())
+    };
+    // A whole second is easier to read in a config.
+    let epoch = Timestamp { nanos: 0, ..clock_at(None).await?.server_time.unwrap_or_default() };
+    let clock = clock_at(Some(epoch)).await?;
+    // A double holds a day's nanoseconds exactly.
+    let game = GameTime::midnight_of(clock.day) + Span::DAY.scaled(clock.phase);
+    let anchor = Anchor::new(epoch.into(), game);
     if remote.json {
-        output::print_message(&response)?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    if response.clocks.is_empty() {
-        print_line("nothing will change: this world's time stands still")?;
-    }
-    for clock in &response.clocks {
-        let wait = UnixTime::from(clock.server_time.unwrap_or_default()) - UnixTime::from(after.unwrap_or_default());
-        let wait = describe_span(wait);
-        let time = describe_time(clock.server_time);
-        let period = period_name(clock);
-        print_line(format_args!(
-            "{time}  in {wait:>11}  {:02}:{:02}  {period:<7}  {}",
-            clock.hour, clock.minute, clock.text
-        ))?;
+        output::print_json(serde_json::json!({ "epoch": anchor.epoch, "game_offset": anchor.game_offset }))?;
+    } else {
+        anchor.lines().into_iter().try_for_each(print_line)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -78,15 +78,23 @@ fn draw(follower: &Follower, status: &str) -> io::Result<()> {
     let period = now.period().name();
     let rate = describe_rate(now.time_scale());
     let line = format!(
-        "{:02}:{:02} {} {text}  {period}  DN {:.2}  {rate}  {status}",
+        "{:02}:{:02} {} {text}  {period}  DN {:.2}  {rate}  {status}{}",
         now.hour(),
         now.minute(),
         day_bar(&now),
-        now.dn_factor()
+        now.dn_factor(),
+        printable(&date_and_phases(&now))
     );
     let mut terminal = io::stdout().lock();
     write!(terminal, "\r\x1b[?7l{line}\x1b[K\x1b[?7h")?;
     terminal.flush()
+}
+
+/// Each after two spaces.
+fn date_and_phases(now: &Reading) -> String {
+    let date = now.date().map(|date| date.text());
+    let phases = now.cycles().map(|cycle| cycle.phase().text().into());
+    date.into_iter().chain(phases).map(|text| format!("  {text}")).collect()
 }
 
 /// The day from midnight to midnight, bright where it is light, with a mark at the present.
