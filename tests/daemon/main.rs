@@ -11,6 +11,7 @@ mod cluster_setups;
 mod cluster_worlds;
 mod control;
 mod follower;
+mod games;
 mod health;
 mod host;
 mod http;

@@ -1,0 +1,78 @@
+//! Other games' clocks, from config alone.
+
+use shichen::client::{Follower, Reading};
+
+use crate::follower::is_connected;
+use crate::support::*;
+
+fn shown_by_clock(clock: &Clock) -> Shown {
+    let number = |named: &Option<Named>| named.as_ref().map_or(0, |named| named.number.into());
+    let numbers =
+        |date: &Date| [date.year, number(&date.month), date.day.into(), number(&date.weekday), number(&date.season)];
+    Shown {
+        day: clock.day,
+        phase: clock.phase,
+        date: clock.date.as_ref().map(numbers),
+        phases: clock.cycles.iter().map(|cycle| number(&cycle.phase)).collect(),
+        dn_factor: clock.dn_factor,
+    }
+}
+
+fn shown_by_reading(reading: &Reading) -> Shown {
+    let number = |named: Option<shichen::client::Named>| named.map_or(0, |named| named.number().into());
+    let date = reading.date().map(|date| {
+        [date.year(), number(Some(date.month())), date.day().into(), number(date.weekday()), number(date.season())]
+    });
+    Shown {
+        day: reading.day(),
+        phase: reading.phase(),
+        date,
+        phases: reading.cycles().map(|cycle| number(Some(cycle.phase()))).collect(),
+        dn_factor: reading.dn_factor(),
+    }
+}
+
+#[tokio::test]
+async fn the_daemon_and_a_follower_give_every_row_of_the_vectors() {
+    for (config, worlds) in game_vectors() {
+        let daemon = Daemon::start(&project_file(config)).await;
+        let mut client = daemon.clocks();
+        for (world, rows) in worlds {
+            let follower = Follower::builder([&daemon.public]).world(world).start().unwrap();
+            until("it to connect", async || is_connected(&follower)).await;
+            for row in rows {
+                let request = GetClockRequest { world: world.into(), locales: vec![], at: Some(row.time.into()) };
+                let clock = client.get_clock(request).await.unwrap().into_inner().clock.unwrap();
+                row.assert_is(shown_by_clock(&clock));
+
+                let reading = follower.at(row.time);
+                row.assert_is(shown_by_reading(&reading));
+                assert_eq!(reading.time_scale(), clock.time_scale);
+                for (cycle, state) in reading.cycles().zip(clock.cycles) {
+                    assert_eq!(cycle.progress(), state.progress);
+                    assert_eq!(cycle.next_change_time().map(Timestamp::from), state.next_change_time);
+                }
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_shipped_game_passes_the_check_and_shows_its_time() {
+    let games = [
+        ("ffxi", "19:10  night  DN 1.00  x25  local  1 Eighthmonth 1549  Water  moon: Waning Crescent"),
+        ("ffxiv", "03:25  night  DN 1.00  x20.571  local  13 Firstmonth 1138  moon: Waxing Gibbous"),
+        ("minecraft", "18:00  dusk  DN 0.00  x72  local  moon: Last Quarter"),
+        ("perfect-world", "13:00  day  DN 0.00  x6  local"),
+        ("real-time", "06:10  morning  DN 0.67  x1  local  29 February 2028  Tuesday  Winter  moon: Waxing Crescent"),
+        ("survival", "09:08  day  DN 0.00  x34.286  local  1 Sowing 36418  Spring"),
+    ];
+    assert_eq!(std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config/games")).unwrap().count(), games.len());
+    for (game, shows) in games {
+        let daemon = Daemon::start(&project_file(&format!("config/games/{game}.toml"))).await;
+        let checked = daemon.folder.run("check").await;
+        assert_eq!((checked.code, checked.err.as_str()), (0, ""), "{game}");
+        let line = daemon.cli("now --locale en --at 2028-02-29T06:10:00Z").await.ok();
+        assert!(line.ends_with(&format!("{shows}\n")), "{game}: {line}");
+    }
+}
