@@ -7,8 +7,13 @@ use crate::clock::{Date, Name};
 
 pub const NAMES: [&str; 9] =
     ["year", "month", "month_number", "day", "weekday", "season", "month_id", "weekday_id", "season_id"];
+const NUMBERS: [&str; 3] = ["year", "month_number", "day"];
 /// The id of a weekday or a season that a date does not have. A selector cannot match their empty text.
 const NO_ID: &str = "none";
+
+pub fn is_text(name: &str) -> bool {
+    NAMES.contains(&name) && !NUMBERS.contains(&name)
+}
 
 /// `text_of` translates a name, perhaps from another locale.
 pub fn values<'a>(date: &Date<'a>, text_of: impl Fn(&'a str) -> &'a str) -> FluentArgs<'a> {

@@ -277,9 +277,7 @@ impl<'a> Lint<'a> {
         }
         match arguments.positional.as_slice() {
             [number @ NumberLiteral { .. }] => self.check_inline(number),
-            [VariableReference { id }] if Variable::from_name(id.name).is_none_or(Variable::is_number) => {
-                self.check_variable(id.name)
-            }
+            [VariableReference { id }] if !is_text_variable(id.name) => self.check_variable(id.name),
             _ => self.error(name, "NUMBER wants one number, such as $hour, $minute or $day"),
         }
         for option in &arguments.named {
@@ -316,6 +314,10 @@ fn variables_of(id: &str) -> Vec<&'static str> {
     } else {
         Vec::new()
     }
+}
+
+fn is_text_variable(name: &str) -> bool {
+    Variable::from_name(name).is_some_and(|variable| !variable.is_number()) || date_variables::is_text(name)
 }
 
 fn is_name_character(c: char) -> bool {
