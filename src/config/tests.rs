@@ -100,3 +100,140 @@ fn a_pasted_file_reads_as_the_plain_one() {
     assert_eq!(parse_valid(pasted, &[]), parse_valid(plain, &[]));
     assert!(parse("```toml\n\n[clock\n```", &[]).1[0].contains("line 3"));
 }
+
+const MONTHS: &str = "months = [{ name = 'Thaw', days = 30 }, { name = 'Leap', days = 0, days_in_leap_year = 1 }]";
+
+#[track_caller]
+fn assert_only_error(file: &str, expected: &str) {
+    let (_, errors) = parse(file, &[]);
+    assert!(matches!(&errors[..], [only] if only.contains(expected)), "{file}: {errors:?}");
+}
+
+fn repeated(item: &str, count: usize) -> String {
+    format!("[{}]", vec![item; count].join(", "))
+}
+
+#[test]
+fn a_bad_epoch_or_pace_names_the_key_and_the_cause() {
+    let stretch = "{ from = '06:00', lasts = '1h' }";
+    for (keys, expected) in [
+        ("epoch = 0\ntimezone_bias = 0", "clock.epoch = 0: clock.timezone_bias is the same setting"),
+        ("epoch = 2027-03-01T12:00:00", r#"in UTC or in local time; want "2027-03-01T12:00:00Z""#),
+        ("epoch = '2027-03-01'", r#"want "2027-03-01T00:00:00Z""#),
+        ("epoch = 1803902400000", "Unix seconds, not milliseconds"),
+        ("game_offset = '50000000001d'", "want -50000000000d to 50000000000d"),
+        (&format!("day_length = '1h'\npace = [{stretch}]"), "clock.day_length is the same setting"),
+        (&format!("day_length = '1h'\npace = {stretch}"), "clock.day_length is the same setting"),
+        ("pace = []", "clock.pace: it has 0 stretches; want 1 to 24"),
+        (&format!("pace = {}", repeated(stretch, 25)), "it has 25 stretches"),
+        (&format!("pace = {}", repeated(stretch, 2)), "clock.pace: two stretches are from 06:00"),
+        ("pace = ['20m']", r#"clock.pace[1] = "20m": want a table, such as { from"#),
+        ("pace = [{ from = '06:00' }]", "clock.pace[1].lasts: missing; want the real time"),
+        ("pace = [{ from = '06:00', lasts = '0s' }]", r#"clock.pace[1].lasts = "0s": want 1ms to 1000d"#),
+        ("pace = [{ from = '06:00', lasts = '1s' }]", "the day lasts 1s in all; want 8.64s to 1000d"),
+    ] {
+        assert_only_error(&format!("[clock]\n{keys}"), expected);
+    }
+}
+
+#[test]
+fn a_bad_calendar_names_the_key_and_the_cause() {
+    let with_months = |keys: &str| format!("{MONTHS}\nleap_years = [4]\n{keys}");
+    let season =
+        |keys: &str| with_months(&format!("seasons = [{{ name = 'a', starts = '1-1' }}, {{ name = 'b', {keys} }}]"));
+    for (keys, expected) in [
+        ("".into(), "clock.calendar.months: the year has no days"),
+        ("months = [{ name = 'a', days = 0 }]".into(), "clock.calendar.months: the year has no days"),
+        (
+            "leap_years = 4\nmonths = [{ name = 'a', days = 1, days_in_leap_year = 0 }]".into(),
+            "a leap year has no days",
+        ),
+        ("months = [{ name = 'a', days = -1 }]".into(), "months[1].days = -1: want a whole number from 0"),
+        ("months = [{ days = 1 }]".into(), "months[1].name: missing"),
+        ("months = ['a']".into(), r#"months[1] = "a": want a table"#),
+        (
+            "months = [{ name = 'a', days = 1, inweek = false }]".into(),
+            "did you mean clock.calendar.months[1].in_week?",
+        ),
+        (format!("months = [{{ name = '{}', days = 1 }}]", "月".repeat(65)), "want a name of 1 to 64 characters"),
+        (format!("months = {}", repeated("{ name = 'a', days = 1 }", 401)), "it has 401 months; want 0 to 400"),
+        (with_months(&format!("weekdays = {}", repeated("'a'", 401))), "it has 401 weekdays"),
+        (
+            with_months("weekdays = ['Sun', 'Moon']\nfirst_weekday = 'Star'"),
+            r#"first_weekday = "Star": unknown weekday; want one of Sun, Moon"#,
+        ),
+        (format!("{MONTHS}\nleap_years = [4, 0]"), "leap_years[2] = 0: want a number of years"),
+        (format!("{MONTHS}\nleap_years = [100003, 100019]"), "want rules that repeat within 1000000000 years"),
+        (
+            season("starts = '1-31'"),
+            r#"seasons[2].starts = "1-31": "Thaw" has 30 days; want a day that every year has"#,
+        ),
+        (season("starts = '2-1'"), r#""Leap" has 0 days in a common year, and 1 in a leap year"#),
+        (season("starts = '21-6'"), "it is month-day, and the year has 2 months"),
+        (season("starts = '1/2'"), r#"this could be "1-2" or "2-1""#),
+        (season("starts = '01-01'"), r#"seasons[2].starts = "01-01": "a" starts on that day too"#),
+        (
+            season("starts = '1-9', dawn = ['07:00', '19:00']"),
+            r#"seasons[2].dawn = ["07:00", "19:00"]: dawn passes dusk in the season "b""#,
+        ),
+        (
+            season("starts = '1-9', dawn = ['07:00', '11:00']") + "\n[worlds.w]\ndusk = '10:00-12:00'",
+            r#"worlds.w.dusk = "10:00-12:00": dawn passes dusk in the season "b""#,
+        ),
+    ] {
+        assert_only_error(&format!("[clock.calendar]\n{keys}"), expected);
+    }
+    assert_only_error("clock.calendar = 'real'", r#"clock.calendar = "real": want a table"#);
+}
+
+#[test]
+fn a_bad_cycle_names_the_key_and_the_cause() {
+    let timed = "{ name = 'a', lasts = '1d' }";
+    for (keys, expected) in [
+        ("length = '8d'".into(), "clock.cycles.moon.phases: missing"),
+        ("phases = ['a', 'b']".into(), "clock.cycles.moon.length: missing"),
+        ("length = 8\nphases = 'a'".into(), r#"length = 8: want a number with a unit"#),
+        ("length = '1s'\nphases = 'a, b'".into(), "want at least 1s for each phase"),
+        (format!("phases = [{timed}, 'b']"), "clock.cycles.moon.phases[2]: it has no lasts"),
+        (format!("length = '3d'\nphases = [{timed}, {timed}]"), "the phases last 2d in all"),
+        (format!("phases = {}", repeated(timed, 401)), "it has 401 phases; want 1 to 400"),
+        (
+            format!("phases = {}", repeated("{ name = 'a', lasts = '600000000d' }", 2)),
+            "want at most 1000000000d in all",
+        ),
+        (format!("phases = [{timed}]\nofset = '1d'"), "did you mean clock.cycles.moon.offset?"),
+    ] {
+        assert_only_error(&format!("[clock.cycles.moon]\n{keys}"), expected);
+    }
+    let cycles =
+        |count| String::from_iter((0..count).map(|number| format!("clock.cycles.c{number}.phases = [{timed}]\n")));
+    assert_only_error(&cycles(17), "clock.cycles: it has 17 cycles; want at most 16");
+    parse_valid(&cycles(16), &[]);
+}
+
+#[test]
+fn other_spellings_of_a_game_give_the_same_world() {
+    let plain = "[clock]
+        epoch = '2027-03-01T12:00:00Z'
+        pace = [{ from = '06:00', lasts = '21m' }, { from = '18:00', lasts = '9m' }]
+        calendar = { weekdays = ['Sun', 'Moon'], first_weekday = 'Moon', leap_years = [4], months = [{ name = '1', days = 3 }] }
+        cycles.'Mt. Moon' = { length = '2d', phases = ['a', 'b'] }";
+    let other = "[clock]
+        epoch = 2027-03-01 20:00:00+08:00
+        pace = [{ from = '6pm', lasts = '540s' }, { from = 12:00:00, lasts = '10.5m' }, { from = '6am', lasts = '10.5m' }]
+        calendar.weekdays = 'Sun, Moon'
+        calendar.first_weekday = 'moon'
+        calendar.leap_years = '4'
+        cycles.'Mt. Moon' = { offset = '-4d', phases = [{ name = 'a', lasts = '1d' }, { name = 'b', lasts = '24h' }] }
+        [[clock.calendar.months]]
+        name = 1
+        days = '3'";
+    let replaced = plain.replace("epoch = '2027-03-01T12:00:00Z'", "timezone_bias = 60").replace("21m", "1m");
+    let environment = [
+        ("SHICHEN__CLOCK__EPOCH", "1803902400"),
+        ("SHICHEN__CLOCK__PACE", r#"[{ from = "06:00", lasts = "21m" }, { from = "18:00", lasts = "9m" }]"#),
+    ];
+    assert_eq!(parse_valid(other, &[]), parse_valid(plain, &[]));
+    assert_eq!(parse_valid(&replaced, &environment), parse_valid(plain, &[]));
+    assert_eq!(parse_valid("clock.pace = { from = 'noon', lasts = '4h' }", &[]), parse_valid("", &[]));
+}
