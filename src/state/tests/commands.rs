@@ -2,18 +2,18 @@
 
 use proptest::prelude::*;
 
-use super::{MIDNIGHT, any_command, any_lead, millis, set, settings, speed};
+use super::{MIDNIGHT, any_command, any_lead, any_rate, millis, set, settings, speed};
 use crate::clock::*;
 use crate::state::{Command, Request, SavedState, State, apply};
 
 /// One world, with simulated time.
-struct Rig {
-    state: State,
-    at: Monotonic,
+pub struct Rig {
+    pub state: State,
+    pub at: Monotonic,
 }
 
 impl Rig {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let state =
             State::restore(SavedState::default(), None, 0, ClockSample { at: Monotonic(0), time: MIDNIGHT }, None);
         let mut rig = Self { state, at: Monotonic(0) };
@@ -31,21 +31,21 @@ impl Rig {
         self.state = apply(&self.state, &request, wall).unwrap().state;
     }
 
-    fn configure(&mut self, change: impl FnOnce(&mut WorldSettings)) {
+    pub fn configure(&mut self, change: impl FnOnce(&mut WorldSettings)) {
         let mut world = self.world().settings;
         change(&mut world);
         self.apply(Request::Configure(settings(&[DEFAULT_WORLD], world)));
     }
 
-    fn world(&self) -> World {
+    pub fn world(&self) -> World {
         self.state.world(DEFAULT_WORLD).unwrap()
     }
 
-    fn now(&self) -> UnixTime {
+    pub fn now(&self) -> UnixTime {
         self.state.timebase.time_at(self.at)
     }
 
-    fn game(&self) -> GameTime {
+    pub fn game(&self) -> GameTime {
         self.world().timeline().game_at(self.now())
     }
 
@@ -58,7 +58,7 @@ impl Rig {
     }
 
     /// Returns whether the command did anything.
-    fn command(&mut self, command: Command) -> bool {
+    pub fn command(&mut self, command: Command) -> bool {
         let before = self.state.clone();
         self.apply(Request::Command { world: DEFAULT_WORLD.into(), command });
         self.state != before
@@ -230,7 +230,8 @@ fn a_clock_that_was_set_back_during_a_silence_is_followed_at_the_second_report()
 
 #[test]
 fn only_a_change_of_formula_voids_an_override_and_that_is_a_jump() {
-    let changes: [fn(&mut Formula); 4] = [
+    let changes: [fn(&mut Formula); 5] = [
+        |formula| formula.origin = Origin::Epoch(MIDNIGHT + Span::SECOND),
         |formula| formula.rate = Rate::Steady(TimeScale::new(12.0).unwrap()),
         |formula| formula.origin = Origin::Bias(Bias::default()),
         |formula| formula.game_offset = Span::DAY,
@@ -288,8 +289,9 @@ proptest! {
     #![proptest_config(crate::testing::seeded())]
 
     #[test]
-    fn time_is_continuous_and_forward_under_one_jump_id(events in events()) {
+    fn time_is_continuous_and_forward_under_one_jump_id(rate in any_rate(), events in events()) {
         let mut rig = Rig::new();
+        rig.configure(|world| world.formula.rate = rate);
         for event in events {
             let (game, jump_id) = (rig.game(), rig.world().jump_id());
             match event {

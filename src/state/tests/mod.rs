@@ -2,6 +2,7 @@
 
 mod commands;
 mod first_release;
+mod forecasts;
 mod formats;
 mod merging;
 mod restarts;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 
 use super::{Command, Settings};
-use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, WorldSettings};
+use crate::clock::{Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime, WorldSettings};
 
 /// 00:00 of a game day under the default settings.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
@@ -40,6 +41,17 @@ fn any_command() -> impl Strategy<Value = Command> {
         (0.001..10_000.0).prop_map(speed),
         prop::sample::select(vec![Command::Pause, Command::Resume, Command::Reset]),
     ]
+}
+
+/// Steady, or with stretches that take from a millisecond to an hour and seldom divide evenly.
+fn any_rate() -> impl Strategy<Value = Rate> {
+    let lasts = prop_oneof![millis(1..3_000), (1_000_000..Span::HOUR.0).prop_map(Span)];
+    let stretches = prop::collection::btree_map(0..TimeOfDay::PER_DAY, lasts, 1..=Pace::MAX_STRETCHES);
+    let paced = stretches.prop_map(|stretches| {
+        let stretches = stretches.into_iter().map(|(minute, lasts)| Stretch { start: TimeOfDay::hm(0, minute), lasts });
+        Rate::Paced(Pace::new(stretches.collect()).unwrap())
+    });
+    prop_oneof![1 => Just(Rate::default()), 2 => paced]
 }
 
 /// How far a report is from the time shown: within what is slewed, or anywhere up to a step.
