@@ -1,8 +1,8 @@
 //! Other games' clocks, from config alone.
 
-use shichen::client::{Follower, Reading};
+use shichen::client::Reading;
 
-use crate::follower::is_connected;
+use crate::follower::follow;
 use crate::support::*;
 
 fn shown_by_clock(clock: &Clock) -> Shown {
@@ -36,13 +36,10 @@ fn shown_by_reading(reading: &Reading) -> Shown {
 async fn the_daemon_and_a_follower_give_every_row_of_the_vectors() {
     for (config, worlds) in game_vectors() {
         let daemon = Daemon::start(&project_file(config)).await;
-        let mut client = daemon.clocks();
         for (world, rows) in worlds {
-            let follower = Follower::builder([&daemon.public]).world(world).start().unwrap();
-            until("it to connect", async || is_connected(&follower)).await;
+            let follower = follow(&[&daemon.public], world, "en").await;
             for row in rows {
-                let request = GetClockRequest { world: world.into(), locales: vec![], at: Some(row.time.into()) };
-                let clock = client.get_clock(request).await.unwrap().into_inner().clock.unwrap();
+                let clock = daemon.clock_at(world, Some(row.time.into())).await;
                 row.assert_is(shown_by_clock(&clock));
 
                 let reading = follower.at(row.time);

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
 mod access;
+mod almanac;
 mod cli;
 mod clock;
 mod cluster;
@@ -12,13 +13,16 @@ mod cluster_worlds;
 mod control;
 mod follower;
 mod games;
+mod guide;
 mod health;
 mod host;
 mod http;
 mod ingest;
 mod limits;
+mod names;
 mod overload;
 mod oversized;
+mod pace;
 mod packaging;
 mod plan;
 mod proxies;
@@ -29,4 +33,5 @@ mod support;
 mod tags;
 mod template;
 mod trees;
+mod uneven_days;
 mod upgrade;

@@ -15,24 +15,24 @@ async fn get_plan(daemon: &Daemon, world: &str, locale: &str) -> (Plan, Labels) 
     (response.plan.unwrap(), response.labels.unwrap())
 }
 
-struct Plans(Streaming<WatchPlanResponse>);
+pub struct Plans(Streaming<WatchPlanResponse>);
 
 impl Plans {
-    async fn open(daemon: &Daemon, locale: &str, interval: Option<Duration>) -> Self {
+    pub async fn open(daemon: &Daemon, locale: &str, interval: Option<Duration>) -> Self {
         let request = WatchPlanRequest { world: String::new(), locales: vec![locale.into()], interval };
         Self(daemon.clocks().watch_plan(request).await.unwrap().into_inner())
     }
 
-    async fn part(&mut self) -> Part {
+    pub async fn part(&mut self) -> Part {
         within("a message", self.0.message()).await.unwrap().unwrap().part.unwrap()
     }
 
-    async fn plan(&mut self) -> Plan {
+    pub async fn plan(&mut self) -> Plan {
         let Part::Plan(plan) = self.part().await else { panic!("labels came where a plan should") };
         plan
     }
 
-    async fn labels(&mut self) -> Labels {
+    pub async fn labels(&mut self) -> Labels {
         let Part::Labels(labels) = self.part().await else { panic!("a plan came where labels should") };
         labels
     }

@@ -228,3 +228,22 @@ async fn a_follower_says_that_its_daemon_is_too_old_until_that_is_upgraded() {
     daemon.restart().await;
     until("it to connect", async || is_connected(&follower)).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn a_world_with_a_pace_takes_no_command_beside_the_first_release_and_keeps_its_own_when_that_returns() {
+    let nats = Nats::start(1, "").await;
+    let mut released = start_released(&nats.urls()).await;
+    let paced = "clock.pace = [{ from = '06:00', lasts = '3h' }, { from = '18:00', lasts = '1h' }]\nworlds.plain.time_scale = 6";
+    let today = Daemon::start(&(nats.urls() + paced)).await;
+    let is_heard = async || today.status().await.cluster.unwrap().replicas == 2;
+    until("it to be heard", is_heard).await;
+    assert_refused(today.set(7, 0).await, Code::FailedPrecondition, "a pace");
+
+    released.process.kill();
+    until("a command to pass", async || today.control().pause(PauseRequest::default()).await.is_ok()).await;
+    released.restart().await;
+    until("it to be heard", is_heard).await;
+    today.cli("pause --world plain").await.ok();
+    assert_eq!((today.now("").await.time_scale, released.now("").await.time_scale), (0.0, 6.0));
+}

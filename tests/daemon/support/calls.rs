@@ -35,8 +35,21 @@ impl Daemon {
     }
 
     pub async fn now(&self, world: &str) -> Clock {
-        let request = GetClockRequest { world: world.into(), ..Default::default() };
+        self.clock_at(world, None).await
+    }
+
+    pub async fn clock_at(&self, world: &str, at: Option<Timestamp>) -> Clock {
+        let request = GetClockRequest { world: world.into(), locales: vec![], at };
         self.clocks().get_clock(request).await.unwrap().into_inner().clock.unwrap()
+    }
+
+    pub async fn changes(&self, request: ListChangesRequest) -> Result<Vec<Clock>, Status> {
+        Ok(self.clocks().list_changes(request).await?.into_inner().clocks)
+    }
+
+    pub async fn world(&self, name: &str) -> World {
+        let worlds = self.clocks().list_worlds(ListWorldsRequest {}).await.unwrap().into_inner().worlds;
+        worlds.into_iter().find(|world| world.name == name).unwrap()
     }
 
     pub async fn clock_in(&self, world: &str, locale: &str) -> Clock {

@@ -98,10 +98,13 @@ impl Folder {
     }
 
     pub async fn run(&self, arguments: &str) -> Output {
-        let output =
-            within(arguments, tokio::process::Command::from(self.command(arguments)).kill_on_drop(true).output())
-                .await
-                .unwrap();
+        self.run_words(&Vec::from_iter(arguments.split_whitespace())).await
+    }
+
+    /// For arguments that have spaces.
+    pub async fn run_words(&self, arguments: &[&str]) -> Output {
+        let mut command = tokio::process::Command::from(self.command(""));
+        let output = within(&arguments.join(" "), command.args(arguments).kill_on_drop(true).output()).await.unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Output { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }

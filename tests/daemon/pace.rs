@@ -1,0 +1,90 @@
+//! A world with an epoch and a pace: commands, restarts, and retuning it.
+
+use crate::support::*;
+
+/// Midnight of day 0 is `MIDNIGHT`. The night's stretch runs at 80, and the day's at 40.
+const WORLD: &str = "
+    [clock]
+    epoch = 1700006400
+    pace = [{ from = '18:00', lasts = '9m' }, { from = '06:00', lasts = '18m' }]
+";
+
+async fn start_at_midnight(config: &str) -> Daemon {
+    let daemon = Daemon::start(config).await;
+    daemon.cli("report --time 1700006400 --bias -420").await.ok();
+    daemon
+}
+
+async fn rates_from_now(daemon: &Daemon) -> Vec<(i32, f64)> {
+    let mut clocks = daemon.changes(ListChangesRequest { count: 48, ..Default::default() }).await.unwrap();
+    clocks.dedup_by_key(|clock| clock.time_scale);
+    clocks[1..3].iter().map(|clock| (clock.hour, clock.time_scale)).collect()
+}
+
+#[tokio::test]
+async fn an_epoch_ignores_the_reported_bias_and_the_world_has_the_mean_rate() {
+    let daemon = start_at_midnight(WORLD).await;
+    let clock = daemon.now("").await;
+    assert_eq!((clock.day, clock.hour, clock.timezone_bias_minutes, clock.time_scale), (0, 0, 0, 80.0));
+    let world = daemon.world("default").await;
+    assert_eq!((world.time_scale, world.timezone_bias_minutes), (86_400.0 / 1_620.0, Some(0)));
+    assert_eq!((world.epoch, world.day_length), (timestamp(MIDNIGHT), duration(1_620_000)));
+    assert_eq!(world.pace[0], Stretch { start_minute: 360, real_nanos: 1_080_000_000_000 });
+}
+
+#[tokio::test]
+async fn speed_keeps_the_proportions_and_outlasts_a_restart() {
+    let mut daemon = start_at_midnight(WORLD).await;
+    assert_eq!(rates_from_now(&daemon).await, [(6, 40.0), (18, 80.0)]);
+    let jump_id = daemon.now("").await.jump_id;
+    daemon.cli("speed 4").await.ok();
+    daemon.restart().await;
+    assert_eq!(rates_from_now(&daemon).await, [(6, 3.0), (18, 6.0)]);
+    assert_eq!(daemon.now("").await.jump_id, jump_id);
+
+    daemon.folder.write("shichen.toml", WORLD.replace("'18:00'", "'19:00'"));
+    daemon.restart().await;
+    assert_eq!(daemon.status().await.worlds[0].r#override, None, "another pace with the same mean is another formula");
+}
+
+#[tokio::test]
+async fn the_revision_changes_at_midnight_and_the_jump_id_does_not() {
+    let daemon = start_at_midnight(WORLD).await;
+    let before = daemon.set(23, 58).await.unwrap();
+    let forecast = daemon.changes(ListChangesRequest::default()).await.unwrap();
+    assert!(forecast.iter().all(|clock| clock.revision == forecast[0].revision));
+    let after = daemon.watch("", "").await.until(|clock| clock.day == 1).await;
+    assert!(after.revision != before.revision && after.jump_id == before.jump_id);
+}
+
+#[tokio::test]
+async fn anchor_keeps_the_time_through_a_new_day_length_and_ends_a_pause() {
+    let daemon = start_at_midnight("clock.game_offset = '365000000d'").await;
+    daemon.cli("pause").await.ok();
+    let paused = daemon.now("").await;
+    let lines = daemon.cli("anchor").await.ok();
+    assert!(
+        lines.starts_with("epoch = \"2023-11-15T00:00:") && lines.contains("\ngame_offset = \"365118057d 18h"),
+        "{lines}"
+    );
+
+    daemon.folder.write("shichen.toml", format!("[clock]\nday_length = '1000d'\n{lines}"));
+    assert_eq!(daemon.reload().await.warnings, [""; 0]);
+    let pinned = daemon.clock_at("", daemon.world("default").await.epoch).await;
+    assert_eq!((pinned.day, pinned.phase, pinned.time_scale), (paused.day, paused.phase, 0.001));
+}
+
+#[tokio::test]
+async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
+    let daemon = start_at_midnight("clock.time_scale = 1\nclock.timezone_bias = 0").await;
+    daemon.folder.write("shichen.toml", "clock.time_scale = 0.5\nclock.timezone_bias = 0");
+    let [warning] = daemon.reload().await.warnings.try_into().unwrap();
+    assert!(warning.starts_with("world default: the last reload moved its time back by 9838d"), "{warning}");
+    assert_eq!(daemon.status().await.warnings, [warning.as_str()]);
+    daemon.process.says("moved its time back").await;
+
+    let (_, lines) = warning.split_once("kept it: ").unwrap();
+    daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.5\n{}", lines.replace(" and ", "\n")));
+    daemon.reload().await;
+    assert_eq!(daemon.now("").await.day, 19_676);
+}
