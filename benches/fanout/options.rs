@@ -32,6 +32,8 @@ pub enum Scenario {
     Reads,
     /// Loading a config of 10,000 worlds, and one of ten times that
     Worlds,
+    /// The cost of one clock: against the first release, and in year 1,000,000 against year 1
+    Clocks,
     /// Whether memory levels off under a mixed load. It runs only if it is named
     Soak,
 }

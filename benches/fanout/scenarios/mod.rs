@@ -1,6 +1,7 @@
 //! The loads, and shichen's target under each.
 
 mod bench;
+mod clocks;
 mod command;
 mod daemon;
 mod followers;
@@ -17,6 +18,7 @@ use anyhow::Result;
 pub use bench::Bench;
 use clap::ValueEnum;
 
+use self::clocks::World;
 use self::command::Release;
 use self::tree::Tree;
 use crate::options::Scenario;
@@ -41,6 +43,7 @@ impl Bench<'_> {
             Scenario::Reports => self.reports(),
             Scenario::Reads => self.reads(),
             Scenario::Worlds => self.worlds(),
+            Scenario::Clocks => self.clocks(),
             Scenario::Soak => Ok((self.table("A soak".into(), [Shichen], |_| soak::run(self))?, Vec::new())),
         }
     }
@@ -159,6 +162,20 @@ impl Bench<'_> {
         let [few, many] = [10_000, 100_000];
         let table = self.table("A config, by its worlds".into(), [few, many], |&count| worlds::run(self, count))?;
         let targets = vec![table.ratio_target(many, few, worlds::LOAD_PER_WORLD, 1.5)];
+        Ok((table, targets))
+    }
+
+    fn clocks(&self) -> Result<Outcome> {
+        let [early, late] = [1, 1_000_000].map(World::InYear);
+        let worlds = [World::Plain, World::PlainOnFirstRelease, early, late];
+        let table = self.table("One clock".into(), worlds, |&world| clocks::run(self, world))?;
+        let targets = [clocks::ALONE, clocks::IN_A_LIST].into_iter().flat_map(|cost| {
+            [
+                table.ratio_target(World::Plain, World::PlainOnFirstRelease, cost, 1.1),
+                table.ratio_target(late, early, cost, 1.1),
+            ]
+        });
+        let targets = targets.collect();
         Ok((table, targets))
     }
 }

@@ -1,0 +1,86 @@
+//! What one clock costs the daemon: in a plain world, and with all that a game can set, early and late in its calendar.
+
+use std::fmt;
+
+use anyhow::Result;
+use futures_util::future::try_join_all;
+use shichen::proto::clock_service_client::ClockServiceClient;
+use shichen::proto::{GetClockRequest, ListChangesRequest};
+use tempfile::tempdir;
+
+use super::bench::Bench;
+use super::daemon::{Daemon, connect};
+use crate::process::Meter;
+use crate::report::{Column, Figures};
+
+pub const ALONE: Column = Column::best("CPU µs per GetClock", 2);
+pub const IN_A_LIST: Column = Column::best("CPU µs per clock in ListChanges", 2);
+
+const CALLERS: u32 = 50;
+const CALLS_EACH: u32 = 2_000;
+const LISTS: u32 = 1_000;
+const CLOCKS_IN_A_LIST: i32 = 1_000;
+
+#[derive(Clone, Copy)]
+pub enum World {
+    Plain,
+    PlainOnFirstRelease,
+    /// The real calendar, with its seasons and moon, and a pace.
+    InYear(i64),
+}
+
+impl fmt::Display for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain => f.write_str("the default world"),
+            Self::PlainOnFirstRelease => f.write_str("the default world on the first release"),
+            Self::InYear(year) => write!(f, "a calendar in year {year}"),
+        }
+    }
+}
+
+impl World {
+    fn settings(self) -> String {
+        let Self::InYear(year) = self else { return String::new() };
+        let days = (year - 1) * 146_097 / 400;
+        let now = prost_types::Timestamp::from(std::time::SystemTime::now());
+        let pace = "pace = [{ from = '06:00', lasts = '3h' }, { from = '18:00', lasts = '1h' }]";
+        include_str!("../../../config/games/real-time.toml")
+            .replace("first_year = 1970", "first_year = 1")
+            .replace("timezone_bias = \"UTC\"", &format!("epoch = '{now}'\ngame_offset = '{days}d'"))
+            .replace("time_scale = 1", pace)
+    }
+}
+
+pub fn run(bench: &Bench, world: World) -> Result<Figures> {
+    let program = match world {
+        World::PlainOnFirstRelease => bench.options.released.join("shichen"),
+        World::Plain | World::InYear(_) => bench.options.daemon.clone(),
+    };
+    let locales = tempdir()?;
+    let daemon = Daemon::start(bench, &program, locales.path(), &world.settings())?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(measure(&daemon))
+}
+
+async fn measure(daemon: &Daemon) -> Result<Figures> {
+    let mut client = ClockServiceClient::new(connect(daemon.public).await?);
+    let locales = vec!["en".to_owned()];
+
+    let meter = Meter::start(&daemon.process)?;
+    let call_in_turn = async |mut client: ClockServiceClient<_>| {
+        for _ in 0..CALLS_EACH {
+            client.get_clock(GetClockRequest { locales: locales.clone(), ..Default::default() }).await?;
+        }
+        anyhow::Ok(())
+    };
+    try_join_all((0..CALLERS).map(|_| call_in_turn(client.clone()))).await?;
+    let alone = meter.stop()?.server_time.as_secs_f64() / f64::from(CALLERS * CALLS_EACH);
+
+    let meter = Meter::start(&daemon.process)?;
+    let request = ListChangesRequest { locales, count: CLOCKS_IN_A_LIST, ..Default::default() };
+    for _ in 0..LISTS {
+        client.list_changes(request.clone()).await?;
+    }
+    let in_a_list = meter.stop()?.server_time.as_secs_f64() / f64::from(LISTS) / f64::from(CLOCKS_IN_A_LIST);
+    Ok(vec![(ALONE, alone * 1e6), (IN_A_LIST, in_a_list * 1e6)])
+}
