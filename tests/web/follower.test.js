@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { follow } from "../../clients/web/follower/index.js";
 import { formatTime } from "../../clients/web/viewer/format.js";
+import { assertSameClock } from "./support/clocks.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFollower, until } from "./support/follower.js";
 import { startDelayProxy } from "./support/servers.js";
@@ -79,20 +80,7 @@ test("gives every field of the daemon's own clocks, in a world with its own hour
   // 150 real seconds are a quarter of a game hour, which lands on each edge of dawn and dusk.
   for (let time = Date.UTC(2030, 0); time < Date.UTC(2030, 0, 1, 4); time += 150_000) {
     const theirs = await (await fetch(`${daemon.url}/v1/clock?locale=vi&at=${time / 1000}`)).json();
-    const ours = follower.at(time);
-    const expected = {
-      ...theirs,
-      day: Number(theirs.day),
-      period: theirs.period.replace("PERIOD_", "").toLowerCase(),
-      syncState: "synced",
-      serverTime: time,
-      nextChangeTime: Date.parse(theirs.nextChangeTime),
-      jumpId: ours.jumpId,
-    };
-    assert.deepEqual(Object.keys(ours).sort(), Object.keys(expected).sort());
-    for (const [field, value] of Object.entries(expected)) {
-      assert.ok(ours[field] === value || Math.abs(ours[field] - value) < 1e-9, `${field} at ${formatTime(ours)}`);
-    }
+    assertSameClock(follower.at(time), theirs);
   }
 });
 

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { DeviceClock } from "../../clients/web/follower/device-clock.js";
 import { fromMilliseconds } from "../../clients/web/follower/nanos.js";
-import { readLabels, readPlan, readTime } from "../../clients/web/follower/plan.js";
+import { readTime } from "../../clients/web/follower/read-fields.js";
+import { PlanReader } from "../../clients/web/follower/read-plan.js";
 import { Tracker } from "../../clients/web/follower/tracker.js";
 import { formatTime } from "../../clients/web/viewer/format.js";
 
@@ -16,7 +17,7 @@ const DAY_MS = 86_400_000;
 const readJson = (name) => JSON.parse(readFileSync(join(TRACES, name), "utf8"));
 
 /** A message, or the name of a file that holds one. */
-const labelsOf = (json) => readLabels(typeof json === "string" ? readJson(`labels/${json}.json`) : json);
+const labelsOf = (json) => (typeof json === "string" ? readJson(`labels/${json}.json`) : json);
 
 /** Reads the likes of "118056 22:00:01.200". */
 function gameTime(text) {
@@ -26,8 +27,19 @@ function gameTime(text) {
 
 const millisecondsAhead = (clock, other) => (clock.day - other.day + (clock.phase - other.phase)) * DAY_MS;
 
+/** The fields that a trace writes as one string, which is empty in a world that lacks them. */
+function almanacFieldsOf({ date, cycles }) {
+  const dateParts = date ? [`${date.year}-${date.month.number}-${date.day}`, date.weekday?.text, date.season?.text] : [];
+  return {
+    date: dateParts.filter((part) => part !== undefined).join(" "),
+    dateText: date?.text ?? "",
+    phases: cycles.map(({ cycle, phase }) => `${cycle}=${phase.text}`).join(),
+  };
+}
+
 class Player {
   atMs = 0;
+  reader = new PlanReader();
 
   constructor(wall) {
     this.wallOffset = wall;
@@ -45,9 +57,12 @@ class Player {
   inputs = {
     at: (milliseconds) => (this.atMs = milliseconds),
     note: () => {},
-    labels: (json) => (this.labels = labelsOf(json)),
-    plan: (json) => this.tracker.takePlan(readPlan(json, this.labels), readTime(json.serverTime), this.now),
-    malformedLabels: (json) => assert.throws(() => labelsOf(json), /malformed/),
+    labels: (json) => this.reader.take({ labels: labelsOf(json) }),
+    almanac: (json) => this.reader.take({ almanac: json }),
+    dateTexts: (json) => this.reader.take({ dateTexts: json }),
+    plan: (json) => this.takePlan(json),
+    malformedLabels: (json) => assert.throws(() => this.inputs.labels(json), /malformed/),
+    malformedAlmanac: (json) => assert.throws(() => this.inputs.almanac(json), /malformed/),
     malformedPlan: (json) => assert.throws(() => this.inputs.plan(json), /malformed/),
     roundTrip: (json) => this.takeRoundTrip(json),
     sleep: (milliseconds) => (this.wallOffset += fromMilliseconds(milliseconds)),
@@ -55,6 +70,11 @@ class Player {
     expect: (json) => this.expect(json),
     frames: (json) => this.runFrames(json),
   };
+
+  takePlan(json) {
+    const { plan, sent } = this.reader.take({ plan: json });
+    this.tracker.takePlan(plan, sent, this.now);
+  }
 
   takeRoundTrip({ took, response }) {
     const sent = this.now.at - fromMilliseconds(took);
@@ -70,12 +90,13 @@ class Player {
   expect({ jumped = false, ...fields }) {
     const [previous, clock] = this.read();
     assert.equal(clock.jumpId !== previous.jumpId, jumped, "whether it jumped");
+    const readings = { ...clock, ...almanacFieldsOf(clock) };
     for (const [field, value] of Object.entries(fields)) {
       const message = `${field} should be ${value} in ${JSON.stringify(clock)}`;
       if (field === "gameTime") assert.ok(Math.abs(millisecondsAhead(clock, gameTime(value))) < 1, message);
       else if (field === "needsRoundTrip") assert.equal(this.tracker.roundTripGap(this.now) === undefined, value, message);
       else if (typeof value === "number") assert.ok(Math.abs(clock[field] - value) < 1e-6, message);
-      else assert.equal(clock[field], value, message);
+      else assert.equal(readings[field], value, message);
     }
   }
 

@@ -2,7 +2,8 @@
 
 import { dnFactorAt, moonPitchAt, periodAt, sunPitchAt } from "./daylight.js";
 import { branchOf, nextTextChange, textAt } from "./labels.js";
-import { ceilDivide, DAY, floorDivide, MILLISECOND, MINUTE, toMilliseconds } from "./nanos.js";
+import { ceilDivide, DAY, floorDivide, MILLISECOND, min, MINUTE, toMilliseconds } from "./nanos.js";
+import { daylightOn } from "./plan.js";
 
 /** @import { Plan } from "./plan.js" */
 
@@ -30,6 +31,31 @@ import { ceilDivide, DAY, floorDivide, MILLISECOND, MINUTE, toMilliseconds } fro
  * @property {number} jumpId This follower's own.
  * @property {string} revision Empty before the first contact.
  * @property {number | undefined} nextChangeTime In Unix milliseconds, rounded up.
+ * @property {GameDate | undefined} date Undefined in a world with no calendar.
+ * @property {CycleState[]} cycles In order of name.
+ */
+
+/**
+ * @typedef {object} GameDate The fields of `shichen.v1.Date`.
+ * @property {number} year
+ * @property {Named} month
+ * @property {number} day Of the month, from 1.
+ * @property {Named | undefined} weekday
+ * @property {Named | undefined} season
+ * @property {string} text Plain text, never markup.
+ */
+
+/**
+ * @typedef {object} CycleState The fields of `shichen.v1.CycleState`.
+ * @property {string} cycle
+ * @property {Named} phase
+ * @property {number} progress Through the whole cycle, in [0, 1).
+ * @property {number | undefined} nextChangeTime In Unix milliseconds, rounded up.
+ */
+
+/**
+ * A month, a weekday, a season or a phase: its place from 1, its name as configured, and its localized plain text.
+ * @typedef {Readonly<{number: number, name: string, text: string}>} Named
  */
 
 const ICON_FRAMES = { day: 0, morning: 1, dusk: 2, night: 3 };
@@ -42,13 +68,13 @@ const ICON_FRAMES = { day: 0, morning: 1, dusk: 2, night: 3 };
  * @returns {Clock}
  */
 export function clockAt(plan, serverTime, gameTime, jumpId) {
-  const { daylight, labels, timeline } = plan;
+  const { labels, timeline } = plan;
   const day = floorDivide(gameTime, DAY);
+  const daylight = daylightOn(plan, day);
   const sinceMidnight = gameTime - day * DAY;
   const minutes = Number(sinceMidnight) / Number(MINUTE);
   const hour = Math.floor(minutes / 60);
   const period = periodAt(daylight, minutes);
-  const nextChange = nextChangeAfter(plan, serverTime);
   return {
     world: plan.world,
     locale: plan.locale,
@@ -71,22 +97,68 @@ export function clockAt(plan, serverTime, gameTime, jumpId) {
     syncState: plan.syncState,
     jumpId,
     revision: plan.revision,
-    nextChangeTime: nextChange === undefined ? undefined : Number(ceilDivide(nextChange, MILLISECOND)),
+    nextChangeTime: toChangeTime(nextChangeAfter(plan, serverTime)),
+    date: dateOn(plan, day),
+    cycles: cyclesAt(plan, serverTime, gameTime),
   };
 }
 
+/** @type {(plan: Plan, gameDay: bigint) => GameDate | undefined} */
+function dateOn({ almanac, dateTexts }, gameDay) {
+  const date = almanac.calendar?.dateOf(gameDay);
+  if (!date) return undefined;
+  const text = dateTexts.texts[Number(gameDay - dateTexts.firstDay)] ?? `${date.day} ${date.month.text} ${date.year}`;
+  return { ...date, text };
+}
+
+/** @type {(plan: Plan, serverTime: bigint, gameTime: bigint) => CycleState[]} */
+function cyclesAt({ almanac, timeline }, serverTime, gameTime) {
+  return almanac.cycles.map((cycle) => {
+    const nextPhase = cycle.nextChange(gameTime);
+    const nextChange = nextPhase === undefined ? undefined : timeline.reaches(serverTime, nextPhase);
+    return {
+      cycle: cycle.name,
+      phase: cycle.phaseAt(gameTime),
+      progress: cycle.progressAt(gameTime),
+      nextChangeTime: toChangeTime(nextChange),
+    };
+  });
+}
+
 /**
- * The first instant after `time` with another text, hour, period or rate.
+ * The first instant after `time` with another text, hour, period, date, phase or rate.
  * @param {Plan} plan
  * @param {bigint} time
  */
-function nextChangeAfter({ daylight, labels, timeline }, time) {
+function nextChangeAfter(plan, time) {
+  const { almanac, timeline } = plan;
   const gameTime = timeline.gameAt(time);
-  const midnight = floorDivide(gameTime, DAY) * DAY;
-  const minute = Number((gameTime - midnight) / MINUTE);
+  const nextPhases = almanac.cycles.map((cycle) => cycle.nextChange(gameTime));
+  const changes = [nextDisplayChange(plan, gameTime), timeline.nextStretch(time), ...nextPhases];
+  const soonest = changes.filter((change) => change !== undefined).reduce(min);
+  return timeline.nextStop(time, soonest);
+}
+
+/**
+ * The first game time after `gameTime` with another text, hour or period. A new date comes with a new hour.
+ * @param {Plan} plan
+ * @param {bigint} gameTime
+ */
+function nextDisplayChange(plan, gameTime) {
+  const day = floorDivide(gameTime, DAY);
+  const daylight = daylightOn(plan, day);
+  const minute = Number((gameTime - day * DAY) / MINUTE);
   const nextHour = minute - (minute % 60) + 60;
-  const nextText = nextTextChange(labels, minute, periodAt(daylight, minute)) ?? nextHour;
+  const nextText = nextTextChange(plan.labels, minute, periodAt(daylight, minute)) ?? nextHour;
   const periodStarts = [daylight.dawnStart, daylight.dawnEnd, daylight.duskStart, daylight.duskEnd];
   const change = Math.min(nextHour, nextText, ...periodStarts.filter((start) => start > minute));
-  return timeline.nextStop(time, midnight + BigInt(change) * MINUTE);
+  return day * DAY + BigInt(change) * MINUTE;
+}
+
+/**
+ * Unix milliseconds, rounded up so that the change has happened by then.
+ * @param {bigint | undefined} time
+ */
+function toChangeTime(time) {
+  return time === undefined ? undefined : Number(ceilDivide(time, MILLISECOND));
 }

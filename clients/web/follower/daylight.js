@@ -3,7 +3,7 @@
 export const MINUTES_PER_DAY = 1440;
 export const SUN_PEAK_DEGREES = 70;
 export const MOON_PEAK_DEGREES = 60;
-const NOON = MINUTES_PER_DAY / 2;
+export const NOON = MINUTES_PER_DAY / 2;
 
 /** @typedef {"morning" | "day" | "dusk" | "night"} Period */
 /** @typedef {Record<"dawnStart" | "dawnEnd" | "duskStart" | "duskEnd" | "sunrise" | "sunset", number>} Daylight */
@@ -17,6 +17,23 @@ export const DEFAULT_DAYLIGHT = {
   sunrise: 3 * 60 + 30,
   sunset: 21 * 60,
 };
+
+/**
+ * The daylight after `elapsed` of the `length` days from one season's start to the next one's.
+ * @type {(from: Daylight, to: Daylight, elapsed: number, length: number) => Daylight}
+ */
+export function daylightBetween(from, to, elapsed, length) {
+  /** @param {keyof Daylight} time */
+  const between = (time) => from[time] + Math.floor(((to[time] - from[time]) * elapsed) / length);
+  return {
+    dawnStart: between("dawnStart"),
+    dawnEnd: between("dawnEnd"),
+    duskStart: between("duskStart"),
+    duskEnd: between("duskEnd"),
+    sunrise: between("sunrise"),
+    sunset: between("sunset"),
+  };
+}
 
 /** @type {(daylight: Daylight, time: number) => Period} */
 export function periodAt({ dawnStart, dawnEnd, duskStart, duskEnd }, time) {

@@ -3,6 +3,7 @@
 import { DeviceClock, wallTime } from "./device-clock.js";
 import { EASE_DURATION } from "./display.js";
 import { fromMilliseconds, toMilliseconds } from "./nanos.js";
+import { daylightOn } from "./plan.js";
 import { Session } from "./session.js";
 import { Tracker } from "./tracker.js";
 
@@ -51,14 +52,27 @@ export class Follower {
     return this.#session.connection;
   }
 
-  /** When the light changes in this world, in game minutes since midnight. */
+  /** When the light changes today, in game minutes since midnight. */
   get daylight() {
-    return this.#tracker.plan.daylight;
+    return this.daylightOn(this.now().day);
+  }
+
+  /**
+   * When the light changes on any game day. Only seasons make days differ.
+   * @param {number} day As in a clock.
+   */
+  daylightOn(day) {
+    return daylightOn(this.#tracker.plan, BigInt(day));
   }
 
   /** The localized names of all twelve double-hours. */
   get branchNames() {
     return this.#tracker.plan.labels.branchNames;
+  }
+
+  /** All phases of each cycle, in the order of a clock's `cycles`. */
+  get cycles() {
+    return this.#tracker.plan.almanac.cycles.map(({ name, phases }) => ({ cycle: name, phases }));
   }
 
   /** The clock at this instant, with no I/O. Before the first contact it is the default clock. */
@@ -119,8 +133,9 @@ export class Follower {
 
 /** @type {(before: Clock, after: Clock) => boolean} */
 function hasChanged(before, after) {
-  const fields = /** @type {const} */ (["text", "hour", "period", "timeScale", "jumpId"]);
-  return fields.some((field) => before[field] !== after[field]);
+  const fields = /** @type {const} */ (["text", "day", "hour", "period", "timeScale", "jumpId"]);
+  const hasNewPhase = after.cycles.some(({ phase }, index) => phase.number !== before.cycles[index]?.phase.number);
+  return hasNewPhase || fields.some((field) => before[field] !== after[field]);
 }
 
 /** @param {string} name */

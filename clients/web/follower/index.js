@@ -3,5 +3,8 @@
 export { follow } from "./follower.js";
 
 /** @typedef {import("./clock.js").Clock} Clock */
+/** @typedef {import("./clock.js").CycleState} CycleState */
+/** @typedef {import("./clock.js").GameDate} GameDate */
+/** @typedef {import("./clock.js").Named} Named */
 /** @typedef {import("./session.js").Connection} Connection */
 /** @typedef {import("./follower.js").Follower} Follower */

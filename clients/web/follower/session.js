@@ -2,10 +2,10 @@
 
 import { getJson, HttpError, readEvents, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
-import { readLabels, readPlan, readTime } from "./plan.js";
+import { readTime } from "./read-fields.js";
+import { PlanReader } from "./read-plan.js";
 
 /** @import { DeviceClock } from "./device-clock.js" */
-/** @import { Labels } from "./labels.js" */
 /** @import { Tracker } from "./tracker.js" */
 
 /**
@@ -125,13 +125,12 @@ export class Session {
 
   /** @param {Address} address */
   #readPlans(address) {
-    /** @type {Labels | undefined} */
-    let labels;
+    const reader = new PlanReader();
     const url = new URL(`v1/plan/watch?${this.#query}`, address.url);
     return readEvents(url, { signal: this.#stop.signal, longestSilenceMs: LONGEST_SILENCE_MS }, (message) => {
-      if (message.labels) labels = readLabels(message.labels);
-      if (!message.plan) return;
-      this.#tracker.takePlan(readPlan(message.plan, labels), readTime(message.plan.serverTime), this.#clock.now());
+      const news = reader.take(message);
+      if (!news) return;
+      this.#tracker.takePlan(news.plan, news.sent, this.#clock.now());
       if (this.connection.state !== "connected") {
         this.connection = { state: "connected", address: address.name, reason: "" };
       }

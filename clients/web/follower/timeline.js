@@ -1,15 +1,20 @@
 // Game time as a function of server time.
 
-import { ceilDivide, floorDivide, min } from "./nanos.js";
+import { min, SECOND } from "./nanos.js";
+
+/** @import { Pace } from "./pace.js" */
+/** @import { SteadyRate } from "./steady-rate.js" */
 
 /**
- * @typedef {object} Leg A straight line through an anchor.
+ * @typedef {object} Leg Game time that runs at one rate or pace, through an anchor.
  * @property {bigint | undefined} start The first leg has none.
  * @property {bigint} anchor
  * @property {bigint} gameAtAnchor
- * @property {bigint} numerator
- * @property {bigint} denominator
+ * @property {SteadyRate | Pace | undefined} rate Undefined: time stands still.
  */
+
+/** The end of the year 9999. The daemon names no later time. */
+const END_OF_TIME = 253_402_300_800n * SECOND;
 
 export class Timeline {
   #legs;
@@ -21,28 +26,47 @@ export class Timeline {
 
   /** @param {bigint} time */
   gameAt(time) {
-    const { anchor, gameAtAnchor, numerator, denominator } = this.#legs[this.#indexAt(time)];
-    return gameAtAnchor + floorDivide((time - anchor) * numerator, denominator);
+    const { anchor, gameAtAnchor, rate } = this.#legs[this.#indexAt(time)];
+    return rate?.gameAfter(gameAtAnchor, time - anchor) ?? gameAtAnchor;
   }
 
   /** @param {bigint} time */
   rateAt(time) {
-    const { numerator, denominator } = this.#legs[this.#indexAt(time)];
-    return Number(numerator) / Number(denominator);
+    return this.#legs[this.#indexAt(time)].rate?.at(this.gameAt(time)) ?? 0;
+  }
+
+  /**
+   * The next game time at which the leg in force at `time` changes its rate, if it has a pace.
+   * @param {bigint} time
+   */
+  nextStretch(time) {
+    return this.#legs[this.#indexAt(time)].rate?.nextStart(this.gameAt(time));
   }
 
   /**
    * The first instant after `time` at which the leg ends or game time has reached `goal`, which lies ahead.
+   * Undefined if that is never, or after the year 9999.
    * @param {bigint} time
    * @param {bigint} goal
    */
   nextStop(time, goal) {
     const index = this.#indexAt(time);
-    const { anchor, gameAtAnchor, numerator, denominator } = this.#legs[index];
-    const end = this.#legs.at(index + 1)?.start;
-    if (numerator === 0n) return end;
-    const reached = anchor + ceilDivide((goal - gameAtAnchor) * denominator, numerator);
-    return min(reached, end ?? reached);
+    const { anchor, gameAtAnchor, rate } = this.#legs[index];
+    const end = this.#legs.at(index + 1)?.start ?? END_OF_TIME;
+    const stop = rate ? min(end, anchor + rate.realBetween(gameAtAnchor, goal)) : end;
+    return stop < END_OF_TIME ? stop : undefined;
+  }
+
+  /**
+   * The first instant from `time` on at which game time has reached `goal`. Undefined as for `nextStop`.
+   * @param {bigint} time
+   * @param {bigint} goal
+   */
+  reaches(time, goal) {
+    /** @type {bigint | undefined} */
+    let stop = time;
+    while (stop !== undefined && this.gameAt(stop) < goal) stop = this.nextStop(stop, goal);
+    return stop;
   }
 
   /** @param {Timeline} other */

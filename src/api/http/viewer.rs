@@ -32,8 +32,10 @@ pub fn routes() -> Router {
         "scenery.js"
     );
     embed!(JAVASCRIPT in "follower":
-        "bounds.js", "clock.js", "daylight.js", "device-clock.js", "display.js", "follower.js", "http.js", "index.js",
-        "labels.js", "nanos.js", "plan.js", "session.js", "timeline.js", "tracker.js"
+        "bounds.js", "calendar.js", "clock.js", "cycle.js", "daylight.js", "device-clock.js", "display.js",
+        "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "pace.js", "plan.js",
+        "read-almanac.js", "read-fields.js", "read-plan.js", "read-timeline.js", "session.js", "steady-rate.js",
+        "timeline.js", "tracker.js", "year.js"
     );
     router
 }

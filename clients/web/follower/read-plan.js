@@ -1,0 +1,81 @@
+// Plans from the messages of the daemon's stream.
+
+import { BRANCHES } from "./labels.js";
+import { NO_ALMANAC, NO_DATE_TEXTS } from "./plan.js";
+import { readAlmanac, readDateTexts } from "./read-almanac.js";
+import { check, isRising, readDaylight, readMinute, readTime } from "./read-fields.js";
+import { readTimeline } from "./read-timeline.js";
+
+/** @import { Daylight } from "./daylight.js" */
+/** @import { Labels } from "./labels.js" */
+/** @import { Plan, SyncState } from "./plan.js" */
+/** @import { AlmanacJson, DateTextsJson } from "./read-almanac.js" */
+/** @import { LegJson } from "./read-timeline.js" */
+
+/**
+ * @typedef {Record<"world" | "locale" | "serverTime" | "syncState", string>
+ *   & Record<"labelsId" | "jumpId" | "revision" | "stepId", string>
+ *   & {almanacId?: string, dateTextsId?: string}
+ *   & {legs: LegJson[], daylight: Daylight, timezoneBiasMinutes: number}} PlanJson
+ */
+
+/** @type {Record<string, SyncState>} */
+const SYNC_STATES = { SYNC_STATE_SYNCED: "synced", SYNC_STATE_HOLDOVER: "holdover" };
+
+/** Keeps the last labels, almanac and date texts of one stream, for the plans that name them. */
+export class PlanReader {
+  /** @type {Labels | undefined} */
+  #labels;
+  #almanac = NO_ALMANAC;
+  #dateTexts = NO_DATE_TEXTS;
+
+  /**
+   * For a plan it returns that, and the server time at which it was sent. It throws if the message is malformed, and
+   * then keeps nothing of it.
+   * @param {{labels?: Labels, almanac?: AlmanacJson, dateTexts?: DateTextsJson, plan?: PlanJson}} message
+   */
+  take({ labels, almanac, dateTexts, plan }) {
+    if (labels) this.#labels = readLabels(labels);
+    if (almanac) this.#almanac = readAlmanac(almanac);
+    if (dateTexts) this.#dateTexts = readDateTexts(dateTexts);
+    return plan ? { plan: this.#readPlan(plan), sent: readTime(plan.serverTime) } : undefined;
+  }
+
+  /**
+   * @param {PlanJson} json
+   * @returns {Plan}
+   */
+  #readPlan(json) {
+    const { world, locale, timezoneBiasMinutes, jumpId, revision, stepId } = json;
+    const { labelsId, almanacId = NO_ALMANAC.id, dateTextsId = NO_DATE_TEXTS.id } = json;
+    const labels = this.#labels;
+    const almanac = almanacId === NO_ALMANAC.id ? NO_ALMANAC : this.#almanac;
+    const dateTexts = dateTextsId === NO_DATE_TEXTS.id ? NO_DATE_TEXTS : this.#dateTexts;
+    check(labels !== undefined && labels.id === labelsId, "the plan names labels that were not sent");
+    check(almanac.id === almanacId, "the plan names an almanac that was not sent");
+    check(dateTexts.id === dateTextsId, "the plan names date texts that were not sent");
+    return {
+      world,
+      locale,
+      timeline: readTimeline(json.legs),
+      daylight: readDaylight(json.daylight),
+      labels,
+      almanac,
+      dateTexts,
+      timezoneBiasMinutes,
+      syncState: SYNC_STATES[json.syncState] ?? "local",
+      jumpId,
+      revision,
+      stepId,
+    };
+  }
+}
+
+/** @param {Labels} json */
+function readLabels(json) {
+  const starts = json.labels.map(({ startMinute }) => readMinute(startMinute));
+  check(starts[0] === 0 && isRising(starts), "the labels are not in order through one day");
+  check(json.labels.every(({ texts }) => [1, 4].includes(texts.length)), "a label has neither one text nor four");
+  check(json.branchNames.length === BRANCHES.length, "there are not twelve branch names");
+  return json;
+}
