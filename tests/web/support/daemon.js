@@ -25,6 +25,7 @@ export async function startDaemon(t, { settings = "", files = {} } = {}) {
 
 class Daemon {
   #settings;
+  #ownSettings;
   #process;
   #addresses = { public: "127.0.0.1:0" };
 
@@ -43,8 +44,8 @@ class Daemon {
 
   /** Comes back on the same public port after `stop`. */
   async start() {
-    const own = `server.listen = "${this.#addresses.public}"\nadmin.listen = "127.0.0.1:0"\nstate.dir = "state"\n`;
-    await this.write("shichen.toml", own + this.#settings);
+    this.#ownSettings = `server.listen = "${this.#addresses.public}"\nadmin.listen = "127.0.0.1:0"\nstate.dir = "state"\n`;
+    await this.write("shichen.toml", this.#ownSettings + this.#settings);
     const args = ["serve", "--config", join(this.folder, "shichen.toml"), "--log-format", "json"];
     this.#process = spawn(BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
     this.#addresses = await new Promise((resolve, reject) => {
@@ -66,6 +67,12 @@ class Daemon {
   async write(path, text) {
     await mkdir(dirname(join(this.folder, path)), { recursive: true });
     await writeFile(join(this.folder, path), text);
+  }
+
+  async reloadWith(settings) {
+    this.#settings = settings;
+    await this.write("shichen.toml", this.#ownSettings + settings);
+    await this.run("reload");
   }
 
   /** Runs a command that talks to the admin port. */
