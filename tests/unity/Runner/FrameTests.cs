@@ -3,6 +3,19 @@ namespace Shichen.Tests;
 /// <summary>What a game's own threads do with a follower.</summary>
 internal static class FrameTests
 {
+    private const long RealDay = 30 * Nanos.Minute;
+
+    private const string AlmanacConfig = """
+        [clock]
+        pace = [{ from = "06:00", lasts = "21m" }, { from = "18:00", lasts = "9m" }]
+        calendar.leap_years = [4, -100, 400]
+        calendar.weekdays = ["Sun", "Moon"]
+        calendar.months = [{ name = "Thaw", days = 5, days_in_leap_year = 6 }, { name = "Frost", days = 5, in_week = false }]
+        calendar.seasons = [{ name = "summer", starts = "1-2" }, { name = "winter", starts = "2-1", dawn = ["07:00", "09:00"] }]
+        cycles.moon = { length = "3.3d", phases = ["new moon", "full moon"] }
+        cycles.omen = { length = "2.1d", daily = true, phases = ["good", "bad"] }
+        """;
+
     public static void AFrameAllocatesNothingEvenWhenTheTextChanges()
     {
         using var daemon = new Daemon("[clock]\ntime_scale = 10000");
@@ -20,6 +33,39 @@ internal static class FrameTests
             }
         });
         Check.Equal((wanted, 0L), (changes, allocated));
+    }
+
+    public static void AFrameAllocatesNothingWithACalendarSeasonsAPaceAndCycles()
+    {
+        using var daemon = new Daemon(AlmanacConfig);
+        using var game = new Game(daemon.Address).Connected();
+        Check.That(Frame(game.Follower) > 0 && game.Frame() is { Date.Season: not null, CycleCount: 2 });
+        Check.Equal(0, Allocations.During(() => Frame(game.Follower)));
+
+        // Frames through a month of game days, all of whose texts were sent.
+        var plan = game.Follower.Plan;
+        var start = Nanos.FromUtc(game.Frame().ServerTime);
+        var allocated = Allocations.During(() =>
+        {
+            for (var time = start; time < start + (30 * RealDay); time += RealDay / 50)
+            {
+                ReadAll(plan.ReadingAt(time));
+            }
+        });
+        Check.Equal(0, allocated);
+    }
+
+    public static void ADateWhoseTextWasNotSentIsJoinedOnce()
+    {
+        using var daemon = new Daemon(AlmanacConfig);
+        using var game = new Game(daemon.Address).Connected();
+        var plan = game.Follower.Plan;
+        var time = Nanos.FromUtc(game.Frame().ServerTime) + (100 * RealDay);
+        var date = plan.ReadingAt(time).Date!.Value;
+        Check.Equal($"{date.Day} {date.Month.Text} {date.Year}", date.Text);
+
+        ReadAll(plan.ReadingAt(time));
+        Check.Equal(0, Allocations.During(() => ReadAll(plan.ReadingAt(time))));
     }
 
     public static void SetServerTimeIsSafeFromManyThreads()
@@ -65,11 +111,39 @@ internal static class FrameTests
     public static void ADefaultReadingIsAnEmptyMidnight() =>
         Check.Equal(("", Period.Night, 1.0), (default(Reading).Text, default(Reading).Period, default(Reading).DnFactor));
 
-    private static double Frame(Follower follower)
+    public static void WithNoAlmanacThereIsNoDateAndNoCycle()
     {
-        var now = follower.Pump();
-        return now.Text.Length + now.BranchName.Length + now.BranchIndex + now.Minute + now.Phase + now.DnFactor
-            + now.DnFactorDest + now.IconFrame + now.SunPitchDegrees + now.MoonPitchDegrees + now.ServerTime.Second
-            + follower.Now.Hour;
+        using var game = new Game();
+        foreach (var now in new[] { game.Frame(), default })
+        {
+            Check.That(now is { Date: null, CycleCount: 0 } && now.FindCycle("moon") is null);
+            Check.Throws<ArgumentOutOfRangeException>(() => now.GetCycle(0));
+        }
+    }
+
+    public static void ADefaultDateOrCycleIsEmpty()
+    {
+        Check.That(default(GameDate) is { Text: "", Month: { Name: "", Text: "" }, Season: null });
+        Check.That(default(CycleState) is { Name: "", Phase.Number: 0, Progress: 0, NextChangeTime: null });
+    }
+
+    private static double Frame(Follower follower) => ReadAll(follower.Pump()) + follower.Now.Hour;
+
+    private static double ReadAll(Reading now)
+    {
+        var sum = now.Text.Length + now.BranchName.Length + now.BranchIndex + now.Minute + now.Phase + now.DnFactor
+            + now.DnFactorDest + now.IconFrame + now.SunPitchDegrees + now.MoonPitchDegrees + now.ServerTime.Second;
+        if (now.Date is { } date)
+        {
+            sum += date.Text.Length + date.Month.Text.Length + date.Day + (date.Weekday?.Number ?? 0) + (date.Season?.Name.Length ?? 0);
+        }
+
+        for (var index = 0; index < now.CycleCount; index++)
+        {
+            var cycle = now.FindCycle(now.GetCycle(index).Name)!.Value;
+            sum += cycle.Phase.Text.Length + cycle.Progress + cycle.NextChangeTime!.Value.Second;
+        }
+
+        return sum;
     }
 }

@@ -52,16 +52,29 @@ internal static class MessagePropertyTests
     public static void APlanGivesExactGameTime() => Property.Holds(random =>
     {
         var written = new RandomPlan(random);
-        var read = Responses.WatchPlan(written.Response).Plan!;
-        var time = RandomPlan.RandomTime(random);
-        Check.Equal(written.Sent, read.Sent);
-        Check.Equal(written.GameAt(time), (BigInteger)read.ToPlan(Labels.Builtin).Timeline.GameAt(time));
+        var (plan, sent) = written.Read();
+        var time = RandomLeg.RandomTime(random);
+        Check.Equal(written.Sent, sent);
+        Check.Equal(written.GameAt(time), (BigInteger)plan.Timeline.GameAt(time));
+    });
+
+    public static void APlanGivesTheFirstInstantOfAGameTime() => Property.Holds(random =>
+    {
+        var written = new RandomPlan(random);
+        var times = random.ListOf(2, 2, () => RandomLeg.RandomTime(random)).OrderBy(BigMath.NanosOf).ToList();
+        var goal = written.GameAt(times[1]) - random.Between(0, Nanos.Second);
+        var reached = written.Read().Plan.Timeline.Reaches(times[0], (decimal)goal)!.Value;
+        Check.That(!reached.IsBefore(times[0]) && !times[1].IsBefore(reached));
+        Check.That(written.GameAt(reached) >= goal);
+        Check.That(reached.IsSameAs(times[0]) || written.GameAt(reached.Plus(-1)) < goal);
     });
 
     public static void LabelsGiveTheTextsThatWereSent() => Property.Holds(random =>
     {
         var written = new RandomLabels(random);
-        var read = Responses.WatchPlan(written.Response).Labels!;
+        var parts = new ReceivedParts();
+        parts.Take(written.Response);
+        var read = parts.Labels!;
         var minute = (int)random.Between(0, GameTime.MinutesPerDay - 1);
         var period = RandomLabels.RandomPeriod(random);
         Check.Equal(written.Text(minute, period), read.Text(minute, period));
@@ -71,21 +84,26 @@ internal static class MessagePropertyTests
     public static void OfTwoPartsTheLastCountsAndDamageAfterThemIsSeen() => Property.Holds(random =>
     {
         var (plan, labels) = (new RandomPlan(random).Response, new RandomLabels(random).Response);
-        Check.That(Responses.WatchPlan([.. labels, .. plan]) is (not null, null));
-        Check.That(Responses.WatchPlan([.. plan, .. labels]) is (null, not null));
-        Check.Throws<InvalidDataException>(() => Responses.WatchPlan([.. plan, .. labels.Take(random.Next(1, labels.Length))]));
+        var parts = new ReceivedParts { Labels = Labels.Builtin };
+        Check.That(parts.Take([.. labels, .. plan]) is not null && parts.Labels == Labels.Builtin);
+        Check.That(parts.Take([.. plan, .. labels]) is null && parts.Labels != Labels.Builtin);
+        Check.Throws<InvalidDataException>(() => parts.Take([.. plan, .. labels.Take(random.Next(1, labels.Length))]));
     });
 
     public static void AnyBytesAreRefusedOrCanBeShown() => Property.Holds(random =>
     {
         var bytes = random.Bytes(40);
         IsAccepted(bytes, random);
-        IsAccepted(new ProtoWriter().Delimited(random.OneOf(1, 2), bytes).ToArray(), random);
+        IsAccepted(new ProtoWriter().Delimited(random.OneOf(1, 2, 3, 4), bytes).ToArray(), random);
     });
 
     public static void ADamagedPlanIsRefusedOrCanBeShown() => CheckDamaged(random => new RandomPlan(random).Response);
 
     public static void DamagedLabelsAreRefusedOrCanBeShown() => CheckDamaged(random => new RandomLabels(random).Response);
+
+    public static void ADamagedAlmanacIsRefusedOrCanBeShown() => CheckDamaged(random => new RandomAlmanac(random).Response);
+
+    public static void DamagedDateTextsAreRefusedOrCanBeShown() => CheckDamaged(random => new RandomAlmanac(random).TextsResponse);
 
     public static void ADamagedServerTimeIsRefusedOrCanBeShown() =>
         CheckDamaged(random => ServerTimeResponse(RandomPlan.RandomTime(random), random.Int64()));
@@ -117,44 +135,43 @@ internal static class MessagePropertyTests
     // Gives the bytes to both readers, and what they accept to a follower that has a plan already.
     private static bool IsAccepted(byte[] response, Random random)
     {
-        var earlier = Responses.WatchPlan(new RandomPlan(random).Response).Plan!;
-        var tracker = new Tracker(0, default).WithPlan(earlier.ToPlan(Labels.Builtin), earlier.Sent, default);
+        var earlier = new RandomPlan(random).Read();
+        var tracker = new Tracker(0, default).WithPlan(earlier.Plan, earlier.Sent, default);
         var isTime = IsRead(response, Responses.GetServerTime, out var time);
         if (isTime)
         {
             CheckReadings(tracker.WithRoundTrip(0, time.ServerTime, time.StepId, default), random);
         }
 
-        var isPart = IsRead(response, ReadPart, out var part);
-        if (part.Plan is { } plan)
+        var parts = new RandomAlmanac(random).Read();
+        var before = (parts.Labels, parts.Almanac, parts.DateTexts);
+        if (!IsRead(response, parts.Take, out var taken))
         {
-            CheckReadings(tracker.WithPlan(plan, part.Sent, default), random);
+            Check.Equal(before, (parts.Labels, parts.Almanac, parts.DateTexts));
+            return isTime;
         }
 
-        if (part.Labels is { } labels)
-        {
-            Check.That(labels.Text(0, Period.Night) is not null && labels.Text(GameTime.MinutesPerDay - 1, Period.Night) is not null);
-            Check.That(labels.BranchName(Labels.BranchCount - 1) is not null);
-        }
+        var labels = parts.Labels!;
+        Check.That(labels.Text(0, Period.Night) is not null && labels.Text(GameTime.MinutesPerDay - 1, Period.Night) is not null);
+        Check.That(labels.BranchName(Labels.BranchCount - 1) is not null);
 
-        return isTime || isPart;
+        // An almanac or date texts are shown by a plan that names them.
+        parts.Labels = Labels.Builtin;
+        var (plan, sent) = taken ?? parts.Take(new RandomPlan(random, parts.Almanac!.Id, parts.DateTexts!.Id).Response)!.Value;
+        CheckReadings(tracker.WithPlan(plan, sent, default), random);
+        return true;
     }
 
-    private static (Plan? Plan, long Sent, Labels? Labels) ReadPart(byte[] response)
+    private static bool IsRead<T>(byte[] response, Func<byte[], T> read, out T? result)
     {
-        var (message, labels) = Responses.WatchPlan(response);
-        return (message?.ToPlan(Labels.Builtin), message?.Sent ?? 0, labels);
-    }
-
-    private static bool IsRead<T>(byte[] response, Func<byte[], T> read, out T result)
-        where T : struct
-    {
-        T? accepted = null;
+        var isAccepted = false;
+        T? accepted = default;
         var allocated = Allocations.During(() =>
         {
             try
             {
                 accepted = read(response);
+                isAccepted = true;
             }
             catch (InvalidDataException)
             {
@@ -162,8 +179,8 @@ internal static class MessagePropertyTests
             }
         });
         Check.That(allocated < FixedAllocation + (AllocationPerByte * response.Length), $"{allocated} bytes are few");
-        result = accepted.GetValueOrDefault();
-        return accepted.HasValue;
+        result = accepted;
+        return isAccepted;
     }
 
     private static void CheckReadings(Tracker tracker, Random random)
@@ -173,6 +190,9 @@ internal static class MessagePropertyTests
             var now = tracker.ReadingAt(new DeviceTime(at, 0));
             Check.That(now is { Phase: >= 0 and < 1, DnFactor: >= 0 and <= 1, TimeScale: >= 0, Text.Length: > 0 });
             Check.That(now is { SunPitchDegrees: >= 0 and <= 70, MoonPitchDegrees: >= 0 and <= 60, ServerTime.Year: >= 1938 });
+            Check.That(now.Date is null or { Month.Number: >= 1, Day: >= 1, Text: not null });
+            Check.That(now.Cycles().All(cycle => cycle is { Phase.Number: >= 1, Progress: >= 0 and < 1 }));
+            Check.That(now.Cycles().All(cycle => cycle.NextChangeTime is not { } next || next >= now.ServerTime));
         }
     }
 }

@@ -42,15 +42,19 @@ internal static class TraceTests
     }
 
     // A message, or the name of a file that holds one.
-    private static Labels? ReadLabels(Json json) => json.IsString
-        ? ReadLabels(Json.ReadFile($"tests/traces/labels/{json.Text}.json"))
-        : Responses.WatchPlan(Messages.LabelsResponse(json)).Labels;
+    private static Json LabelsOf(Json json) => json.IsString ? Json.ReadFile($"tests/traces/labels/{json.Text}.json") : json;
+
+    // Writes the likes of "2-3-1 Mond Winter".
+    private static string Describe(GameDate date) =>
+        string.Join(" ", new[] { $"{date.Year}-{date.Month.Number}-{date.Day}", date.Weekday?.Text, date.Season?.Text }.OfType<string>());
+
+    private static string DescribePhases(Reading reading) => string.Join(",", reading.Cycles().Select(cycle => $"{cycle.Name}={cycle.Phase.Text}"));
 
     private sealed class Player
     {
         private readonly DeviceClock clock;
+        private readonly ReceivedParts parts = new();
         private Tracker tracker;
-        private Labels? labels;
         private long monotonic;
         private long wallOffset;
         private Reading last;
@@ -73,10 +77,11 @@ internal static class TraceTests
                 switch (value.Name)
                 {
                     case "at" or "note": break;
-                    case "labels": labels = ReadLabels(value); break;
-                    case "plan": TakePlan(value); break;
-                    case "malformedLabels": Check.Throws<InvalidDataException>(() => ReadLabels(value)); break;
-                    case "malformedPlan": Check.Throws<InvalidDataException>(() => TakePlan(value)); break;
+                    case "labels": TakePart("labels", LabelsOf(value)); break;
+                    case "almanac" or "dateTexts" or "plan": TakePart(value.Name, value); break;
+                    case "malformedLabels": RefusePart("labels", LabelsOf(value)); break;
+                    case "malformedAlmanac": RefusePart("almanac", value); break;
+                    case "malformedPlan": RefusePart("plan", value); break;
                     case "roundTrip": TakeRoundTrip(value); break;
                     case "sleep" or "moveWallClock": wallOffset += Millis(value); break;
                     case "expect": Expect(value); break;
@@ -86,11 +91,15 @@ internal static class TraceTests
             }
         }
 
-        private void TakePlan(Json json)
+        private void TakePart(string part, Json message)
         {
-            var message = Responses.WatchPlan(Messages.PlanResponse(json)).Plan!;
-            tracker = tracker.WithPlan(message.ToPlan(labels), message.Sent, Now);
+            if (parts.Take(Messages.PartResponse(part, message)) is var (plan, sent))
+            {
+                tracker = tracker.WithPlan(plan, sent, Now);
+            }
         }
+
+        private void RefusePart(string part, Json message) => Check.Throws<InvalidDataException>(() => TakePart(part, message));
 
         private void TakeRoundTrip(Json json)
         {
@@ -122,6 +131,9 @@ internal static class TraceTests
                     case "dnFactor": Check.Near(value.AsDouble(), reading.DnFactor); break;
                     case "sunPitchDegrees": Check.Near(value.AsDouble(), reading.SunPitchDegrees); break;
                     case "moonPitchDegrees": Check.Near(value.AsDouble(), reading.MoonPitchDegrees); break;
+                    case "date": Check.Equal(value.Text, reading.Date is { } date ? Describe(date) : ""); break;
+                    case "dateText": Check.Equal(value.Text, reading.Date?.Text); break;
+                    case "phases": Check.Equal(value.Text, DescribePhases(reading)); break;
                     case "needsRoundTrip": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) is null); break;
                     default: throw new InvalidOperationException($"an unknown field: {value.Name}");
                 }

@@ -12,7 +12,8 @@ internal static class WireTests
     {
         byte[] unknown = [.. new ProtoWriter().Number(900, -1).Text(901, "new").ToArray(), 0xf9, 0x07, .. new byte[8], 0xfd, 0x07, .. new byte[4]];
         Check.Equal((1_700_000_000_123_456_789, ulong.MaxValue), Responses.GetServerTime([.. unknown, .. Time, .. unknown]));
-        Check.Equal((null, null), Responses.WatchPlan(unknown));
+        var parts = new ReceivedParts();
+        Check.That(parts.Take(unknown) is null && parts is { Labels: null, Almanac: null, DateTexts: null });
     }
 
     public static void EachWayOfFramingABodyIsRead()

@@ -4,21 +4,23 @@ using System;
 
 namespace Shichen
 {
-    /// <summary>The clock at one instant. No member allocates.</summary>
+    /// <summary>The clock at one instant. No member allocates, but see <see cref="GameDate.Text"/>.</summary>
     public readonly struct Reading
     {
         private readonly GameTime time;
-        private readonly long serverNanos;
+        private readonly UnixTime serverTime;
+        private readonly Daylight daylight;
 
         // A default Reading, such as a field not yet assigned, has none.
         private readonly Plan? plan;
 
-        internal Reading(Plan plan, long serverNanos, decimal gameNanos, long jumpId)
+        internal Reading(Plan plan, UnixTime serverTime, decimal gameNanos, long jumpId)
         {
             this.plan = plan;
-            this.serverNanos = serverNanos;
+            this.serverTime = serverTime;
             time = new GameTime(gameNanos);
-            TimeScale = plan.Timeline.RateAt(serverNanos);
+            daylight = plan.DaylightOn(time.Day);
+            TimeScale = plan.Timeline.RateAt(serverTime);
             JumpId = jumpId;
         }
 
@@ -61,7 +63,7 @@ namespace Shichen
         /// <summary>The moon's height in degrees, 0 to 60.</summary>
         public double MoonPitchDegrees => Light.MoonPitchDegrees(time.SinceMidnight);
 
-        /// <summary>Game seconds per real second. 0 while paused.</summary>
+        /// <summary>Game seconds per real second at this instant. 0 while paused.</summary>
         public double TimeScale { get; }
 
         /// <summary>
@@ -70,8 +72,23 @@ namespace Shichen
         public long JumpId { get; }
 
         /// <summary>The game server's time, in UTC.</summary>
-        public DateTime ServerTime => Nanos.ToUtc(serverNanos);
+        public DateTime ServerTime => serverTime.ToUtc();
 
-        private Daylight Light => plan?.Daylight ?? Daylight.Standard;
+        /// <summary>Null in a world with no calendar, and before the first contact.</summary>
+        public GameDate? Date => plan?.Almanac.Calendar?.DateOn(time.Day, plan.DateTexts);
+
+        /// <summary>How many cycles, such as moons, the world has.</summary>
+        public int CycleCount => plan?.Almanac.Cycles.Length ?? 0;
+
+        private Daylight Light => plan is null ? Daylight.Standard : daylight;
+
+        /// <summary>One of the world's cycles. They are in order of name.</summary>
+        /// <exception cref="ArgumentOutOfRangeException">The index is not from 0 to under <see cref="CycleCount"/>.</exception>
+        public CycleState GetCycle(int index) => plan != null && index >= 0 && index < CycleCount
+            ? new CycleState(plan.Almanac.Cycles[index], time, plan.Timeline, serverTime)
+            : throw new ArgumentOutOfRangeException(nameof(index), index, "want an index from 0 to under CycleCount");
+
+        /// <summary>The cycle with this name in the config. Null if there is none, as before the first contact.</summary>
+        public CycleState? FindCycle(string name) => plan?.Almanac.IndexOfCycle(name) is { } index ? GetCycle(index) : null;
     }
 }

@@ -3,53 +3,61 @@ namespace Shichen.Tests;
 /// <summary>Protobuf's JSON as the binary messages that the package reads.</summary>
 internal static class Messages
 {
-    public static byte[] PlanResponse(Json plan) => new ProtoWriter().Delimited(1, Encode(plan, PlanFields)).ToArray();
+    // Each lists a message's fields by number, from 1. One that is no number has its type after a colon.
+    private static readonly Dictionary<string, string> Fields = new()
+    {
+        ["WatchPlanResponse"] = "plan:Plan labels:Labels almanac:Almanac dateTexts:DateTexts",
+        ["GetServerTimeResponse"] = "serverTime:time stepId",
+        ["Plan"] = "world:text locale:text legs:Leg daylight:Daylight labelsId serverTime:time stepId timezoneBiasMinutes "
+            + "syncState:unread jumpId revision almanacId dateTextsId",
+        ["Leg"] = "startTime:time anchorTime:time anchorDay anchorNanos rateNumerator rateDenominator pace:Stretch",
+        ["Stretch"] = "startMinute realNanos",
+        ["Daylight"] = "dawnStart dawnEnd duskStart duskEnd sunrise sunset",
+        ["Labels"] = "id branchNames:text labels:Label",
+        ["Label"] = "startMinute texts:text",
+        ["Almanac"] = "id calendar:Calendar cycles:Cycle",
+        ["Calendar"] = "firstYear leapYears months:Month weekdays:Named firstWeekday seasons:Season",
+        ["Named"] = "number name:text text:text",
+        ["Month"] = "name:Named days daysInLeapYear inWeek:bool",
+        ["Season"] = "name:Named startMonth startDay daylight:Daylight",
+        ["Cycle"] = "name:text phases:Phase offset:GameSpan daily:bool",
+        ["Phase"] = "name:Named lasts:GameSpan",
+        ["GameSpan"] = "days nanos",
+        ["DateTexts"] = "id firstDay texts:text",
+    };
 
-    public static byte[] LabelsResponse(Json labels) => new ProtoWriter().Delimited(2, Encode(labels, LabelsFields)).ToArray();
+    /// <summary>A response of WatchPlan. `part` is its field's name.</summary>
+    public static byte[] PartResponse(string part, Json message) => WriteField(new ProtoWriter(), "WatchPlanResponse", part, message).ToArray();
 
-    public static byte[] ServerTimeResponse(Json response) => Encode(response, ServerTimeFields);
+    public static byte[] ServerTimeResponse(Json response) => Encode("GetServerTimeResponse", response);
 
     public static long Time(Json text) => Nanos.FromUtc(text.AsUtc());
 
-    // Each lists a message's fields by number, from 1.
-    private static string[] PlanFields =>
-        ["world", "locale", "legs", "daylight", "labelsId", "serverTime", "stepId", "timezoneBiasMinutes", "syncState", "jumpId", "revision"];
-
-    private static string[] LabelsFields => ["id", "branchNames", "labels"];
-
-    private static string[] ServerTimeFields => ["serverTime", "stepId"];
-
-    private static string[] FieldsOf(string name) => name switch
-    {
-        "legs" => ["startTime", "anchorTime", "anchorDay", "anchorNanos", "rateNumerator", "rateDenominator"],
-        "daylight" => ["dawnStart", "dawnEnd", "duskStart", "duskEnd", "sunrise", "sunset"],
-        "labels" => ["startMinute", "texts"],
-        _ => throw new InvalidOperationException($"{name} is no message"),
-    };
-
-    private static byte[] Encode(Json message, string[] fields)
+    private static byte[] Encode(string type, Json message)
     {
         var writer = new ProtoWriter();
         foreach (var field in message.Children)
         {
             var values = field.IsArray ? field.Children : [field];
-            foreach (var value in values)
-            {
-                Write(writer, Array.IndexOf(fields, field.Name) + 1, field.Name, value);
-            }
+            values.ForEach(value => WriteField(writer, type, field.Name, value));
         }
 
         return writer.ToArray();
     }
 
-    private static ProtoWriter Write(ProtoWriter writer, int number, string name, Json value) => name switch
+    private static ProtoWriter WriteField(ProtoWriter writer, string messageType, string name, Json value)
     {
-        "legs" or "daylight" or "labels" => writer.Delimited(number, Encode(value, FieldsOf(name))),
-        "world" or "locale" or "branchNames" or "texts" => writer.Text(number, value.Text),
-        "serverTime" or "startTime" or "anchorTime" => writer.Time(number, Time(value)),
-
-        // The package does not read it.
-        "syncState" => writer,
-        _ => writer.Number(number, value.AsLong()),
-    };
+        var fields = Fields[messageType].Split(' ').Select(field => field.Split(':')).ToList();
+        var number = fields.FindIndex(field => field[0] == name) + 1;
+        Check.That(number > 0, $"{messageType} has a field {name}");
+        return fields[number - 1].ElementAtOrDefault(1) switch
+        {
+            null => writer.Number(number, value.AsLong()),
+            "bool" => writer.Number(number, value.AsBool() ? 1 : 0),
+            "text" => writer.Text(number, value.Text),
+            "time" => writer.Time(number, Time(value)),
+            "unread" => writer,
+            var type => writer.Delimited(number, Encode(type, value)),
+        };
+    }
 }

@@ -63,14 +63,12 @@ namespace Shichen
         {
             try
             {
-                Labels? labels = null;
+                var parts = new ReceivedParts();
                 while (stream.ReadMessage() is { } message)
                 {
-                    var part = Responses.WatchPlan(message);
-                    labels = part.Labels ?? labels;
-                    if (part.Plan is { } plan)
+                    if (parts.Take(message) is var (plan, sent))
                     {
-                        Take(plan.ToPlan(labels), plan.Sent);
+                        Take(plan, sent);
                     }
                 }
 

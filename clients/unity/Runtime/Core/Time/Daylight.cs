@@ -2,24 +2,24 @@
 
 namespace Shichen
 {
-    /// <summary>When the light changes. All times are game time since midnight.</summary>
-    internal sealed class Daylight
+    /// <summary>When the light changes. Each `time` is game time since midnight.</summary>
+    internal readonly struct Daylight
     {
-        public static readonly Daylight Standard = new(
-            3 * Nanos.Hour, 7 * Nanos.Hour, 18 * Nanos.Hour, 21 * Nanos.Hour, 210 * Nanos.Minute, 21 * Nanos.Hour);
+        public static readonly Daylight Standard = new(3 * 60, 7 * 60, 18 * 60, 21 * 60, 210, 21 * 60);
 
         private const double SunPeakDegrees = 70;
         private const double MoonPeakDegrees = 60;
         private const long Noon = 12 * Nanos.Hour;
 
-        private readonly long dawnStart;
-        private readonly long dawnEnd;
-        private readonly long duskStart;
-        private readonly long duskEnd;
-        private readonly long sunrise;
-        private readonly long sunset;
+        // Minutes of the day. They are shorts because each reading holds a copy.
+        private readonly short dawnStart;
+        private readonly short dawnEnd;
+        private readonly short duskStart;
+        private readonly short duskEnd;
+        private readonly short sunrise;
+        private readonly short sunset;
 
-        public Daylight(long dawnStart, long dawnEnd, long duskStart, long duskEnd, long sunrise, long sunset)
+        public Daylight(short dawnStart, short dawnEnd, short duskStart, short duskEnd, short sunrise, short sunset)
         {
             this.dawnStart = dawnStart;
             this.dawnEnd = dawnEnd;
@@ -29,25 +29,41 @@ namespace Shichen
             this.sunset = sunset;
         }
 
+        /// <summary>The daylight after `elapsed` of the `length` days from this one to `next`.</summary>
+        public Daylight Towards(Daylight next, long elapsed, long length)
+        {
+            return new Daylight(
+                Between(dawnStart, next.dawnStart),
+                Between(dawnEnd, next.dawnEnd),
+                Between(duskStart, next.duskStart),
+                Between(duskEnd, next.duskEnd),
+                Between(sunrise, next.sunrise),
+                Between(sunset, next.sunset));
+
+            short Between(short from, short to) => (short)(from + Exact.FloorDivide((to - from) * elapsed, length));
+        }
+
         public Period PeriodAt(long time) =>
-            time < dawnStart || time >= duskEnd ? Period.Night
-            : time < dawnEnd ? Period.Morning
-            : time < duskStart ? Period.Day
+            time < At(dawnStart) || time >= At(duskEnd) ? Period.Night
+            : time < At(dawnEnd) ? Period.Morning
+            : time < At(duskStart) ? Period.Day
             : Period.Dusk;
 
         public double DnFactor(long time) => PeriodAt(time) switch
         {
-            Period.Morning => 1 - Progress(time, dawnStart, dawnEnd),
+            Period.Morning => 1 - Progress(time, At(dawnStart), At(dawnEnd)),
             Period.Day => 0,
-            Period.Dusk => Progress(time, duskStart, duskEnd),
+            Period.Dusk => Progress(time, At(duskStart), At(duskEnd)),
             _ => 1,
         };
 
-        public double SunPitchDegrees(long time) => SunPeakDegrees * Arc(time, sunrise, Noon, sunset);
+        public double SunPitchDegrees(long time) => SunPeakDegrees * Arc(time, At(sunrise), Noon, At(sunset));
 
         // Counted from the nearest midnight, so that the night is in one piece.
         public double MoonPitchDegrees(long time) =>
-            MoonPeakDegrees * Arc(time < Noon ? time : time - Nanos.Day, sunset - Nanos.Day, 0, sunrise);
+            MoonPeakDegrees * Arc(time < Noon ? time : time - Nanos.Day, At(sunset) - Nanos.Day, 0, At(sunrise));
+
+        private static long At(short minute) => minute * Nanos.Minute;
 
         private static double Progress(long time, long start, long end) => (double)(time - start) / (end - start);
 

@@ -9,9 +9,9 @@ namespace Shichen
 
         public GameTime(decimal nanos)
         {
-            var (day, sinceMidnight) = FloorDivide(decimal.Floor(nanos), Nanos.Day);
+            var (day, sinceMidnight) = Exact.DivideWithRemainder(decimal.Floor(nanos), Nanos.Day);
             Day = (long)day;
-            SinceMidnight = (long)sinceMidnight;
+            SinceMidnight = sinceMidnight;
         }
 
         public long Day { get; }
@@ -20,18 +20,9 @@ namespace Shichen
 
         public int MinuteOfDay => (int)(SinceMidnight / Nanos.Minute);
 
+        /// <summary>The nanoseconds from game time zero to this day's start.</summary>
+        public decimal Midnight => (decimal)Day * Nanos.Day;
+
         public static int BranchOf(int hour) => (hour + 1) / 2 % 12;
-
-        /// <summary>Exact for whole numbers, where plain division would round. The remainder is never negative.</summary>
-        public static (decimal Quotient, decimal Remainder) FloorDivide(decimal dividend, long divisor)
-        {
-            var remainder = dividend % divisor;
-            if (remainder < 0)
-            {
-                remainder += divisor;
-            }
-
-            return ((dividend - remainder) / divisor, remainder);
-        }
     }
 }

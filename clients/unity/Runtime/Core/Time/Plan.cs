@@ -7,20 +7,27 @@ namespace Shichen
     {
         private const long StandardTimeScale = 6;
 
-        public Plan(Timeline timeline, Daylight daylight, Labels labels, ulong jumpId, ulong stepId)
+        // Unless there are seasons.
+        private readonly Daylight daylight;
+
+        public Plan(Timeline timeline, Daylight daylight, Labels labels, Almanac almanac, DateTexts dateTexts, ulong jumpId, ulong stepId)
         {
             Timeline = timeline;
-            Daylight = daylight;
+            this.daylight = daylight;
             Labels = labels;
+            Almanac = almanac;
+            DateTexts = dateTexts;
             JumpId = jumpId;
             StepId = stepId;
         }
 
         public Timeline Timeline { get; }
 
-        public Daylight Daylight { get; }
-
         public Labels Labels { get; }
+
+        public Almanac Almanac { get; }
+
+        public DateTexts DateTexts { get; }
 
         /// <summary>The daemon's. It differs after each discontinuity of this world's time.</summary>
         public ulong JumpId { get; }
@@ -31,11 +38,13 @@ namespace Shichen
         /// <summary>The game's default clock.</summary>
         public static Plan Standard(int biasMinutes)
         {
-            var leg = new Leg(long.MinValue, biasMinutes * Nanos.Minute, 0, StandardTimeScale, 1);
-            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, 0, 0);
+            var leg = new Leg(UnixTime.Earliest, biasMinutes * Nanos.Minute, 0, StandardTimeScale, 1);
+            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0);
         }
 
+        public Daylight DaylightOn(long day) => Almanac.Calendar?.DaylightOn(day) ?? daylight;
+
         /// <summary>With no easing.</summary>
-        public Reading ReadingAt(long serverTime) => new(this, serverTime, Timeline.GameAt(serverTime), 0);
+        public Reading ReadingAt(UnixTime serverTime) => new(this, serverTime, Timeline.GameAt(serverTime), 0);
     }
 }

@@ -12,22 +12,51 @@ namespace Shichen
         /// <summary>There is one leg or more, in order of start.</summary>
         public Timeline(params Leg[] legs) => this.legs = legs;
 
-        public decimal GameAt(long serverTime) => LegAt(serverTime).GameAt(serverTime);
+        public decimal GameAt(UnixTime time) => legs[IndexAt(time)].GameAt(time);
 
-        public double RateAt(long serverTime) => LegAt(serverTime).Rate;
+        public double RateAt(UnixTime time) => legs[IndexAt(time)].RateAt(time);
+
+        /// <summary>The first instant from `time` on at which game time has reached `goal`. Null: never, or after 9999.</summary>
+        public UnixTime? Reaches(UnixTime time, decimal goal)
+        {
+            while (time.IsBefore(UnixTime.End))
+            {
+                var index = IndexAt(time);
+                var leg = legs[index];
+                if (leg.GameAt(time) >= goal)
+                {
+                    return time;
+                }
+
+                var end = index + 1 < legs.Length ? legs[index + 1].Start : UnixTime.End;
+                time = leg.GameAt(end) >= goal ? leg.Reaches(goal) : end;
+            }
+
+            return null;
+        }
 
         public bool IsSameAs(Timeline other) =>
             legs.Length == other.legs.Length && legs.Zip(other.legs, (ours, theirs) => ours.IsSameAs(theirs)).All(same => same);
 
-        private Leg LegAt(long serverTime)
+        // Of the last leg whose start has come.
+        private int IndexAt(UnixTime time)
         {
-            var index = legs.Length - 1;
-            while (index > 0 && legs[index].Start > serverTime)
+            var started = 0;
+            var coming = legs.Length;
+            while (coming - started > 1)
             {
-                index--;
+                var middle = (started + coming) / 2;
+                if (time.IsBefore(legs[middle].Start))
+                {
+                    coming = middle;
+                }
+                else
+                {
+                    started = middle;
+                }
             }
 
-            return legs[index];
+            return started;
         }
     }
 }

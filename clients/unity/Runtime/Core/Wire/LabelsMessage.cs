@@ -20,8 +20,8 @@ namespace Shichen
                 switch (reader.Field)
                 {
                     case 1: id = reader.AsUInt64(); break;
-                    case 2: AddWithinLimit(branchNames, reader.AsString(), Labels.BranchCount, "branch names"); break;
-                    case 3: AddWithinLimit(labels, ReadLabel(reader.AsMessage()), GameTime.MinutesPerDay, "labels"); break;
+                    case 2: branchNames.AddWithinLimit(reader.AsString(), Labels.BranchCount, "branch names"); break;
+                    case 3: labels.AddWithinLimit(ReadLabel(reader.AsMessage()), GameTime.MinutesPerDay, "labels"); break;
                 }
             }
 
@@ -49,22 +49,11 @@ namespace Shichen
                 switch (reader.Field)
                 {
                     case 1: start = (int)reader.AsInt64(0, GameTime.MinutesPerDay - 1); break;
-                    case 2: AddWithinLimit(texts, reader.AsString(), PeriodCount, "texts in a label"); break;
+                    case 2: texts.AddWithinLimit(reader.AsString(), PeriodCount, "texts in a label"); break;
                 }
             }
 
             return texts.Count is 1 or PeriodCount ? (start, texts.ToArray()) : throw ProtoReader.Malformed("a label with neither one text nor four");
-        }
-
-        // An item takes many times its bytes in memory, so a flood of them is refused before it is held.
-        private static void AddWithinLimit<T>(List<T> items, T item, int limit, string what)
-        {
-            if (items.Count == limit)
-            {
-                throw ProtoReader.Malformed($"too many {what}");
-            }
-
-            items.Add(item);
         }
     }
 }

@@ -1,5 +1,6 @@
 #nullable enable
 
+using System.Collections.Generic;
 using System.IO;
 using System.Text;
 
@@ -80,18 +81,40 @@ namespace Shichen
 
         public ulong AsUInt64() => ValueOf(WireType.Varint);
 
-        public long AsInt64(long least, long most)
+        public bool AsBool() => AsUInt64() != 0;
+
+        public long AsInt64(long least, long most) => InRange(AsUInt64(), least, most);
+
+        /// <summary>The numbers of a repeated field: one, or any count if they are packed.</summary>
+        public IEnumerable<long> AsInt64s(long least, long most)
         {
-            var number = (long)ValueOf(WireType.Varint);
-            return number >= least && number <= most ? number : throw Malformed($"a field {Field} that is out of range");
+            if (type != WireType.Delimited)
+            {
+                yield return AsInt64(least, most);
+                yield break;
+            }
+
+            for (var packed = AsMessage(); packed.position < packed.end;)
+            {
+                yield return InRange(packed.ReadVarint(), least, most);
+            }
         }
 
         public string AsString() => Encoding.UTF8.GetString(bytes, ContentStart(), (int)value);
 
         public ProtoReader AsMessage() => new(bytes, ContentStart(), position);
 
-        /// <summary>In nanoseconds since 1970.</summary>
+        /// <summary>A timestamp of the present, in nanoseconds since 1970.</summary>
         public long AsTimestamp()
+        {
+            var time = AsTimestamp(MinSeconds, MaxSeconds);
+            return (time.Seconds * Nanos.Second) + time.Subsecond;
+        }
+
+        /// <summary>A timestamp in the years 1 to 9999.</summary>
+        public UnixTime AsUnixTime() => AsTimestamp(UnixTime.Earliest.Seconds, UnixTime.End.Seconds - 1);
+
+        private UnixTime AsTimestamp(long leastSeconds, long mostSeconds)
         {
             var seconds = 0L;
             var nanos = 0L;
@@ -99,12 +122,18 @@ namespace Shichen
             {
                 switch (time.Field)
                 {
-                    case 1: seconds = time.AsInt64(MinSeconds, MaxSeconds); break;
+                    case 1: seconds = time.AsInt64(leastSeconds, mostSeconds); break;
                     case 2: nanos = time.AsInt64(0, Nanos.Second - 1); break;
                 }
             }
 
-            return (seconds * Nanos.Second) + nanos;
+            return new UnixTime(seconds, nanos);
+        }
+
+        private long InRange(ulong varint, long least, long most)
+        {
+            var number = (long)varint;
+            return number >= least && number <= most ? number : throw Malformed($"a field {Field} that is out of range");
         }
 
         private ulong ValueOf(WireType wanted) => type == wanted ? value : throw Malformed($"a mistyped field {Field}");

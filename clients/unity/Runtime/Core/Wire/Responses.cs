@@ -2,7 +2,7 @@
 
 namespace Shichen
 {
-    /// <summary>The responses of shichen.v1.ClockService.</summary>
+    /// <summary>The responses of shichen.v1.ClockService's single calls.</summary>
     internal static class Responses
     {
         public static (long ServerTime, ulong StepId) GetServerTime(byte[] response)
@@ -19,23 +19,6 @@ namespace Shichen
             }
 
             return (serverTime ?? throw ProtoReader.Malformed("no server time"), stepId);
-        }
-
-        /// <summary>One part of WatchPlan: a plan or labels. It has neither if it is a part that a later release added.</summary>
-        public static (PlanMessage? Plan, Labels? Labels) WatchPlan(byte[] response)
-        {
-            // Of a oneof's fields, the last counts.
-            (PlanMessage?, Labels?) part = (null, null);
-            for (var reader = new ProtoReader(response); reader.Next();)
-            {
-                switch (reader.Field)
-                {
-                    case 1: part = (new PlanMessage(reader.AsMessage()), null); break;
-                    case 2: part = (null, LabelsMessage.Read(reader.AsMessage())); break;
-                }
-            }
-
-            return part;
         }
     }
 }

@@ -1,0 +1,59 @@
+#nullable enable
+
+namespace Shichen
+{
+    /// <summary>Reads the responses of one WatchPlan stream, and keeps the last of each part for the plans that name it.</summary>
+    internal sealed class ReceivedParts
+    {
+        public Labels? Labels { get; set; }
+
+        public Almanac? Almanac { get; private set; }
+
+        public DateTexts? DateTexts { get; private set; }
+
+        /// <summary>
+        /// For a plan it returns that, and the server time at which it was sent. A malformed response changes nothing,
+        /// nor does a part that a later release added.
+        /// </summary>
+        public (Plan Plan, long Sent)? Take(byte[] response)
+        {
+            switch (LastPartOf(response))
+            {
+                case (1, var part): return PlanMessage.Read(part, this);
+                case (2, var part): Labels = LabelsMessage.Read(part); break;
+                case (3, var part): Almanac = AlmanacMessage.Read(part); break;
+                case (4, var part): DateTexts = DateTextsMessage.Read(part); break;
+            }
+
+            return null;
+        }
+
+        public Labels LabelsWithId(ulong id) =>
+            Labels?.Id == id ? Labels : throw ProtoReader.Malformed("a plan whose labels were not sent");
+
+        public Almanac AlmanacWithId(ulong id) =>
+            id == 0 ? Almanac.None
+            : Almanac?.Id == id ? Almanac
+            : throw ProtoReader.Malformed("a plan whose almanac was not sent");
+
+        public DateTexts DateTextsWithId(ulong id) =>
+            id == 0 ? DateTexts.None
+            : DateTexts?.Id == id ? DateTexts
+            : throw ProtoReader.Malformed("a plan whose date texts were not sent");
+
+        // Of a oneof's fields, the last counts.
+        private static (ulong Field, ProtoReader Part)? LastPartOf(byte[] response)
+        {
+            (ulong, ProtoReader)? last = null;
+            for (var reader = new ProtoReader(response); reader.Next();)
+            {
+                if (reader.Field is >= 1 and <= 4)
+                {
+                    last = (reader.Field, reader.AsMessage());
+                }
+            }
+
+            return last;
+        }
+    }
+}
