@@ -22,12 +22,7 @@ internal static class VectorTests
         rows.ForEach(row => CheckRow(Plan.Standard(int.Parse(row["timezone_bias"])), row));
     }
 
-    private static List<Dictionary<string, string>> Rows()
-    {
-        var lines = File.ReadAllLines("tests/vectors/minimap.tsv").Select(line => line.Split('\t')).ToList();
-        Check.That(lines.Count > 1);
-        return [.. lines.Skip(1).Select(cells => lines[0].ToDictionary(column => column, column => cells[Array.IndexOf(lines[0], column)]))];
-    }
+    private static List<Dictionary<string, string>> Rows() => Table.Read("tests/vectors/minimap.tsv");
 
     private static void CheckRow(Plan plan, Dictionary<string, string> row)
     {

@@ -75,7 +75,11 @@ internal sealed class Daemon : IDisposable
     public string Control(params string[] command) => Command.Run(Binary, [.. command, "--addr", AdminAddress]);
 
     /// <summary>The daemon's own answer, by a way that shares no code with the follower.</summary>
-    public Json Clock() => Json.Parse(Command.Run(Binary, "now", "--json", "--addr", Address));
+    public Json Clock(params string[] options) => Json.Parse(Command.Run(Binary, ["now", "--json", "--addr", Address, .. options]));
+
+    /// <summary>Likewise, its clocks at the coming changes.</summary>
+    public List<Json> Forecast(params string[] options) =>
+        Json.Parse(Command.Run(Binary, ["forecast", "--json", "--addr", Address, .. options]))["clocks"].Children;
 
     public DateTime ServerTime() => Clock()["serverTime"].AsUtc();
 

@@ -42,4 +42,12 @@ internal sealed class Json(XElement element)
     public bool AsBool() => bool.Parse(Text);
 
     public DateTime AsUtc() => DateTimeOffset.Parse(Text).UtcDateTime;
+
+    /// <summary>To the nanosecond, which a DateTime does not hold.</summary>
+    public UnixTime AsUnixTime()
+    {
+        var parts = Text.TrimEnd('Z').Split('.');
+        var digits = parts.ElementAtOrDefault(1) ?? "";
+        return new UnixTime(DateTimeOffset.Parse($"{parts[0]}Z").ToUnixTimeSeconds(), long.Parse(digits.PadRight(9, '0')));
+    }
 }

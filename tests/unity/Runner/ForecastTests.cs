@@ -1,0 +1,116 @@
+using System.Text.RegularExpressions;
+
+namespace Shichen.Tests;
+
+/// <summary>What a follower computes from a plan is what the daemon itself renders.</summary>
+internal static class ForecastTests
+{
+    private const int ChangeCount = 400;
+
+    private const string Moons = """
+        [clock]
+        pace = [{ from = "06:00", lasts = "21m" }, { from = "18:00", lasts = "9m" }]
+        cycles.moon = { length = "1.3d", phases = ["new moon", "full moon"] }
+        cycles.moon-2 = { length = "2.9d", daily = true, phases = ["new moon", "first quarter", "full moon"] }
+        cycles.ages = { length = "1000000000d", phases = ["first", "second"] }
+        cycles.constant = { length = "1d", phases = ["only"] }
+        """;
+
+    public static void EachWorldOfTheVectorsHasTheDaemonsClocks()
+    {
+        var config = File.ReadAllText("tests/vectors/games.toml");
+        var worlds = Regex.Matches(config, @"\[worlds\.(.+)\]").Cast<Match>().Select(match => match.Groups[1].Value).ToList();
+        Check.That(worlds.Count > 0);
+        using var daemon = new Daemon(config);
+        foreach (var world in worlds)
+        {
+            using var game = Follow(daemon, world);
+            CheckForecast(daemon, world, game.Follower.Plan);
+        }
+    }
+
+    public static void APhasesEndIsFoundThroughAPaceAndATransition()
+    {
+        using var daemon = new Daemon(Moons);
+        using var game = Follow(daemon, "default");
+        CheckForecast(daemon, "default", game.Follower.Plan);
+
+        var before = game.Follower.Plan.Timeline;
+        daemon.Control("set", "22:00", "--over", "10m");
+        Check.Eventually(() => !game.Follower.Plan.Timeline.IsSameAs(before));
+        CheckForecast(daemon, "default", game.Follower.Plan);
+    }
+
+    public static void APausedWorldHasNoNextPhase()
+    {
+        using var daemon = new Daemon(Moons);
+        using var game = Follow(daemon, "default");
+        Check.That(game.Frame().FindCycle("moon")?.NextChangeTime > game.Frames[0].ServerTime);
+        daemon.Control("pause");
+        var paused = game.RunUntil(now => now.TimeScale == 0);
+        Check.That(paused.FindCycle("moon") is { NextChangeTime: null });
+        CheckClock(daemon.Clock("--locale", "de"), game.Follower.Plan);
+    }
+
+    private static Game Follow(Daemon daemon, string world) =>
+        new Game(new FollowerOptions { Addresses = [daemon.Address], World = world, Locales = ["de"] }).Connected();
+
+    private static void CheckForecast(Daemon daemon, string world, Plan plan)
+    {
+        var clocks = daemon.Forecast("--world", world, "--locale", "de", "--count", $"{ChangeCount}");
+        Check.Equal(ChangeCount, clocks.Count);
+        foreach (var clock in clocks)
+        {
+            try
+            {
+                CheckClock(clock, plan);
+            }
+            catch (InvalidOperationException error)
+            {
+                throw new InvalidOperationException($"{world} at {clock["serverTime"].Text}", error);
+            }
+        }
+    }
+
+    private static void CheckClock(Json clock, Plan plan)
+    {
+        var now = plan.ReadingAt(clock["serverTime"].AsUnixTime());
+        Check.Equal((clock["text"].Text, clock["branchName"].Text), (now.Text, now.BranchName));
+        Check.Equal((clock["day"].AsLong(), clock["hour"].AsLong(), clock["minute"].AsLong()), (now.Day, now.Hour, now.Minute));
+        Check.Equal(clock["period"].Text, $"PERIOD_{now.Period}".ToUpperInvariant());
+        Check.Near(clock["phase"].AsDouble(), now.Phase);
+        Check.Near(clock["timeScale"].AsDouble(), now.TimeScale);
+        Check.Near(clock["dnFactor"].AsDouble(), now.DnFactor);
+        Check.Near(clock["sunPitchDegrees"].AsDouble(), now.SunPitchDegrees);
+        Check.Near(clock["moonPitchDegrees"].AsDouble(), now.MoonPitchDegrees);
+        CheckDate(clock.Find("date"), now.Date);
+
+        var cycles = clock["cycles"].Children;
+        Check.Equal(cycles.Count, now.CycleCount);
+        for (var index = 0; index < cycles.Count; index++)
+        {
+            Check.Equal(cycles[index]["cycle"].Text, now.GetCycle(index).Name);
+            CheckCycle(cycles[index], now.FindCycle(cycles[index]["cycle"].Text)!.Value);
+        }
+    }
+
+    private static void CheckDate(Json? wanted, GameDate? date)
+    {
+        Check.Equal(wanted?["year"].AsLong(), date?.Year);
+        Check.Equal(NamedOf(wanted?["month"]), date?.Month);
+        Check.Equal(wanted?["day"].AsLong(), date?.Day);
+        Check.Equal(NamedOf(wanted?.Find("weekday")), date?.Weekday);
+        Check.Equal(NamedOf(wanted?.Find("season")), date?.Season);
+        Check.Equal(wanted?["text"].Text, date?.Text);
+    }
+
+    private static void CheckCycle(Json wanted, CycleState cycle)
+    {
+        Check.Equal(NamedOf(wanted["phase"]), cycle.Phase);
+        Check.Near(wanted["progress"].AsDouble(), cycle.Progress);
+        Check.Equal(wanted.Find("nextChangeTime")?.AsUnixTime().ToUtc().Ticks, cycle.NextChangeTime?.Ticks);
+    }
+
+    private static Named? NamedOf(Json? named) =>
+        named is null ? null : new Named((int)named["number"].AsLong(), named["name"].Text, named["text"].Text);
+}
