@@ -1,15 +1,13 @@
-using System.Reflection;
 using TMPro;
 using UnityEngine;
 using UnityEngine.UI;
+using static Shichen.Tests.Components;
 
 namespace Shichen.Tests;
 
-/// <summary>The component against stand-ins, with its fields set and its messages sent as Unity would.</summary>
+/// <summary>The component against stand-ins for Unity.</summary>
 internal static class ComponentTests
 {
-    private const BindingFlags Private = BindingFlags.Instance | BindingFlags.NonPublic;
-
     public static void ItShowsPlainTextTheIconAndTheShaderGlobals()
     {
         using var daemon = new Daemon("[clock]\nfrozen_at = \"19:30\"", ("locales/eo/clock.ftl", "table-604 = <b>{ $hour }\n"));
@@ -33,7 +31,7 @@ internal static class ComponentTests
         var label = new TMP_Text();
         var clock = Enabled([], ("label", label));
         clock.Show(game.Follower);
-        var update = (Action)typeof(MinimapClock).GetMethod("Update", Private)!.CreateDelegate(typeof(Action), clock);
+        var update = UpdateOf(clock);
         update();
 
         Check.Equal(Text, label.Visible());
@@ -71,19 +69,4 @@ internal static class ComponentTests
         Send(clock, "OnEnable");
         Check.Equal((game.Follower, ConnectionState.Connected), (clock.Follower, game.Follower.Connection.State));
     }
-
-    private static MinimapClock Enabled(string[] addresses, params (string Name, object Value)[] fields)
-    {
-        var clock = new MinimapClock();
-        foreach (var (name, value) in fields.Append(("addresses", addresses)))
-        {
-            typeof(MinimapClock).GetField(name, Private)!.SetValue(clock, value);
-        }
-
-        Send(clock, "OnEnable");
-        return clock;
-    }
-
-    private static object? Send(MinimapClock clock, string message, params object[] arguments) =>
-        typeof(MinimapClock).GetMethod(message, Private)!.Invoke(clock, arguments);
 }

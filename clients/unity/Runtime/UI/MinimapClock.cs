@@ -3,13 +3,14 @@
 using System;
 using TMPro;
 using UnityEngine;
+using UnityEngine.Events;
 using UnityEngine.UI;
 
 namespace Shichen
 {
     /// <summary>
     /// Shows a follower's clock in a text and an icon, and in the shader globals _ShichenPhase and _ShichenDNFactor.
-    /// Any field may be left unassigned.
+    /// It can show the date and one cycle's phase too. Any field may be left unassigned.
     /// </summary>
     [AddComponentMenu("UI/Shichen Minimap Clock")]
     public sealed class MinimapClock : MonoBehaviour
@@ -38,18 +39,63 @@ namespace Shichen
         [SerializeField, Tooltip("Turn this off on all but one clock, if several show different worlds.")]
         private bool setShaderGlobals = true;
 
+        [SerializeField, Tooltip("It is empty in a world with no calendar.")]
+        private TMP_Text? dateLabel = null;
+
+        [SerializeField, Tooltip("The cycle whose phase is shown, such as moon. Empty means the first by name.")]
+        private string cycle = "";
+
+        [SerializeField]
+        private TMP_Text? phaseLabel = null;
+
+        [SerializeField]
+        private Image? phaseIcon = null;
+
+        [SerializeField, Tooltip("One for each phase of the cycle, in the config's order.")]
+        private Sprite?[] phaseSprites = Array.Empty<Sprite>();
+
+        [SerializeField]
+        private UnityEvent<GameDate> dateChanged = new();
+
+        [SerializeField]
+        private UnityEvent<Named> seasonChanged = new();
+
+        [SerializeField]
+        private UnityEvent<Named> phaseChanged = new();
+
         private readonly PlainText plainText = new();
+        private readonly PlainText plainDate = new();
+        private readonly PlainText plainPhase = new();
+        private readonly AlmanacChanges changes = new();
         private Follower? own;
         private Follower? given;
 
         /// <summary>The follower on show. Unless one was given, it is new at each enabling and null while disabled.</summary>
         public Follower? Follower => given ?? own;
 
+        /// <summary>Fires with the first date that is known, and then with each new one.</summary>
+        public UnityEvent<GameDate> DateChanged => dateChanged;
+
+        /// <summary>Fires with the first season that is known, and then with each new one.</summary>
+        public UnityEvent<Named> SeasonChanged => seasonChanged;
+
+        /// <summary>Fires with the first phase of the chosen cycle that is known, and then with each new one.</summary>
+        public UnityEvent<Named> PhaseChanged => phaseChanged;
+
         /// <summary>Shows a follower that the game owns and disposes, instead of connecting by itself.</summary>
         public void Show(Follower follower)
         {
             given = follower ?? throw new ArgumentNullException(nameof(follower));
             StopOwn();
+        }
+
+        private static void ShowSprite(Sprite?[] choices, int index, Image? image)
+        {
+            var sprite = index < choices.Length ? choices[index] : null;
+            if (image != null && sprite != null && image.sprite != sprite)
+            {
+                image.sprite = sprite;
+            }
         }
 
         private void OnEnable()
@@ -89,23 +135,66 @@ namespace Shichen
                 return;
             }
 
+            ShowTime(now);
+            var date = now.Date;
+            var phase = ChosenCycle(now)?.Phase;
+            ShowDateAndPhase(date, phase);
+            FireEvents(date, phase);
+        }
+
+        private CycleState? ChosenCycle(Reading now) => cycle.Length == 0 && now.CycleCount > 0 ? now.GetCycle(0) : now.FindCycle(cycle);
+
+        private void ShowTime(Reading now)
+        {
             // Unity's own != is what knows a destroyed object.
             if (label != null)
             {
                 plainText.Show(now.Text, label);
             }
 
-            var sprite = now.IconFrame < sprites.Length ? sprites[now.IconFrame] : null;
-            if (icon != null && sprite != null && icon.sprite != sprite)
-            {
-                icon.sprite = sprite;
-            }
-
+            ShowSprite(sprites, now.IconFrame, icon);
             if (setShaderGlobals)
             {
                 // The last instants of a day round up to 1 in a float.
                 Shader.SetGlobalFloat(PhaseId, (float)now.Phase % 1);
                 Shader.SetGlobalFloat(DnFactorId, (float)now.DnFactor);
+            }
+        }
+
+        private void ShowDateAndPhase(GameDate? date, Named? phase)
+        {
+            if (dateLabel != null)
+            {
+                plainDate.Show(date?.Text ?? "", dateLabel);
+            }
+
+            if (phaseLabel != null)
+            {
+                plainPhase.Show(phase?.Text ?? "", phaseLabel);
+            }
+
+            if (phase is { } known)
+            {
+                ShowSprite(phaseSprites, known.Number - 1, phaseIcon);
+            }
+        }
+
+        // Each is noted before its event, so that a listener that throws is not called again on every frame.
+        private void FireEvents(GameDate? date, Named? phase)
+        {
+            if (changes.NoteDate(date) is { } newDate)
+            {
+                dateChanged.Invoke(newDate);
+            }
+
+            if (changes.NoteSeason(date?.Season) is { } newSeason)
+            {
+                seasonChanged.Invoke(newSeason);
+            }
+
+            if (changes.NotePhase(phase) is { } newPhase)
+            {
+                phaseChanged.Invoke(newPhase);
             }
         }
 

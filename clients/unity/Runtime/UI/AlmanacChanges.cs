@@ -1,0 +1,35 @@
+#nullable enable
+
+namespace Shichen
+{
+    /// <summary>
+    /// Tells a new date, season or phase from the last frame's. Each method gives its argument back if that is new, and
+    /// otherwise null. A new translation is no change.
+    /// </summary>
+    internal sealed class AlmanacChanges
+    {
+        private GameDate? lastDate;
+        private Named? lastSeason;
+        private Named? lastPhase;
+
+        public GameDate? NoteDate(GameDate? date)
+        {
+            var isSame = date?.Year == lastDate?.Year && IsSame(date?.Month, lastDate?.Month) && date?.Day == lastDate?.Day;
+            lastDate = date;
+            return isSame ? null : date;
+        }
+
+        public Named? NoteSeason(Named? season) => Note(season, ref lastSeason);
+
+        public Named? NotePhase(Named? phase) => Note(phase, ref lastPhase);
+
+        private static Named? Note(Named? current, ref Named? last)
+        {
+            var isSame = IsSame(current, last);
+            last = current;
+            return isSame ? null : current;
+        }
+
+        private static bool IsSame(Named? first, Named? second) => first?.Number == second?.Number && first?.Name == second?.Name;
+    }
+}
