@@ -29,9 +29,9 @@ const millisecondsAhead = (clock, other) => (clock.day - other.day + (clock.phas
 
 /** The fields that a trace writes as one string, which is empty in a world that lacks them. */
 function almanacFieldsOf({ date, cycles }) {
-  const dateParts = date ? [`${date.year}-${date.month.number}-${date.day}`, date.weekday?.text, date.season?.text] : [];
+  const parts = date ? [`${date.year}-${date.month.number}-${date.day}`, date.weekday?.text, date.season?.text] : [];
   return {
-    date: dateParts.filter((part) => part !== undefined).join(" "),
+    date: parts.filter((part) => part !== undefined).join(" "),
     dateText: date?.text ?? "",
     phases: cycles.map(({ cycle, phase }) => `${cycle}=${phase.text}`).join(),
   };

@@ -25,7 +25,8 @@ export class Pace {
   constructor(stretches) {
     for (const [index, { start, lasts }] of stretches.entries()) {
       const end = stretches.at(index + 1)?.start ?? stretches[0].start + DAY;
-      this.#passes.push({ gameStart: start, gameLength: end - start, realStart: this.#realDayLength, realLength: lasts });
+      const realStart = this.#realDayLength;
+      this.#passes.push({ gameStart: start, gameLength: end - start, realStart, realLength: lasts });
       this.#realDayLength += lasts;
     }
   }

@@ -111,7 +111,8 @@ function readCycle(json) {
   const length = phases.reduce((sum, { lasts }) => sum + lasts, 0n);
   check(phases.every(({ lasts }) => lasts > 0n), "a phase has no length");
   check(length <= MAX_DAYS_IN_A_CYCLE * DAY, "a cycle is too long");
-  return new Cycle({ name: readText(json.name), phases, offset: readGameSpan(json.offset), daily: json.daily === true });
+  const offset = readGameSpan(json.offset);
+  return new Cycle({ name: readText(json.name), phases, offset, daily: json.daily === true });
 }
 
 /** @param {GameSpanJson | undefined} json */

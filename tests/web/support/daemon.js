@@ -44,7 +44,8 @@ class Daemon {
 
   /** Comes back on the same public port after `stop`. */
   async start() {
-    this.#ownSettings = `server.listen = "${this.#addresses.public}"\nadmin.listen = "127.0.0.1:0"\nstate.dir = "state"\n`;
+    const listeners = `server.listen = "${this.#addresses.public}"\nadmin.listen = "127.0.0.1:0"\n`;
+    this.#ownSettings = `${listeners}state.dir = "state"\n`;
     await this.write("shichen.toml", this.#ownSettings + this.#settings);
     const args = ["serve", "--config", join(this.folder, "shichen.toml"), "--log-format", "json"];
     this.#process = spawn(BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
