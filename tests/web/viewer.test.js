@@ -1,21 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { newPage, shows } from "./support/browser.js";
+import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startProxy } from "./support/servers.js";
 
 const WITH_LOCALES = 'locales.dir = "locales"';
 const NOON = 'clock.frozen_at = "12:00"';
-
-/** Calm unless asked otherwise, since animating without a GPU is costly. */
-async function open(t, url, options = {}) {
-  const page = await newPage(t, { reducedMotion: "reduce", ...options });
-  const errors = [];
-  page.on("pageerror", (error) => errors.push(error));
-  t.after(() => assert.deepEqual(errors, []));
-  await page.goto(url);
-  return page;
-}
 
 async function holdAt(daemon, time) {
   await daemon.run("pause");

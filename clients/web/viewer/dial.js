@@ -45,7 +45,8 @@ const labels = BRANCHES.map((character, index) => {
   return { group, glyph, name: appendSvg(group, "text", { class: "name", y: 16 }) };
 });
 
-let ringRevision = "";
+/** Seasons change the daylight with no new plan, so the ring is compared by what it shows. */
+let ringTimes = "";
 
 /** @param {import("../follower/daylight.js").Daylight} daylight */
 function drawRing(daylight) {
@@ -61,12 +62,14 @@ function drawRing(daylight) {
 
 /**
  * @param {import("../follower/index.js").Clock} clock
- * @param {import("../follower/index.js").Follower} follower
+ * @param {import("../follower/daylight.js").Daylight} daylight
+ * @param {string[]} branchNames
  */
-export function showDial(clock, { branchNames, daylight }) {
-  const { phase, branchIndex, locale, revision } = clock;
-  if (revision !== ringRevision) drawRing(daylight);
-  ringRevision = revision;
+export function showDial(clock, daylight, branchNames) {
+  const { phase, branchIndex, locale } = clock;
+  const times = Object.values(daylight).join();
+  if (times !== ringTimes) drawRing(daylight);
+  ringTimes = times;
   setAttributes(hand, { transform: `rotate(${(phase * 360).toFixed(2)})` });
   setAttributes(sector, { transform: `rotate(${branchIndex * 30})` });
   labels.forEach(({ group, glyph, name }, index) => {

@@ -21,6 +21,29 @@ export function setText(element, text) {
 
 /**
  * @param {Element} element
+ * @param {string} text
+ * @param {string} locale
+ */
+export function setLocalizedText(element, text, locale) {
+  setText(element, text);
+  setAttributes(element, { lang: locale });
+}
+
+/**
+ * Adds copies of the template's element to `list`, or removes some, until it has `count`. Returns them.
+ * @param {Element} list
+ * @param {Element} template
+ * @param {number} count
+ */
+export function fillList(list, template, count) {
+  const { content } = /** @type {HTMLTemplateElement} */ (template);
+  while (list.children.length > count) list.lastElementChild?.remove();
+  while (list.children.length < count) list.append(document.importNode(content.children[0], true));
+  return list.children;
+}
+
+/**
+ * @param {Element} element
  * @param {Record<string, string | number>} attributes
  */
 export function setAttributes(element, attributes) {

@@ -1,7 +1,9 @@
 // Joins the follower to the page.
 
 import { follow } from "../follower/index.js";
+import { showAlmanac } from "./almanac.js";
 import { showDial } from "./dial.js";
+import { moonOf } from "./moon.js";
 import { showChanges, showConnection, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";
@@ -26,9 +28,12 @@ function show() {
   const hasContact = clock.revision !== "";
   document.body.classList.toggle("waiting", !hasContact);
   if (!hasContact) return;
-  showScene(clock, follower.daylight);
-  showDial(clock, follower);
+  const daylight = follower.daylightOn(clock.day);
+  const moon = moonOf(clock.cycles, follower.cycles);
+  showScene(clock, daylight, moon.age);
+  showDial(clock, daylight, follower.branchNames);
   showNow(clock);
+  showAlmanac(clock, moon);
   showChanges(clock, follower);
 }
 

@@ -1,6 +1,6 @@
 // The words beside the dial: the minimap text, the figures, the states and the coming changes.
 
-import { find, setAttributes, setText } from "./dom.js";
+import { fillList, find, setAttributes, setLocalizedText, setText } from "./dom.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
 /** @import { Clock, Connection, Follower } from "../follower/index.js" */
@@ -32,8 +32,7 @@ export function showConnection({ state, reason }) {
 /** @param {Clock} clock */
 export function showNow(clock) {
   const { text, locale, iconFrame, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees, syncState } = clock;
-  setText(find("#text"), text);
-  setAttributes(find("#text"), { lang: locale });
+  setLocalizedText(find("#text"), text, locale);
   setText(find("head title"), `${text} · shichen`);
   setAttributes(find("#icon"), { href: `#icon-${iconFrame}` });
   setText(find("#period"), PERIOD_NAMES[period]);
@@ -57,22 +56,41 @@ function comingChanges(now, follower) {
   return changes;
 }
 
+/** @param {number} timeScale */
+function describeSpeed(timeScale) {
+  return timeScale === 0 ? formatSpeed(timeScale) : `Speed ${formatSpeed(timeScale)}`;
+}
+
+/**
+ * What differs beside the text and the period. A row for a new phase or rate would otherwise seem to change nothing.
+ * @type {(before: Clock, after: Clock) => string[]}
+ */
+function otherChanges(before, after) {
+  const { date } = after;
+  const texts = [];
+  if (date && after.day !== before.day) texts.push(date.text);
+  if (date?.season && date.season.number !== before.date?.season?.number) texts.push(date.season.text);
+  for (const [index, { cycle, phase }] of after.cycles.entries()) {
+    if (phase.number !== before.cycles[index].phase.number) texts.push(`${cycle}: ${phase.text}`);
+  }
+  if (after.timeScale !== before.timeScale) texts.push(describeSpeed(after.timeScale));
+  return texts;
+}
+
 /**
  * @param {Clock} now
  * @param {Follower} follower
  */
 export function showChanges(now, follower) {
-  const list = find("#changes");
-  const template = /** @type {HTMLTemplateElement} */ (find("#change"));
   const shown = comingChanges(now, follower);
-  while (list.children.length > shown.length) list.lastElementChild?.remove();
+  const rows = fillList(find("#changes"), find("#change"), shown.length);
   shown.forEach((clock, index) => {
-    const row = list.children[index] ?? list.appendChild(document.importNode(find("li", template.content), true));
+    const row = rows[index];
     setAttributes(find("svg", row), { "aria-label": PERIOD_NAMES[clock.period] });
     setAttributes(find("use", row), { href: `#icon-${clock.iconFrame}` });
     setText(find(".at", row), formatTime(clock));
-    setText(find(".text", row), clock.text);
-    setAttributes(find(".text", row), { lang: clock.locale });
+    setLocalizedText(find(".text", row), clock.text, clock.locale);
+    setLocalizedText(find(".also", row), otherChanges(shown[index - 1] ?? now, clock).join(" · "), clock.locale);
     setText(find(".countdown", row), formatCountdown(clock.serverTime - now.serverTime));
   });
   find("#standstill").toggleAttribute("hidden", now.timeScale !== 0 || shown.length > 0);

@@ -1,7 +1,8 @@
-// Colours the sky, and puts the sun or the moon at its pitch.
+// Colours the sky, puts the sun or the moon at its pitch, and gives the moon its phase.
 
 import { MINUTES_PER_DAY, MOON_PEAK_DEGREES, SUN_PEAK_DEGREES } from "../follower/daylight.js";
 import { find, setStyles } from "./dom.js";
+import { litOutline, litShare } from "./moon.js";
 import { paletteAt } from "./palette.js";
 
 /** @import { Clock } from "../follower/index.js" */
@@ -19,8 +20,9 @@ const sine = (/** @type {number} */ degrees) => Math.sin((degrees * Math.PI) / 1
 /**
  * @param {Clock} clock
  * @param {import("../follower/daylight.js").Daylight} daylight
+ * @param {number} moonAge
  */
-export function showScene({ dnFactor, phase, sunPitchDegrees, moonPitchDegrees }, daylight) {
+export function showScene({ dnFactor, phase, sunPitchDegrees, moonPitchDegrees }, daylight, moonAge) {
   const minutes = phase * MINUTES_PER_DAY;
   setStyles(scene, { ...paletteAt(dnFactor, minutes < daylight.duskStart), "--night": dnFactor.toFixed(2) });
 
@@ -34,5 +36,8 @@ export function showScene({ dnFactor, phase, sunPitchDegrees, moonPitchDegrees }
   const opacity = `${Math.round(Math.min(1, pitch / FADE_DEGREES) * 100) / 100}`;
   setStyles(isSun ? sun : moon, { "--x": x, "--height": height, opacity });
   setStyles(isSun ? moon : sun, { opacity: "0" });
-  setStyles(glitter, { "--x": x, opacity });
+
+  const moonlight = litShare(moonAge).toFixed(2);
+  setStyles(moon, { "--light": moonlight, "--lit-outline": litOutline(moonAge) });
+  setStyles(glitter, { "--x": x, "--light": isSun ? "1" : moonlight, opacity });
 }

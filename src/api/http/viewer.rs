@@ -26,10 +26,10 @@ pub fn routes() -> Router {
         )+};
     }
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
-    embed!(CSS in "viewer": "dial.css", "page.css", "scene.css");
+    embed!(CSS in "viewer": "almanac.css", "dial.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "api.js", "dial.js", "dom.js", "format.js", "main.js", "palette.js", "panels.js", "pickers.js", "scene.js",
-        "scenery.js"
+        "almanac.js", "api.js", "dial.js", "dom.js", "format.js", "main.js", "moon.js", "palette.js", "panels.js",
+        "pickers.js", "scene.js", "scenery.js"
     );
     embed!(JAVASCRIPT in "follower":
         "bounds.js", "calendar.js", "clock.js", "cycle.js", "daylight.js", "device-clock.js", "display.js",

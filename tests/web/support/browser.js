@@ -29,6 +29,16 @@ export async function newPage(t, options = {}) {
   return page;
 }
 
+/** Calm unless asked otherwise, since animating without a GPU is costly. */
+export async function open(t, url, options = {}) {
+  const page = await newPage(t, { reducedMotion: "reduce", ...options });
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error));
+  t.after(() => assert.deepEqual(errors, []));
+  await page.goto(url);
+  return page;
+}
+
 /** Waits until the element is visible, and its whole text is `text` or matches it. */
 export async function shows(page, selector, text) {
   const element = page.locator(selector);
