@@ -6,10 +6,8 @@ use super::cycle::Cycle;
 use super::year::YearLayout;
 use crate::clock::time::GameTime;
 
-/// Bounds on the search for what may never come, such as a month that has days only in leap years.
+/// A month that has days only in leap years may never come.
 const MAX_YEARS_SEARCHED: i64 = 1_000;
-const MAX_DAYS_SEARCHED: usize = 10_000;
-const MAX_PHASES_SEARCHED: usize = 1_000;
 /// Bounds on what an error repeats.
 const MAX_NAME_CHARS_SHOWN: usize = 80;
 const MAX_NAMES_SHOWN: usize = 20;
@@ -85,12 +83,10 @@ impl<'a> Beginning<'a> {
                 let months = places.iter().map(|&place| year.months[place]);
                 months.filter(|month| month.days > 0).map(|month| month.start).collect()
             }),
-            Self::Weekday(calendar, places) => {
-                let is_wanted =
-                    |day: &i64| calendar.date(*day).weekday.is_some_and(|name| places.contains(&name.index));
-                (game.day() + 1..).take(MAX_DAYS_SEARCHED).find(is_wanted).map(GameTime::midnight_of)
+            Self::Weekday(calendar, places) => calendar.next_day_among(places, game.day()).map(GameTime::midnight_of),
+            Self::Phase(cycles) => {
+                cycles.iter().filter_map(|(cycle, places)| cycle.next_change_among(places, game)).min()
             }
-            Self::Phase(cycles) => cycles.iter().filter_map(|(cycle, places)| next_phase(cycle, places, game)).min(),
         }
     }
 }
@@ -126,9 +122,4 @@ fn next_yearly(calendar: &Calendar, game: GameTime, days_in: impl Fn(&YearLayout
     let game_days_in = |year| days_in(calendar.layout(year)).into_iter().map(move |day| calendar.start_of(year) + day);
     let mut days = (this_year..this_year + MAX_YEARS_SEARCHED).flat_map(game_days_in);
     days.find(|&day| day > game.day()).map(GameTime::midnight_of)
-}
-
-fn next_phase(cycle: &Cycle, places: &[usize], game: GameTime) -> Option<GameTime> {
-    let changes = std::iter::successors(cycle.next_change(game), |&change| cycle.next_change(change));
-    changes.take(MAX_PHASES_SEARCHED).find(|&change| places.contains(&cycle.phase_at(change).index))
 }

@@ -63,7 +63,7 @@ pub struct Calendar {
 }
 
 /// A year, and a day in it that is counted from 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct YearAndDay {
     pub year: i64,
     pub day: i64,
@@ -120,7 +120,7 @@ impl Calendar {
             year: place.year,
             month: Name { index: month, name: &self.rules.months[month].name },
             day: day_in_month as u32 + 1,
-            weekday: self.weekday(place.year, month, day_in_month),
+            weekday: self.weekday(place),
             season: season.map(|index| Name { index, name: &self.rules.seasons[index].name }),
         }
     }
@@ -145,19 +145,28 @@ impl Calendar {
         self.days_before(year) - self.days_before(self.rules.first_year)
     }
 
-    /// It searches only within one period of the leap rules, so its cost does not depend on the year.
     pub(super) fn year_and_day(&self, game_day: i64) -> YearAndDay {
         let since_year_0 = game_day.clamp(-LAST_DAY, LAST_DAY) + self.days_before(self.rules.first_year);
+        // Every year has days, so it is always found.
+        self.year_of_count(since_year_0, |year| year.days).unwrap_or_default()
+    }
+
+    /// The year in which a count of days since the start of year 0 is reached, and how many of them lie in it.
+    /// `None` if no year has any such days.
+    ///
+    /// It searches only within one period of the leap rules, so its cost does not depend on the year.
+    pub(super) fn year_of_count(&self, total: i64, count: impl Fn(&YearLayout) -> i64) -> Option<YearAndDay> {
+        let before = |year| self.sum_before(year, &count);
         let period = self.rules.leap_years.period;
-        let days_in_period = self.days_before(period);
-        let in_period = since_year_0.rem_euclid(days_in_period);
+        let per_period = before(period);
+        let in_period = total.checked_rem_euclid(per_period)?;
         let mut years = 0..period;
         while years.end - years.start > 1 {
             let middle = years.start.midpoint(years.end);
-            years = if self.days_before(middle) <= in_period { middle..years.end } else { years.start..middle };
+            years = if before(middle) <= in_period { middle..years.end } else { years.start..middle };
         }
-        let year = since_year_0.div_euclid(days_in_period) * period + years.start;
-        YearAndDay { year, day: in_period - self.days_before(years.start) }
+        let year = total.div_euclid(per_period).checked_mul(period)? + years.start;
+        Some(YearAndDay { year, day: in_period - before(years.start) })
     }
 
     fn days_before(&self, year: i64) -> i64 {
@@ -165,21 +174,9 @@ impl Calendar {
     }
 
     /// Adds up some count over the years from 0 up to `year`, which is left out.
-    fn sum_before(&self, year: i64, count: impl Fn(&YearLayout) -> i64) -> i64 {
+    pub(super) fn sum_before(&self, year: i64, count: impl Fn(&YearLayout) -> i64) -> i64 {
         let leap_years = self.rules.leap_years.count_before(year);
         leap_years * count(&self.leap_year) + (year - leap_years) * count(&self.common_year)
-    }
-
-    fn weekday(&self, year: i64, month: usize, day_in_month: i64) -> Option<Name<'_>> {
-        let CalendarRules { first_year, weekdays, first_weekday, months, .. } = &self.rules;
-        if weekdays.is_empty() || !months[month].in_week {
-            return None;
-        }
-        let before = |year| self.sum_before(year, |layout| layout.days_in_week);
-        let in_this_year = self.layout(year).months[month].earlier_days_in_week + day_in_month;
-        let since_day_0 = before(year) - before(*first_year) + in_this_year;
-        let index = (*first_weekday as i64 + since_day_0).rem_euclid(weekdays.len() as i64) as usize;
-        Some(Name { index, name: &weekdays[index] })
     }
 
     /// The starts of the season at `place` and of the next. Their days are counted in its year, but may lie outside.

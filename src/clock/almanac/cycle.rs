@@ -7,6 +7,8 @@ use crate::clock::time::{GameTime, Span};
 /// A daily cycle whose length is nearly whole days may show one phase at midnight for ages. The search for its next
 /// change gives up after this many rounds.
 const MAX_ROUNDS_SEARCHED: usize = 64;
+/// Likewise for a certain phase, which it may seldom or never show.
+const MAX_STARTS_SEARCHED: usize = 1_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Phase {
@@ -86,10 +88,31 @@ impl Cycle {
         ends.take(MAX_ROUNDS_SEARCHED).find(|&end| self.index_at(end) != current)
     }
 
-    /// In a daily cycle, the first midnight from that end on.
+    /// The first game time after `game` at which it changes to one of the phases at `places`.
+    pub fn next_change_among(&self, places: &[usize], game: GameTime) -> Option<GameTime> {
+        let next_start = |&after: &GameTime| places.iter().map(|&place| self.next_start_of(place, after)).min();
+        let starts = std::iter::successors(next_start(&game), next_start);
+        // A daily cycle may pass over a short phase, or show one that it showed the day before.
+        let is_change = |&start: &GameTime| {
+            let index = self.index_at(start);
+            places.contains(&index) && index != self.index_at(start - Span(1))
+        };
+        starts.take(MAX_STARTS_SEARCHED).find(is_change)
+    }
+
+    fn next_start_of(&self, place: usize, game: GameTime) -> GameTime {
+        let wait = self.ends[place] - self.phases[place].lasts - self.elapsed_at(game);
+        let wait = if wait > Span::ZERO { wait } else { wait + self.length };
+        self.first_judged_from(self.judged_at(game) + wait)
+    }
+
     fn end_of_phase_at(&self, game: GameTime) -> GameTime {
-        let end = self.judged_at(game) - self.elapsed_at(game) + self.ends[self.index_at(game)];
-        if self.is_daily { GameTime(0) + Span::DAY * (end - GameTime(0)).div_ceil(Span::DAY.0).0 } else { end }
+        self.first_judged_from(self.judged_at(game) - self.elapsed_at(game) + self.ends[self.index_at(game)])
+    }
+
+    /// In a daily cycle, the first midnight at or after `game`.
+    fn first_judged_from(&self, game: GameTime) -> GameTime {
+        if self.is_daily { GameTime::midnight_of((game - Span(1)).day() + 1) } else { game }
     }
 
     fn index_at(&self, game: GameTime) -> usize {

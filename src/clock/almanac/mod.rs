@@ -8,6 +8,7 @@ mod season;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod week;
 mod year;
 
 use std::hash::{Hash, Hasher};

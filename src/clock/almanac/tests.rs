@@ -128,7 +128,7 @@ proptest! {
     }
 
     #[test]
-    fn a_month_or_a_season_begins_where_a_walk_finds_it(calendar in any_calendar(), day in any_day(), place in 0..5_usize) {
+    fn a_month_a_season_or_a_weekday_begins_where_a_walk_finds_it(calendar in any_calendar(), day in any_day(), place in 0..5_usize) {
         let game = GameTime::midnight_of(day);
         let walk = |begins: &dyn Fn(Date) -> bool| (day + 1..day + 500).find(|&day| begins(calendar.date(day)));
         let found = |beginning: Beginning| beginning.next_after(game).map(GameTime::day).filter(|&next| next < day + 500);
@@ -137,6 +137,10 @@ proptest! {
         prop_assert_eq!(found(Beginning::Month(&calendar, vec![month])), walk(&month_begins));
         let season_begins = |date: Date| season_starting_on(&calendar.rules, date) == Some(place);
         prop_assert_eq!(found(Beginning::Season(&calendar, vec![place])), walk(&season_begins));
+        if place < calendar.rules.weekdays.len() {
+            let has_weekday = |date: Date| date.weekday.is_some_and(|weekday| weekday.index == place);
+            prop_assert_eq!(found(Beginning::Weekday(&calendar, vec![place])), walk(&has_weekday));
+        }
     }
 
     #[test]
@@ -146,6 +150,11 @@ proptest! {
         let change = hours.find(|&later| cycle.phase_at(later) != cycle.phase_at(game));
         prop_assert_eq!(cycle.next_change(game), change);
         prop_assert!((0.0..1.0).contains(&cycle.progress_at(game)));
+
+        let changes = std::iter::successors(change, |&change| cycle.next_change(change));
+        if let Some(second_phase) = changes.take(200).find(|&change| cycle.phase_at(change).index == 1) {
+            prop_assert_eq!(cycle.next_change_among(&[1], game), Some(second_phase));
+        }
     }
 }
 
