@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::almanac::{Cycle, Date};
 use crate::clock::{Daylight, GameTime, Period, Plan, Span, UnixTime};
 
-/// The clock at one instant. No method allocates.
+/// The clock at one instant. Nothing here allocates, but [`Date::text`] when it has to join a date's parts.
 #[derive(Clone)]
 pub struct Reading {
     pub(super) plan: Arc<Plan>,

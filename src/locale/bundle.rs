@@ -1,6 +1,7 @@
 //! One locale's messages in Fluent's hands.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use fluent::concurrent::FluentBundle;
@@ -56,6 +57,9 @@ impl Bundle {
         Ok(Some(text.into_owned()))
     }
 }
+
+/// Fluent's functions are boxed closures, which the compiler cannot see through. Ours have no state.
+impl RefUnwindSafe for Bundle {}
 
 impl fmt::Debug for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

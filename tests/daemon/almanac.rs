@@ -161,4 +161,6 @@ async fn a_follower_has_32_days_of_texts_and_then_joins_the_parts() {
         assert_eq!((&*now.date().unwrap().text(), now.cycle("moon").unwrap().phase().text()), ("4年12月2日", "满月"));
     });
     assert_eq!(frame.count_total, 0);
+    let now = follower.now();
+    assert_eq!(std::panic::catch_unwind(|| now.day()).ok(), Some(31));
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use super::Almanac;
@@ -13,7 +14,9 @@ use crate::clock::ids::mix;
 const DAYS_AHEAD: i64 = 32;
 
 /// The daemon has these from Fluent, and a follower from the daemon.
-pub trait AlmanacTexts: Debug + Send + Sync {
+///
+/// A follower's `Reading` holds one, and games pass that into `catch_unwind`.
+pub trait AlmanacTexts: Debug + Send + Sync + RefUnwindSafe {
     fn name(&self, name: &str) -> Option<&str>;
 
     fn date(&self, date: &Date) -> Option<Cow<'_, str>>;
