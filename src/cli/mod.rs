@@ -1,5 +1,6 @@
 //! The command line: arguments in, terminal output out.
 
+mod anchor;
 mod args;
 mod check;
 mod control;
@@ -54,7 +55,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         }
         Command::Now(args) => run_client(read::now(args)),
         Command::Forecast(args) => run_client(forecast::run(args)),
-        Command::Anchor(args) => run_client(read::anchor(args)),
+        Command::Anchor(args) => run_client(anchor::run(args)),
         Command::Health(args) => run_client(read::health(args)),
         Command::Watch(args) => run_client(watch::run(args)),
         Command::Report(args) => run_client(report::run(args)),

@@ -1,4 +1,4 @@
-//! `now`, `anchor` and `health`.
+//! `now` and `health`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,12 +8,10 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
-use super::args::{AnchorArgs, ClockQuery, HealthArgs, NowArgs};
+use super::args::{ClockQuery, HealthArgs, NowArgs};
 use super::output::{self, print_line};
-use crate::clock::{GameTime, Span};
-use crate::config::Anchor;
+use crate::proto::GetClockRequest;
 use crate::proto::clock_service_client::ClockServiceClient as Client;
-use crate::proto::{GetClockRequest, Timestamp};
 
 /// Leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
@@ -24,26 +22,6 @@ pub async fn now(args: NowArgs) -> anyhow::Result<ExitCode> {
     let request = GetClockRequest { world, locales, at: args.at };
     let response = connection.call(Client::new, Client::get_clock, request).await?;
     output::print_clock(&response.clock.unwrap_or_default(), remote.json)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-pub async fn anchor(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<ExitCode> {
-    let connection = remote.connect().await?;
-    let clock_at = async |at| {
-        let request = GetClockRequest { world: world.clone(), locales: vec![], at };
-        anyhow::Ok(connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default())
-    };
-    // A whole second is easier to read in a config.
-    let epoch = Timestamp { nanos: 0, ..clock_at(None).await?.server_time.unwrap_or_default() };
-    let clock = clock_at(Some(epoch)).await?;
-    // A double holds a day's nanoseconds exactly.
-    let game = GameTime::midnight_of(clock.day) + Span::DAY.scaled(clock.phase);
-    let anchor = Anchor::new(epoch.into(), game);
-    if remote.json {
-        output::print_json(serde_json::json!({ "epoch": anchor.epoch, "game_offset": anchor.game_offset }))?;
-    } else {
-        anchor.lines().into_iter().try_for_each(print_line)?;
-    }
     Ok(ExitCode::SUCCESS)
 }
 

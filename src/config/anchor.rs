@@ -3,19 +3,24 @@
 use super::spelling::write_span;
 use crate::clock::{GameTime, UnixTime};
 
+/// For a world that shows `game` at the server time `time`.
+#[derive(Clone, Copy)]
 pub struct Anchor {
-    pub epoch: String,
-    pub game_offset: String,
+    pub time: UnixTime,
+    pub game: GameTime,
 }
 
 impl Anchor {
-    /// For a world that shows `game` at the server time `time`.
-    pub fn new(time: UnixTime, game: GameTime) -> Self {
-        Self { epoch: prost_types::Timestamp::from(time).to_string(), game_offset: write_span(game - GameTime(0)) }
+    pub fn epoch(self) -> String {
+        prost_types::Timestamp::from(self.time).to_string()
+    }
+
+    pub fn game_offset(self) -> String {
+        write_span(self.game - GameTime(0))
     }
 
     /// As they stand in a config file.
-    pub fn lines(&self) -> [String; 2] {
-        [format!("epoch = {:?}", self.epoch), format!("game_offset = {:?}", self.game_offset)]
+    pub fn lines(self) -> [String; 2] {
+        [format!("epoch = {:?}", self.epoch()), format!("game_offset = {:?}", self.game_offset())]
     }
 }

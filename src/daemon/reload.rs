@@ -11,7 +11,6 @@ use tracing::{error, info, warn};
 
 use super::config_file::ConfigFile;
 use super::metrics::Metrics;
-use super::moved_worlds;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
 use super::setup::Setup;
@@ -99,7 +98,7 @@ impl Reloader {
         }
         self.install(|setup| {
             if config.worlds != setup.config.worlds {
-                setup.moved_worlds = Arc::new(moved_worlds::warn(&self.view.now(), &config));
+                setup.moved_worlds = Arc::new(setup.moved_worlds.after_reload(&self.view.now(), &config));
             }
             setup.config = Arc::new(config);
             setup.config_file = Arc::new(file);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::config_file::ConfigFile;
+use super::moved_worlds::MovedWorlds;
 use super::secrets::Secrets;
 use crate::config::{Config, Sources};
 use crate::findings::Findings;
@@ -16,8 +17,8 @@ pub struct Setup {
     pub(super) config_file: Arc<ConfigFile>,
     pub secrets: Arc<Secrets>,
     pub catalog: Arc<Catalog>,
-    /// About the last reload that changed any world's settings.
-    pub(super) moved_worlds: Arc<Findings>,
+    /// By the last reload that changed any world's settings.
+    pub(super) moved_worlds: Arc<MovedWorlds>,
     /// Grows whenever the config, a secret or a locale changes.
     pub generation: u64,
 }
@@ -53,7 +54,7 @@ impl Setup {
     pub fn config_findings(&self) -> Findings {
         let mut findings = self.config_file.findings.clone();
         findings.extend_within_limit(&self.secrets.findings);
-        findings.extend_within_limit(&self.moved_worlds);
+        findings.extend_within_limit(&self.moved_worlds.findings);
         findings
     }
 

@@ -79,12 +79,22 @@ async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
     let daemon = start_at_midnight("clock.time_scale = 1\nclock.timezone_bias = 0").await;
     daemon.folder.write("shichen.toml", "clock.time_scale = 0.5\nclock.timezone_bias = 0");
     let [warning] = daemon.reload().await.warnings.try_into().unwrap();
-    assert!(warning.starts_with("world default: the last reload moved its time back by 9838d"), "{warning}");
+    assert!(
+        warning.starts_with("world default: the reload at 2023-11-15T") && warning.contains("back by 9838d"),
+        "{warning}"
+    );
     assert_eq!(daemon.status().await.warnings, [warning.as_str()]);
     daemon.process.says("moved its time back").await;
 
     let (_, lines) = warning.split_once("kept it: ").unwrap();
     daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.5\n{}", lines.replace(" and ", "\n")));
-    daemon.reload().await;
+    assert_eq!(daemon.reload().await.warnings, [""; 0]);
     assert_eq!(daemon.now("").await.day, 19_676);
+}
+
+#[tokio::test]
+async fn anchor_says_that_other_worlds_inherit_its_lines() {
+    let daemon = Daemon::start("worlds.other = {}").await;
+    assert!(daemon.cli("anchor").await.err.contains("other worlds inherit these"));
+    assert_eq!(daemon.cli("anchor --world other").await.err, "");
 }

@@ -200,7 +200,7 @@ async fn sighup_reloads_and_a_key_that_needs_a_restart_says_so() {
     daemon.folder.write("shichen.toml", "state.dir = 'elsewhere'\nclock.time_scale = 12");
     let [restart, moved] = daemon.reload().await.warnings.try_into().unwrap();
     assert_eq!(restart, "state.dir: the change needs a restart");
-    assert!(moved.starts_with("world default: the last reload moved its time forward"), "{moved}");
+    assert!(moved.contains("moved its time forward"), "{moved}");
     assert_eq!(daemon.now("").await.time_scale, 12.0);
     daemon.process.says(r#""what":"config""#).await;
 }
