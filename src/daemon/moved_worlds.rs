@@ -7,40 +7,62 @@ use crate::clock::{Span, UnixTime, World};
 use crate::config::{Anchor, Config, write_span};
 use crate::findings::Findings;
 
+/// Saves come in runs, and only the first one's warning leads back. So it outlasts the reloads of this long.
+const WARNING_LIFE: Span = Span::HOUR;
+
 #[derive(Default)]
 pub struct MovedWorlds {
     pub findings: Findings,
-    /// What would have kept each world's time.
-    anchors: BTreeMap<String, Anchor>,
+    /// Each world's moves, oldest first.
+    moves: BTreeMap<String, Vec<Move>>,
+}
+
+#[derive(Clone)]
+struct Move {
+    /// What would have kept the world's time.
+    anchor: Anchor,
+    warning: String,
 }
 
 impl MovedWorlds {
-    /// Those that `config` moves. `moment` is the last under the old config, of whose reload `self` tells.
+    /// `moment` is the last before `config` goes live.
     pub fn after_reload(&self, moment: &Moment, config: &Config) -> Self {
         let state = &moment.snapshot.state;
         let now = moment.server_time();
         let mut moved = Self::default();
         for (name, settings) in config.worlds_in_order() {
             let Ok(before) = state.world(name) else { continue };
-            let after = World::new(settings.clone(), None, &state.timebase);
-            if before.settings.formula != settings.formula && !self.is_repaired(name, &after) {
-                moved.note(name, &before, &after, now);
+            let mut moves = self.moves.get(name).cloned().unwrap_or_default();
+            if before.settings.formula != settings.formula {
+                let after = World::new(settings.clone(), None, &state.timebase);
+                match moves.iter().position(|earlier| earlier.is_undone_in(&after)) {
+                    Some(undone) => moves.truncate(undone),
+                    None => moves.extend(Move::between(&before, &after, now)),
+                }
             }
+            moves.retain(|recent| now - recent.anchor.time < WARNING_LIFE);
+            moved.keep(name, moves);
         }
         moved
     }
 
-    /// Whether the operator has taken the advice of the last warning.
-    fn is_repaired(&self, name: &str, world: &World) -> bool {
-        self.anchors.get(name).is_some_and(|anchor| world.timeline().game_at(anchor.time) == anchor.game)
+    fn keep(&mut self, world: &str, moves: Vec<Move>) {
+        for Move { warning, .. } in &moves {
+            self.findings.warn(format_args!("world {world}: {warning}"));
+        }
+        if !moves.is_empty() {
+            self.moves.insert(world.to_owned(), moves);
+        }
     }
+}
 
-    /// A move of less than a game second is not worth a warning.
-    fn note(&mut self, name: &str, before: &World, after: &World, now: UnixTime) {
+impl Move {
+    /// `None` if it is by less than a game second.
+    fn between(before: &World, after: &World, now: UnixTime) -> Option<Self> {
         let lead = after.timeline().game_at(now) - before.timeline().game_at(now);
         let distance = lead.abs().whole_seconds();
         if distance == Span::ZERO {
-            return;
+            return None;
         }
         let last_second = UnixTime(0) + (now - UnixTime(0)).whole_seconds();
         let anchor = Anchor { time: last_second, game: before.timeline().game_at(last_second) };
@@ -48,10 +70,14 @@ impl MovedWorlds {
         let mut warning =
             format!("the reload at {} moved its time {direction} by {}", anchor.epoch(), write_span(distance));
         if after.settings.formula.frozen_at.is_none() {
-            let lines = anchor.lines().join(" and ");
-            warning += &format!("; these two lines, in place of timezone_bias, would have kept it: {lines}");
+            let [epoch, game_offset] = anchor.lines();
+            warning +=
+                &format!("; with no timezone_bias, these two lines would have kept it: `{epoch}` and `{game_offset}`");
         }
-        self.findings.warn(format_args!("world {name}: {warning}"));
-        self.anchors.insert(name.to_owned(), anchor);
+        Some(Self { anchor, warning })
+    }
+
+    fn is_undone_in(&self, world: &World) -> bool {
+        world.timeline().game_at(self.anchor.time) == self.anchor.game
     }
 }

@@ -97,9 +97,7 @@ impl Reloader {
             return self.keep_last_good_config(file);
         }
         self.install(|setup| {
-            if config.worlds != setup.config.worlds {
-                setup.moved_worlds = Arc::new(setup.moved_worlds.after_reload(&self.view.now(), &config));
-            }
+            setup.moved_worlds = Arc::new(setup.moved_worlds.after_reload(&self.view.now(), &config));
             setup.config = Arc::new(config);
             setup.config_file = Arc::new(file);
             setup.secrets = Arc::new(secrets);

@@ -17,7 +17,6 @@ pub struct Setup {
     pub(super) config_file: Arc<ConfigFile>,
     pub secrets: Arc<Secrets>,
     pub catalog: Arc<Catalog>,
-    /// By the last reload that changed any world's settings.
     pub(super) moved_worlds: Arc<MovedWorlds>,
     /// Grows whenever the config, a secret or a locale changes.
     pub generation: u64,

@@ -86,8 +86,12 @@ async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
     assert_eq!(daemon.status().await.warnings, [warning.as_str()]);
     daemon.process.says("moved its time back").await;
 
-    let (_, lines) = warning.split_once("kept it: ").unwrap();
-    daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.5\n{}", lines.replace(" and ", "\n")));
+    daemon.folder.write("shichen.toml", "clock.time_scale = 0.25\nclock.timezone_bias = 0");
+    let [first, _second] = daemon.reload().await.warnings.try_into().unwrap();
+    assert_eq!(first, warning);
+
+    let lines = Vec::from_iter(warning.split('`').skip(1).step_by(2)).join("\n");
+    daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.25\n{lines}"));
     assert_eq!(daemon.reload().await.warnings, [""; 0]);
     assert_eq!(daemon.now("").await.day, 19_676);
 }
