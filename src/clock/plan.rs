@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::almanac::{DateTexts, LocalizedAlmanac};
+use super::almanac::LocalizedAlmanac;
 use super::bias::Bias;
 use super::daylight::{Daylight, Period};
 use super::labels::Labels;
@@ -50,24 +50,6 @@ impl Plan {
         let start_on = |day| GameTime::midnight_of(day) + self.daylight_on(day).start_of(period).since_midnight();
         let today = start_on(game.day());
         if today > game { today } else { start_on(game.day() + 1) }
-    }
-
-    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
-    /// must change at each midnight.
-    pub fn is_revised_daily(&self) -> bool {
-        self.timeline.has_pace() || self.almanac.as_ref().is_some_and(|almanac| almanac.rules.has_seasons())
-    }
-
-    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
-    pub fn next_renewal(&self, time: UnixTime) -> Option<UnixTime> {
-        let today = self.timeline.game_at(time).day();
-        let day = if self.is_revised_daily() {
-            today + 1
-        } else {
-            self.almanac.as_ref()?.rules.calendar.as_ref()?;
-            DateTexts::days_served(today).end
-        };
-        self.timeline.reaches(time, GameTime::midnight_of(day))
     }
 }
 

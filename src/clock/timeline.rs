@@ -73,17 +73,7 @@ impl Timeline {
 
     /// Whether game time is the same at every instant.
     pub fn stands_still(&self) -> bool {
-        self.rates().next().is_none()
-    }
-
-    pub fn has_pace(&self) -> bool {
-        self.rates().any(|rate| rate.pace().is_some())
-    }
-
-    /// Of the legs that run.
-    fn rates(&self) -> impl Iterator<Item = &Rate> {
-        let later = self.later.iter().map(|(_, leg)| leg);
-        std::iter::once(&self.first).chain(later).filter_map(|leg| leg.rate.as_ref())
+        self.first.rate.is_none() && self.later.iter().all(|(_, leg)| leg.rate.is_none())
     }
 
     /// The first instant after `time` at which the leg ends or game time has reached `goal`, which lies ahead.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::almanac::Almanac;
+use super::almanac::{Almanac, DateTexts};
 use super::bias::Bias;
 use super::daylight::Daylight;
 use super::formula::Formula;
@@ -35,6 +35,21 @@ pub struct WorldSettings {
 impl WorldSettings {
     pub fn daylight_on(&self, day: i64) -> Daylight {
         self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.daylight_on(day, self.daylight))
+    }
+
+    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
+    /// must change at each midnight.
+    pub fn is_revised_daily(&self) -> bool {
+        self.formula.rate.pace().is_some() || self.almanac.as_ref().is_some_and(|almanac| almanac.has_seasons())
+    }
+
+    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
+    pub fn next_renewal(&self, today: i64) -> Option<GameTime> {
+        if self.is_revised_daily() {
+            return Some(GameTime::midnight_of(today + 1));
+        }
+        let has_dates = self.almanac.as_ref().is_some_and(|almanac| almanac.calendar.is_some());
+        has_dates.then(|| GameTime::midnight_of(DateTexts::days_served(today).end))
     }
 }
 

@@ -90,7 +90,7 @@ impl Moment {
 
     /// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
     fn revision_of(&self, plan: &Plan, world: &World) -> u64 {
-        let today = plan.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
+        let today = world.settings.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
         let almanac_id = plan.almanac.as_ref().map(|almanac| almanac.id);
         let mut revision = DefaultHasher::new();
         (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), today).hash(&mut revision);

@@ -55,6 +55,14 @@ async fn the_revision_changes_at_midnight_and_the_jump_id_does_not() {
     assert!(forecast.iter().all(|clock| clock.revision == forecast[0].revision));
     let after = daemon.watch("", "").await.until(|clock| clock.day == 1).await;
     assert!(after.revision != before.revision && after.jump_id == before.jump_id);
+
+    for command in ["pause", "set 23:59", "set 00:01 --over 2s"] {
+        daemon.cli(command).await.ok();
+    }
+    let mut stream = daemon.watch("", "").await;
+    let gliding = stream.next().await;
+    let arrived = stream.until(|clock| clock.time_scale == 0.0).await;
+    assert_eq!(gliding.revision == arrived.revision, gliding.day == arrived.day);
 }
 
 #[tokio::test]

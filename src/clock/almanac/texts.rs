@@ -47,8 +47,8 @@ impl LocalizedAlmanac {
 
     /// The id of the texts that a follower should have on `game_day`. `None` without a calendar.
     pub fn date_texts_id(&self, game_day: i64) -> Option<u64> {
-        self.rules.calendar.as_ref()?;
-        Some(mix(&[self.id.into(), DateTexts::days_served(game_day).start.into()]).max(1))
+        let id = mix(&[self.id.into(), DateTexts::days_served(game_day).start.into()]);
+        self.rules.calendar.is_some().then_some(id.max(1))
     }
 
     /// The texts that a follower should have on `game_day`. `None` without a calendar.

@@ -26,9 +26,21 @@ pub struct Update {
     pub is_heartbeat: bool,
 }
 
-/// A plan's labels, almanac and date texts. A clock has none.
-pub type PlanParts = [Option<SharedPart>; PART_COUNT];
-pub const PART_COUNT: usize = 3;
+/// The large parts that a plan names. A clock has none.
+#[derive(Clone, Default)]
+pub struct PlanParts {
+    pub labels: Option<SharedPart>,
+    pub almanac: Option<SharedPart>,
+    pub date_texts: Option<SharedPart>,
+}
+
+impl PlanParts {
+    pub const COUNT: usize = 3;
+
+    pub fn in_order(&self) -> [&Option<SharedPart>; Self::COUNT] {
+        [&self.labels, &self.almanac, &self.date_texts]
+    }
+}
 
 #[derive(Clone)]
 pub struct SharedPart {

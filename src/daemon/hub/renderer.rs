@@ -31,24 +31,26 @@ impl Renderer {
                 (Frame::of_clock(clock), next_change)
             }
             StreamKind::Plans => {
-                self.update_parts(&plan, now);
-                (Frame::of_part(Part::Plan(proto::Plan::write(&plan, now))), plan.next_renewal(now))
+                let today = plan.timeline.game_at(now).day();
+                self.update_parts(&plan, today);
+                let renewal = moment.snapshot.state.settings_of(&self.world).ok()?.next_renewal(today);
+                let renewal_time = renewal.and_then(|game| plan.timeline.reaches(now, game));
+                (Frame::of_part(Part::Plan(proto::Plan::write(&plan, now))), renewal_time)
             }
         };
         let version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until };
         Some(Update { frame, parts: self.parts.clone(), version, rendered_at: moment.at, is_heartbeat: false })
     }
 
-    fn update_parts(&mut self, plan: &Plan, now: UnixTime) {
-        let [labels, almanac, date_texts] = &mut self.parts;
+    fn update_parts(&mut self, plan: &Plan, today: i64) {
+        let PlanParts { labels, almanac, date_texts } = &mut self.parts;
         keep_or_make(labels, Some(plan.labels.id), || Some(Part::Labels(proto::Labels::write(&plan.labels))));
         let Some(localized) = &plan.almanac else { return };
         keep_or_make(almanac, Some(localized.id), || {
             Some(Part::Almanac(proto::Almanac::write(localized, plan.daylight)))
         });
-        let day = plan.timeline.game_at(now).day();
-        keep_or_make(date_texts, localized.date_texts_id(day), || {
-            Some(Part::DateTexts(localized.date_texts(day)?.into()))
+        keep_or_make(date_texts, localized.date_texts_id(today), || {
+            Some(Part::DateTexts(localized.date_texts(today)?.into()))
         });
     }
 }

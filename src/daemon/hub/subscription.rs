@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::broadcast::Receiver;
 use super::feed::{Feed, Feeds, FirstUpdate};
-use super::frame::{Frame, PART_COUNT, StreamKind, Update, Version};
+use super::frame::{Frame, PlanParts, StreamKind, Update, Version};
 use super::stream_limit::{StreamLimit, StreamPermit};
 use crate::clock::Monotonic;
 use crate::daemon::metrics::Metrics;
@@ -40,7 +40,7 @@ impl Hub {
         Ok(Subscription {
             interest,
             source,
-            parts_sent: [0; PART_COUNT],
+            parts_sent: [0; PlanParts::COUNT],
             last_sent: first.version,
             last_sent_at: first.rendered_at,
             pending: Some(first),
@@ -56,7 +56,7 @@ pub struct Subscription {
     last_sent: Version,
     last_sent_at: Monotonic,
     /// The ids of the last of a plan's parts that were sent, or 0.
-    parts_sent: [u64; PART_COUNT],
+    parts_sent: [u64; PlanParts::COUNT],
     _permit: StreamPermit,
 }
 
@@ -86,7 +86,7 @@ impl Subscription {
 
     /// A plan waits for another turn if one of its parts must go first.
     fn frame_for(&mut self, update: Arc<Update>) -> Arc<Frame> {
-        for (part, sent) in update.parts.iter().zip(&mut self.parts_sent) {
+        for (part, sent) in update.parts.in_order().into_iter().zip(&mut self.parts_sent) {
             if let Some(part) = part.as_ref().filter(|part| part.id != *sent) {
                 *sent = part.id;
                 self.pending = Some(update.clone());
