@@ -23,8 +23,11 @@ internal sealed class RandomLeg
         anchor = RandomTime(random);
         day = random.Between(-MaxDays, MaxDays);
         nanos = random.Between(0, Nanos.Day);
-        denominator = random.Between(1, MaxRateTerm);
-        numerator = random.Between(0, (long)BigInteger.Min(MaxRateTerm, (BigInteger)denominator * MaxRate));
+
+        // Small terms take another way through the arithmetic.
+        var maxTerm = random.OneOf(10_000_000, MaxRateTerm);
+        denominator = random.Between(1, maxTerm);
+        numerator = random.Between(0, (long)BigInteger.Min(maxTerm, (BigInteger)denominator * MaxRate));
         pace = random.Next(2) == 0 ? [] : RandomPace(random);
     }
 
