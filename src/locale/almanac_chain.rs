@@ -22,7 +22,7 @@ pub fn localize<'a>(
     // Leave out the locales that add nothing, so that most lists come to the same few ids.
     let mut chain: Vec<Arc<AlmanacTable>> = Vec::new();
     for table in order {
-        if chain.iter().all(|earlier| earlier.ids_digest != table.ids_digest) {
+        if chain.iter().all(|earlier| earlier.coverage != table.coverage) {
             chain.push(table.clone());
         }
     }

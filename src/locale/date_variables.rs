@@ -15,6 +15,10 @@ pub fn is_text(name: &str) -> bool {
     NAMES.contains(&name) && !NUMBERS.contains(&name)
 }
 
+pub fn is_name_id(name: &str) -> bool {
+    NAMES.contains(&name) && name.ends_with("_id")
+}
+
 /// `text_of` translates a name, perhaps from another locale.
 pub fn values<'a>(date: &Date<'a>, text_of: impl Fn(&'a str) -> &'a str) -> FluentArgs<'a> {
     let text = |name: Option<Name<'a>>| name.map_or("", |name| text_of(name.name)).into();

@@ -202,6 +202,7 @@ impl<'a> Lint<'a> {
             if let Some(variable) = variable {
                 self.check_variant_key(variable, variant);
             }
+            self.check_key_of_name_id(selector, variant);
             if let VariantKey::NumberLiteral { value } = variant.key
                 && has_format_options(selector)
             {
@@ -228,6 +229,14 @@ impl<'a> Lint<'a> {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn check_key_of_name_id(&mut self, selector: &InlineExpression<&'a str>, variant: &'a Variant<&'a str>) {
+        let InlineExpression::VariableReference { id } = selector else { return };
+        let VariantKey::Identifier { name } = variant.key else { return };
+        if date_variables::is_name_id(id.name) && !variant.default && name.contains(char::is_uppercase) {
+            self.warn(name, format_args!("${} is never [{name}]; it is in lower case", id.name));
         }
     }
 

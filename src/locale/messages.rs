@@ -12,8 +12,8 @@ pub const MAX_TEXT_CHARS: usize = 256;
 pub const DATE_ID: &str = "clock-date";
 /// Begins the id of a month's, a weekday's, a season's or a phase's name.
 const NAME_PREFIX: &str = "clock-name-";
-/// With this, the largest almanac still fits in one message.
-pub const MAX_NAME_CHARS: usize = 128;
+/// The longest that such a name's translation may be. With this, the largest almanac still fits in one message.
+pub const MAX_NAME_TEXT_CHARS: usize = 128;
 
 pub fn table_ids() -> impl Iterator<Item = u32> {
     std::iter::once(TEMPLATE_ID).chain(BRANCH_IDS)
@@ -28,10 +28,18 @@ pub fn is_clock_id(id: u32) -> bool {
     table_ids().any(|known| known == id)
 }
 
-/// Lower case, with `-` for spaces. An id cannot hold other punctuation, so that is left out.
+/// Lower case, with `-` for spaces. An id is ASCII and has no other punctuation, so `Sun's Tür` is `suns-tu00fcr`.
 pub fn name_as_id(name: &str) -> String {
-    let is_kept = |c: &char| c.is_alphanumeric() || "-_".contains(*c);
-    name.trim().to_lowercase().replace(char::is_whitespace, "-").chars().filter(is_kept).collect()
+    let mut id = String::new();
+    for c in name.trim().to_lowercase().chars() {
+        match c {
+            'a'..='z' | '0'..='9' | '-' | '_' => id.push(c),
+            _ if c.is_whitespace() => id.push('-'),
+            _ if c.is_ascii() || c == '’' => {}
+            _ => id += &format!("u{:04x}", u32::from(c)),
+        }
+    }
+    id
 }
 
 pub fn name_message_id(name: &str) -> String {

@@ -55,6 +55,7 @@ async fn a_date_template_has_its_variables_and_can_tell_a_day_outside_the_week()
             ["Monday 01.1", "01.2", "Tuesday 04.3"],
         ),
         (by_weekday, ["Monday, thaw", "Feast, suns-rest", "Tuesday, december"]),
+        ("{ $month_id ->\n [thaw] Melt\n *[other] {\"\"}\n }", ["Melt", "1 Sun's Rest 2", "4 December -2"]),
         (plural, ["year 1", "years 2", "years -2"]),
     ] {
         daemon.folder.write("locales/en.ftl", format!("clock-date = {template}"));
@@ -76,6 +77,7 @@ async fn a_fault_names_its_line_and_its_cause() {
         (&format!("clock-name-thaw = {}", "x".repeat(129)), "clock-name-thaw: longer than the limit of 128"),
         (&many, "more than the limit of 10000 names"),
         ("clock-date = $day", "warning: locales/en.ftl:1: clock-date: $day is shown as it stands"),
+        ("clock-date = { $month_id ->\n [Thaw] a\n *[b] b\n }", "$month_id is never [Thaw]; it is in lower case"),
         ("clock-name-Full_Moon = Voll", "clock-name-Full_Moon is not read; want clock-name-full-moon"),
     ] {
         folder.write("locales/en.ftl", text);
@@ -110,4 +112,14 @@ async fn preview_and_glyphs_cover_dates_and_names() {
     );
     let glyphs = folder.run("locale glyphs en").await.ok();
     assert!("§¶·'WF79-".chars().all(|glyph| glyphs.contains(glyph)), "{glyphs}");
+}
+
+#[tokio::test]
+async fn the_ids_that_preview_lists_translate_any_name() {
+    let folder = Folder::new("clock.cycles.year = { length = '3d', phases = ['正月', '二月', 'Frühe Tür!'] }");
+    let preview = folder.run("locale preview en").await.ok();
+    let names = Vec::from_iter(preview.lines().filter(|line| line.starts_with("clock-name-")));
+    assert_eq!(names[0], "clock-name-u6b63u6708 = 正月");
+    folder.write("locales/en.ftl", names.join("?\n") + "?");
+    assert_eq!(folder.run("locale preview en").await.ok().lines().filter(|line| line.ends_with('?')).count(), 24 + 3);
 }
