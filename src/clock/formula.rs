@@ -44,7 +44,7 @@ impl Origin {
 }
 
 impl Formula {
-    /// More than the fastest world reaches between the years 1 and 9999.
+    /// More than the fastest world covers between the years 1 and 9999.
     pub const MAX_GAME_OFFSET: Span = Span::days(50_000_000_000);
 
     pub fn leg(&self, reported_bias: Bias) -> Leg {

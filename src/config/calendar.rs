@@ -2,9 +2,8 @@
 
 use super::keys::Keys;
 use super::layers::RawValue;
-use super::spelling::parse_integer;
-use super::{daylight, names, values};
-use crate::clock::{BadCalendar, Calendar, CalendarRules, LeapYears, MAX_NAMES_IN_A_LIST, Month, Season};
+use super::{daylight, leap_years, names, values};
+use crate::clock::{BadCalendar, Calendar, CalendarRules, MAX_NAMES_IN_A_LIST, Month, Season};
 
 const MONTH_EXAMPLE: &str = r#"{ name = "Thaw", days = 30 }"#;
 
@@ -15,13 +14,11 @@ pub fn read(keys: &mut Keys, table: &str) -> Option<Calendar> {
     let max = MAX_NAMES_IN_A_LIST;
     let first_year = values::integer(-Calendar::MAX_FIRST_YEAR..=Calendar::MAX_FIRST_YEAR);
     let weekdays = keys.list(&key("weekdays"), 0..=max, "weekdays", names::of_item).unwrap_or_default();
-    let has_valid_weekdays = keys.error_count() == errors_before;
-    let first_weekday = |raw: &RawValue| if has_valid_weekdays { place_of_weekday(raw, &weekdays) } else { Ok(0) };
     let rules = CalendarRules {
         first_year: keys.get(&key("first_year"), first_year).unwrap_or(1),
-        leap_years: leap_years(keys, &key("leap_years")).unwrap_or_default(),
+        leap_years: leap_years::read(keys, &key("leap_years")).unwrap_or_default(),
         months: keys.list(&key("months"), 0..=max, "months", month).unwrap_or_default(),
-        first_weekday: keys.get(&key("first_weekday"), first_weekday).unwrap_or(0),
+        first_weekday: keys.get(&key("first_weekday"), |raw| place_of_weekday(raw, &weekdays)).unwrap_or(0),
         seasons: keys.list(&key("seasons"), 0..=max, "seasons", season).unwrap_or_default(),
         weekdays,
     };
@@ -29,10 +26,18 @@ pub fn read(keys: &mut Keys, table: &str) -> Option<Calendar> {
     if keys.error_count() > errors_before {
         return None;
     }
-    if rules.leap_years.rules().is_empty() && rules.months.iter().any(|month| month.days_in_leap_year != month.days) {
-        keys.warn(&key("months"), format_args!("days_in_leap_year has no effect without {}", key("leap_years")));
-    }
+    warn_of_half_a_leap_year(keys, table, &rules);
     Calendar::new(rules.clone()).inspect_err(|fault| report(keys, table, &rules, fault)).ok()
+}
+
+fn warn_of_half_a_leap_year(keys: &mut Keys, table: &str, rules: &CalendarRules) {
+    let has_leap_years = !rules.leap_years.rules().is_empty();
+    let has_leap_days = rules.months.iter().any(|month| month.days_in_leap_year != month.days);
+    if has_leap_days && !has_leap_years {
+        keys.warn(&format!("{table}.months"), "days_in_leap_year has no effect without leap_years");
+    } else if has_leap_years && !has_leap_days {
+        keys.warn(&format!("{table}.leap_years"), "it has no effect until a month has other days_in_leap_year");
+    }
 }
 
 fn report(keys: &mut Keys, table: &str, rules: &CalendarRules, fault: &BadCalendar) {
@@ -72,19 +77,6 @@ fn why_a_year_lacks(season: &Season, months: &[Month]) -> String {
     }
 }
 
-fn leap_years(keys: &mut Keys, key: &str) -> Option<LeapYears> {
-    let rule = |raw: &RawValue| match parse_integer(&values::unquoted(raw)).map(i32::try_from) {
-        Some(Ok(rule)) if rule != 0 => Ok(rule),
-        _ => Err("want a number of years, such as 4, or -100 for years that are not leap".to_owned()),
-    };
-    let rules = keys.list(key, 0..=LeapYears::MAX_RULES, "rules", |keys, item| keys.require(item, "a number", rule))?;
-    let leap_years = LeapYears::new(rules);
-    if leap_years.is_none() {
-        keys.reject(key, format_args!("want rules that repeat within {} years", LeapYears::MAX_PERIOD));
-    }
-    leap_years
-}
-
 fn month(keys: &mut Keys, item: &str) -> Option<Month> {
     keys.require_table(item, MONTH_EXAMPLE)?;
     let key = |name| format!("{item}.{name}");
@@ -119,12 +111,15 @@ fn month_and_day(raw: &RawValue) -> Result<(u32, u32), String> {
     numbers_around(&['-', '–', '−']).ok_or_else(|| r#"want month-day, each from 1, such as "6-21""#.into())
 }
 
+/// A name that repeats is its first place. Any other needs its number.
 fn place_of_weekday(raw: &RawValue, weekdays: &[String]) -> Result<usize, String> {
+    if weekdays.is_empty() {
+        return Err("unknown weekday; the calendar has no valid weekdays".to_owned());
+    }
     let name = values::unquoted(raw);
     let exact = weekdays.iter().position(|weekday| *weekday == name);
     let in_any_case = || weekdays.iter().position(|weekday| weekday.to_lowercase() == name.trim().to_lowercase());
-    exact.or_else(in_any_case).ok_or_else(|| match weekdays {
-        [] => "unknown weekday; the calendar has no weekdays".to_owned(),
-        _ => format!("unknown weekday; want one of {}", weekdays.join(", ")),
-    })
+    let by_number = || values::integer(1..=weekdays.len())(raw).ok().map(|number| number - 1);
+    let place = exact.or_else(in_any_case).or_else(by_number);
+    place.ok_or_else(|| format!("unknown weekday; want one of {}, or its number from 1", weekdays.join(", ")))
 }

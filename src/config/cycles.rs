@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::formula::game_time;
 use super::keys::Keys;
-use super::spelling::write_span;
+use super::layers::RawValue;
+use super::spelling::{parse_integer, write_span};
 use super::{names, values};
 use crate::clock::{Almanac, Cycle, MAX_NAMES_IN_A_LIST, Phase, Span};
 
@@ -22,8 +23,10 @@ pub fn read(keys: &mut Keys, table: &str) -> Vec<Cycle> {
 
 /// A name may have dots, so the cycle's own key is taken off its end.
 fn cycle_name(name_and_key: &str) -> String {
-    let split = name_and_key.split_once(".phases.").or_else(|| name_and_key.rsplit_once('.'));
-    split.map_or(name_and_key, |(name, _)| name).to_owned()
+    // One phase needs no brackets, and then its keys are the cycle's too.
+    let of_one_phase = [".phases.name", ".phases.lasts"].iter().find_map(|key| name_and_key.strip_suffix(key));
+    let of_cycle = || name_and_key.rsplit_once('.').map_or(name_and_key, |(name, _)| name);
+    of_one_phase.unwrap_or_else(of_cycle).to_owned()
 }
 
 fn cycle(keys: &mut Keys, table: &str, name: String) -> Option<Cycle> {
@@ -33,7 +36,7 @@ fn cycle(keys: &mut Keys, table: &str, name: String) -> Option<Cycle> {
     if let Err(why) = names::check(&name) {
         keys.reject_without_value(table, why);
     }
-    let length = keys.get(&key("length"), values::span("1s", "1000000000d"));
+    let length = keys.get(&key("length"), game_length);
     let offset = keys.get(&key("offset"), game_time).unwrap_or_default();
     let is_daily = keys.get(&key("daily"), values::flag).unwrap_or(false);
     let given = keys.list(&key("phases"), 1..=MAX_NAMES_IN_A_LIST, "phases", phase);
@@ -44,6 +47,12 @@ fn cycle(keys: &mut Keys, table: &str, name: String) -> Option<Cycle> {
         keys.reject_without_value(&key("phases"), r#"missing; want the likes of ["new moon", "full moon"]"#);
         return None;
     };
+    if let [(name, None)] = &given[..]
+        && parse_integer(name).is_some()
+    {
+        keys.reject(&key("phases"), r#"want their names, such as ["new moon", "full moon"]"#);
+        return None;
+    }
     let phases = with_lengths(keys, table, given, length)?;
     let cycle = Cycle::new(name, phases, offset, is_daily);
     if cycle.is_none() {
@@ -55,12 +64,23 @@ fn cycle(keys: &mut Keys, table: &str, name: String) -> Option<Cycle> {
     cycle
 }
 
+fn game_length(raw: &RawValue) -> Result<Span, String> {
+    if let Ok(number) = values::unquoted(raw).parse::<f64>() {
+        return Err(format!(r#"want a number with a unit, such as "{number}d" or "{number}h""#));
+    }
+    let length = values::any_span(raw)?;
+    if !(SHORTEST_PHASE..=Cycle::MAX_LENGTH).contains(&length) {
+        return Err(format!("want {} to {}", write_span(SHORTEST_PHASE), write_span(Cycle::MAX_LENGTH)));
+    }
+    Ok(length)
+}
+
 /// A name, and its `lasts` if it has one.
 type GivenPhase = (String, Option<Span>);
 
 fn phase(keys: &mut Keys, item: &str) -> Option<GivenPhase> {
     let name = names::of_item(keys, item);
-    let lasts = keys.get(&format!("{item}.lasts"), values::span("1s", "1000000000d"));
+    let lasts = keys.get(&format!("{item}.lasts"), game_length);
     Some((name?, lasts))
 }
 

@@ -41,7 +41,15 @@ fn origin(keys: &mut Keys, table: &str) -> Option<Origin> {
     let epoch_key = format!("{table}.epoch");
     let by_bias = keys.get(&bias_key, bias).map(Origin::Bias);
     let by_epoch = keys.get(&epoch_key, epoch).map(Origin::Epoch);
+    if by_epoch.and_then(Origin::epoch).is_some_and(could_be_a_date) {
+        keys.warn(&epoch_key, r#"a number is Unix seconds, so this is in 1970; a date is like "2027-03-01T12:00:00Z""#);
+    }
     keys.one_of([(bias_key, by_bias), (epoch_key, by_epoch)])
+}
+
+/// As 2027 and 20270301 could.
+fn could_be_a_date(epoch: UnixTime) -> bool {
+    matches!(epoch.0 / Span::SECOND.0, 1_970..2_200 | 19_700_000..22_000_000)
 }
 
 fn time_scale(raw: &RawValue) -> Result<TimeScale, String> {

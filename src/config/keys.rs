@@ -70,16 +70,21 @@ impl<'a> Keys<'a> {
         self.get(key, read)
     }
 
-    /// Of keys that are one setting, with their values, the value of that in the last layer.
+    /// `forms` are keys that give one setting, each with its value. A later layer's form replaces an earlier one's, and
+    /// two in one layer are an error.
     pub fn one_of<T, const N: usize>(&mut self, forms: [(String, Option<T>); N]) -> Option<T> {
         let last_layer = forms.iter().filter_map(|(key, _)| self.layer_of_any_in(key)).max()?;
-        let in_last_layer = forms.into_iter().filter(|(key, _)| self.layer_of_any_in(key) == Some(last_layer));
-        let mut in_last_layer = Vec::from_iter(in_last_layer).into_iter();
-        let (first_key, value) = in_last_layer.next()?;
-        for (key, _) in in_last_layer {
-            self.reject(&key, format_args!("{first_key} is the same setting; want one of the two"));
+        let mut chosen: Option<(String, Option<T>)> = None;
+        for (key, value) in forms {
+            if self.layer_of_any_in(&key) != Some(last_layer) {
+                continue;
+            }
+            match &chosen {
+                Some((first, _)) => self.reject(&key, format_args!("{first} is the same setting; want one of the two")),
+                None => chosen = Some((key, value)),
+            }
         }
-        value
+        chosen?.1
     }
 
     /// A path in the file is relative to the file.
@@ -142,7 +147,10 @@ impl<'a> Keys<'a> {
             }
             let names_a_table = key == "worlds" || self.known_in(&key).next().is_some();
             if !names_a_table {
-                let hint = self.similar_key(&key).map(|known| format!("; did you mean {known}?"));
+                let hint = self
+                    .key_in_clock(&key)
+                    .or_else(|| self.similar_key(&key).cloned())
+                    .map(|known| format!("; did you mean {known}?"));
                 self.reject_without_value(&key, format!("unknown key{}", hint.unwrap_or_default()));
             } else if !is_table {
                 self.reject(&key, "want a table");
@@ -152,6 +160,12 @@ impl<'a> Keys<'a> {
 
     fn known_in(&self, table: &str) -> impl Iterator<Item = &String> + use<'_> {
         self.known.range(keys_in(table))
+    }
+
+    /// For a table of `[clock]` that was put at the top, as `[calendar]` is.
+    fn key_in_clock(&self, key: &str) -> Option<String> {
+        let table = key.split('.').next()?;
+        self.known.contains(&format!("clock.{table}")).then(|| format!("clock.{key}"))
     }
 
     /// A known key that is spelled much the same, or that has this name in another table.
@@ -165,7 +179,8 @@ impl<'a> Keys<'a> {
         let key = key.to_lowercase();
         let distance = |known: &str| strsim::damerau_levenshtein(known, &key);
         let is_similar = |known: &str| distance(known) <= MAX_TYPO_DISTANCE || last_part(known) == last_part(&key);
-        candidates.filter(|known| is_similar(known)).min_by_key(|known| distance(known))
+        let missing = candidates.filter(|known| !self.given.contains_key(*known));
+        missing.filter(|known| is_similar(known)).min_by_key(|known| distance(known))
     }
 }
 

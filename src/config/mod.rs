@@ -7,6 +7,7 @@ mod daylight;
 mod formula;
 mod keys;
 mod layers;
+mod leap_years;
 mod lists;
 mod model;
 mod names;

@@ -184,6 +184,7 @@ fn a_bad_calendar_names_the_key_and_the_cause() {
         assert_only_error(&format!("[clock.calendar]\n{keys}"), expected);
     }
     assert_only_error("clock.calendar = 'real'", r#"clock.calendar = "real": want a table"#);
+    assert_only_error("[calendar]\nfirst_year = 1", "did you mean clock.calendar.first_year?");
 }
 
 #[test]
@@ -192,7 +193,8 @@ fn a_bad_cycle_names_the_key_and_the_cause() {
     for (keys, expected) in [
         ("length = '8d'".into(), "clock.cycles.moon.phases: missing"),
         ("phases = ['a', 'b']".into(), "clock.cycles.moon.length: missing"),
-        ("length = 8\nphases = 'a'".into(), r#"length = 8: want a number with a unit"#),
+        ("length = 8\nphases = 'a'".into(), r#"length = 8: want a number with a unit, such as "8d""#),
+        ("length = '8d'\nphases = 8".into(), "phases = 8: want their names"),
         ("length = '1s'\nphases = 'a, b'".into(), "want at least 1s for each phase"),
         (format!("phases = [{timed}, 'b']"), "clock.cycles.moon.phases[2]: it has no lasts"),
         (format!("length = '3d'\nphases = [{timed}, {timed}]"), "the phases last 2d in all"),
@@ -217,14 +219,14 @@ fn other_spellings_of_a_game_give_the_same_world() {
         epoch = '2027-03-01T12:00:00Z'
         pace = [{ from = '06:00', lasts = '21m' }, { from = '18:00', lasts = '9m' }]
         calendar = { weekdays = ['Sun', 'Moon'], first_weekday = 'Moon', leap_years = [4], months = [{ name = '1', days = 3 }] }
-        cycles.'Mt. Moon' = { length = '2d', phases = ['a', 'b'] }";
+        cycles.'Mt. Moon.phases.x' = { length = '2d', phases = ['a', 'b'] }";
     let other = "[clock]
         epoch = 2027-03-01 20:00:00+08:00
         pace = [{ from = '6pm', lasts = '540s' }, { from = 12:00:00, lasts = '10.5m' }, { from = '6am', lasts = '10.5m' }]
         calendar.weekdays = 'Sun, Moon'
-        calendar.first_weekday = 'moon'
+        calendar.first_weekday = 2
         calendar.leap_years = '4'
-        cycles.'Mt. Moon' = { offset = '-4d', phases = [{ name = 'a', lasts = '1d' }, { name = 'b', lasts = '24h' }] }
+        cycles.'Mt. Moon.phases.x' = { offset = '-4d', phases = [{ name = 'a', lasts = '1d' }, { name = 'b', lasts = '24h' }] }
         [[clock.calendar.months]]
         name = 1
         days = '3'";
@@ -236,4 +238,22 @@ fn other_spellings_of_a_game_give_the_same_world() {
     assert_eq!(parse_valid(other, &[]), parse_valid(plain, &[]));
     assert_eq!(parse_valid(&replaced, &environment), parse_valid(plain, &[]));
     assert_eq!(parse_valid("clock.pace = { from = 'noon', lasts = '4h' }", &[]), parse_valid("", &[]));
+}
+
+#[test]
+fn a_setting_that_is_likely_a_slip_gets_a_warning() {
+    for (keys, expected) in [
+        ("epoch = 20270301".into(), "clock.epoch: a number is Unix seconds"),
+        (format!("calendar.{MONTHS}"), "days_in_leap_year has no effect without leap_years"),
+        (format!("calendar.{MONTHS}\ncalendar.leap_years = [400, -100, 4]"), "leap_years: -100 has no effect"),
+        (format!("calendar.{MONTHS}\ncalendar.leap_years = [4, 100]"), "leap_years: 100 has no effect"),
+        ("calendar = { leap_years = 4, months = { name = 'a', days = 1 } }".into(), "it has no effect until a month"),
+    ] {
+        let mut findings = Findings::default();
+        Config::parse(&Sources::default(), &format!("[clock]\n{keys}"), &mut findings);
+        assert!(
+            findings.errors.is_empty() && matches!(&findings.warnings[..], [only] if only.contains(expected)),
+            "{findings:?}"
+        );
+    }
 }

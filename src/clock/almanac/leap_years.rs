@@ -33,8 +33,11 @@ impl LeapYears {
         let mut weights = BTreeMap::<i64, i64>::new();
         for rule in &rules {
             let every = i64::from(*rule).abs();
-            period = Some(least_common_multiple(period, every)).filter(|&period| period <= Self::MAX_PERIOD)?;
-            // In the years that it divides, a rule cancels all earlier ones.
+            period = least_common_multiple(period, every);
+            if period > Self::MAX_PERIOD {
+                return None;
+            }
+            // Inclusion and exclusion: in the years that it divides, a rule cancels all earlier ones.
             for (divisor, weight) in weights.clone() {
                 *weights.entry(least_common_multiple(divisor, every)).or_default() -= weight;
             }
@@ -48,6 +51,16 @@ impl LeapYears {
 
     pub fn rules(&self) -> &[i32] {
         &self.rules
+    }
+
+    /// One without which the leap years would be the same.
+    pub fn needless_rule(&self) -> Option<i32> {
+        let is_needless = |&index: &usize| {
+            let mut others = self.rules.clone();
+            others.remove(index);
+            Self::new(others).is_some_and(|others| others.weights == self.weights)
+        };
+        (0..self.rules.len()).rfind(is_needless).map(|index| self.rules[index])
     }
 
     pub fn contains(&self, year: i64) -> bool {

@@ -27,12 +27,17 @@ fn parse_decimal(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let number = text.replace('_', "").replace(',', ".").parse();
     let number = number.map_err(|_| "want a number of game seconds per real second, such as 12 or 144/7")?;
-    // A comma is a decimal point in half of the world, and groups thousands in the other half.
-    match text.split_once(',') {
+    refuse_ambiguous_comma(text)?;
+    Ok(number)
+}
+
+/// A comma is a decimal point in half of the world, and groups thousands in the other half.
+pub fn refuse_ambiguous_comma(number: &str) -> Result<(), String> {
+    match number.split_once(',') {
         Some((whole, rest)) if whole != "0" && rest.len() == 3 => {
             Err(format!("this could be {whole}{rest} or {whole}.{rest}; want one of those"))
         }
-        _ => Ok(number),
+        _ => Ok(()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::fmt::friendly::{FractionalUnit, SpanPrinter};
 
-use super::number::with_plain_minus;
+use super::number::{refuse_ambiguous_comma, with_plain_minus};
 use crate::clock::Span;
 
 const UNITS: [(&[&str], Span); 5] = [
@@ -25,8 +25,13 @@ pub fn parse_span(text: &str) -> Result<Span, String> {
         }
         _ => {}
     }
-    let span = parse_with_jiff(&text).or_else(|| parse_with_long_first_term(&text));
-    span.ok_or_else(|| r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#.into())
+    if let Some(span) = parse_with_jiff(&text) {
+        return Ok(span);
+    }
+    let span = parse_with_long_first_term(&text)
+        .ok_or(r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#)?;
+    refuse_ambiguous_comma(text.split(char::is_alphabetic).next().unwrap_or_default().trim())?;
+    Ok(span)
 }
 
 /// The likes of `124d 3h 5.25s`, which `parse_span` reads back to the nanosecond.
@@ -76,7 +81,7 @@ fn multiply(decimal: &str, unit: Span) -> Option<Span> {
         return None;
     }
     let fraction = &fraction[..fraction.len().min(MAX_FRACTION_DIGITS)];
-    let whole: u64 = whole.parse().ok()?;
+    let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
     let numerator: i128 = fraction.parse().ok()?;
     let denominator = 10_i128.pow(fraction.len() as u32);
     Some(unit * whole.into() + unit * numerator / denominator)

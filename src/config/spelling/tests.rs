@@ -34,13 +34,14 @@ fn times_of_day() {
 #[test]
 fn spans() {
     assert_reads(parse_span, "0|0.0|-0|0s", Span::ZERO);
-    assert_reads(parse_span, "0.5d|0.5 Days|0,5d|12h|720m|PT12H", Span::HOUR * 12);
+    assert_reads(parse_span, ".5d|0.5d|0.5 Days|0,5d|12h|720m|PT12H", Span::HOUR * 12);
     assert_reads(parse_span, "-1.5d|\u{2212}36h", -Span::HOUR * 36);
     assert_reads(parse_span, "0.5w", Span::HOUR * 84);
     assert_reads(parse_span, "29.530588853d|29d 12h 44m 2.8768992s", Span(2_551_442_876_899_200));
     assert_reads(parse_span, "0.00000000000125d|108ns", Span(108));
     assert_reads(parse_span, "400_000_000d 6h|400000000.25d|9600000006h", Span::days(400_000_000) + Span::HOUR * 6);
     assert_reads(parse_span, "-400000000d 6h", -Span::days(400_000_000) - Span::HOUR * 6);
+    assert_refuses(parse_span, "1,000d|1,000 weeks", "1000 or 1.000");
     assert_refuses(parse_span, "30", r#""30s" or "30m""#);
     assert_refuses(
         parse_span,
