@@ -76,12 +76,16 @@ fn parse_unsigned(text: &str) -> Option<Span> {
 /// Rounded down to the nanosecond.
 fn multiply(decimal: &str, unit: Span) -> Option<Span> {
     let decimal = decimal.replace('_', "");
-    let (whole, fraction) = decimal.split_once(['.', ',']).unwrap_or((&decimal, "0"));
+    let (whole, fraction) = match decimal.split_once(['.', ',']) {
+        Some(("", fraction)) => ("0", fraction),
+        Some(whole_and_fraction) => whole_and_fraction,
+        None => (decimal.as_str(), "0"),
+    };
     if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let fraction = &fraction[..fraction.len().min(MAX_FRACTION_DIGITS)];
-    let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
+    let whole: u64 = whole.parse().ok()?;
     let numerator: i128 = fraction.parse().ok()?;
     let denominator = 10_i128.pow(fraction.len() as u32);
     Some(unit * whole.into() + unit * numerator / denominator)
