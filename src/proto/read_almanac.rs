@@ -51,6 +51,9 @@ impl proto::Almanac {
         if self.cycles.len() > Almanac::MAX_CYCLES {
             return Err(Malformed("there are too many cycles"));
         }
+        if !self.cycles.is_sorted_by(|earlier, later| earlier.name < later.name) {
+            return Err(Malformed("the cycles are not in order of name"));
+        }
         let mut names = NameTexts::new();
         let calendar = self.calendar.map(|calendar| read_calendar(calendar, &mut names)).transpose()?;
         let cycles = self.cycles.into_iter().map(|cycle| read_cycle(cycle, &mut names)).collect::<Result<_, _>>()?;

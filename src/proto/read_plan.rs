@@ -137,12 +137,16 @@ fn read_stretch(stretch: &proto::Stretch) -> Result<Stretch, Malformed> {
 
 pub(super) fn read_daylight(daylight: Option<proto::Daylight>) -> Result<Daylight, Malformed> {
     let daylight = daylight.ok_or(Malformed("the daylight is missing"))?;
-    Ok(Daylight {
+    let daylight = Daylight {
         dawn: [read_minute(daylight.dawn_start)?, read_minute(daylight.dawn_end)?],
         dusk: [read_minute(daylight.dusk_start)?, read_minute(daylight.dusk_end)?],
         sunrise: read_minute(daylight.sunrise)?,
         sunset: read_minute(daylight.sunset)?,
-    })
+    };
+    if daylight.sunrise >= TimeOfDay::NOON || daylight.sunset <= TimeOfDay::NOON {
+        return Err(Malformed("sunrise is not before noon, or sunset not after it"));
+    }
+    Ok(daylight)
 }
 
 fn read_minute(minutes: i32) -> Result<TimeOfDay, Malformed> {
