@@ -6,7 +6,7 @@ use anyhow::bail;
 
 use super::args::{ClockQuery, ForecastArgs, ForecastFilter};
 use super::output::{self, describe_almanac, describe_span, describe_time, period_name, print_line};
-use crate::clock::UnixTime;
+use crate::clock::{Span, UnixTime};
 use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListChangesRequest, Period};
 
@@ -17,8 +17,21 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
     // The waits that are printed count from the daemon's server time, so ask for that first.
     let request = GetClockRequest { world: world.clone(), locales: vec![], at: args.after };
     let start = connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default();
-    let filter = read_filter(args.filter, &start)?;
-    let request = ListChangesRequest { world, locales, after: start.server_time, count: args.count, ..filter };
+    check_filter(&args.filter, &start)?;
+    let ForecastFilter { period, season, month, weekday, phase, cycle } = args.filter;
+    let period = period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
+    let request = ListChangesRequest {
+        world,
+        locales,
+        after: start.server_time,
+        count: args.count,
+        period: period.unwrap_or(Period::Unspecified).into(),
+        season: season.unwrap_or_default(),
+        month: month.unwrap_or_default(),
+        weekday: weekday.unwrap_or_default(),
+        phase: phase.unwrap_or_default(),
+        cycle: cycle.unwrap_or_default(),
+    };
     let client = |channel| Client::new(channel).max_decoding_message_size(usize::MAX);
     let response = connection.call(client, Client::list_changes, request).await?;
     if remote.json {
@@ -28,7 +41,7 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
     if response.clocks.is_empty() && start.time_scale == 0.0 {
         print_line("nothing will change: this world's time stands still")?;
     } else if response.clocks.is_empty() {
-        print_line("none is coming")?;
+        print_line("none was found ahead")?;
     }
     for clock in &response.clocks {
         print_line(describe_change(clock, &start))?;
@@ -37,31 +50,32 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
 }
 
 /// A first-release daemon would ignore the names. Its clocks have no date and no cycles, so it never gets them.
-fn read_filter(filter: ForecastFilter, start: &Clock) -> anyhow::Result<ListChangesRequest> {
-    let ForecastFilter { period, season, month, weekday, phase, cycle } = filter;
+fn check_filter(filter: &ForecastFilter, start: &Clock) -> anyhow::Result<()> {
+    let ForecastFilter { season, month, weekday, phase, cycle, .. } = filter;
     if start.date.is_none() && (season.is_some() || month.is_some() || weekday.is_some()) {
         bail!("the world {:?} has no calendar", start.world);
     }
     if start.cycles.is_empty() && (phase.is_some() || cycle.is_some()) {
         bail!("the world {:?} has no cycles", start.world);
     }
-    let period = period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
-    Ok(ListChangesRequest {
-        period: period.unwrap_or(Period::Unspecified).into(),
-        season: season.unwrap_or_default(),
-        month: month.unwrap_or_default(),
-        weekday: weekday.unwrap_or_default(),
-        phase: phase.unwrap_or_default(),
-        cycle: cycle.unwrap_or_default(),
-        ..ListChangesRequest::default()
-    })
+    Ok(())
 }
 
 fn describe_change(clock: &Clock, start: &Clock) -> String {
     let Clock { hour, minute, text, .. } = clock;
     let server_time = |clock: &Clock| UnixTime::from(clock.server_time.unwrap_or_default());
-    let wait = describe_span(server_time(clock) - server_time(start));
+    let wait = describe_wait(server_time(clock) - server_time(start), clock);
     let time = describe_time(clock.server_time);
     let period = period_name(clock);
     format!("{time}  in {wait:>11}  {hour:02}:{minute:02}  {period:<7}  {text}{}", describe_almanac(clock))
+}
+
+/// A season or a moon may be months away, so there a long wait is in days. Other worlds' lines keep their form.
+fn describe_wait(wait: Span, clock: &Clock) -> String {
+    let has_almanac = clock.date.is_some() || !clock.cycles.is_empty();
+    if !has_almanac || wait < Span::HOUR * 100 {
+        return describe_span(wait);
+    }
+    let minutes = wait.0 / Span::MINUTE.0;
+    format!("{}d {:02}h {:02}m", minutes / 1_440, minutes / 60 % 24, minutes % 60)
 }

@@ -49,7 +49,7 @@ pub fn describe_clock(clock: &Clock) -> String {
     format!("{text}  {hour:02}:{minute:02}  {period}  DN {dn_factor:.2}  {rate}  {sync}{}", describe_almanac(clock))
 }
 
-/// The date, weekday, season and phases that the clock has, each after two spaces.
+/// The date, weekday, season and phases that the clock has, as further columns.
 pub fn describe_almanac(clock: &Clock) -> String {
     let mut parts = Vec::new();
     if let Some(date) = &clock.date {
@@ -59,7 +59,12 @@ pub fn describe_almanac(clock: &Clock) -> String {
     for state in &clock.cycles {
         parts.extend(state.phase.as_ref().map(|phase| format!("{}: {}", state.cycle, phase.text)));
     }
-    parts.iter().map(|part| format!("  {part}")).collect()
+    as_further_columns(parts)
+}
+
+/// Each after two spaces, to follow the rest of a line.
+pub fn as_further_columns(texts: impl IntoIterator<Item = impl Display>) -> String {
+    texts.into_iter().map(|text| format!("  {text}")).collect()
 }
 
 pub fn describe_rate(time_scale: f64) -> String {
@@ -74,14 +79,13 @@ pub fn sync_name(state: SyncState) -> String {
     state.as_str_name().trim_start_matches("SYNC_STATE_").to_lowercase()
 }
 
-/// Such as `1h 05m 09s`, or from a hundred hours on `12d 03h 05m`.
+/// Formats it to the second, such as `1h 05m 09s`.
 pub fn describe_span(span: Span) -> String {
     let sign = if span <= -Span::SECOND { "-" } else { "" };
     let seconds = span.abs().0 / Span::SECOND.0;
     match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
         (0, 0, seconds) => format!("{sign}{seconds}s"),
         (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),
-        (hours @ 100.., minutes, _) => format!("{sign}{}d {:02}h {minutes:02}m", hours / 24, hours % 24),
         (hours, minutes, seconds) => format!("{sign}{hours}h {minutes:02}m {seconds:02}s"),
     }
 }

@@ -21,8 +21,7 @@ impl Preview<'_> {
     pub fn print(&self) -> io::Result<()> {
         for game in self.game_times() {
             let (period, text) = self.period_and_text(game);
-            let almanac =
-                String::from_iter(self.date(game).into_iter().chain(self.phases(game)).map(|text| format!("  {text}")));
+            let almanac = output::as_further_columns(self.date(game).into_iter().chain(self.phases(game)));
             print_line(format_args!("{}  {period:<7}  {text}{almanac}", game.time_of_day()))?;
         }
         self.names().try_for_each(|(name, text)| print_line(format_args!("{} = {text}", name_message_id(name))))

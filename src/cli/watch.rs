@@ -90,11 +90,10 @@ fn draw(follower: &Follower, status: &str) -> io::Result<()> {
     terminal.flush()
 }
 
-/// Each after two spaces.
 fn date_and_phases(now: &Reading) -> String {
     let date = now.date().map(|date| date.text());
     let phases = now.cycles().map(|cycle| cycle.phase().text().into());
-    date.into_iter().chain(phases).map(|text| format!("  {text}")).collect()
+    output::as_further_columns(date.into_iter().chain(phases))
 }
 
 /// The day from midnight to midnight, bright where it is light, with a mark at the present.

@@ -73,3 +73,10 @@ async fn each_shipped_game_passes_the_check_and_shows_its_time() {
         assert!(line.ends_with(&format!("{shows}\n")), "{game}: {line}");
     }
 }
+
+#[tokio::test]
+async fn a_wait_of_months_is_forecast_in_days() {
+    let daemon = Daemon::start(&project_file("config/games/real-time.toml")).await;
+    let line = daemon.cli("forecast --season winter -n 1 --after 2027-09-01T06:30:00Z").await.ok();
+    assert!(line.starts_with("2027-12-21T00:00:00Z  in 110d 17h 30m  00:00"), "{line}");
+}
