@@ -21,9 +21,10 @@ pub enum Beginning<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no {kind} of this world is named {asked:?}; there is {known}")]
+#[error("no {kind} of {owner} is named {asked:?}; there is {known}")]
 pub struct UnknownName {
     kind: &'static str,
+    owner: &'static str,
     asked: String,
     known: String,
 }
@@ -32,7 +33,7 @@ impl UnknownName {
     fn new<'a>(kind: &'static str, asked: &str, names: impl Iterator<Item = &'a String>) -> Self {
         let shown: Vec<&str> = names.map(String::as_str).take(MAX_NAMES_SHOWN).collect();
         let known = if shown.is_empty() { "none".to_owned() } else { shown.join(", ") };
-        Self { kind, asked: asked.chars().take(MAX_NAME_CHARS_SHOWN).collect(), known }
+        Self { kind, owner: "this world", asked: asked.chars().take(MAX_NAME_CHARS_SHOWN).collect(), known }
     }
 }
 
@@ -67,7 +68,8 @@ impl<'a> Beginning<'a> {
         let mut found: Vec<_> = cycles.iter().map(|&cycle| (cycle, places_of(phase, names(cycle)))).collect();
         found.retain(|(_, places)| !places.is_empty());
         if found.is_empty() {
-            return Err(UnknownName::new("phase", phase.unwrap_or_default(), cycles.into_iter().flat_map(names)));
+            let unknown = UnknownName::new("phase", phase.unwrap_or_default(), cycles.into_iter().flat_map(names));
+            return Err(if cycle.is_some() { UnknownName { owner: "that cycle", ..unknown } } else { unknown });
         }
         Ok(Self::Phase(found))
     }
