@@ -85,7 +85,7 @@ impl Session {
                 message = stream.message() => {
                     let message = message?.ok_or_else(|| Status::unavailable("the stream ended"))?;
                     if let Some(part) = message.part
-                        && let Some((plan, sent)) = parts.take(part)?
+                        && let Some((plan, sent)) = parts.receive(part)?
                     {
                         self.take_plan(Arc::new(plan), sent, address);
                     }

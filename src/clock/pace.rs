@@ -25,7 +25,7 @@ pub struct Pace {
 
 /// One stretch on one day.
 #[derive(Clone, Copy)]
-struct Pass {
+struct DatedStretch {
     game_start: GameTime,
     game_length: Span,
     /// Counted from the start of the first stretch of day 0.
@@ -33,14 +33,14 @@ struct Pass {
     real_length: Span,
 }
 
-/// The real time at which a game time comes, counted like `Pass::real_start`. It may lie between two nanoseconds.
-struct Position {
+/// The real time at which a game time comes, counted like `DatedStretch::real_start`. It need not be whole.
+struct RealPosition {
     whole: Span,
     numerator: i128,
     denominator: i128,
 }
 
-impl Position {
+impl RealPosition {
     /// The fraction of a nanosecond times `factor`, rounded down.
     fn fraction_times(&self, factor: Span) -> Span {
         factor * self.numerator / self.denominator
@@ -71,14 +71,14 @@ impl Pace {
 
     /// The same pace, with neighbours that have one rate joined. `None` if all have.
     pub fn without_needless_starts(&self) -> Option<Self> {
-        let passes: Vec<Pass> = self.passes_of(0).collect();
+        let dated: Vec<DatedStretch> = self.stretches_of(0).collect();
         let changes_the_rate = |&index: &usize| {
-            let previous = passes[(index + passes.len() - 1) % passes.len()];
-            passes[index].game_length * previous.real_length.0 != previous.game_length * passes[index].real_length.0
+            let previous = dated[(index + dated.len() - 1) % dated.len()];
+            dated[index].game_length * previous.real_length.0 != previous.game_length * dated[index].real_length.0
         };
-        let kept: Vec<usize> = (0..passes.len()).filter(changes_the_rate).collect();
+        let kept: Vec<usize> = (0..dated.len()).filter(changes_the_rate).collect();
         let joined = kept.iter().zip(kept.iter().cycle().skip(1)).map(|(&index, &next)| {
-            let length = passes[next].real_start - passes[index].real_start;
+            let length = dated[next].real_start - dated[index].real_start;
             Stretch { start: self.stretches[index].start, lasts: Span(length.0.rem_euclid(self.day_length.0)) }
         });
         Self::new(joined.collect())
@@ -88,8 +88,8 @@ impl Pace {
     pub fn with_mean(&self, mean: TimeScale) -> Self {
         let new_day_length = mean.real_span(Span::DAY).min(LONGEST_DAY);
         let scaled = |real: Span| real * new_day_length.0 / self.day_length.0;
-        let stretches = self.stretches.iter().zip(self.passes_of(0)).map(|(stretch, pass)| {
-            let lasts = scaled(pass.real_start + pass.real_length) - scaled(pass.real_start);
+        let stretches = self.stretches.iter().zip(self.stretches_of(0)).map(|(stretch, dated)| {
+            let lasts = scaled(dated.real_start + dated.real_length) - scaled(dated.real_start);
             Stretch { start: stretch.start, lasts: lasts.max(Span(1)) }
         });
         let stretches: Arc<[Stretch]> = stretches.collect();
@@ -98,70 +98,75 @@ impl Pace {
 
     /// Game seconds per real second.
     pub fn rate_at(&self, game: GameTime) -> f64 {
-        let pass = self.pass_at_game(game);
-        pass.game_length.ratio_to(pass.real_length)
+        let stretch = self.stretch_at_game(game);
+        stretch.game_length.ratio_to(stretch.real_length)
     }
 
     /// The start of the stretch that follows the one at `game`.
     pub fn next_start(&self, game: GameTime) -> GameTime {
-        let pass = self.pass_at_game(game);
-        pass.game_start + pass.game_length
+        let stretch = self.stretch_at_game(game);
+        stretch.game_start + stretch.game_length
     }
 
     /// The game time that comes `real` after `start`, rounded down.
     pub fn game_after(&self, start: GameTime, real: Span) -> GameTime {
         let start = self.position_of(start);
-        let pass = self.pass_at_real(start.whole + real);
-        let elapsed = start.whole + real - pass.real_start;
-        let scaled = pass.game_length * elapsed.0 + start.fraction_times(pass.game_length);
-        pass.game_start + scaled / pass.real_length.0
+        let stretch = self.stretch_at_real(start.whole + real);
+        let elapsed = start.whole + real - stretch.real_start;
+        let scaled = stretch.game_length * elapsed.0 + start.fraction_times(stretch.game_length);
+        stretch.game_start + scaled / stretch.real_length.0
     }
 
     /// The least real time after `start` at which `goal` is reached.
     pub fn real_between(&self, start: GameTime, goal: GameTime) -> Span {
         let start = self.position_of(start);
-        let pass = self.pass_at_game(goal);
-        let scaled = (goal - pass.game_start) * pass.real_length.0 - start.fraction_times(pass.game_length);
-        pass.real_start + scaled.div_ceil(pass.game_length.0) - start.whole
+        let stretch = self.stretch_at_game(goal);
+        let scaled = (goal - stretch.game_start) * stretch.real_length.0 - start.fraction_times(stretch.game_length);
+        stretch.real_start + scaled.div_ceil(stretch.game_length.0) - start.whole
     }
 
-    fn position_of(&self, game: GameTime) -> Position {
-        let pass = self.pass_at_game(game);
-        let scaled = (game - pass.game_start) * pass.real_length.0;
-        let denominator = pass.game_length.0;
-        Position { whole: pass.real_start + scaled / denominator, numerator: scaled.0 % denominator, denominator }
+    fn position_of(&self, game: GameTime) -> RealPosition {
+        let stretch = self.stretch_at_game(game);
+        let scaled = (game - stretch.game_start) * stretch.real_length.0;
+        let denominator = stretch.game_length.0;
+        RealPosition {
+            whole: stretch.real_start + scaled / denominator,
+            numerator: scaled.0 % denominator,
+            denominator,
+        }
     }
 
-    fn pass_at_game(&self, game: GameTime) -> Pass {
+    fn stretch_at_game(&self, game: GameTime) -> DatedStretch {
         let day = (game - self.first_start()).0.div_euclid(Span::DAY.0);
-        self.last_pass_of(day, |pass| pass.game_start <= game)
+        self.last_begun_on(day, |stretch| stretch.game_start <= game)
     }
 
-    fn pass_at_real(&self, real: Span) -> Pass {
+    fn stretch_at_real(&self, real: Span) -> DatedStretch {
         let day = real.0.div_euclid(self.day_length.0);
-        self.last_pass_of(day, |pass| pass.real_start <= real)
+        self.last_begun_on(day, |stretch| stretch.real_start <= real)
     }
 
-    /// The day's first pass must have begun.
-    fn last_pass_of(&self, day: i128, has_begun: impl Fn(&Pass) -> bool) -> Pass {
-        self.passes_of(day).take_while(has_begun).fold(self.pass(day, 0, Span::ZERO), |_, later| later)
+    /// The day's first stretch must have begun.
+    fn last_begun_on(&self, day: i128, has_begun: impl Fn(&DatedStretch) -> bool) -> DatedStretch {
+        let last = self.stretches_of(day).take_while(has_begun).last();
+        last.unwrap_or_else(|| self.dated(day, 0, Span::ZERO))
     }
 
-    fn passes_of(&self, day: i128) -> impl Iterator<Item = Pass> {
+    fn stretches_of(&self, day: i128) -> impl Iterator<Item = DatedStretch> {
         let mut earlier = Span::ZERO;
         self.stretches.iter().enumerate().map(move |(index, stretch)| {
-            let pass = self.pass(day, index, earlier);
+            let dated = self.dated(day, index, earlier);
             earlier = earlier + stretch.lasts;
-            pass
+            dated
         })
     }
 
     /// `earlier` is the real length of the stretches before this one.
-    fn pass(&self, day: i128, index: usize, earlier: Span) -> Pass {
+    fn dated(&self, day: i128, index: usize, earlier: Span) -> DatedStretch {
         let Stretch { start, lasts } = self.stretches[index];
         let end =
             self.stretches.get(index + 1).map_or(self.first_start() + Span::DAY, |next| next.start.since_midnight());
-        Pass {
+        DatedStretch {
             game_start: GameTime(0) + Span::DAY * day + start.since_midnight(),
             game_length: end - start.since_midnight(),
             real_start: self.day_length * day + earlier,

@@ -33,7 +33,7 @@ pub struct ReceivedParts {
 
 impl ReceivedParts {
     /// Keeps a part for the plans that follow. For a plan it returns that, and the server time at which it was sent.
-    pub fn take(&mut self, part: Part) -> Result<Option<(Plan, UnixTime)>, Malformed> {
+    pub fn receive(&mut self, part: Part) -> Result<Option<(Plan, UnixTime)>, Malformed> {
         match part {
             Part::Labels(labels) => self.labels = Some(Arc::new(labels.read()?)),
             Part::Almanac(almanac) => self.almanac = Some(almanac.read()?),

@@ -24,15 +24,14 @@ impl From<DateTexts> for proto::DateTexts {
 
 fn write_calendar(almanac: &LocalizedAlmanac, calendar: &Calendar, daylight: Daylight) -> proto::Calendar {
     let rules = &calendar.rules;
-    let named = |index, name| proto::Named::new(almanac, Name { index, name });
     let write_month = |(index, month): (usize, &Month)| proto::Month {
-        name: Some(proto::Named::new(almanac, Name { index, name: &month.name })),
+        name: Some(write_name(almanac, index, &month.name)),
         days: month.days as i32,
         days_in_leap_year: month.days_in_leap_year as i32,
         in_week: month.in_week,
     };
     let write_season = |(index, season): (usize, &Season)| proto::Season {
-        name: Some(proto::Named::new(almanac, Name { index, name: &season.name })),
+        name: Some(write_name(almanac, index, &season.name)),
         start_month: season.start_month as i32 + 1,
         start_day: season.start_day as i32,
         daylight: Some(season.daylight.or(daylight).into()),
@@ -41,7 +40,7 @@ fn write_calendar(almanac: &LocalizedAlmanac, calendar: &Calendar, daylight: Day
         first_year: rules.first_year,
         leap_years: rules.leap_years.rules().to_vec(),
         months: rules.months.iter().enumerate().map(write_month).collect(),
-        weekdays: rules.weekdays.iter().enumerate().map(|(index, name)| named(index, name)).collect(),
+        weekdays: rules.weekdays.iter().enumerate().map(|(index, name)| write_name(almanac, index, name)).collect(),
         first_weekday: rules.first_weekday as i32 + 1,
         seasons: rules.seasons.iter().enumerate().map(write_season).collect(),
     }
@@ -49,7 +48,7 @@ fn write_calendar(almanac: &LocalizedAlmanac, calendar: &Calendar, daylight: Day
 
 fn write_cycle(almanac: &LocalizedAlmanac, cycle: &Cycle) -> proto::Cycle {
     let write_phase = |(index, phase): (usize, &Phase)| proto::Phase {
-        name: Some(proto::Named::new(almanac, Name { index, name: &phase.name })),
+        name: Some(write_name(almanac, index, &phase.name)),
         lasts: Some(write_game_span(phase.lasts)),
     };
     proto::Cycle {
@@ -58,6 +57,10 @@ fn write_cycle(almanac: &LocalizedAlmanac, cycle: &Cycle) -> proto::Cycle {
         offset: Some(write_game_span(cycle.offset)),
         daily: cycle.is_daily,
     }
+}
+
+fn write_name(almanac: &LocalizedAlmanac, index: usize, name: &str) -> proto::Named {
+    proto::Named::new(almanac, Name { index, name })
 }
 
 fn write_game_span(span: Span) -> proto::GameSpan {

@@ -53,7 +53,7 @@ impl proto::Labels {
 }
 
 impl proto::Stretch {
-    /// None for a steady rate.
+    /// A steady rate has no stretches.
     pub(crate) fn write_all(rate: &Rate) -> Vec<Self> {
         let write = |stretch: &Stretch| Self {
             start_minute: stretch.start.minutes().into(),

@@ -71,7 +71,7 @@ impl Player {
     }
 
     fn take(&mut self, part: Part) -> Result<(), tonic::Status> {
-        if let Some((plan, sent)) = self.parts.take(part)? {
+        if let Some((plan, sent)) = self.parts.receive(part)? {
             self.tracker.take_plan(Arc::new(plan), sent, self.now());
         }
         Ok(())
