@@ -2,26 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ::config::ValueKind;
+use ::config::{Map, ValueKind};
 
-use super::layers::{Layer, RawValue, Sources, world_name};
+use super::layers::{Layer, RawValue, Sources, flatten_value, keys_in};
 use super::near_misses::warn_of_near_misses;
+use super::typos::meant_key;
 use super::values;
 use crate::findings::Findings;
 
-/// Bounds on the search for a key that was probably meant.
-const MAX_TYPO_DISTANCE: usize = 3;
-const MAX_TYPO_KEY_BYTES: usize = 99;
-const MAX_TYPO_WORLD_KEYS: usize = 500;
-
 pub struct Keys<'a> {
     sources: &'a Sources,
-    pub(super) given: BTreeMap<String, RawValue>,
+    given: BTreeMap<String, RawValue>,
     /// Every key that was asked for, given or not.
-    pub(super) known: BTreeSet<String>,
+    known: BTreeSet<String>,
     findings: &'a mut Findings,
     /// Also of those that `findings` leaves out.
     error_count: usize,
@@ -87,6 +82,44 @@ impl<'a> Keys<'a> {
         chosen?.1
     }
 
+    /// Whether `key` is given as a table, even an empty one. Any other value is an error.
+    pub fn take_table(&mut self, key: &str) -> bool {
+        let is_table = self.is_table(key);
+        self.get(key, |_| if is_table { Ok(()) } else { Err("want a table".to_owned()) });
+        is_table && self.layer_of_any_in(key).is_some()
+    }
+
+    /// Whether `key` has no value of another kind.
+    pub fn is_table(&self, key: &str) -> bool {
+        self.given.get(key).is_none_or(|raw| matches!(raw.value, ValueKind::Table(_)))
+    }
+
+    /// `None`, and an error, if the item at `key` is anything else.
+    pub fn require_table(&mut self, key: &str, example: &str) -> Option<()> {
+        if self.is_table(key) {
+            return Some(());
+        }
+        self.get(key, |_| Err(format!("want a table, such as {example}")))
+    }
+
+    /// Gives a key that the layers hold only inside another's value.
+    pub fn give(&mut self, key: &str, raw: RawValue) {
+        flatten_value(key.to_owned(), raw, &mut self.given);
+    }
+
+    /// Puts the keys of one table under another's name, and leaves the first empty.
+    pub fn move_table(&mut self, from: &str, to: &str) {
+        let Some(layer) = self.layer_of_any_in(from) else { return };
+        for key in Vec::from_iter(self.given_in(from).cloned()) {
+            if let Some(raw) = self.given.remove(&key) {
+                self.given.insert(key.replacen(from, to, 1), raw);
+            }
+        }
+        // It stays given, so that it still counts against the other forms of its setting.
+        self.given.insert(from.to_owned(), RawValue { value: ValueKind::Table(Map::new()), layer });
+        self.known.insert(from.to_owned());
+    }
+
     /// A path in the file is relative to the file.
     pub fn path(&mut self, key: &str) -> Option<PathBuf> {
         let folder = self.sources.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
@@ -145,50 +178,14 @@ impl<'a> Keys<'a> {
             if self.findings.has_too_many_errors() {
                 return;
             }
-            let names_a_table = key == "worlds" || self.known_in(&key).next().is_some();
+            let names_a_table = key == "worlds" || self.known.range(keys_in(&key)).next().is_some();
             if !names_a_table {
-                let hint = self
-                    .key_in_clock(&key)
-                    .or_else(|| self.similar_key(&key).cloned())
-                    .map(|known| format!("; did you mean {known}?"));
+                let meant = meant_key(&key, &self.known, |known| self.given.contains_key(known));
+                let hint = meant.map(|known| format!("; did you mean {known}?"));
                 self.reject_without_value(&key, format!("unknown key{}", hint.unwrap_or_default()));
             } else if !is_table {
                 self.reject(&key, "want a table");
             }
         }
     }
-
-    fn known_in(&self, table: &str) -> impl Iterator<Item = &String> + use<'_> {
-        self.known.range(keys_in(table))
-    }
-
-    /// For a table of `[clock]` that was put at the top, as `[calendar]` is.
-    fn key_in_clock(&self, key: &str) -> Option<String> {
-        let table = key.split('.').next()?;
-        self.known.contains(&format!("clock.{table}")).then(|| format!("clock.{key}"))
-    }
-
-    /// A known key that is spelled much the same, or that has this name in another table.
-    fn similar_key(&self, key: &str) -> Option<&String> {
-        if key.len() > MAX_TYPO_KEY_BYTES {
-            return None;
-        }
-        let own_world = format!("worlds.{}", world_name(key).unwrap_or_default());
-        let of_worlds = self.known_in(&own_world).chain(self.known_in("worlds").take(MAX_TYPO_WORLD_KEYS));
-        let candidates = self.known.iter().filter(|known| world_name(known).is_none()).chain(of_worlds);
-        let key = key.to_lowercase();
-        let distance = |known: &str| strsim::damerau_levenshtein(known, &key);
-        let is_similar = |known: &str| distance(known) <= MAX_TYPO_DISTANCE || last_part(known) == last_part(&key);
-        let missing = candidates.filter(|known| !self.given.contains_key(*known));
-        missing.filter(|known| is_similar(known)).min_by_key(|known| distance(known))
-    }
-}
-
-fn keys_in(table: &str) -> Range<String> {
-    // A slash comes next after a dot.
-    format!("{table}.")..format!("{table}/")
-}
-
-fn last_part(key: &str) -> &str {
-    key.rsplit_once('.').map_or(key, |(_, last)| last)
 }

@@ -1,6 +1,7 @@
 //! Where settings come from, flattened to dotted keys.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
@@ -124,6 +125,12 @@ pub fn flatten_value(key: String, raw: RawValue, keys: &mut BTreeMap<String, Raw
         }
         _ => _ = keys.insert(key, raw),
     }
+}
+
+/// The range of the keys within `table`, at any depth.
+pub fn keys_in(table: &str) -> Range<String> {
+    // A slash comes next after a dot.
+    format!("{table}.")..format!("{table}/")
 }
 
 /// The name in a `worlds.<name>` key.

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use ::config::{Map, ValueKind};
+use ::config::ValueKind;
 
 use super::keys::Keys;
-use super::layers::{Layer, RawValue, flatten_value, parse_toml};
+use super::layers::{RawValue, parse_toml};
 use super::values;
 
 impl Keys<'_> {
@@ -32,41 +32,10 @@ impl Keys<'_> {
         let mut results = Vec::new();
         for (number, item) in (1..).zip(items) {
             let item_key = format!("{key}[{number}]");
-            flatten_value(item_key.clone(), item, &mut self.given);
+            self.give(&item_key, item);
             results.push(read(self, &item_key));
         }
         results.into_iter().collect()
-    }
-
-    fn move_table(&mut self, from: &str, to: &str) {
-        for key in Vec::from_iter(self.given_in(from).cloned()) {
-            if let Some(raw) = self.given.remove(&key) {
-                self.given.insert(key.replacen(from, to, 1), raw);
-            }
-        }
-        // The list itself stays given, so that it still counts against the other forms of its setting.
-        self.given.insert(from.to_owned(), RawValue { value: ValueKind::Table(Map::new()), layer: Layer::File });
-        self.known.insert(from.to_owned());
-    }
-
-    /// Whether `key` is given as a table, even an empty one. Any other value is an error.
-    pub fn take_table(&mut self, key: &str) -> bool {
-        let is_table = self.is_table(key);
-        self.get(key, |_| if is_table { Ok(()) } else { Err("want a table".to_owned()) });
-        is_table && self.layer_of_any_in(key).is_some()
-    }
-
-    /// Whether `key` has no value of another kind.
-    pub fn is_table(&self, key: &str) -> bool {
-        self.given.get(key).is_none_or(|raw| matches!(raw.value, ValueKind::Table(_)))
-    }
-
-    /// `None`, and an error, if the item at `key` is anything else.
-    pub fn require_table(&mut self, key: &str, example: &str) -> Option<()> {
-        if self.is_table(key) {
-            return Some(());
-        }
-        self.get(key, |_| Err(format!("want a table, such as {example}")))
     }
 }
 

@@ -19,6 +19,7 @@ mod shape;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod typos;
 mod values;
 mod worlds;
 
