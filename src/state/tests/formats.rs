@@ -1,9 +1,10 @@
 //! Stored records.
 
-use crate::state::{AllWorlds, SavedState, Stored, SyncRecord};
+use crate::state::{AllWorlds, SavedState, Stored, SyncRecord, WorldRecord};
 
 const FORMAT_1: &str = include_str!("../../../tests/state/format-1.json");
 const FORMAT_2: &str = include_str!("../../../tests/state/format-2.json");
+const WORLD_WITH_PACE: &str = include_str!("../../../tests/state/world-with-pace.json");
 
 fn json(bytes: impl AsRef<[u8]>) -> String {
     String::from_utf8_lossy(bytes.as_ref()).split_whitespace().collect()
@@ -13,6 +14,8 @@ fn json(bytes: impl AsRef<[u8]>) -> String {
 fn format_2_is_written_back_whole() {
     let state = SavedState::decode(FORMAT_2.as_bytes()).unwrap();
     assert_eq!(json(state.encode().unwrap()), json(FORMAT_2));
+    let world = WorldRecord::decode(WORLD_WITH_PACE.as_bytes()).unwrap();
+    assert_eq!(json(world.encode().unwrap()), json(WORLD_WITH_PACE));
 }
 
 #[test]
