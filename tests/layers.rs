@@ -20,7 +20,7 @@ const LAYERS: [(&str, &[&str]); 15] = [
     ("config", &["clock", "findings", "locale", "text"]),
     ("client", &["clock", "host", "proto"]),
     ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text"]),
-    ("api", &["clock", "config", "daemon", "locale", "proto", "state", "transport"]),
+    ("api", &["clock", "config", "daemon", "locale", "lock", "proto", "state", "transport"]),
     ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text"]),
 ];
 

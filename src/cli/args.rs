@@ -175,7 +175,7 @@ pub struct Remote {
 pub struct Admin {
     #[command(flatten)]
     pub remote: Remote,
-    /// The file that holds the bearer token
+    /// The file that holds the bearer token. Of several, the first is sent
     #[arg(long, env = "SHICHEN_TOKEN_FILE", value_name = "FILE")]
     pub token_file: Option<PathBuf>,
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use axum::http::{self, StatusCode};
 use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
@@ -17,7 +17,7 @@ use super::args::{Admin, Remote};
 use super::unreachable::{self, NotGrpc};
 use crate::client::endpoint;
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
-use crate::daemon::read_secret;
+use crate::daemon::{read_secret, read_tokens};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
@@ -76,9 +76,8 @@ impl Admin {
 
     fn read_authorization(&self) -> anyhow::Result<Option<AsciiMetadataValue>> {
         let Some(path) = &self.token_file else { return Ok(None) };
-        let token = read_secret(path).map_err(|why| anyhow!("--token-file: {why}"))?;
-        let header = format!("Bearer {token}").parse().context("--token-file: want one line of ASCII")?;
-        Ok(Some(header))
+        let tokens = read_tokens(path).map_err(|why| anyhow!("--token-file: {why}"))?;
+        Ok(tokens.first().map(|token| format!("Bearer {token}").parse()).transpose()?)
     }
 }
 

@@ -19,6 +19,7 @@ mod shape;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod typos;
 mod values;
 mod worlds;
@@ -27,3 +28,4 @@ pub use anchor::Anchor;
 pub use layers::Sources;
 pub use model::{Cluster, Config, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity};
 pub use spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day, write_span};
+pub use tokens::{Rights, Role, TokenFile};

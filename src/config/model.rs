@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::tokens::TokenFile;
 use crate::clock::{Span, WorldSettings, default_first};
 use crate::locale::LocaleSettings;
 
@@ -40,8 +41,7 @@ pub struct Server {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Admin {
     pub listen: SocketAddr,
-    pub token_file: Option<PathBuf>,
-    pub ingest_token_file: Option<PathBuf>,
+    pub token_files: Vec<TokenFile>,
     pub tls: Option<Identity>,
 }
 
@@ -123,6 +123,6 @@ impl Cluster {
 impl Admin {
     /// Whether other hosts could control the clock without a token.
     pub fn is_exposed(&self) -> bool {
-        self.token_file.is_none() && !self.listen.ip().to_canonical().is_loopback()
+        self.token_files.is_empty() && !self.listen.ip().to_canonical().is_loopback()
     }
 }

@@ -10,14 +10,15 @@ impl Config {
     /// Reads every key, so that `findings` gets every error. An invalid key gets its default.
     pub fn parse(sources: &Sources, file_text: &str, findings: &mut Findings) -> Self {
         let mut keys = Keys::new(sources, file_text, findings);
+        let worlds = worlds::read(&mut keys);
         let config = Self {
-            worlds: worlds::read(&mut keys),
             server: sections::server(&mut keys),
-            admin: sections::admin(&mut keys),
+            admin: sections::admin(&mut keys, &worlds),
             sync: sections::sync(&mut keys),
             locales: sections::locales(&mut keys),
             state_dir: keys.path("state.dir"),
             cluster: sections::cluster(&mut keys),
+            worlds,
         };
         if config.server.listen == config.admin.listen && config.admin.listen.port() != 0 {
             keys.reject("admin.listen", "server.listen has that address; want one for each");

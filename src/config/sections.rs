@@ -1,13 +1,15 @@
 //! The daemon's own tables, with their defaults.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::keys::Keys;
 use super::layers::RawValue;
 use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
 use super::spelling::{SANDBOXED_ORIGIN, parse_origin};
+use super::tokens;
 use super::values::{address, duration, flag, integer, list, span, text};
-use crate::clock::Span;
+use crate::clock::{Span, WorldSettings};
 use crate::locale::{LocaleSettings, Tag};
 
 pub fn server(keys: &mut Keys) -> Server {
@@ -28,18 +30,14 @@ pub fn server(keys: &mut Keys) -> Server {
     }
 }
 
-pub fn admin(keys: &mut Keys) -> Admin {
+pub fn admin(keys: &mut Keys, worlds: &BTreeMap<String, WorldSettings>) -> Admin {
     let admin = Admin {
         listen: keys.get("admin.listen", address).unwrap_or(DEFAULT_ADMIN_ADDRESS),
-        token_file: keys.path("admin.token_file"),
-        ingest_token_file: keys.path("admin.ingest_token_file"),
+        token_files: tokens::read(keys, worlds),
         tls: identity(keys, "admin.tls"),
     };
     if admin.is_exposed() {
-        keys.reject("admin.listen", "an address beyond loopback needs admin.token_file");
-    }
-    if admin.ingest_token_file.is_some() && admin.token_file.is_none() {
-        keys.reject("admin.ingest_token_file", "needs admin.token_file too, or anyone could do more than it allows");
+        keys.reject("admin.listen", "an address beyond loopback needs admin.token_file, or a named admin token");
     }
     admin
 }

@@ -18,6 +18,7 @@ mod secrets;
 mod setup;
 mod snapshot;
 mod status;
+mod tokens;
 mod watcher;
 mod writer;
 
@@ -26,7 +27,10 @@ pub use hub::{Frame, Interest, StreamKind, StreamLimit, StreamPermit, Subscripti
 pub use metrics::RejectReason;
 pub use refusal::Refusal;
 pub use running::Daemon;
-pub use secrets::{Role, read_secret};
+pub use secrets::read_secret;
 pub use setup::Setup;
 pub use snapshot::Moment;
+pub use tokens::{Grant, read_tokens};
 pub use writer::{StateFile, Submission};
+
+pub use crate::config::Role;

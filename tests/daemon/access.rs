@@ -15,7 +15,7 @@ fn with_tokens(config: &str) -> Folder {
     folder
 }
 
-fn bearing<T>(authorization: &str, message: T) -> Request<T> {
+pub fn bearing<T>(authorization: &str, message: T) -> Request<T> {
     let mut request = Request::new(message);
     request.metadata_mut().insert("authorization", authorization.parse().unwrap());
     request
@@ -44,7 +44,7 @@ async fn each_token_may_do_only_its_part() {
     assert!(!daemon.process.output().contains("s3cret"));
 }
 
-async fn is_admin(daemon: &Daemon, authorization: &str) -> bool {
+pub async fn is_admin(daemon: &Daemon, authorization: &str) -> bool {
     daemon.control().get_status(bearing(authorization, GetStatusRequest {})).await.is_ok()
 }
 

@@ -32,6 +32,7 @@ mod state;
 mod support;
 mod tags;
 mod template;
+mod tokens;
 mod trees;
 mod uneven_days;
 mod upgrade;

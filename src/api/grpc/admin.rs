@@ -27,8 +27,9 @@ impl AdminApi {
         let caller = authorize(&self.0, &request, Role::Admin)?;
         let (world, command) = read(request.into_inner())?;
         let world = requests::world(world);
+        caller.require_world(&world)?;
         let request = state::Request::Command { world: world.clone(), command };
-        self.0.command(Submission { caller, request }).await?;
+        self.0.command(Submission { caller: caller.to_string(), request }).await?;
         Ok(self.0.view.now().clock(&world)?)
     }
 }
@@ -68,19 +69,21 @@ impl AdminService for AdminApi {
 
     async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
-        self.0.command(Submission { caller, request: state::Request::ResetSync }).await?;
+        caller.require_all_worlds()?;
+        self.0.command(Submission { caller: caller.to_string(), request: state::Request::ResetSync }).await?;
         Ok(ResetSyncResponse {}.into())
     }
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Result<Response<ReloadResponse>, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
-        info!(caller, command = "reload", "command: reload");
+        caller.require_all_worlds()?;
+        info!(caller = caller.name, address = caller.address, command = "reload", "command: reload");
         Ok(self.0.reload().await?.into())
     }
 
     async fn get_status(&self, request: Request<GetStatusRequest>) -> Result<Response<GetStatusResponse>, Status> {
-        authorize(&self.0, &request, Role::Admin)?;
-        Ok(self.0.status().into())
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        Ok(caller.visible_part_of(self.0.status()).into())
     }
 }
 

@@ -21,6 +21,8 @@ impl IngestService for IngestApi {
     ) -> Result<Response<ReportServerTimeResponse>, Status> {
         let role = if request.get_ref().force { Role::Admin } else { Role::Ingest };
         let caller = authorize(&self.0, &request, role)?;
+        caller.require_all_worlds()?;
+        let caller = caller.to_string();
         let report = read_report(request.get_ref());
         let report = report.inspect_err(|status| self.0.log_refused_report(&caller, status.message()))?;
         let receipt = self.0.report(caller, report).await?;

@@ -7,6 +7,7 @@ mod counted;
 pub mod deadline;
 mod health;
 mod ingest;
+mod log_limit;
 
 use std::convert::Infallible;
 use std::sync::Arc;

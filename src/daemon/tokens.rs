@@ -1,0 +1,103 @@
+//! The tokens of the admin port, and what each may do.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use subtle::ConstantTimeEq;
+
+use crate::config::{Rights, Role, TokenFile};
+use crate::text::read_file;
+
+/// Each call is compared with every token.
+const MAX_TOKENS_IN_A_FILE: usize = 100;
+/// Anyone could guess a comment, or the first line of a PEM file.
+const STARTS_OF_OTHER_TEXT: [&str; 2] = ["#", "-----BEGIN"];
+
+/// Not `Debug`, so that it cannot end up in a log.
+#[derive(Default, PartialEq)]
+pub struct Tokens {
+    /// With no token in the config, everyone is an admin.
+    pub(super) are_required: bool,
+    pub(super) files: Vec<(TokenFile, Vec<String>)>,
+}
+
+/// Who holds a token, and what they may do.
+pub struct Grant {
+    pub name: Option<String>,
+    pub rights: Rights,
+}
+
+impl Tokens {
+    /// A token that is in several files has only the rights that they all give.
+    pub fn grant(&self, presented: Option<&str>) -> Option<Grant> {
+        if !self.are_required {
+            return Some(Grant { name: None, rights: Rights::ALL });
+        }
+        let presented = presented?.as_bytes();
+        let matches = |token: &String| bool::from(token.as_bytes().ct_eq(presented));
+        let grants = self.files.iter().filter(|(_, tokens)| tokens.iter().any(matches));
+        let grants = grants.map(|(file, _)| Grant { name: file.name.clone(), rights: file.rights.clone() });
+        // Nothing tells which of the two holders is calling, so neither is named.
+        grants.reduce(|first, second| Grant { name: None, rights: first.rights.shared_with(&second.rights) })
+    }
+
+    /// What was last read for this setting, if it named the same file then.
+    pub(super) fn last_read_from(&self, wanted: &TokenFile) -> Option<&Vec<String>> {
+        let found = self.files.iter().find(|(file, _)| file.key == wanted.key && file.path == wanted.path);
+        found.map(|(_, tokens)| tokens)
+    }
+
+    /// An error for each token that is in two files.
+    pub(super) fn duplicates(&self) -> Vec<String> {
+        let mut first_files: HashMap<&str, &TokenFile> = HashMap::new();
+        let mut errors = Vec::new();
+        for (file, tokens) in &self.files {
+            for token in tokens {
+                let first = *first_files.entry(token).or_insert(file);
+                if first.key != file.key {
+                    errors.push(describe_duplicate(first, file));
+                }
+            }
+        }
+        errors
+    }
+}
+
+fn describe_duplicate(first: &TokenFile, second: &TokenFile) -> String {
+    let rights = first.rights.shared_with(&second.rights);
+    let limit = match rights {
+        Rights { role: Role::Ingest, worlds: None } => "may only report time",
+        _ => "may only do what both allow",
+    };
+    format!(
+        "{}: it holds a token of {}; want one of its own. Until the two differ, that token {limit}",
+        second.key, first.key
+    )
+}
+
+/// The file's tokens, one a line. There is at least one. No error repeats any of the text.
+pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
+    let text = read_file(path)?;
+    let place = path.display();
+    // Files that were joined together may each bring a BOM.
+    let trimmed = text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
+    let lines: Vec<(usize, &str)> =
+        (1..).zip(trimmed).filter(|(_, line)| !line.is_empty()).take(MAX_TOKENS_IN_A_FILE + 1).collect();
+    if lines.is_empty() {
+        return Err(format!("{place}: the file is empty"));
+    }
+    if lines.len() > MAX_TOKENS_IN_A_FILE {
+        return Err(format!("{place}: more than the limit of {MAX_TOKENS_IN_A_FILE} tokens"));
+    }
+    for (number, line) in &lines {
+        let fits_a_header = line.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
+        if !fits_a_header {
+            return Err(format!("{place}:{number}: want a token of printable ASCII"));
+        }
+        // A token that is alone in its file may start with anything, as in the first release.
+        if lines.len() > 1 && STARTS_OF_OTHER_TEXT.iter().any(|start| line.starts_with(start)) {
+            return Err(format!("{place}:{number}: this looks like a comment or a heading; want only tokens"));
+        }
+    }
+    Ok(lines.into_iter().map(|(_, token)| token.to_owned()).collect())
+}

@@ -1,0 +1,178 @@
+//! Files of several tokens, and named tokens.
+
+use serde_json::Value;
+
+use crate::access::{bearing, is_admin};
+use crate::support::*;
+
+const NAMED: &str = "
+    worlds.east = {}
+    worlds.west = {}
+    admin.tokens.ops = { file = 'ops.token', role = 'admin' }
+    admin.tokens.anna = { file = 'anna.token', role = 'admin', worlds = ['east', 'north'] }
+    admin.tokens.'game.eu' = { file = 'game.token', role = 'ingest' }
+";
+
+fn with_named_tokens() -> Folder {
+    let folder = Folder::new(NAMED);
+    for name in ["ops", "anna", "game"] {
+        folder.write(&format!("{name}.token"), format!("s3cret-{name}\n"));
+    }
+    folder
+}
+
+async fn log_line(daemon: &Daemon, text: &str) -> Value {
+    serde_json::from_str(&daemon.process.says(text).await).unwrap()
+}
+
+#[tokio::test]
+async fn each_line_of_a_file_is_a_token_and_the_cli_sends_the_first() {
+    let folder = Folder::new("admin.token_file = 'admin.token'");
+    folder.write("admin.token", "\u{feff}old\r\n\r\n  \r\n\u{feff} new one \r\n");
+    let daemon = folder.serve().await;
+    assert!(is_admin(&daemon, "Bearer old").await && is_admin(&daemon, "Bearer new one").await);
+    assert!(!is_admin(&daemon, "Bearer ").await);
+
+    daemon.folder.write("admin.token", "new one");
+    until("the old token to go", async || !is_admin(&daemon, "Bearer old").await).await;
+    daemon.folder.write("own.token", "\r\nnew one\r\nold\r\n");
+    daemon.cli("status --token-file own.token").await.ok();
+    daemon.folder.write("own.token", "old\nnew one");
+    daemon.cli("status --token-file own.token").await.fails_with("the token is wrong");
+}
+
+#[tokio::test]
+async fn text_that_is_no_token_is_refused_and_not_repeated() {
+    let folder = Folder::new("admin.token_file = 'admin.token'");
+    for (text, says) in [
+        ("s3cret\n\n# s3cret-old", "admin.token:3: this looks like a comment"),
+        ("-----BEGIN PRIVATE KEY-----\ns3cret", "admin.token:1: this looks like a comment or a heading"),
+        ("first\ns3crét", "admin.token:2: want a token of printable ASCII"),
+        (&"s3cret\n".repeat(101), "more than the limit of 100 tokens"),
+    ] {
+        folder.write("admin.token", text);
+        let output = folder.run("check").await;
+        assert!(!output.err.contains("s3cr"), "{output:?}");
+        output.fails_with(says);
+    }
+    folder.write("admin.token", "#s3cret");
+    folder.run("check").await.ok();
+}
+
+#[tokio::test]
+async fn a_named_token_has_its_role_and_the_log_has_its_name_and_address() {
+    let daemon = with_named_tokens().serve().await;
+    daemon.cli("pause").await.fails_with("a token is needed");
+    daemon.cli("pause --token-file game.token").await.fails_with("only report time");
+    daemon.cli("report --token-file game.token").await.ok();
+    daemon.cli("pause --token-file ops.token").await.ok();
+    for (text, name) in [("report applied", "game.eu"), ("command: pause", "ops")] {
+        let line = daemon.process.says(text).await;
+        assert!(line.contains(&format!(r#""caller":"{name}"#)) && line.contains("127."), "{line}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_for_some_worlds_neither_moves_nor_sees_the_others() {
+    let daemon = with_named_tokens().serve().await;
+    let as_anna = async |command| daemon.cli(&format!("{command} --token-file anna.token")).await;
+    as_anna("pause --world east").await.ok();
+    as_anna("pause --world west").await.fails_with(r#"not for the world "west""#);
+    as_anna("pause --world mars").await.fails_with(r#"not for the world "mars""#);
+    let unnamed_world = daemon.control().pause(bearing("Bearer s3cret-anna", PauseRequest::default())).await;
+    assert_refused(unnamed_world, Code::PermissionDenied, r#"not for the world "default""#);
+    for command in ["reload", "reset --sync", "report", "report --force"] {
+        as_anna(command).await.fails_with("this call affects them all");
+    }
+    assert_eq!([daemon.now("east").await.time_scale, daemon.now("west").await.time_scale], [0.0, 6.0]);
+    assert_eq!(daemon.metric(r#"shichen_refusals_total{reason="token"}"#).await, 7.0);
+
+    let status = as_anna("status").await.ok();
+    assert!(status.contains("east:") && !["west", "default", "north"].iter().any(|world| status.contains(world)));
+    let whole_status = daemon.cli("status --token-file ops.token").await.ok();
+    assert!(whole_status.contains("west:"), "{whole_status}");
+    assert!(whole_status.contains(r#"admin.tokens.anna.worlds: no world is named "north""#), "{whole_status}");
+}
+
+#[tokio::test]
+async fn each_named_token_keeps_its_own_last_good_version() {
+    let daemon = with_named_tokens().serve().await;
+    daemon.folder.write("anna.token", "");
+    daemon.folder.write("ops.token", "rotated");
+    until("the old token to go", async || !is_admin(&daemon, "Bearer s3cret-ops").await).await;
+    daemon.process.says("admin.tokens.anna.file: anna.token: the file is empty").await;
+    assert!(is_admin(&daemon, "Bearer s3cret-anna").await);
+
+    let may_pause = async |world: &str| {
+        let request = PauseRequest { world: world.into(), ..Default::default() };
+        daemon.control().pause(bearing("Bearer s3cret-anna", request)).await.is_ok()
+    };
+    daemon.folder.write("shichen.toml", NAMED.replace("'east', 'north'", "'west'"));
+    until("the new rights", async || may_pause("west").await).await;
+    assert!(!may_pause("east").await);
+
+    daemon.folder.write("shichen.toml", NAMED.replace("admin.tokens.anna", "# admin.tokens.anna"));
+    until("the removed token to go", async || !is_admin(&daemon, "Bearer s3cret-anna").await).await;
+}
+
+#[tokio::test]
+async fn a_token_under_two_names_may_do_only_what_both_allow() {
+    let daemon = with_named_tokens().serve().await;
+    daemon.folder.write("ops.token", "s3cret-ops\ns3cret-anna");
+    daemon.process.says("that token may only do what both allow").await;
+    daemon.cli("pause --world west --token-file anna.token").await.fails_with("not for the world");
+    daemon.cli("pause --world east --token-file anna.token").await.ok();
+    daemon.cli("pause --world west --token-file ops.token").await.ok();
+    daemon.folder.run("check").await.fails_with("admin.tokens.ops.file: it holds a token of admin.tokens.anna.file");
+}
+
+#[tokio::test]
+async fn a_mistake_in_a_named_token_is_named() {
+    for (config, says) in [
+        ("admin.tokens.a = { file = 'token' }", r#"admin.tokens.a.role: missing; want "admin" or "ingest""#),
+        ("admin.tokens.a = { file = 'token', role = 'root' }", r#"role = "root": want "admin" or "ingest""#),
+        ("admin.tokens.a = { role = 'admin', token = 's3cret' }", "admin.tokens.a.file: missing"),
+        ("admin.tokens.a = { file = 'token', role = 'admin', world = 'x' }", "did you mean admin.tokens.a.worlds?"),
+        ("admin.tokens.a = { file = 'token', role = 'admin', worlds = [] }", "no world or all of them"),
+        ("admin.tokens.a = { file = 'token', role = 'ingest' }", "needs admin.token_file too"),
+        ("admin.ingest_token_file = 'token'", "needs admin.token_file too"),
+        ("admin.tokens.a = 's3cret'", "want a table"),
+        ("admin.tokens = ['s3cret']", "want a table"),
+    ] {
+        let folder = Folder::new(config);
+        folder.write("token", "s3cret");
+        let output = folder.run("check").await;
+        assert!(!output.err.contains("s3cret"), "{output:?}");
+        output.fails_with(says);
+    }
+}
+
+#[tokio::test]
+async fn a_named_admin_token_from_the_environment_is_enough_for_an_open_address() {
+    let mut folder = Folder::new("admin.ingest_token_file = 'ingest.token'");
+    folder.write("ingest.token", "one");
+    folder.write("ops.token", "other");
+    folder.set("SHICHEN__ADMIN__LISTEN", ":7605");
+    folder.set("SHICHEN__ADMIN__TOKENS__OPS__FILE", "ops.token");
+    folder.set("SHICHEN__ADMIN__TOKENS__OPS__ROLE", "Admin");
+    folder.run("check").await.ok();
+}
+
+#[tokio::test]
+async fn all_refusals_are_counted_and_a_few_are_logged_without_the_token() {
+    let daemon = with_named_tokens().serve().await;
+    daemon.cli("reload --token-file anna.token").await.fails_with("affects them all");
+    let denied = log_line(&daemon, "access refused").await;
+    assert_eq!(denied["caller"], "anna");
+    assert!(denied["address"].as_str().unwrap().starts_with("127."));
+
+    for _ in 0..30 {
+        assert!(!is_admin(&daemon, "Bearer s3cret-mistyped").await);
+    }
+    daemon.cli("pause --token-file ops.token").await.ok();
+    daemon.process.says("command: pause").await;
+    assert_eq!(daemon.metric(r#"shichen_refusals_total{reason="token"}"#).await, 31.0);
+    let log = daemon.process.output();
+    assert_eq!(log.matches("access refused").count(), 10);
+    assert!(!log.contains("s3cret"));
+}
