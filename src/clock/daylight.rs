@@ -21,6 +21,15 @@ pub enum Period {
 impl Period {
     pub(crate) const ALL: [Self; 4] = [Self::Morning, Self::Day, Self::Dusk, Self::Night];
 
+    pub(crate) fn next(self) -> Self {
+        match self {
+            Self::Morning => Self::Day,
+            Self::Day => Self::Dusk,
+            Self::Dusk => Self::Night,
+            Self::Night => Self::Morning,
+        }
+    }
+
     /// The frame of the game's minimap icon: 0 day, 1 morning, 2 dusk, 3 night.
     pub fn icon_frame(self) -> u8 {
         match self {

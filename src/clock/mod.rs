@@ -17,8 +17,9 @@ mod timeline;
 mod world;
 
 pub use almanac::{
-    Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Cycle, Date, DateTexts, LeapYears,
-    LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, PartialDaylight, Phase, Season,
+    Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Edge,
+    EdgeKind, Event, Impossible, Interval, LeapYears, LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, Occurrence,
+    PartialDaylight, Phase, PhaseCondition, Schedule, Season, UnknownName, Window, place_of, places_of,
 };
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};

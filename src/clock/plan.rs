@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::almanac::LocalizedAlmanac;
+use super::almanac::{LocalizedAlmanac, Schedule};
 use super::bias::Bias;
 use super::daylight::{Daylight, Period};
 use super::labels::Labels;
@@ -34,14 +34,22 @@ impl Plan {
         self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.rules.daylight_on(day, self.daylight))
     }
 
-    /// The first instant after `time` with another text, hour, period, date, phase or rate.
+    /// `None` in a world with no events.
+    pub fn schedule(&self) -> Option<Schedule<'_>> {
+        let almanac = &*self.almanac.as_ref()?.rules;
+        (!almanac.events.is_empty()).then_some(Schedule { almanac, daylight: &self.daylight })
+    }
+
+    /// The first instant after `time` with another text, hour, period, date, phase, rate or set of events.
     pub fn next_change(&self, time: UnixTime) -> Option<UnixTime> {
         let game = self.timeline.game_at(time);
         // A new date, and a daily cycle's new phase, come with a new hour.
         let display_change = next_display_change(game, &self.labels, &self.daylight_on(game.day()));
         let cycles = self.almanac.iter().flat_map(|almanac| almanac.rules.cycles.iter());
         let phase_changes = cycles.filter(|cycle| !cycle.is_daily).filter_map(|cycle| cycle.next_change(game));
-        let change = phase_changes.chain(self.timeline.next_stretch(time)).fold(display_change, GameTime::min);
+        let next_edge = self.schedule().map(|schedule| schedule.interval_at(game).times.end);
+        let change =
+            phase_changes.chain(next_edge).chain(self.timeline.next_stretch(time)).fold(display_change, GameTime::min);
         self.timeline.next_stop(time, change).filter(|&time| time < UnixTime::END)
     }
 

@@ -91,6 +91,10 @@ pub(super) fn greatest_common_divisor(a: i128, b: i128) -> i128 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
+pub(super) fn least_common_multiple(a: i128, b: i128) -> i128 {
+    a / greatest_common_divisor(a, b) * b
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

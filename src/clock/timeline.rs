@@ -82,6 +82,12 @@ impl Timeline {
         [leg.reaches(goal), end].into_iter().flatten().min()
     }
 
+    /// The first instant of all at which game time has reached `goal`. `None` if there is none in the years 1 to 9999.
+    pub fn time_of(&self, goal: GameTime) -> Option<UnixTime> {
+        let earliest = UnixTime::RANGE.start;
+        if self.game_at(earliest) >= goal { None } else { self.reaches(earliest, goal) }
+    }
+
     /// The first instant after `time` at which game time has reached `goal`, which lies ahead. `None` if that is
     /// never, or after the year 9999.
     pub fn reaches(&self, mut time: UnixTime, goal: GameTime) -> Option<UnixTime> {

@@ -28,7 +28,7 @@ pub struct WorldSettings {
     pub formula: Formula,
     /// Before the seasons alter it.
     pub daylight: Daylight,
-    /// `None` with no calendar and no cycles.
+    /// `None` with no calendar, cycles or events.
     pub almanac: Option<Arc<Almanac>>,
 }
 

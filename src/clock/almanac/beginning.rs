@@ -3,14 +3,12 @@
 use super::Almanac;
 use super::calendar::Calendar;
 use super::cycle::Cycle;
+use super::search::{UnknownName, is_same_name, places_of};
 use super::year::YearLayout;
 use crate::clock::time::GameTime;
 
 /// A month that has days only in leap years may never come.
 const MAX_YEARS_SEARCHED: i64 = 1_000;
-/// Bounds on what an error repeats.
-const MAX_NAME_CHARS_SHOWN: usize = 80;
-const MAX_NAMES_SHOWN: usize = 20;
 
 /// A name may repeat in its list, so each variant has all the places at which it stands.
 pub enum Beginning<'a> {
@@ -18,23 +16,6 @@ pub enum Beginning<'a> {
     Month(&'a Calendar, Vec<usize>),
     Weekday(&'a Calendar, Vec<usize>),
     Phase(Vec<(&'a Cycle, Vec<usize>)>),
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("no {kind} of {owner} is named {asked:?}; there is {known}")]
-pub struct UnknownName {
-    kind: &'static str,
-    owner: &'static str,
-    asked: String,
-    known: String,
-}
-
-impl UnknownName {
-    fn new<'a>(kind: &'static str, asked: &str, names: impl Iterator<Item = &'a String>) -> Self {
-        let shown: Vec<&str> = names.map(String::as_str).take(MAX_NAMES_SHOWN).collect();
-        let known = if shown.is_empty() { "none".to_owned() } else { shown.join(", ") };
-        Self { kind, owner: "this world", asked: asked.chars().take(MAX_NAME_CHARS_SHOWN).collect(), known }
-    }
 }
 
 impl<'a> Beginning<'a> {
@@ -60,16 +41,21 @@ impl<'a> Beginning<'a> {
         phase: Option<&str>,
     ) -> Result<Self, UnknownName> {
         let all = almanac.map_or(&[][..], |almanac| &almanac.cycles);
-        let cycles: Vec<&Cycle> = all.iter().filter(|known| matches(cycle, &known.name)).collect();
+        let cycles: Vec<&Cycle> =
+            all.iter().filter(|known| cycle.is_none_or(|cycle| is_same_name(cycle, &known.name))).collect();
         if let Some(cycle) = cycle.filter(|_| cycles.is_empty()) {
             return Err(UnknownName::new("cycle", cycle, all.iter().map(|known| &known.name)));
         }
         let names = |cycle: &'a Cycle| cycle.phases().iter().map(|phase| &phase.name);
-        let mut found: Vec<_> = cycles.iter().map(|&cycle| (cycle, places_of(phase, names(cycle)))).collect();
+        let places_in = |cycle: &'a Cycle| match phase {
+            Some(phase) => places_of(phase, names(cycle)),
+            None => (0..cycle.phases().len()).collect(),
+        };
+        let mut found: Vec<_> = cycles.iter().map(|&cycle| (cycle, places_in(cycle))).collect();
         found.retain(|(_, places)| !places.is_empty());
         if found.is_empty() {
             let unknown = UnknownName::new("phase", phase.unwrap_or_default(), cycles.into_iter().flat_map(names));
-            return Err(if cycle.is_some() { UnknownName { owner: "that cycle", ..unknown } } else { unknown });
+            return Err(if cycle.is_some() { unknown.in_a_cycle() } else { unknown });
         }
         Ok(Self::Phase(found))
     }
@@ -93,19 +79,6 @@ impl<'a> Beginning<'a> {
     }
 }
 
-/// Letter case does not count. `None` matches any name.
-fn matches(wanted: Option<&str>, name: &str) -> bool {
-    wanted.is_none_or(|wanted| lower_case(wanted).eq(lower_case(name)))
-}
-
-fn lower_case(text: &str) -> impl Iterator<Item = char> {
-    text.chars().flat_map(char::to_lowercase)
-}
-
-fn places_of<'a>(wanted: Option<&str>, names: impl Iterator<Item = &'a String>) -> Vec<usize> {
-    names.enumerate().filter(|(_, name)| matches(wanted, name)).map(|(place, _)| place).collect()
-}
-
 fn find_in_calendar<'a, Names: Iterator<Item = &'a String>>(
     almanac: Option<&'a Almanac>,
     kind: &'static str,
@@ -113,7 +86,7 @@ fn find_in_calendar<'a, Names: Iterator<Item = &'a String>>(
     names: impl Fn(&'a Calendar) -> Names,
 ) -> Result<(&'a Calendar, Vec<usize>), UnknownName> {
     let calendar = almanac.and_then(|almanac| almanac.calendar.as_deref());
-    let found = calendar.map(|calendar| (calendar, places_of(Some(name), names(calendar))));
+    let found = calendar.map(|calendar| (calendar, places_of(name, names(calendar))));
     let unknown = || UnknownName::new(kind, name, calendar.into_iter().flat_map(&names));
     found.filter(|(_, places)| !places.is_empty()).ok_or_else(unknown)
 }

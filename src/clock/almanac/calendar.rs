@@ -140,6 +140,10 @@ impl Calendar {
         if self.rules.leap_years.contains(year) { &self.leap_year } else { &self.common_year }
     }
 
+    pub(super) fn layouts(&self) -> [&YearLayout; 2] {
+        [&self.common_year, &self.leap_year]
+    }
+
     /// The game day on which `year` starts.
     pub(super) fn start_of(&self, year: i64) -> i64 {
         self.days_before(year) - self.days_before(self.rules.first_year)

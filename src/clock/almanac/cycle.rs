@@ -67,6 +67,10 @@ impl Cycle {
         &self.phases
     }
 
+    pub(super) fn length(&self) -> Span {
+        self.length
+    }
+
     pub fn phase_at(&self, game: GameTime) -> Name<'_> {
         let index = self.index_at(game);
         Name { index, name: &self.phases[index].name }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::clock::scale::greatest_common_divisor;
+use crate::clock::scale::least_common_multiple;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeapYears {
@@ -33,13 +33,13 @@ impl LeapYears {
         let mut weights = BTreeMap::<i64, i64>::new();
         for rule in &rules {
             let every = i64::from(*rule).abs();
-            period = least_common_multiple(period, every);
+            period = common_period(period, every);
             if period > Self::MAX_PERIOD {
                 return None;
             }
             // Inclusion and exclusion: in the years that it divides, a rule cancels all earlier ones.
             for (divisor, weight) in weights.clone() {
-                *weights.entry(least_common_multiple(divisor, every)).or_default() -= weight;
+                *weights.entry(common_period(divisor, every)).or_default() -= weight;
             }
             if rule.is_positive() {
                 *weights.entry(every).or_default() += 1;
@@ -74,6 +74,7 @@ impl LeapYears {
     }
 }
 
-fn least_common_multiple(a: i64, b: i64) -> i64 {
-    a / greatest_common_divisor(a.into(), b.into()) as i64 * b
+/// Both are at most `MAX_PERIOD` or a rule, so the result fits.
+fn common_period(a: i64, b: i64) -> i64 {
+    least_common_multiple(a.into(), b.into()) as i64
 }

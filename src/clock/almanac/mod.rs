@@ -1,12 +1,17 @@
-//! A world's calendar and cycles: the date, the season and the moon at any game time.
+//! A world's calendar, cycles and events: the date, the season, the moon and what is under way at any game time.
 
 mod beginning;
 mod calendar;
 mod cycle;
+mod event;
+mod feasibility;
 mod leap_years;
+mod occurrence;
+mod schedule;
+mod search;
 mod season;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod texts;
 mod week;
 mod year;
@@ -14,10 +19,16 @@ mod year;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use arc_swap::ArcSwapOption;
 pub use beginning::Beginning;
 pub use calendar::{BadCalendar, Calendar, CalendarRules, Date, Month};
 pub use cycle::{Cycle, Phase};
+pub use event::{Conditions, Event, PhaseCondition, Window};
+pub use feasibility::Impossible;
 pub use leap_years::LeapYears;
+pub use occurrence::{Edge, EdgeKind, Interval, Occurrence};
+pub use schedule::Schedule;
+pub use search::{UnknownName, place_of, places_of};
 pub use season::{PartialDaylight, Season};
 pub use texts::{AlmanacTexts, DateTexts, LocalizedAlmanac};
 
@@ -27,7 +38,7 @@ use super::ids::mix;
 /// Of months, of weekdays, of seasons, and of one cycle's phases.
 pub const MAX_NAMES_IN_A_LIST: usize = 400;
 
-/// A month, a weekday, a season or a phase.
+/// A month, a weekday, a season, a phase or an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Name<'a> {
     /// Its place in its list, from 0.
@@ -36,22 +47,49 @@ pub struct Name<'a> {
     pub name: &'a str,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Almanac {
     pub calendar: Option<Arc<Calendar>>,
     /// In order of name.
     pub cycles: Arc<[Cycle]>,
+    /// In order of name.
+    pub events: Arc<[Event]>,
     /// Differs when any rule or name does, and is the same in every release.
     pub digest: u64,
+    events_digest: u64,
+    last_interval: ArcSwapOption<Interval>,
 }
 
 impl Almanac {
     pub const MAX_CYCLES: usize = 16;
+    pub const MAX_EVENTS: usize = 1_000;
 
     pub fn new(calendar: Option<Arc<Calendar>>, cycles: Arc<[Cycle]>) -> Self {
         let mut digests = vec![calendar.as_ref().map_or(-1, |calendar| calendar.digest.into())];
         digests.extend(cycles.iter().map(|cycle| i128::from(cycle.digest)));
-        Self { calendar, cycles, digest: mix(&digests) }
+        let digest = mix(&digests);
+        Self { calendar, cycles, events: Arc::default(), digest, events_digest: 0, last_interval: None.into() }
+    }
+
+    /// `None` if they are too many or out of order, or name a place that this almanac lacks.
+    pub fn with_events(self, events: Arc<[Event]>) -> Option<Self> {
+        if events.is_empty() {
+            return Some(self);
+        }
+        let are_valid = events.len() <= Self::MAX_EVENTS
+            && events.is_sorted_by(|earlier, later| earlier.name < later.name)
+            && events.iter().all(|event| event.conditions.fit(&self));
+        let events_digest = mix(&Vec::from_iter(events.iter().map(|event| i128::from(event.digest()))));
+        let digest = mix(&[self.digest.into(), events_digest.into()]);
+        are_valid.then_some(Self { events, digest, events_digest, ..self })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calendar.is_none() && self.cycles.is_empty() && self.events.is_empty()
+    }
+
+    pub fn event_name(&self, index: usize) -> Name<'_> {
+        Name { index, name: &self.events[index].name }
     }
 
     pub fn has_seasons(&self) -> bool {
@@ -63,16 +101,37 @@ impl Almanac {
         self.calendar.as_ref().map_or(world, |calendar| calendar.daylight_on(day, world))
     }
 
-    /// The names of all months, weekdays, seasons and phases, in that order.
+    /// The names of all months, weekdays, seasons, phases and events, in that order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let in_calendar = self.calendar.iter().flat_map(|calendar| {
             let CalendarRules { months, weekdays, seasons, .. } = &calendar.rules;
             months.iter().map(|month| &month.name).chain(weekdays).chain(seasons.iter().map(|season| &season.name))
         });
         let phases = self.cycles.iter().flat_map(Cycle::phases).map(|phase| &phase.name);
-        in_calendar.chain(phases).map(String::as_str)
+        in_calendar.chain(phases).chain(self.events.iter().map(|event| &event.name)).map(String::as_str)
     }
 }
+
+/// A copy keeps an interval of its own, since it is for a world with another time.
+impl Clone for Almanac {
+    fn clone(&self) -> Self {
+        Self {
+            calendar: self.calendar.clone(),
+            cycles: self.cycles.clone(),
+            events: self.events.clone(),
+            last_interval: None.into(),
+            ..*self
+        }
+    }
+}
+
+impl PartialEq for Almanac {
+    fn eq(&self, other: &Self) -> bool {
+        self.calendar == other.calendar && self.cycles == other.cycles && self.events == other.events
+    }
+}
+
+impl Eq for Almanac {}
 
 /// Each request hashes its world's settings, so this must not depend on the almanac's size.
 impl Hash for Almanac {

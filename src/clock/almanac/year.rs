@@ -47,6 +47,12 @@ impl YearLayout {
         year
     }
 
+    /// The place of the season that has this day of the year. Until the first start it is last year's last.
+    pub fn season_of(&self, day: i64) -> Option<usize> {
+        let started = self.season_starts.iter().rfind(|start| start.day <= day);
+        Some(started.or(self.season_starts.last())?.season)
+    }
+
     /// The place of the month that has this day of the year. It is never one with no days.
     pub fn month_of(&self, day: i64) -> usize {
         self.months.partition_point(|month| month.start <= day) - 1

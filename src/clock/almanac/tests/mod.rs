@@ -1,5 +1,7 @@
 //! Any calendar and any cycle, against rules that are walked a day at a time.
 
+pub mod events;
+
 use proptest::prelude::*;
 
 use super::*;
