@@ -3,7 +3,7 @@
 use super::keys::Keys;
 use super::layers::RawValue;
 use super::{daylight, leap_years, names, values};
-use crate::clock::{BadCalendar, Calendar, CalendarRules, MAX_NAMES_IN_A_LIST, Month, Season};
+use crate::clock::{BadCalendar, Calendar, CalendarRules, MAX_NAMES_IN_A_LIST, Month, Season, place_of};
 
 const MONTH_EXAMPLE: &str = r#"{ name = "Thaw", days = 30 }"#;
 
@@ -116,10 +116,7 @@ fn place_of_weekday(raw: &RawValue, weekdays: &[String]) -> Result<usize, String
     if weekdays.is_empty() {
         return Err("unknown weekday; the calendar has no valid weekdays".to_owned());
     }
-    let name = values::unquoted(raw);
-    let exact = weekdays.iter().position(|weekday| *weekday == name);
-    let in_any_case = || weekdays.iter().position(|weekday| weekday.to_lowercase() == name.trim().to_lowercase());
     let by_number = || values::integer(1..=weekdays.len())(raw).ok().map(|number| number - 1);
-    let place = exact.or_else(in_any_case).or_else(by_number);
+    let place = place_of(&values::unquoted(raw), weekdays.iter()).or_else(by_number);
     place.ok_or_else(|| format!("unknown weekday; want one of {}, or its number from 1", weekdays.join(", ")))
 }

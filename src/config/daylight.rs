@@ -29,14 +29,18 @@ pub fn dawn_or_dusk_key(keys: &Keys, table: &str) -> Option<String> {
 }
 
 /// Two times in a list, or text such as `03:00-07:00`.
-fn time_range(raw: &RawValue) -> Result<[TimeOfDay; 2], String> {
+pub fn start_and_end(raw: &RawValue) -> Result<[TimeOfDay; 2], String> {
     let items = values::list(raw).unwrap_or_default();
     let times: Vec<&str> = items.iter().flat_map(|item| item.split(['-', '–'])).collect();
     let [start, end] = times[..] else {
         return Err(r#"want a start and an end, such as ["03:00", "07:00"]"#.into());
     };
-    let start = parse_time_of_day(start)?;
-    let end = as_end_of_day(parse_time_of_day(end)?);
+    Ok([parse_time_of_day(start)?, parse_time_of_day(end)?])
+}
+
+fn time_range(raw: &RawValue) -> Result<[TimeOfDay; 2], String> {
+    let [start, end] = start_and_end(raw)?;
+    let end = as_end_of_day(end);
     if start >= end {
         return Err("want the start before the end, not across midnight".into());
     }

@@ -1,9 +1,12 @@
 //! Typed, validated settings: the defaults, then a file, then the environment.
 
+mod almanac;
 mod anchor;
 mod calendar;
+mod conditions;
 mod cycles;
 mod daylight;
+mod events;
 mod formula;
 mod keys;
 mod layers;

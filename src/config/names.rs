@@ -1,4 +1,4 @@
-//! The names of months, weekdays, seasons, cycles and phases.
+//! The names of months, weekdays, seasons, cycles, phases and events.
 
 use ::config::ValueKind;
 

@@ -1,19 +1,21 @@
 //! `[clock]` and `[worlds.*]`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
+use super::almanac::{self, Inherited};
+use super::events::WrittenEvent;
 use super::keys::Keys;
 use super::layers::world_name;
-use super::{calendar, cycles, daylight, formula};
-use crate::clock::{Almanac, DEFAULT_WORLD, Origin, UnixTime, WorldSettings};
+use super::{daylight, formula};
+use crate::clock::{DEFAULT_WORLD, Origin, UnixTime, WorldSettings};
 
 const DEFAULT_TABLE: &str = "clock";
 const MAX_NAME_CHARS: usize = 64;
 const MAX_WORLDS_IN_A_WARNING: usize = 5;
 
 pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
-    let default = world(keys, DEFAULT_TABLE, &WorldSettings::default());
+    let (default, events) = world(keys, DEFAULT_TABLE, None);
+    let inherited = Inherited { settings: &default, events: &events };
     let names: BTreeSet<String> = keys.given_keys().filter_map(world_name).map(str::to_owned).collect();
     let mut worlds = BTreeMap::from([(DEFAULT_WORLD.to_owned(), default.clone())]);
     for name in names {
@@ -27,7 +29,8 @@ pub fn read(keys: &mut Keys) -> BTreeMap<String, WorldSettings> {
                 format_args!("want a name of up to {MAX_NAME_CHARS} letters, digits, - and _"),
             );
         }
-        worlds.insert(name, world(keys, &table, &default));
+        let (settings, _) = world(keys, &table, Some(&inherited));
+        worlds.insert(name, settings);
     }
     warn_of_biases_that_cancel(keys, &worlds);
     worlds
@@ -57,37 +60,16 @@ fn warn_of_biases_that_cancel(keys: &mut Keys, worlds: &BTreeMap<String, WorldSe
     }
 }
 
-fn world(keys: &mut Keys, table: &str, inherited: &WorldSettings) -> WorldSettings {
-    let world = WorldSettings {
-        formula: formula::read(keys, table, &inherited.formula),
-        daylight: daylight::read(keys, table).or(inherited.daylight),
-        almanac: almanac(keys, table, inherited.almanac.as_ref()),
-    };
+/// Also returns the events that its table has.
+fn world(keys: &mut Keys, table: &str, inherited: Option<&Inherited>) -> (WorldSettings, Vec<WrittenEvent>) {
+    let defaults = WorldSettings::default();
+    let inherited_settings = inherited.map_or(&defaults, |inherited| inherited.settings);
+    let formula = formula::read(keys, table, &inherited_settings.formula);
+    let daylight = daylight::read(keys, table).or(inherited_settings.daylight);
+    let (almanac, events) = almanac::read(keys, table, &daylight, inherited);
+    let world = WorldSettings { formula, daylight, almanac };
     reject_overlaps(keys, table, &world);
-    world
-}
-
-/// A world's own calendar replaces the inherited one whole, and so do its cycles.
-fn almanac(keys: &mut Keys, table: &str, inherited: Option<&Arc<Almanac>>) -> Option<Arc<Almanac>> {
-    let calendar_key = format!("{table}.calendar");
-    let cycles_key = format!("{table}.cycles");
-    let has_calendar = keys.take_table(&calendar_key);
-    let has_cycles = keys.take_table(&cycles_key);
-    if !has_calendar && !has_cycles {
-        return inherited.cloned();
-    }
-    // An empty table is how a world does without the inherited calendar.
-    let drops_calendar = table != DEFAULT_TABLE && keys.given_in(&calendar_key).next().is_none();
-    let calendar = match has_calendar {
-        true if drops_calendar => None,
-        true => calendar::read(keys, &calendar_key).map(Arc::new),
-        false => inherited.and_then(|almanac| almanac.calendar.clone()),
-    };
-    let cycles = match inherited {
-        Some(almanac) if !has_cycles => almanac.cycles.clone(),
-        _ => cycles::read(keys, &cycles_key).into(),
-    };
-    (calendar.is_some() || !cycles.is_empty()).then(|| Arc::new(Almanac::new(calendar, cycles)))
+    (world, events)
 }
 
 /// An overlap of dawn and dusk that is only inherited has been reported for `[clock]` already.
