@@ -1,10 +1,11 @@
 //! Validation of requests' fields, the same for gRPC and HTTP.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use tonic::Status;
 
-use crate::clock::{DEFAULT_WORLD, Period, Span, UnixTime};
+use crate::clock::{DEFAULT_WORLD, Period, Plan, Span, UnixTime, UnknownName, place_of};
 use crate::daemon::{Interest, StreamKind};
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp};
@@ -62,7 +63,20 @@ pub fn count(count: i32) -> Result<usize, Status> {
 
 pub fn period(number: i32) -> Result<Option<Period>, Status> {
     let period = proto::Period::try_from(number).map_err(|_| invalid("period", number, "want a value of Period"))?;
-    Ok(Period::ALL.into_iter().find(|&known| proto::Period::from(known) == period))
+    Ok(period.read())
+}
+
+/// The place of the event with this name, or of all events if it is empty.
+pub fn events(name: &str, plan: &Plan) -> Result<Range<usize>, Status> {
+    let events = plan.schedule().map_or(&[][..], |schedule| &schedule.almanac.events);
+    if name.is_empty() {
+        return Ok(0..events.len());
+    }
+    let names = events.iter().map(|event| &event.name);
+    match place_of(name, names.clone()) {
+        Some(place) => Ok(place..place + 1),
+        None => Err(Status::invalid_argument(UnknownName::new("event", name, names).to_string())),
+    }
 }
 
 pub fn interest(

@@ -1,7 +1,9 @@
 //! The one place that makes `Clock` messages.
 
-use super::generated::{Clock, CycleState, Date, Named, Period, SyncState};
-use crate::clock::{GameTime, LocalizedAlmanac, Name, Plan, UnixTime};
+use super::generated::{Clock, CycleState, Date, Named, Occurrence, Period, SyncState};
+use crate::clock::{self, GameTime, LocalizedAlmanac, Name, Plan, UnixTime};
+
+const MAX_EVENTS_IN_A_CLOCK: usize = 32;
 
 impl Clock {
     pub(crate) fn at(plan: &Plan, time: UnixTime) -> Self {
@@ -34,6 +36,7 @@ impl Clock {
             next_change_time: plan.next_change(time).map(Into::into),
             date: plan.almanac.as_ref().and_then(|almanac| date_of(almanac, game.day())),
             cycles: cycles_at(plan, time, game),
+            events: events_at(plan, game),
         }
     }
 }
@@ -42,6 +45,27 @@ impl Named {
     pub(super) fn new(almanac: &LocalizedAlmanac, Name { index, name }: Name) -> Self {
         Self { number: index as i32 + 1, name: name.to_owned(), text: almanac.name_text(name).to_owned() }
     }
+}
+
+impl Occurrence {
+    /// `None` if the plan has no almanac.
+    pub(crate) fn write(plan: &Plan, occurrence: clock::Occurrence) -> Option<Self> {
+        let almanac = plan.almanac.as_ref()?;
+        let name = almanac.rules.event_name(occurrence.event);
+        Some(Self {
+            id: occurrence.id(name.name),
+            event: Some(Named::new(almanac, name)),
+            start_time: plan.timeline.time_of(occurrence.start).map(Into::into),
+            end_time: plan.timeline.time_of(occurrence.end).map(Into::into),
+        })
+    }
+}
+
+fn events_at(plan: &Plan, game: GameTime) -> Vec<Occurrence> {
+    let Some(schedule) = plan.schedule() else { return Vec::new() };
+    let interval = schedule.interval_at(game);
+    let first_to_end = interval.under_way.iter().take(MAX_EVENTS_IN_A_CLOCK);
+    first_to_end.filter_map(|&occurrence| Occurrence::write(plan, occurrence)).collect()
 }
 
 fn date_of(almanac: &LocalizedAlmanac, game_day: i64) -> Option<Date> {

@@ -47,3 +47,10 @@ macro_rules! convert_enum {
 convert_enum!(Period: Morning, Day, Dusk, Night);
 convert_enum!(SyncState: Local, Synced, Holdover);
 convert_enum!(Outcome: Stepped, Adjusted, Held);
+
+impl proto::Period {
+    /// `None` if it is unspecified.
+    pub(crate) fn read(self) -> Option<Period> {
+        Period::ALL.into_iter().find(|&known| Self::from(known) == self)
+    }
+}

@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::generated as proto;
-use super::read_plan::{Malformed, read_daylight};
+use super::read_plan::{Malformed, read_daylight, read_minute};
 use crate::clock::{
-    Almanac, AlmanacTexts, Calendar, CalendarRules, Cycle, Date, DateTexts, LeapYears, LocalizedAlmanac, Month, Phase,
-    Season, Span,
+    Almanac, AlmanacTexts, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Event, LeapYears,
+    LocalizedAlmanac, Month, Phase, PhaseCondition, Season, Span, Window,
 };
 
 const BAD_CALENDAR: Malformed = Malformed("the calendar is out of range, or does not add up");
 const BAD_CYCLE: Malformed = Malformed("a cycle is out of range");
+const BAD_EVENT: Malformed = Malformed("an event is out of order or out of range");
 
 /// The text of each name. A name that repeats has the same text each time.
 type NameTexts = HashMap<String, String>;
@@ -57,7 +58,8 @@ impl proto::Almanac {
         let mut names = NameTexts::new();
         let calendar = self.calendar.map(|calendar| read_calendar(calendar, &mut names)).transpose()?;
         let cycles = self.cycles.into_iter().map(|cycle| read_cycle(cycle, &mut names)).collect::<Result<_, _>>()?;
-        let rules = Almanac::new(calendar.map(Arc::new), cycles);
+        let events = self.events.into_iter().map(|event| read_event(event, &mut names)).collect::<Result<_, _>>()?;
+        let rules = Almanac::new(calendar.map(Arc::new), cycles).with_events(events).ok_or(BAD_EVENT)?;
         Ok(ReceivedAlmanac { id: self.id, rules: Arc::new(rules), names: Arc::new(names) })
     }
 }
@@ -119,6 +121,24 @@ fn read_cycle(cycle: proto::Cycle, names: &mut NameTexts) -> Result<Cycle, Malfo
         |phase: proto::Phase| Ok(Phase { name: read_name(phase.name, names)?, lasts: read_game_span(phase.lasts)? });
     let phases = cycle.phases.into_iter().map(read_phase).collect::<Result<_, Malformed>>()?;
     Cycle::new(cycle.name, phases, read_game_span(cycle.offset)?, cycle.daily).ok_or(BAD_CYCLE)
+}
+
+fn read_event(event: proto::Event, names: &mut NameTexts) -> Result<Event, Malformed> {
+    let times = Window::Times { start: read_minute(event.start_minute)?, end: read_minute(event.end_minute)? };
+    let period = proto::Period::try_from(event.period).map_err(|_| BAD_EVENT)?;
+    let place = |&number: &i32| read_place(number).map_err(|_| BAD_EVENT);
+    let places = |numbers: &[i32]| numbers.iter().map(place).collect::<Result<_, _>>();
+    let read_condition = |condition: &proto::PhaseCondition| {
+        Ok(PhaseCondition { cycle: place(&condition.cycle)?, phases: places(&condition.phases)? })
+    };
+    let conditions = Conditions {
+        weekdays: places(&event.weekdays)?,
+        months: places(&event.months)?,
+        seasons: places(&event.seasons)?,
+        days: places(&event.days)?,
+        cycles: event.cycles.iter().map(read_condition).collect::<Result<_, Malformed>>()?,
+    };
+    Ok(Event { name: read_name(event.name, names)?, window: period.read().map_or(times, Window::Period), conditions })
 }
 
 fn read_game_span(span: Option<proto::GameSpan>) -> Result<Span, Malformed> {

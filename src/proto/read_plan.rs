@@ -149,7 +149,7 @@ pub(super) fn read_daylight(daylight: Option<proto::Daylight>) -> Result<Dayligh
     Ok(daylight)
 }
 
-fn read_minute(minutes: i32) -> Result<TimeOfDay, Malformed> {
+pub(super) fn read_minute(minutes: i32) -> Result<TimeOfDay, Malformed> {
     TimeOfDay::new(minutes / 60, minutes % 60).ok_or(Malformed("a minute of the day is out of range"))
 }
 

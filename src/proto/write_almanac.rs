@@ -2,7 +2,8 @@
 
 use super::generated as proto;
 use crate::clock::{
-    Calendar, Cycle, DateTexts, Daylight, GameTime, LocalizedAlmanac, Month, Name, Phase, Season, Span,
+    Calendar, Cycle, DateTexts, Daylight, Event, GameTime, LocalizedAlmanac, Month, Name, Phase, PhaseCondition,
+    Season, Span, TimeOfDay, Window,
 };
 
 impl proto::Almanac {
@@ -12,6 +13,10 @@ impl proto::Almanac {
             id: almanac.id,
             calendar: almanac.rules.calendar.as_ref().map(|calendar| write_calendar(almanac, calendar, daylight)),
             cycles: almanac.rules.cycles.iter().map(|cycle| write_cycle(almanac, cycle)).collect(),
+            events: (0..)
+                .zip(&*almanac.rules.events)
+                .map(|(index, event)| write_event(almanac, index, event))
+                .collect(),
         }
     }
 }
@@ -57,6 +62,32 @@ fn write_cycle(almanac: &LocalizedAlmanac, cycle: &Cycle) -> proto::Cycle {
         offset: Some(write_game_span(cycle.offset)),
         daily: cycle.is_daily,
     }
+}
+
+fn write_event(almanac: &LocalizedAlmanac, index: usize, Event { name, window, conditions }: &Event) -> proto::Event {
+    let (start, end, period) = match *window {
+        Window::Times { start, end } => (start, end, proto::Period::Unspecified),
+        Window::Period(period) => (TimeOfDay::MIDNIGHT, TimeOfDay::MIDNIGHT, period.into()),
+    };
+    let write_condition = |PhaseCondition { cycle, phases }: &PhaseCondition| proto::PhaseCondition {
+        cycle: *cycle as i32 + 1,
+        phases: write_places(phases),
+    };
+    proto::Event {
+        name: Some(write_name(almanac, index, name)),
+        start_minute: start.minutes().into(),
+        end_minute: end.minutes().into(),
+        period: period.into(),
+        weekdays: write_places(&conditions.weekdays),
+        months: write_places(&conditions.months),
+        seasons: write_places(&conditions.seasons),
+        days: write_places(&conditions.days),
+        cycles: conditions.cycles.iter().map(write_condition).collect(),
+    }
+}
+
+fn write_places(places: &[usize]) -> Vec<i32> {
+    places.iter().map(|&place| place as i32 + 1).collect()
 }
 
 fn write_name(almanac: &LocalizedAlmanac, index: usize, name: &str) -> proto::Named {

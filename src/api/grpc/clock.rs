@@ -89,6 +89,22 @@ impl ClockService for ClockApi {
         Ok(ListChangesResponse { clocks }.into())
     }
 
+    async fn list_occurrences(
+        &self,
+        request: Request<ListOccurrencesRequest>,
+    ) -> Result<Response<ListOccurrencesResponse>, Status> {
+        let ListOccurrencesRequest { world, locales, event, after, count } = request.into_inner();
+        let moment = self.0.view.now();
+        let after = requests::server_time("after", after, moment.server_time())?;
+        let count = requests::count(count)?;
+        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
+        let events = requests::events(&event, &plan)?;
+        let game = plan.timeline.game_at(after);
+        let coming = plan.schedule().into_iter().flat_map(|schedule| schedule.ending_after(game, events.clone()));
+        let occurrences = coming.take(count).filter_map(|occurrence| Occurrence::write(&plan, occurrence)).collect();
+        Ok(ListOccurrencesResponse { occurrences }.into())
+    }
+
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
         let moment = self.0.view.now();
         let names = moment.snapshot.setup.config.worlds_in_order().map(|(name, _)| name);

@@ -19,7 +19,7 @@ use crate::api::response::{NOT_BUFFERED, respond};
 use crate::api::streaming::Stream;
 use crate::daemon::{Daemon, Frame, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
-use crate::proto::{self, GetClockRequest, GetPlanRequest, ListChangesRequest};
+use crate::proto::{self, GetClockRequest, GetPlanRequest, ListChangesRequest, ListOccurrencesRequest};
 
 type Reply = Result<Response, ErrorResponse>;
 
@@ -28,6 +28,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
         .route("/v1/clock", get(clock))
         .route("/v1/changes", get(changes))
         .route("/v1/watch", get(watch_clock))
+        .route("/v1/occurrences", get(occurrences))
         .route("/v1/plan", get(plan))
         .route("/v1/plan/watch", get(watch_plan))
         .route("/v1/time", get(server_time))
@@ -58,6 +59,18 @@ async fn changes(State(api): State<ClockApi>, request: Parts) -> Reply {
         cycle: query.text("cycle"),
     };
     json(api.list_changes(Request::new(request)).await?.get_ref())
+}
+
+async fn occurrences(State(api): State<ClockApi>, request: Parts) -> Reply {
+    let query = Query::of(&request);
+    let request = ListOccurrencesRequest {
+        world: query.world(),
+        locales: query.locales(),
+        event: query.text("event"),
+        after: query.time("after")?,
+        count: query.count()?,
+    };
+    json(api.list_occurrences(Request::new(request)).await?.get_ref())
 }
 
 async fn worlds(State(api): State<ClockApi>) -> Reply {
