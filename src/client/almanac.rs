@@ -65,7 +65,7 @@ impl fmt::Debug for Date<'_> {
     }
 }
 
-/// A month, a weekday, a season or a phase.
+/// A month, a weekday, a season, a phase or an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Named<'a> {
     name: Name<'a>,
@@ -73,7 +73,7 @@ pub struct Named<'a> {
 }
 
 impl<'a> Named<'a> {
-    fn new(almanac: &'a LocalizedAlmanac, name: Name<'a>) -> Self {
+    pub(super) fn new(almanac: &'a LocalizedAlmanac, name: Name<'a>) -> Self {
         Self { name, text: almanac.name_text(name.name) }
     }
 

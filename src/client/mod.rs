@@ -23,6 +23,7 @@ pub(crate) mod endpoint;
 mod error;
 mod follower;
 mod listener;
+mod occurrence;
 mod reading;
 mod session;
 mod shared;
@@ -37,6 +38,7 @@ pub use connection::Connection;
 pub use error::Error;
 pub use follower::Follower;
 pub use listener::Update;
+pub use occurrence::Occurrence;
 pub use reading::Reading;
 
 pub use crate::clock::Period;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::almanac::{Cycle, Date};
+use super::occurrence::Occurrence;
 use crate::clock::{Daylight, GameTime, Period, Plan, Span, UnixTime};
 
-/// The clock at one instant. Nothing here allocates, but [`Date::text`] when it has to join a date's parts.
+/// The clock at one instant. Nothing here allocates, but [`Date::text`] when it has to join a date's parts,
+/// [`Occurrence::id`], and the first look at the events after one has begun or ended.
 #[derive(Clone)]
 pub struct Reading {
     pub(super) plan: Arc<Plan>,
@@ -110,6 +112,25 @@ impl Reading {
     /// The cycle with this name in the config, if the world has one.
     pub fn cycle(&self, name: &str) -> Option<Cycle<'_>> {
         self.cycles().find(|cycle| cycle.name() == name)
+    }
+
+    /// The occurrences under way, in order of end and then of name.
+    pub fn events(&self) -> impl Iterator<Item = Occurrence<'_>> {
+        let interval = self.plan.schedule().map(|schedule| schedule.interval_at(self.game));
+        (0..).map_while(move |index| Occurrence::new(self, *interval.as_ref()?.under_way.get(index)?))
+    }
+
+    /// The next occurrence of any event to start. `None` if none does within 10,000 game days.
+    pub fn next_event(&self) -> Option<Occurrence<'_>> {
+        let schedule = self.plan.schedule()?;
+        Occurrence::new(self, schedule.next_after(&schedule.interval_at(self.game))?)
+    }
+
+    /// The same for the event with this name in the config. It searches anew at each call, a game day at a time.
+    pub fn next_occurrence(&self, event: &str) -> Option<Occurrence<'_>> {
+        let schedule = self.plan.schedule()?;
+        let place = schedule.almanac.events.binary_search_by(|known| known.name.as_str().cmp(event)).ok()?;
+        Occurrence::new(self, schedule.first_after(self.game, place..place + 1)?)
     }
 
     /// Game seconds per real second at this instant. 0 while paused.

@@ -11,6 +11,7 @@ mod cluster;
 mod cluster_setups;
 mod cluster_worlds;
 mod control;
+mod events;
 mod follower;
 mod games;
 mod guide;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde_json::Value;
@@ -104,6 +105,11 @@ impl Player {
                 "date" => describe_date(&reading) == *value,
                 "dateText" => reading.date().is_some_and(|date| *date.text() == *value),
                 "phases" => describe_phases(&reading) == *value,
+                "events" => Vec::from_iter(reading.events().map(|event| event.id())).join(",") == *value,
+                "eventTexts" => Vec::from_iter(reading.events().map(|event| event.event().text())).join(",") == *value,
+                "nextEvent" => reading.next_event().map_or(String::new(), |next| next.id()) == *value,
+                "nextEventIn" => is_about(reading.next_event().and_then(|next| next.starts_in()), value),
+                "firstEndsIn" => is_about(reading.events().next().and_then(|first| first.ends_in()), value),
                 "timeScale" => is_near(reading.time_scale()),
                 "dnFactor" => is_near(reading.dn_factor()),
                 "sunPitchDegrees" => is_near(reading.sun_pitch_degrees()),
@@ -132,6 +138,13 @@ impl Player {
             }
             self.advance_to(until.min(self.wall.at + millis(&frames["every"])));
         }
+    }
+}
+
+fn is_about(wait: Option<Duration>, seconds: &Value) -> bool {
+    match (wait, seconds.as_f64()) {
+        (Some(wait), Some(seconds)) => (wait.as_secs_f64() - seconds).abs() < 1e-3,
+        (wait, _) => wait.is_none() && seconds.is_null(),
     }
 }
 
