@@ -13,6 +13,8 @@ internal static class AlmanacLimitTests
         CheckLimit(16, count => Calendar(leapRules: Repeated(count, _ => "4")));
         CheckLimit(400, count => Cycles(Cycle(phases: count)));
         CheckLimit(16, count => Cycles(Repeated(count, number => Cycle(name: $"{number:00}"))));
+        CheckLimit(1000, count => Events(Repeated(count, number => Event(number))));
+        CheckLimit(400, count => EventWith($"\"days\": [{Repeated(count, day => $"{day}")}]"));
     }
 
     public static void NumbersAreAsLargeAsTheProtoSays()
@@ -24,6 +26,30 @@ internal static class AlmanacLimitTests
         CheckLimit(Billion / 2, days => Cycles(Cycle(phases: 2, lasts: $$"""{"days": {{days}}}""")));
         CheckLimit(Nanos.Day - 1, nanos => Cycles(Cycle(lasts: $$"""{"nanos": {{nanos}}}""")));
         CheckRefused(Calendar(leapRules: $"{int.MinValue}"));
+    }
+
+    public static void AnEventsNumbersAreThoseThatItsAlmanacHas()
+    {
+        CheckLimit(1439, minute => EventWith($"\"startMinute\": {minute}"));
+        CheckLimit(1439, minute => EventWith($"\"endMinute\": {minute}"));
+        CheckLimit(4, period => EventWith($"\"period\": {period}"));
+        CheckLimit(7, weekday => EventWith($"\"weekdays\": [{weekday}]"));
+        CheckLimit(12, month => EventWith($"\"months\": [{month}]"));
+        CheckLimit(4, season => EventWith($"\"seasons\": [{season}]"));
+        CheckLimit(1_000_000, day => EventWith($"\"days\": [{day}]"));
+        CheckLimit(2, cycle => EventWithPhases((cycle, 1)));
+        CheckLimit(3, phase => EventWithPhases((1, phase)));
+        CheckRefused(EventWith("\"startMinute\": -1"));
+        CheckRefused(EventWith("\"days\": [0]"));
+        CheckRefused(EventWithPhases((0, 1)));
+        CheckRefused(Events(Event(2)));
+    }
+
+    public static void AnEventsListsAscendWithNoRepeat()
+    {
+        CheckLimit(1, first => EventWith($"\"days\": [{first}, 2]"));
+        CheckLimit(1, first => EventWithPhases((first, 1), (2, 1)));
+        CheckRefused(EventWithPhases((2, 1), (1, 1)));
     }
 
     public static void CyclesAreInTheOrderOfTheirNamesInUtf8()
@@ -79,6 +105,23 @@ internal static class AlmanacLimitTests
         string Month(int number) => $$"""{"name": {{Name(number)}}, "days": {{days}}, "daysInLeapYear": 1, "inWeek": true}""";
 
         static string Season(int number) => $$"""{"name": {{Name(number)}}, "daylight": {"sunset": 1200}, "startMonth": 1, "startDay": {{number}}}""";
+    }
+
+    private static string Events(string events)
+    {
+        var calendar = Calendar(months: 12, days: 30, weekdays: 7, seasons: 4);
+        var cycles = $"{Cycle("moon", phases: 3)}, {Cycle("tide")}";
+        return calendar.Replace("\"id\": 1,", $"\"id\": 1, \"cycles\": [{cycles}], \"events\": [{events}],");
+    }
+
+    private static string Event(int number, string field = "\"period\": 0") => $$"""{"name": {"number": {{number}}, "name": "{{number:0000}}"}, {{field}}}""";
+
+    private static string EventWith(string field) => Events(Event(1, field));
+
+    private static string EventWithPhases(params (long Cycle, long Phase)[] conditions)
+    {
+        var messages = conditions.Select(each => $$"""{"cycle": {{each.Cycle}}, "phases": [{{each.Phase}}]}""");
+        return EventWith($"\"cycles\": [{string.Join(",", messages)}]");
     }
 
     private static string Cycles(string cycles) => $$"""{"id": 1, "cycles": [{{cycles}}]}""";

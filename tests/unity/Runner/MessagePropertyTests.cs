@@ -193,6 +193,7 @@ internal static class MessagePropertyTests
             Check.That(now.Date is null or { Month.Number: >= 1, Day: >= 1, Text: not null });
             Check.That(now.Cycles().All(cycle => cycle is { Phase.Number: >= 1, Progress: >= 0 and < 1 }));
             Check.That(now.Cycles().All(cycle => cycle.NextChangeTime is not { } next || next >= now.ServerTime));
+            Check.That(now.Occurrences().All(each => now.Day - each.Day is 0 or 1 && each.EndsIn is null or { Ticks: >= 0 }));
         }
     }
 }

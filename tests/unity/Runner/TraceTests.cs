@@ -50,6 +50,12 @@ internal static class TraceTests
 
     private static string DescribePhases(Reading reading) => string.Join(",", reading.Cycles().Select(cycle => $"{cycle.Name}={cycle.Phase.Text}"));
 
+    private static void CheckSeconds(Json wanted, TimeSpan? span)
+    {
+        var isRight = wanted.IsNull ? span is null : span is { } known && Math.Abs(known.TotalSeconds - wanted.AsDouble()) < 0.001;
+        Check.That(isRight, $"{wanted.Name} is {wanted.Text}; it is {span}");
+    }
+
     private sealed class Player
     {
         private readonly DeviceClock clock;
@@ -134,6 +140,11 @@ internal static class TraceTests
                     case "date": Check.Equal(value.Text, reading.Date is { } date ? Describe(date) : ""); break;
                     case "dateText": Check.Equal(value.Text, reading.Date?.Text); break;
                     case "phases": Check.Equal(value.Text, DescribePhases(reading)); break;
+                    case "events": Check.Equal(value.Text, reading.OccurrenceIds()); break;
+                    case "eventTexts": Check.Equal(value.Text, string.Join(",", reading.Occurrences().Select(each => each.Event.Text))); break;
+                    case "nextEvent": Check.Equal(value.Text, reading.NextOccurrence?.Id.ToString() ?? ""); break;
+                    case "nextEventIn": CheckSeconds(value, reading.NextOccurrence?.StartsIn); break;
+                    case "firstEndsIn": CheckSeconds(value, reading.Occurrences().FirstOrDefault().EndsIn); break;
                     case "needsRoundTrip": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) is null); break;
                     default: throw new InvalidOperationException($"an unknown field: {value.Name}");
                 }

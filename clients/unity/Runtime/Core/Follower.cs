@@ -17,6 +17,7 @@ namespace Shichen
         private string? pumpedText;
         private Period? pumpedPeriod;
         private long? pumpedJumpId;
+        private long? pumpedOccurrencesHash;
         private int isDisposed;
 
         /// <summary>Starts following in the background, and returns at once.</summary>
@@ -41,6 +42,12 @@ namespace Shichen
 
         /// <summary>The part of the day, and so the icon, changed. The first <see cref="Pump"/> fires it too.</summary>
         public event Action<Period>? PeriodChanged;
+
+        /// <summary>
+        /// The occurrences under way, or their texts, changed: the reading has the new ones. The first <see cref="Pump"/>
+        /// fires it too.
+        /// </summary>
+        public event Action<Reading>? OccurrencesChanged;
 
         /// <summary>Game time was discontinuous: snap whatever you ease yourself.</summary>
         public event Action? Jumped;
@@ -96,6 +103,13 @@ namespace Shichen
             {
                 pumpedPeriod = now.Period;
                 PeriodChanged?.Invoke(now.Period);
+            }
+
+            var occurrencesHash = now.Events.UnderWayHash;
+            if (pumpedOccurrencesHash != occurrencesHash)
+            {
+                pumpedOccurrencesHash = occurrencesHash;
+                OccurrencesChanged?.Invoke(now);
             }
 
             return now;

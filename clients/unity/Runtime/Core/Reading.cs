@@ -80,6 +80,19 @@ namespace Shichen
         /// <summary>How many cycles, such as moons, the world has.</summary>
         public int CycleCount => plan?.Almanac.Cycles.Length ?? 0;
 
+        /// <summary>How many occurrences of the world's events are under way.</summary>
+        public int OccurrenceCount => Events.UnderWayCount;
+
+        /// <summary>The first occurrence to start after this instant. Null if none does within 10,000 game days.</summary>
+        public Occurrence? NextOccurrence => Events.Next();
+
+        internal bool IsDefaultClock => plan?.IsStandard ?? true;
+
+        /// <summary>Since game time zero.</summary>
+        internal long GameMinute => (time.Day * GameTime.MinutesPerDay) + time.MinuteOfDay;
+
+        internal EventState Events => plan is null ? default : new EventState(plan.EventCaches, GameMinute, plan.Timeline, serverTime);
+
         private Daylight Light => plan is null ? Daylight.Standard : daylight;
 
         /// <summary>One of the world's cycles. They are in order of name.</summary>
@@ -90,5 +103,15 @@ namespace Shichen
 
         /// <summary>The cycle with this name in the config. Null if there is none, as before the first contact.</summary>
         public CycleState? FindCycle(string name) => plan?.Almanac.IndexOfCycle(name) is { } index ? GetCycle(index) : null;
+
+        /// <summary>One of the occurrences under way. They are in order of end, and then of name.</summary>
+        /// <exception cref="ArgumentOutOfRangeException">The index is not from 0 to under <see cref="OccurrenceCount"/>.</exception>
+        public Occurrence GetOccurrence(int index) => Events.UnderWay(index);
+
+        /// <summary>The occurrence under way of the event with this name in the config. Null if there is none.</summary>
+        public Occurrence? FindOccurrence(string name) => Events.UnderWayOf(name);
+
+        /// <summary>As <see cref="NextOccurrence"/>, but of the event with this name in the config.</summary>
+        public Occurrence? FindNextOccurrence(string name) => Events.NextOf(name);
     }
 }

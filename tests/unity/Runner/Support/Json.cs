@@ -16,6 +16,8 @@ internal sealed class Json(XElement element)
 
     public bool IsString => Kind == "string";
 
+    public bool IsNull => Kind == "null";
+
     public bool IsArray => Kind == "array";
 
     /// <summary>An array's items, or an object's fields.</summary>
@@ -40,6 +42,8 @@ internal sealed class Json(XElement element)
     public double AsDouble() => double.Parse(Text);
 
     public bool AsBool() => bool.Parse(Text);
+
+    public Named AsNamed() => new((int)this["number"].AsLong(), this["name"].Text, this["text"].Text);
 
     public DateTime AsUtc() => DateTimeOffset.Parse(Text).UtcDateTime;
 

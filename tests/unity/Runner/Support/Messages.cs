@@ -15,16 +15,20 @@ internal static class Messages
         ["Daylight"] = "dawnStart dawnEnd duskStart duskEnd sunrise sunset",
         ["Labels"] = "id branchNames:text labels:Label",
         ["Label"] = "startMinute texts:text",
-        ["Almanac"] = "id calendar:Calendar cycles:Cycle",
+        ["Almanac"] = "id calendar:Calendar cycles:Cycle events:Event",
         ["Calendar"] = "firstYear leapYears months:Month weekdays:Named firstWeekday seasons:Season",
         ["Named"] = "number name:text text:text",
         ["Month"] = "name:Named days daysInLeapYear inWeek:bool",
         ["Season"] = "name:Named startMonth startDay daylight:Daylight",
         ["Cycle"] = "name:text phases:Phase offset:GameSpan daily:bool",
         ["Phase"] = "name:Named lasts:GameSpan",
+        ["Event"] = "name:Named startMinute endMinute period:period weekdays months seasons days cycles:PhaseCondition",
+        ["PhaseCondition"] = "cycle phases",
         ["GameSpan"] = "days nanos",
         ["DateTexts"] = "id firstDay texts:text",
     };
+
+    private static readonly string[] Periods = ["PERIOD_UNSPECIFIED", "PERIOD_MORNING", "PERIOD_DAY", "PERIOD_DUSK", "PERIOD_NIGHT"];
 
     /// <summary>A response of WatchPlan. `part` is its field's name.</summary>
     public static byte[] PartResponse(string part, Json message) => WriteField(new ProtoWriter(), "WatchPlanResponse", part, message).ToArray();
@@ -54,6 +58,7 @@ internal static class Messages
         {
             null => writer.Number(number, value.AsLong()),
             "bool" => writer.Number(number, value.AsBool() ? 1 : 0),
+            "period" => writer.Number(number, value.IsString ? Array.IndexOf(Periods, value.Text) : value.AsLong()),
             "text" => writer.Text(number, value.Text),
             "time" => writer.Time(number, Time(value)),
             "unread" => writer,

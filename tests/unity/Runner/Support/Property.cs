@@ -6,13 +6,13 @@ internal static class Property
     /// <summary>SHICHEN_CASES asks for a longer search.</summary>
     private static readonly int Cases = int.Parse(Environment.GetEnvironmentVariable("SHICHEN_CASES") ?? "3000");
 
-    /// <summary>A case that fails or hangs is named by its seed.</summary>
-    public static void Holds(Action<Random> check)
+    /// <summary>A case that fails or hangs is named by its seed. A check with a higher `cost` gets that much fewer cases.</summary>
+    public static void Holds(Action<Random> check, int cost = 1)
     {
         var seed = 0;
         var search = Task.Run(() =>
         {
-            for (; seed < Cases; seed++)
+            for (; seed < Cases / cost; seed++)
             {
                 check(new Random(seed));
             }

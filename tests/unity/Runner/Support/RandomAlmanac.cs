@@ -1,13 +1,18 @@
 namespace Shichen.Tests;
 
-/// <summary>A valid almanac with a calendar and cycles, and date texts.</summary>
+/// <summary>A valid almanac with a calendar, cycles and events, and date texts.</summary>
 internal sealed class RandomAlmanac
 {
     public RandomAlmanac(Random random)
     {
         Calendar = new RandomCalendar(random);
         Cycles = [.. Enumerable.Range(0, random.Next(1, 4)).Select(index => new RandomCycle(random, $"cycle {index}"))];
-        var almanac = new ProtoWriter().Number(1, 1).Delimited(2, Calendar.Encode());
+        Events = [.. Enumerable.Range(1, random.Next(1, 6)).Select(number => new RandomEvent(random, number, Calendar, Cycles))];
+
+        // Fields may come in any order, so the events come before what they refer to.
+        var almanac = new ProtoWriter().Number(1, 1);
+        Events.ForEach(each => almanac.Delimited(4, each.Encode()));
+        almanac.Delimited(2, Calendar.Encode());
         Cycles.ForEach(cycle => almanac.Delimited(3, cycle.Encode()));
         Response = new ProtoWriter().Delimited(3, almanac.ToArray()).ToArray();
 
@@ -27,6 +32,8 @@ internal sealed class RandomAlmanac
     public RandomCalendar Calendar { get; }
 
     public List<RandomCycle> Cycles { get; }
+
+    public List<RandomEvent> Events { get; }
 
     public long FirstDay { get; }
 

@@ -38,6 +38,12 @@ internal sealed class RandomCalendar
         seasons = [.. random.Names(starts.Count).Zip(starts, (name, start) => (name, start.Month, start.Day, new RandomDaylight(random)))];
     }
 
+    public int WeekdayCount => weekdays.Count;
+
+    public int MonthCount => months.Count;
+
+    public int SeasonCount => seasons.Count;
+
     public byte[] Encode()
     {
         var message = new ProtoWriter().Number(1, firstYear).Number(5, firstWeekday);
@@ -81,7 +87,12 @@ internal sealed class RandomCalendar
         return (year, months[index].Name, (int)(gameDay - start + 1), weekday, season);
     }
 
-    public Daylight? DaylightOn(long gameDay)
+    public Daylight? DaylightOn(long gameDay) => DaylightMinutesOn(gameDay)?.Select(minute => (short)minute).ToArray() is { } minutes
+        ? new Daylight(minutes[0], minutes[1], minutes[2], minutes[3], minutes[4], minutes[5])
+        : null;
+
+    /// <summary>In the order of the message's fields.</summary>
+    public long[]? DaylightMinutesOn(long gameDay)
     {
         if (seasons.Count == 0)
         {
@@ -91,10 +102,9 @@ internal sealed class RandomCalendar
         var starts = SeasonStartsAround(gameDay);
         var current = starts.Last(each => each.Day <= gameDay);
         var next = starts.First(each => each.Day > gameDay);
-        var minutes = seasons[current.Index].Daylight.Minutes
-            .Zip(seasons[next.Index].Daylight.Minutes, (from, to) => (short)(from + FloorDivide((to - from) * (gameDay - current.Day), next.Day - current.Day)))
+        return seasons[current.Index].Daylight.Minutes
+            .Zip(seasons[next.Index].Daylight.Minutes, (from, to) => (long)(from + FloorDivide((to - from) * (gameDay - current.Day), next.Day - current.Day)))
             .ToArray();
-        return new Daylight(minutes[0], minutes[1], minutes[2], minutes[3], minutes[4], minutes[5]);
     }
 
     private long DaysOf(long year, int month) => leapRules.LastOrDefault(rule => year % rule == 0) > 0 ? months[month].LeapDays : months[month].Days;

@@ -37,6 +37,12 @@ namespace Shichen
             weekdayShift = firstWeekday - 1 - DaysInWeekBefore(firstYear);
         }
 
+        public int MonthCount => months.Length;
+
+        public int WeekdayCount => weekdays.Length;
+
+        public int SeasonCount => seasons.Length;
+
         public GameDate DateOn(long gameDay, DateTexts texts)
         {
             var (year, day) = YearAndDayOf(gameDay);

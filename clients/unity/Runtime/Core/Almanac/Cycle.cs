@@ -37,6 +37,8 @@ namespace Shichen
 
         public string Name { get; }
 
+        public int PhaseCount => phases.Length;
+
         public Named PhaseAt(GameTime time) => phases[IndexAt(JudgedAt(time))];
 
         public double ProgressAt(GameTime time) => Math.Min(MaxProgress, (double)ElapsedAt(JudgedAt(time)) / (double)length);

@@ -49,6 +49,22 @@ namespace Shichen
             : time < At(duskStart) ? Period.Day
             : Period.Dusk;
 
+        public int StartMinuteOf(Period period) => period switch
+        {
+            Period.Morning => dawnStart,
+            Period.Day => dawnEnd,
+            Period.Dusk => duskStart,
+            _ => duskEnd,
+        };
+
+        public int EndMinuteOf(Period period) => period switch
+        {
+            Period.Morning => dawnEnd,
+            Period.Day => duskStart,
+            Period.Dusk => duskEnd,
+            _ => dawnStart,
+        };
+
         public double DnFactor(long time) => PeriodAt(time) switch
         {
             Period.Morning => 1 - Progress(time, At(dawnStart), At(dawnEnd)),

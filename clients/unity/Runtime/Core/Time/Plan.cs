@@ -16,6 +16,7 @@ namespace Shichen
             this.daylight = daylight;
             Labels = labels;
             Almanac = almanac;
+            EventCaches = almanac.EventCachesFor(daylight);
             DateTexts = dateTexts;
             JumpId = jumpId;
             StepId = stepId;
@@ -27,6 +28,9 @@ namespace Shichen
 
         public Almanac Almanac { get; }
 
+        /// <summary>Null in a world with no events.</summary>
+        public EventCachePool? EventCaches { get; }
+
         public DateTexts DateTexts { get; }
 
         /// <summary>The daemon's. It differs after each discontinuity of this world's time.</summary>
@@ -35,11 +39,14 @@ namespace Shichen
         /// <summary>It differs after each step of server time.</summary>
         public ulong StepId { get; }
 
+        /// <summary>Whether it is the default clock, and so not a daemon's.</summary>
+        public bool IsStandard { get; private set; }
+
         /// <summary>The game's default clock.</summary>
         public static Plan Standard(int biasMinutes)
         {
             var leg = new Leg(UnixTime.Earliest, biasMinutes * Nanos.Minute, 0, StandardTimeScale, 1);
-            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0);
+            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0) { IsStandard = true };
         }
 
         public Daylight DaylightOn(long day) => Almanac.Calendar?.DaylightOn(day) ?? daylight;

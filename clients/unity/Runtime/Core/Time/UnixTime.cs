@@ -37,6 +37,10 @@ namespace Shichen
 
         public decimal NanosSince(UnixTime other) => ((decimal)(Seconds - other.Seconds) * Nanos.Second) + (Subsecond - other.Subsecond);
 
+        /// <summary>Rounded up to a tick.</summary>
+        public TimeSpan Since(UnixTime other) =>
+            new(((Seconds - other.Seconds) * TimeSpan.TicksPerSecond) - Exact.FloorDivide(other.Subsecond - Subsecond, Nanos.Tick));
+
         public UnixTime Plus(decimal nanos)
         {
             var (seconds, subsecond) = Exact.DivideWithRemainder(nanos + Subsecond, Nanos.Second);

@@ -9,8 +9,9 @@ namespace Shichen
     /// <summary>Reads shichen.v1.Calendar. Its limits keep every count of days within a long.</summary>
     internal static class CalendarMessage
     {
+        public const long MaxDaysInAMonth = 1_000_000;
+
         private const long MaxFirstYear = 1_000_000_000;
-        private const long MaxDaysInAMonth = 1_000_000;
         private const int MaxLeapRules = 16;
         private const int MaxNames = NamedMessage.MaxInAList;
 
