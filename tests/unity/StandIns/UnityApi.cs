@@ -46,6 +46,8 @@ namespace UnityEngine
         public static void LogWarning(object message, Object context) => Logged.Add($"warning: {message}");
 
         public static void LogError(object message, Object context) => Logged.Add($"error: {message}");
+
+        public static void LogException(Exception exception, Object context) => Logged.Add($"exception: {exception.Message}");
     }
 }
 

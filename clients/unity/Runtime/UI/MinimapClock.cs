@@ -10,7 +10,8 @@ namespace Shichen
 {
     /// <summary>
     /// Shows a follower's clock in a text and an icon, and in the shader globals _ShichenPhase and _ShichenDNFactor.
-    /// It can show the date and one cycle's phase too. Any field may be left unassigned.
+    /// It can show the date and one cycle's phase too, and tells when the world's events begin and end.
+    /// Any field may be left unassigned.
     /// </summary>
     [AddComponentMenu("UI/Shichen Minimap Clock")]
     public sealed class MinimapClock : MonoBehaviour
@@ -63,12 +64,21 @@ namespace Shichen
         [SerializeField]
         private UnityEvent<Named> phaseChanged = new();
 
+        [SerializeField]
+        private UnityEvent<Occurrence> occurrenceBegan = new();
+
+        [SerializeField]
+        private UnityEvent<Occurrence> occurrenceEnded = new();
+
         private readonly PlainText plainText = new();
         private readonly PlainText plainDate = new();
         private readonly PlainText plainPhase = new();
         private readonly AlmanacChanges changes = new();
         private Follower? own;
         private Follower? given;
+
+        // Null while disabled.
+        private OccurrenceChanges? occurrences;
 
         /// <summary>The follower on show. Unless one was given, it is new at each enabling and null while disabled.</summary>
         public Follower? Follower => given ?? own;
@@ -81,6 +91,12 @@ namespace Shichen
 
         /// <summary>Fires with the first phase of the chosen cycle that is known, and then with each new one.</summary>
         public UnityEvent<Named> PhaseChanged => phaseChanged;
+
+        /// <summary>Fires in the first frame in which an occurrence is under way, also if it started long before.</summary>
+        public UnityEvent<Occurrence> OccurrenceBegan => occurrenceBegan;
+
+        /// <summary>Fires once for each that began: when it is no longer under way, or when this component is disabled.</summary>
+        public UnityEvent<Occurrence> OccurrenceEnded => occurrenceEnded;
 
         /// <summary>Shows a follower that the game owns and disposes, instead of connecting by itself.</summary>
         public void Show(Follower follower)
@@ -100,6 +116,7 @@ namespace Shichen
 
         private void OnEnable()
         {
+            occurrences = new OccurrenceChanges(began => Fire(occurrenceBegan, began), ended => Fire(occurrenceEnded, ended));
             if (given != null)
             {
                 return;
@@ -118,7 +135,13 @@ namespace Shichen
         }
 
         // Unity calls this before it destroys the object, leaves play mode or reloads scripts.
-        private void OnDisable() => StopOwn();
+        private void OnDisable()
+        {
+            StopOwn();
+            var ending = occurrences;
+            occurrences = null;
+            ending?.EndAll();
+        }
 
         private void OnApplicationPause(bool isPaused)
         {
@@ -130,16 +153,18 @@ namespace Shichen
 
         private void Update()
         {
-            if (Follower?.Pump() is not { } now)
+            if (Follower is not { } follower)
             {
                 return;
             }
 
+            var now = follower.Pump();
             ShowTime(now);
             var date = now.Date;
             var phase = ChosenCycle(now)?.Phase;
             ShowDateAndPhase(date, phase);
             FireEvents(date, phase);
+            occurrences?.Note(now, follower);
         }
 
         private CycleState? ChosenCycle(Reading now) => cycle.Length == 0 && now.CycleCount > 0 ? now.GetCycle(0) : now.FindCycle(cycle);
@@ -195,6 +220,19 @@ namespace Shichen
             if (changes.NotePhase(phase) is { } newPhase)
             {
                 phaseChanged.Invoke(newPhase);
+            }
+        }
+
+        // A listener that throws must not cost other occurrences their ends.
+        private void Fire(UnityEvent<Occurrence> listeners, Occurrence occurrence)
+        {
+            try
+            {
+                listeners.Invoke(occurrence);
+            }
+            catch (Exception error)
+            {
+                Debug.LogException(error, this);
             }
         }
 
