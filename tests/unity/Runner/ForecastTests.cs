@@ -97,20 +97,17 @@ internal static class ForecastTests
     private static void CheckDate(Json? wanted, GameDate? date)
     {
         Check.Equal(wanted?["year"].AsLong(), date?.Year);
-        Check.Equal(NamedOf(wanted?["month"]), date?.Month);
+        Check.Equal(wanted?["month"].AsNamed(), date?.Month);
         Check.Equal(wanted?["day"].AsLong(), date?.Day);
-        Check.Equal(NamedOf(wanted?.Find("weekday")), date?.Weekday);
-        Check.Equal(NamedOf(wanted?.Find("season")), date?.Season);
+        Check.Equal(wanted?.Find("weekday")?.AsNamed(), date?.Weekday);
+        Check.Equal(wanted?.Find("season")?.AsNamed(), date?.Season);
         Check.Equal(wanted?["text"].Text, date?.Text);
     }
 
     private static void CheckCycle(Json wanted, CycleState cycle)
     {
-        Check.Equal(NamedOf(wanted["phase"]), cycle.Phase);
+        Check.Equal(wanted["phase"].AsNamed(), cycle.Phase);
         Check.Near(wanted["progress"].AsDouble(), cycle.Progress);
         Check.Equal(wanted.Find("nextChangeTime")?.AsUnixTime().ToUtc().Ticks, cycle.NextChangeTime?.Ticks);
     }
-
-    private static Named? NamedOf(Json? named) =>
-        named is null ? null : new Named((int)named["number"].AsLong(), named["name"].Text, named["text"].Text);
 }

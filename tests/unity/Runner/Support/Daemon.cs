@@ -81,14 +81,16 @@ internal sealed class Daemon : IDisposable
     public List<Json> Forecast(params string[] options) =>
         Json.Parse(Command.Run(Binary, ["forecast", "--json", "--addr", Address, .. options]))["clocks"].Children;
 
+    /// <summary>Likewise, its answer to ListOccurrences.</summary>
+    public List<Json> Occurrences(string query) => Json.Parse(Get($"http://{Address}/v1/occurrences?{query}"))["occurrences"].Children;
+
     public DateTime ServerTime() => Clock()["serverTime"].AsUtc();
 
     public long Subscribers() => Json.Parse(Control("status", "--json"))["subscribers"].AsLong();
 
     public double Metric(string name)
     {
-        using var http = new HttpClient(new HttpClientHandler { UseProxy = false });
-        var lines = http.GetStringAsync($"http://{AdminAddress}/metrics").Result.Split('\n');
+        var lines = Get($"http://{AdminAddress}/metrics").Split('\n');
         return double.Parse(lines.Single(line => line.StartsWith($"{name} ", StringComparison.Ordinal)).Substring(name.Length));
     }
 
@@ -96,6 +98,12 @@ internal sealed class Daemon : IDisposable
     {
         Kill();
         folder.Delete(true);
+    }
+
+    private static string Get(string url)
+    {
+        using var http = new HttpClient(new HttpClientHandler { UseProxy = false });
+        return http.GetStringAsync(url).Result;
     }
 
     // Below the ports that the system hands out, so that nobody is given it while the daemon restarts.
