@@ -2,7 +2,7 @@
 
 import { dnFactorAt, moonPitchAt, periodAt, sunPitchAt } from "./daylight.js";
 import { branchOf, nextTextChange, textAt } from "./labels.js";
-import { ceilDivide, DAY, floorDivide, MILLISECOND, min, MINUTE, toMilliseconds } from "./nanos.js";
+import { DAY, floorDivide, min, MINUTE, toChangeTime, toMilliseconds } from "./nanos.js";
 import { daylightOn } from "./plan.js";
 
 /** @import { Plan } from "./plan.js" */
@@ -153,12 +153,4 @@ function nextDisplayChange(plan, gameTime) {
   const periodStarts = [daylight.dawnStart, daylight.dawnEnd, daylight.duskStart, daylight.duskEnd];
   const change = Math.min(nextHour, nextText, ...periodStarts.filter((start) => start > minute));
   return day * DAY + BigInt(change) * MINUTE;
-}
-
-/**
- * Unix milliseconds, rounded up so that the change has happened by then.
- * @param {bigint | undefined} time
- */
-function toChangeTime(time) {
-  return time === undefined ? undefined : Number(ceilDivide(time, MILLISECOND));
 }

@@ -41,3 +41,11 @@ export function fromMilliseconds(milliseconds) {
 
 /** @type {(nanos: bigint) => number} */
 export const toMilliseconds = (nanos) => Number(floorDivide(nanos, MILLISECOND));
+
+/**
+ * Unix milliseconds, rounded up so that the change has happened by then.
+ * @param {bigint | undefined} time
+ */
+export function toChangeTime(time) {
+  return time === undefined ? undefined : Number(ceilDivide(time, MILLISECOND));
+}

@@ -4,7 +4,10 @@ import { Calendar } from "./calendar.js";
 import { Cycle } from "./cycle.js";
 import { periodOf } from "./leap-years.js";
 import { DAY } from "./nanos.js";
-import { check, isRising, readBigInt, readDaylight, readList, readNumber, readText } from "./read-fields.js";
+import {
+  check, isRising, MAX_DAYS_IN_A_MONTH, MAX_NAMES_IN_A_LIST, readBigInt, readDaylight, readList, readNamed, readNumber,
+  readText, sortKeyOf,
+} from "./read-fields.js";
 
 /** @import { Month, Season } from "./calendar.js" */
 /** @import { Named } from "./clock.js" */
@@ -25,11 +28,9 @@ import { check, isRising, readBigInt, readDaylight, readList, readNumber, readTe
 /** @typedef {{id: string, calendar?: CalendarJson, cycles?: CycleJson[]}} AlmanacJson */
 /** @typedef {{id: string, firstDay?: string, texts?: string[]}} DateTextsJson */
 
-const MAX_NAMES_IN_A_LIST = 400;
 const MAX_FIRST_YEAR = 1e9;
 const MAX_LEAP_RULES = 16;
 const MAX_LEAP_PERIOD = 1e9;
-const MAX_DAYS_IN_A_MONTH = 1e6;
 const MAX_CYCLES = 16;
 const MAX_DAYS_IN_A_CYCLE = 1_000_000_000n;
 
@@ -46,15 +47,6 @@ export function readDateTexts(json) {
   const firstDay = readBigInt(json.firstDay, "the day of the first date text");
   const texts = readList(json.texts, "date texts", 0, Infinity).map(readText);
   return { id: json.id, firstDay, texts };
-}
-
-/**
- * It is frozen, because all clocks share it.
- * @type {(json: Named | undefined, index: number) => Named}
- */
-function readNamed(json, index) {
-  check(json instanceof Object, "a name is missing");
-  return Object.freeze({ number: index + 1, name: readText(json.name), text: readText(json.text) });
 }
 
 /** @param {CalendarJson} json */
@@ -121,12 +113,4 @@ function readGameSpan(json) {
   const days = readBigInt(json.days, "a span of game time", 0, MAX_DAYS_IN_A_CYCLE);
   const nanos = readBigInt(json.nanos, "a span of game time", 0, DAY - 1n);
   return days * DAY + nanos;
-}
-
-/**
- * The daemon sorts by UTF-8, and JavaScript by UTF-16, which puts emoji elsewhere.
- * @param {string} name
- */
-function sortKeyOf(name) {
-  return Array.from(new TextEncoder().encode(name), (byte) => String.fromCharCode(byte)).join("");
 }

@@ -3,10 +3,13 @@
 import { MINUTES_PER_DAY, NOON } from "./daylight.js";
 import { MILLISECOND } from "./nanos.js";
 
+/** @import { Named } from "./clock.js" */
 /** @import { Daylight } from "./daylight.js" */
 
 /** @typedef {string | number} IntegerJson Protobuf's JSON has those of 64 bits as strings. */
 
+export const MAX_NAMES_IN_A_LIST = 400;
+export const MAX_DAYS_IN_A_MONTH = 1e6;
 const LARGEST_INT64 = 2n ** 63n - 1n;
 
 /**
@@ -45,6 +48,15 @@ export function readText(json = "") {
 }
 
 /**
+ * It is frozen, because all clocks share it.
+ * @type {(json: Named | undefined, index: number) => Named}
+ */
+export function readNamed(json, index) {
+  check(json instanceof Object, "a name is missing");
+  return Object.freeze({ number: index + 1, name: readText(json.name), text: readText(json.text) });
+}
+
+/**
  * @template T
  * @param {T[] | undefined} json
  * @param {string} what
@@ -59,6 +71,14 @@ export function readList(json = [], what, fewest, most) {
 
 /** @type {(values: (number | bigint | string)[]) => boolean} */
 export const isRising = (values) => values.slice(1).every((value, index) => value > values[index]);
+
+/**
+ * The daemon sorts by UTF-8, and JavaScript by UTF-16, which puts emoji elsewhere.
+ * @param {string} name
+ */
+export function sortKeyOf(name) {
+  return Array.from(new TextEncoder().encode(name), (byte) => String.fromCharCode(byte)).join("");
+}
 
 /**
  * A protobuf timestamp, whose nanoseconds `Date` would drop.
