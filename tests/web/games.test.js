@@ -2,16 +2,12 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { clockAt } from "../../clients/web/follower/clock.js";
-import { readTime } from "../../clients/web/follower/read-fields.js";
-import { PlanReader } from "../../clients/web/follower/read-plan.js";
-import { assertSameClock } from "./support/clocks.js";
+import { assertSameChanges, assertSameClock } from "./support/clocks.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFollower } from "./support/follower.js";
 import { readRepositoryFile } from "./support/repository.js";
 
 const NO_CLAIM = "-";
-const CHANGES_COMPARED = 600;
 
 /** Near the limits: days past 5e10, more days since year 0 than a double can count, and a cycle of 1e9 days. */
 const EXTREME_WORLD = `
@@ -67,21 +63,6 @@ for (const config of new Set(vectors.map((row) => row.config))) {
       if (row.dn_factor !== NO_CLAIM) assert.ok(Math.abs(clock.dnFactor - row.dn_factor) < 1e-6, `dn_factor ${where}`);
     }
   });
-}
-
-/** Changes fall between milliseconds, where `at` cannot be asked. So this reads the plan itself. */
-async function assertSameChanges(daemon, world) {
-  const get = async (route) => (await fetch(`${daemon.url}/v1/${route}&world=${world}&locale=ja`)).json();
-  const message = await get("plan?");
-  const { plan } = new PlanReader().take(message);
-  const { clocks } = await get(`changes?count=${CHANGES_COMPARED}&after=${message.plan.serverTime}`);
-  assert.equal(clocks.length, CHANGES_COMPARED);
-  for (const theirs of clocks) {
-    const time = readTime(theirs.serverTime);
-    const ours = clockAt(plan, time, plan.timeline.gameAt(time), 0);
-    // A game midnight between the two calls may renew the revision.
-    assertSameClock(ours, { ...theirs, revision: message.plan.revision });
-  }
 }
 
 test("gives every field of the daemon's own clocks, at each change", async (t) => {

@@ -27,6 +27,11 @@ function gameTime(text) {
 
 const millisecondsAhead = (clock, other) => (clock.day - other.day + (clock.phase - other.phase)) * DAY_MS;
 
+function isClose(field, ours, expected) {
+  const tolerance = ["nextEventIn", "firstEndsIn"].includes(field) ? 1e-3 : 1e-6;
+  return typeof ours === "number" && Math.abs(ours - expected) < tolerance;
+}
+
 /** The fields that a trace writes as one string, which is empty in a world that lacks them. */
 function almanacFieldsOf({ date, cycles }) {
   const parts = date ? [`${date.year}-${date.month.number}-${date.day}`, date.weekday?.text, date.season?.text] : [];
@@ -87,15 +92,31 @@ class Player {
     return [previous, this.last];
   }
 
+  eventFieldsOf({ events }) {
+    const [next] = this.tracker.comingOccurrences("", 1, this.now);
+    return {
+      events: events.map(({ id }) => id).join(),
+      eventTexts: events.map(({ event }) => event.text).join(),
+      nextEvent: next?.id ?? "",
+      nextEventIn: this.secondsUntil(next?.startTime),
+      firstEndsIn: this.secondsUntil(events[0]?.endTime),
+    };
+  }
+
+  secondsUntil(serverTime) {
+    const milliseconds = this.tracker.timeUntil(serverTime, this.now);
+    return milliseconds === undefined ? null : milliseconds / 1000;
+  }
+
   expect({ jumped = false, ...fields }) {
     const [previous, clock] = this.read();
     assert.equal(clock.jumpId !== previous.jumpId, jumped, "whether it jumped");
-    const readings = { ...clock, ...almanacFieldsOf(clock) };
+    const readings = { ...clock, ...almanacFieldsOf(clock), ...this.eventFieldsOf(clock) };
     for (const [field, value] of Object.entries(fields)) {
-      const message = `${field} should be ${value} in ${JSON.stringify(clock)}`;
+      const message = `${field} should be ${value} in ${JSON.stringify(readings)}`;
       if (field === "gameTime") assert.ok(Math.abs(millisecondsAhead(clock, gameTime(value))) < 1, message);
       else if (field === "needsRoundTrip") assert.equal(this.tracker.roundTripGap(this.now) === undefined, value, message);
-      else if (typeof value === "number") assert.ok(Math.abs(clock[field] - value) < 1e-6, message);
+      else if (typeof value === "number") assert.ok(isClose(field, readings[field], value), message);
       else assert.equal(readings[field], value, message);
     }
   }

@@ -39,6 +39,12 @@ export class Calendar {
     this.#leapYear = layOutYear(rules, (month) => month.daysInLeapYear);
   }
 
+  /** How many weekdays, months and seasons it has. */
+  get listLengths() {
+    const { weekdays, months, seasons } = this.#rules;
+    return { weekdays: weekdays.length, months: months.length, seasons: seasons.length };
+  }
+
   /**
    * All of the date but its text.
    * @param {bigint} gameDay

@@ -5,6 +5,7 @@ import { branchOf, nextTextChange, textAt } from "./labels.js";
 import { DAY, floorDivide, min, MINUTE, toChangeTime, toMilliseconds } from "./nanos.js";
 import { daylightOn } from "./plan.js";
 
+/** @import { Occurrence } from "./occurrence.js" */
 /** @import { Plan } from "./plan.js" */
 
 /**
@@ -33,6 +34,7 @@ import { daylightOn } from "./plan.js";
  * @property {number | undefined} nextChangeTime In Unix milliseconds, rounded up.
  * @property {GameDate | undefined} date Undefined in a world with no calendar.
  * @property {CycleState[]} cycles In order of name.
+ * @property {Occurrence[]} events Those under way, in order of end and then of name: at most the 32 that end first.
  */
 
 /**
@@ -54,7 +56,8 @@ import { daylightOn } from "./plan.js";
  */
 
 /**
- * A month, a weekday, a season or a phase: its place from 1, its name as configured, and its localized plain text.
+ * A month, a weekday, a season, a phase or an event: its place from 1, its name as configured, and its localized
+ * plain text.
  * @typedef {Readonly<{number: number, name: string, text: string}>} Named
  */
 
@@ -100,6 +103,7 @@ export function clockAt(plan, serverTime, gameTime, jumpId) {
     nextChangeTime: toChangeTime(nextChangeAfter(plan, serverTime)),
     date: dateOn(plan, day),
     cycles: cyclesAt(plan, serverTime, gameTime),
+    events: plan.schedule?.underWayAt(gameTime).map((occurrence) => occurrence.inServerTime(timeline)) ?? [],
   };
 }
 
@@ -126,15 +130,16 @@ function cyclesAt({ almanac, timeline }, serverTime, gameTime) {
 }
 
 /**
- * The first instant after `time` with another text, hour, period, date, phase or rate.
+ * The first instant after `time` with another text, hour, period, date, phase, rate or set of events.
  * @param {Plan} plan
  * @param {bigint} time
  */
 function nextChangeAfter(plan, time) {
-  const { almanac, timeline } = plan;
+  const { almanac, schedule, timeline } = plan;
   const gameTime = timeline.gameAt(time);
   const nextPhases = almanac.cycles.map((cycle) => cycle.nextChange(gameTime));
-  const changes = [nextDisplayChange(plan, gameTime), timeline.nextStretch(time), ...nextPhases];
+  const nextEdge = schedule?.nextChange(gameTime);
+  const changes = [nextDisplayChange(plan, gameTime), timeline.nextStretch(time), nextEdge, ...nextPhases];
   const soonest = changes.filter((change) => change !== undefined).reduce(min);
   return timeline.nextStop(time, soonest);
 }

@@ -20,6 +20,9 @@ import { Tracker } from "./tracker.js";
 const SHORTEST_GAP_MS = 50;
 /** A timer stands still while the device sleeps, so a long wait is cut into short ones. */
 const LONGEST_WAIT_MS = 1000;
+/** As in the daemon's `ListOccurrences`. */
+const DEFAULT_OCCURRENCES = 24;
+const MAX_OCCURRENCES = 1500;
 
 /**
  * Starts following in the background, and returns at once.
@@ -89,6 +92,36 @@ export class Follower {
   }
 
   /**
+   * The occurrence that starts next. Undefined if none does within 10,000 game days, or there is no such event.
+   * @param {string} [event] An event's name, in any letter case. Unset: any event.
+   */
+  nextOccurrence(event) {
+    return this.comingOccurrences({ event, count: 1 }).at(0);
+  }
+
+  /**
+   * The occurrences that have not started yet, in order of start and then of name, within 10,000 game days.
+   * @param {object} [options]
+   * @param {string} [options.event] An event's name, in any letter case. Unset: all.
+   * @param {number} [options.count] At most 1500. Unset: 24.
+   * @throws {RangeError} If the count is out of range.
+   */
+  comingOccurrences({ event = "", count = DEFAULT_OCCURRENCES } = {}) {
+    if (!Number.isInteger(count) || count < 0 || count > MAX_OCCURRENCES) {
+      throw new RangeError(`the count is ${count}: want a whole number from 0 to ${MAX_OCCURRENCES}`);
+    }
+    return this.#tracker.comingOccurrences(event, count, this.#deviceClock.now());
+  }
+
+  /**
+   * The real milliseconds until a server time, such as an occurrence's start or end, or 0 if that has passed.
+   * @param {number | undefined} serverTime In Unix milliseconds. Undefined gives undefined.
+   */
+  timeUntil(serverTime) {
+    return this.#tracker.timeUntil(serverTime, this.#deviceClock.now());
+  }
+
+  /**
    * Calls `listener` at each change of the clock or the connection, and at each heartbeat.
    * @param {(clock: Clock) => void} listener
    * @returns {() => void} Ends the calls.
@@ -133,10 +166,15 @@ export class Follower {
 
 /** @type {(before: Clock, after: Clock) => boolean} */
 function hasChanged(before, after) {
-  const fields = /** @type {const} */ (["text", "day", "hour", "period", "timeScale", "jumpId"]);
+  // Only `nextChangeTime` shows an edge of an occurrence that is not among the clock's 32.
+  const fields = /** @type {const} */ (["text", "day", "hour", "period", "timeScale", "jumpId", "nextChangeTime"]);
   const hasNewPhase = after.cycles.some(({ phase }, index) => phase.number !== before.cycles[index]?.phase.number);
-  return hasNewPhase || fields.some((field) => before[field] !== after[field]);
+  const hasOtherEvents = eventIdsOf(before) !== eventIdsOf(after);
+  return hasNewPhase || hasOtherEvents || fields.some((field) => before[field] !== after[field]);
 }
+
+/** @type {(clock: Clock) => string} */
+const eventIdsOf = ({ events }) => JSON.stringify(events.map(({ id }) => id));
 
 /** @param {string} name */
 function parseAddress(name) {

@@ -6,5 +6,6 @@ export { follow } from "./follower.js";
 /** @typedef {import("./clock.js").CycleState} CycleState */
 /** @typedef {import("./clock.js").GameDate} GameDate */
 /** @typedef {import("./clock.js").Named} Named */
+/** @typedef {import("./occurrence.js").Occurrence} Occurrence */
 /** @typedef {import("./session.js").Connection} Connection */
 /** @typedef {import("./follower.js").Follower} Follower */

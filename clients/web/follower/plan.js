@@ -8,10 +8,12 @@ import { Timeline } from "./timeline.js";
 /** @import { Calendar } from "./calendar.js" */
 /** @import { Cycle } from "./cycle.js" */
 /** @import { Daylight } from "./daylight.js" */
+/** @import { EventRules } from "./event.js" */
 /** @import { Labels } from "./labels.js" */
+/** @import { Schedule } from "./schedule.js" */
 
 /** @typedef {"local" | "synced" | "holdover"} SyncState */
-/** @typedef {{id: string, calendar: Calendar | undefined, cycles: Cycle[]}} Almanac */
+/** @typedef {{id: string, calendar: Calendar | undefined, cycles: Cycle[], events: EventRules[]}} Almanac */
 /** @typedef {{id: string, firstDay: bigint, texts: string[]}} DateTexts The texts of some consecutive dates. */
 
 /**
@@ -23,6 +25,7 @@ import { Timeline } from "./timeline.js";
  * @property {Labels} labels
  * @property {Almanac} almanac
  * @property {DateTexts} dateTexts
+ * @property {Schedule | undefined} schedule Undefined in a world with no events.
  * @property {number} timezoneBiasMinutes
  * @property {SyncState} syncState
  * @property {string} jumpId
@@ -33,7 +36,7 @@ import { Timeline } from "./timeline.js";
 const DEFAULT_RATE = new SteadyRate(6n, 1n);
 
 /** @type {Almanac} */
-export const NO_ALMANAC = { id: "0", calendar: undefined, cycles: [] };
+export const NO_ALMANAC = { id: "0", calendar: undefined, cycles: [], events: [] };
 /** @type {DateTexts} */
 export const NO_DATE_TEXTS = { id: "0", firstDay: 0n, texts: [] };
 
@@ -50,6 +53,7 @@ export function builtinPlan() {
     labels: BUILTIN_LABELS,
     almanac: NO_ALMANAC,
     dateTexts: NO_DATE_TEXTS,
+    schedule: undefined,
     timezoneBiasMinutes: 0,
     syncState: "local",
     jumpId: "",
@@ -58,7 +62,7 @@ export function builtinPlan() {
   };
 }
 
-/** @type {(plan: Plan, gameDay: bigint) => Daylight} */
+/** @type {(plan: Pick<Plan, "almanac" | "daylight">, gameDay: bigint) => Daylight} */
 export function daylightOn({ almanac, daylight }, gameDay) {
   return almanac.calendar?.daylightOn(gameDay) ?? daylight;
 }

@@ -4,6 +4,7 @@ import { Calendar } from "./calendar.js";
 import { Cycle } from "./cycle.js";
 import { periodOf } from "./leap-years.js";
 import { DAY } from "./nanos.js";
+import { readEvents } from "./read-events.js";
 import {
   check, isRising, MAX_DAYS_IN_A_MONTH, MAX_NAMES_IN_A_LIST, readBigInt, readDaylight, readList, readNamed, readNumber,
   readText, sortKeyOf,
@@ -12,6 +13,7 @@ import {
 /** @import { Month, Season } from "./calendar.js" */
 /** @import { Named } from "./clock.js" */
 /** @import { Almanac, DateTexts } from "./plan.js" */
+/** @import { EventJson } from "./read-events.js" */
 
 /** @typedef {{days?: string, nanos?: string}} GameSpanJson */
 /** @typedef {{name?: Named, lasts?: GameSpanJson}} PhaseJson */
@@ -25,7 +27,7 @@ import {
  * @property {number} [firstWeekday]
  * @property {Partial<Season>[]} [seasons]
  */
-/** @typedef {{id: string, calendar?: CalendarJson, cycles?: CycleJson[]}} AlmanacJson */
+/** @typedef {{id: string, calendar?: CalendarJson, cycles?: CycleJson[], events?: EventJson[]}} AlmanacJson */
 /** @typedef {{id: string, firstDay?: string, texts?: string[]}} DateTextsJson */
 
 const MAX_FIRST_YEAR = 1e9;
@@ -39,7 +41,7 @@ export function readAlmanac(json) {
   const calendar = json.calendar ? readCalendar(json.calendar) : undefined;
   const cycles = readList(json.cycles, "cycles", 0, MAX_CYCLES).map(readCycle);
   check(isRising(cycles.map(({ name }) => sortKeyOf(name))), "the cycles are not in order of name");
-  return { id: json.id, calendar, cycles };
+  return { id: json.id, calendar, cycles, events: readEvents(json.events, calendar, cycles) };
 }
 
 /** @type {(json: DateTextsJson) => DateTexts} */

@@ -5,8 +5,10 @@ import { NO_ALMANAC, NO_DATE_TEXTS } from "./plan.js";
 import { readAlmanac, readDateTexts } from "./read-almanac.js";
 import { check, isRising, readDaylight, readMinute, readTime } from "./read-fields.js";
 import { readTimeline } from "./read-timeline.js";
+import { Schedule } from "./schedule.js";
 
 /** @import { Daylight } from "./daylight.js" */
+/** @import { DayRules } from "./event.js" */
 /** @import { Labels } from "./labels.js" */
 /** @import { Plan, SyncState } from "./plan.js" */
 /** @import { AlmanacJson, DateTextsJson } from "./read-almanac.js" */
@@ -28,6 +30,8 @@ export class PlanReader {
   #labels;
   #almanac = NO_ALMANAC;
   #dateTexts = NO_DATE_TEXTS;
+  /** @type {Schedule | undefined} */
+  #schedule;
 
   /**
    * For a plan it returns that, and the server time at which it was sent. It throws if the message is malformed, and
@@ -54,20 +58,32 @@ export class PlanReader {
     check(labels !== undefined && labels.id === labelsId, "the plan names labels that were not sent");
     check(almanac.id === almanacId, "the plan names an almanac that was not sent");
     check(dateTexts.id === dateTextsId, "the plan names date texts that were not sent");
+    const daylight = readDaylight(json.daylight);
     return {
       world,
       locale,
       timeline: readTimeline(json.legs),
-      daylight: readDaylight(json.daylight),
+      daylight,
       labels,
       almanac,
       dateTexts,
+      schedule: this.#scheduleFor({ almanac, daylight }),
       timezoneBiasMinutes,
       syncState: SYNC_STATES[json.syncState] ?? "local",
       jumpId,
       revision,
       stepId,
     };
+  }
+
+  /**
+   * What a schedule has computed outlasts commands and heartbeats.
+   * @param {DayRules} rules
+   */
+  #scheduleFor(rules) {
+    if (rules.almanac.events.length === 0) return undefined;
+    if (!this.#schedule?.follows(rules)) this.#schedule = new Schedule(rules);
+    return this.#schedule;
   }
 }
 

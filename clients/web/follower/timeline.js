@@ -69,6 +69,19 @@ export class Timeline {
     return stop;
   }
 
+  /**
+   * The first instant of all at which game time has reached `goal`, which may be in the past. Undefined as for
+   * `nextStop`, and if the first leg stands at or past it.
+   * @param {bigint} goal
+   */
+  firstReaches(goal) {
+    const [{ anchor, gameAtAnchor, rate }] = this.#legs;
+    const end = this.#legs.at(1)?.start ?? END_OF_TIME;
+    if (!rate && gameAtAnchor >= goal) return undefined;
+    const stop = rate ? min(end, anchor + rate.realBetween(gameAtAnchor, goal)) : end;
+    return stop < END_OF_TIME ? this.reaches(stop, goal) : undefined;
+  }
+
   /** @param {Timeline} other */
   equals(other) {
     const describe = (/** @type {Leg[]} */ legs) => legs.flatMap(Object.values).join();

@@ -4,7 +4,7 @@
 import { boundsOfRoundTrip, narrow, offsetOf } from "./bounds.js";
 import { clockAt } from "./clock.js";
 import { DisplayState } from "./display.js";
-import { MILLISECOND, min, SECOND, toMilliseconds } from "./nanos.js";
+import { fromMilliseconds, MILLISECOND, min, SECOND, toMilliseconds } from "./nanos.js";
 import { builtinPlan } from "./plan.js";
 
 /** @import { Bounds } from "./bounds.js" */
@@ -93,6 +93,29 @@ export class Tracker {
    */
   clockAt(serverTime, now) {
     return clockAt(this.plan, serverTime, this.plan.timeline.gameAt(serverTime), this.#jumpId(now));
+  }
+
+  /**
+   * The first occurrences that start after the time that is shown.
+   * @param {string} event A name. Empty: all.
+   * @param {number} count
+   * @param {DeviceTime} now
+   */
+  comingOccurrences(event, count, now) {
+    const { schedule, timeline } = this.plan;
+    const coming = schedule?.comingAfter(this.#display.gameTime(now.at), event, count) ?? [];
+    return coming.map((occurrence) => occurrence.inServerTime(timeline));
+  }
+
+  /**
+   * In milliseconds, and never negative: an eased clock may show an edge after its time.
+   * @param {number | undefined} serverTime In Unix milliseconds.
+   * @param {DeviceTime} now
+   */
+  timeUntil(serverTime, now) {
+    if (serverTime === undefined) return undefined;
+    const left = fromMilliseconds(serverTime) - this.#display.serverTime(now.at);
+    return Math.max(0, Number(left) / Number(MILLISECOND));
   }
 
   /**

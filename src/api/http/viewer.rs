@@ -28,14 +28,15 @@ pub fn routes() -> Router {
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
     embed!(CSS in "viewer": "almanac.css", "dial.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "almanac.js", "api.js", "dial.js", "dom.js", "format.js", "main.js", "moon.js", "palette.js", "panels.js",
-        "pickers.js", "scene.js", "scenery.js"
+        "almanac.js", "api.js", "dial.js", "dom.js", "format.js", "main.js", "moon.js", "palette.js",
+        "panels.js", "pickers.js", "scene.js", "scenery.js"
     );
     embed!(JAVASCRIPT in "follower":
         "bounds.js", "calendar.js", "clock.js", "cycle.js", "daylight.js", "device-clock.js", "display.js",
-        "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "pace.js", "plan.js",
-        "read-almanac.js", "read-fields.js", "read-plan.js", "read-timeline.js", "session.js", "steady-rate.js",
-        "timeline.js", "tracker.js", "year.js"
+        "event.js", "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "occurrence.js",
+        "occurrence-search.js", "pace.js", "plan.js", "read-almanac.js", "read-events.js", "read-fields.js",
+        "read-plan.js", "read-timeline.js", "recent.js", "schedule.js", "session.js", "steady-rate.js", "timeline.js",
+        "tracker.js", "year.js"
     );
     router
 }

@@ -1,14 +1,23 @@
 // Compares the follower's clocks with the daemon's own.
 
 import assert from "node:assert/strict";
+import { clockAt } from "../../../clients/web/follower/clock.js";
 import { ceilDivide, MILLISECOND, toMilliseconds } from "../../../clients/web/follower/nanos.js";
 import { readTime } from "../../../clients/web/follower/read-fields.js";
+import { PlanReader } from "../../../clients/web/follower/read-plan.js";
+
+const CHANGES_COMPARED = 600;
 
 const changeTimeOf = (text) => text && Number(ceilDivide(readTime(text), MILLISECOND));
 
+/** The daemon's JSON of an occurrence, in the follower's style. */
+export function occurrenceOf(json) {
+  return { ...json, startTime: changeTimeOf(json.startTime), endTime: changeTimeOf(json.endTime) };
+}
+
 /** The daemon's JSON, in the follower's style. */
 function inFollowerStyle(json) {
-  const { date, cycles } = json;
+  const { date, cycles, events } = json;
   return {
     ...json,
     day: Number(json.day),
@@ -18,6 +27,7 @@ function inFollowerStyle(json) {
     nextChangeTime: changeTimeOf(json.nextChangeTime),
     date: date && { ...date, year: Number(date.year), weekday: date.weekday, season: date.season },
     cycles: cycles.map((cycle) => ({ ...cycle, nextChangeTime: changeTimeOf(cycle.nextChangeTime) })),
+    events: events.map(occurrenceOf),
   };
 }
 
@@ -34,4 +44,19 @@ function assertClose(ours, theirs, path) {
 /** In every field but `jumpId`, which is the follower's own. */
 export function assertSameClock(ours, json) {
   assertClose(ours, { ...inFollowerStyle(json), jumpId: ours.jumpId }, `clock(${json.serverTime})`);
+}
+
+/** Changes fall between milliseconds, where `at` cannot be asked. So this reads the plan itself. */
+export async function assertSameChanges(daemon, world) {
+  const get = async (route) => (await fetch(`${daemon.url}/v1/${route}&world=${world}&locale=ja`)).json();
+  const message = await get("plan?");
+  const { plan } = new PlanReader().take(message);
+  const { clocks } = await get(`changes?count=${CHANGES_COMPARED}&after=${message.plan.serverTime}`);
+  assert.equal(clocks.length, CHANGES_COMPARED);
+  for (const theirs of clocks) {
+    const time = readTime(theirs.serverTime);
+    const ours = clockAt(plan, time, plan.timeline.gameAt(time), 0);
+    // A game midnight between the two calls may renew the revision.
+    assertSameClock(ours, { ...theirs, revision: message.plan.revision });
+  }
 }
