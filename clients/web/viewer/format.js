@@ -12,6 +12,7 @@ export function formatCountdown(ms) {
   const seconds = Math.ceil(ms / 1000);
   const hours = Math.floor(seconds / 3600);
   const minutes = Math.floor(seconds / 60) % 60;
+  if (hours >= 48) return `${Math.floor(hours / 24)}d ${pad(hours % 24)}h`;
   if (hours > 0) return `${hours}h ${pad(minutes)}m`;
   return minutes > 0 ? `${minutes}m ${pad(seconds % 60)}s` : `${seconds}s`;
 }

@@ -3,6 +3,7 @@
 import { follow } from "../follower/index.js";
 import { showAlmanac } from "./almanac.js";
 import { showDial } from "./dial.js";
+import { showEvents } from "./events.js";
 import { moonOf } from "./moon.js";
 import { showChanges, showConnection, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
@@ -35,6 +36,7 @@ function show() {
   showNow(clock);
   showAlmanac(clock, moon);
   showChanges(clock, follower);
+  showEvents(clock, follower);
 }
 
 function onUpdate() {

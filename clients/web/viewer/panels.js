@@ -6,6 +6,7 @@ import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 /** @import { Clock, Connection, Follower } from "../follower/index.js" */
 
 const CHANGES_SHOWN = 5;
+const EDGES_NAMED = 3;
 const PERIOD_NAMES = { morning: "Morning", day: "Day", dusk: "Dusk", night: "Night" };
 const CONNECTION_LABELS = {
   connecting: "Connecting",
@@ -62,7 +63,21 @@ function describeSpeed(timeScale) {
 }
 
 /**
- * What differs beside the text and the period. A row for a new phase or rate would otherwise seem to change nothing.
+ * It goes by times and not by ids, since an occurrence that enters a full list has not just started.
+ * @type {(before: Clock, after: Clock) => string[]}
+ */
+function describeEdges(before, after) {
+  const ended = before.events.filter(({ endTime = Infinity }) => endTime <= after.serverTime);
+  const started = after.events.filter(({ startTime = -Infinity }) => startTime > before.serverTime);
+  const edges = [
+    ...ended.map(({ event }) => `${event.text} ends`),
+    ...started.map(({ event }) => `${event.text} starts`),
+  ];
+  return edges.length > EDGES_NAMED ? [...edges.slice(0, EDGES_NAMED), "…"] : edges;
+}
+
+/**
+ * What differs beside the text and the period. A row for a phase, a rate or an edge would else seem to change nothing.
  * @type {(before: Clock, after: Clock) => string[]}
  */
 function otherChanges(before, after) {
@@ -74,7 +89,7 @@ function otherChanges(before, after) {
     if (phase.number !== before.cycles[index].phase.number) texts.push(`${cycle}: ${phase.text}`);
   }
   if (after.timeScale !== before.timeScale) texts.push(describeSpeed(after.timeScale));
-  return texts;
+  return [...texts, ...describeEdges(before, after)];
 }
 
 /**

@@ -26,9 +26,9 @@ pub fn routes() -> Router {
         )+};
     }
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
-    embed!(CSS in "viewer": "almanac.css", "dial.css", "page.css", "scene.css");
+    embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "almanac.js", "api.js", "dial.js", "dom.js", "format.js", "main.js", "moon.js", "palette.js",
+        "almanac.js", "api.js", "dial.js", "dom.js", "events.js", "format.js", "main.js", "moon.js", "palette.js",
         "panels.js", "pickers.js", "scene.js", "scenery.js"
     );
     embed!(JAVASCRIPT in "follower":
