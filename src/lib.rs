@@ -35,6 +35,8 @@ mod state;
 mod text;
 #[cfg(feature = "daemon")]
 mod transport;
+#[cfg(feature = "daemon")]
+mod words;
 
 /// The binary's entry point, and no part of the library's interface.
 #[cfg(feature = "daemon")]

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
-const LAYERS: [(&str, &[&str]); 15] = [
+const LAYERS: [(&str, &[&str]); 16] = [
     ("clock", &[]),
     ("lock", &[]),
     ("stamp", &[]),
@@ -14,14 +14,15 @@ const LAYERS: [(&str, &[&str]); 15] = [
     ("transport", &["lock"]),
     ("findings", &["text"]),
     ("host", &["clock"]),
+    ("words", &["clock"]),
     ("proto", &["clock"]),
-    ("state", &["clock"]),
+    ("state", &["clock", "words"]),
     ("locale", &["clock", "findings", "lock", "stamp", "text"]),
-    ("config", &["clock", "findings", "locale", "text"]),
+    ("config", &["clock", "findings", "locale", "text", "words"]),
     ("client", &["clock", "host", "proto"]),
-    ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text"]),
+    ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text", "words"]),
     ("api", &["clock", "config", "daemon", "locale", "lock", "proto", "state", "transport"]),
-    ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text"]),
+    ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text", "words"]),
 ];
 
 /// Test code may use anything.

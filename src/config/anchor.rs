@@ -1,7 +1,7 @@
 //! The two settings that pin a world's game time, whatever its rate.
 
-use super::spelling::write_span;
 use crate::clock::{GameTime, UnixTime};
+use crate::words::{write_span, write_time};
 
 /// For a world that shows `game` at the server time `time`.
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub struct Anchor {
 
 impl Anchor {
     pub fn epoch(self) -> String {
-        prost_types::Timestamp::from(self.time).to_string()
+        write_time(self.time)
     }
 
     pub fn game_offset(self) -> String {

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::formula::game_time;
 use super::keys::Keys;
 use super::layers::RawValue;
-use super::spelling::{parse_integer, write_span};
+use super::spelling::parse_integer;
 use super::{names, values};
 use crate::clock::{Almanac, Cycle, MAX_NAMES_IN_A_LIST, Phase, Span};
+use crate::words::write_span;
 
 const SHORTEST_PHASE: Span = Span::SECOND;
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::snapshot::Moment;
 use crate::clock::{Span, UnixTime, World};
-use crate::config::{Anchor, Config, write_span};
+use crate::config::{Anchor, Config};
 use crate::findings::Findings;
+use crate::words::write_span;
 
 /// Saves come in runs, and only the first one's warning leads back. So it outlasts the reloads of this long.
 const WARNING_LIFE: Span = Span::HOUR;

@@ -1,7 +1,5 @@
 //! Lengths of time.
 
-use jiff::fmt::friendly::{FractionalUnit, SpanPrinter};
-
 use super::number::{refuse_ambiguous_comma, with_plain_minus};
 use crate::clock::Span;
 
@@ -32,19 +30,6 @@ pub fn parse_span(text: &str) -> Result<Span, String> {
         .ok_or(r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#)?;
     refuse_ambiguous_comma(text.split(char::is_alphabetic).next().unwrap_or_default().trim())?;
     Ok(span)
-}
-
-/// The likes of `124d 3h 5.25s`, which `parse_span` reads back to the nanosecond.
-pub fn write_span(span: Span) -> String {
-    let sign = if span < Span::ZERO { "-" } else { "" };
-    let days = span.abs().0 / Span::DAY.0;
-    let rest = jiff::SignedDuration::from_nanos((span.abs().0 % Span::DAY.0) as i64);
-    let rest_text = SpanPrinter::new().fractional(Some(FractionalUnit::Second)).duration_to_string(&rest);
-    match (days, rest.is_zero()) {
-        (0, _) => format!("{sign}{rest_text}"),
-        (_, true) => format!("{sign}{days}d"),
-        (_, false) => format!("{sign}{days}d {rest_text}"),
-    }
 }
 
 fn parse_with_jiff(text: &str) -> Option<Span> {
