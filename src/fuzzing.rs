@@ -75,7 +75,7 @@ fn serve(saved: SavedState) {
     let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
     let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
     let report = Report::new(wall.time, Some(-480)).unwrap();
-    let commands = settings.worlds.keys().map(|name| Request::Command { world: name.clone(), command: Command::Pause });
+    let commands = settings.worlds.keys().map(|name| Request::command(name, Command::Pause));
     let requests = [Request::Configure(settings.clone()), Request::ExpireRemovedWorlds, Request::Report(report)];
 
     let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });

@@ -21,7 +21,7 @@ const LAYERS: [(&str, &[&str]); 16] = [
     ("config", &["clock", "findings", "locale", "text", "words"]),
     ("client", &["clock", "host", "proto"]),
     ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text", "words"]),
-    ("api", &["clock", "config", "daemon", "locale", "lock", "proto", "state", "transport"]),
+    ("api", &["clock", "config", "daemon", "locale", "lock", "proto", "state", "transport", "words"]),
     ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text", "words"]),
 ];
 

@@ -25,13 +25,14 @@ use super::requests::MAX_REQUEST_BYTES;
 use super::unread::{Counters, UnreadBytes};
 use crate::daemon::{Daemon, RejectReason};
 
-const PATHS: [&str; 12] = [
+const PATHS: [&str; 13] = [
     "/shichen.v1.ClockService/ListChanges",
     "/shichen.v1.ClockService/ListOccurrences",
     "/shichen.v1.ClockService/GetPlan",
     "/shichen.v1.ClockService/ListWorlds",
     "/shichen.v1.ClockService/ListLocales",
     "/shichen.v1.AdminService/GetStatus",
+    "/shichen.v1.AdminService/ListHistory",
     "/v1/changes",
     "/v1/occurrences",
     "/v1/plan",

@@ -1,5 +1,6 @@
 //! What the two ports serve. Handlers validate, call the daemon, and convert.
 
+mod commands;
 mod dispatch;
 mod errors;
 mod grpc;

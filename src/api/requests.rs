@@ -54,10 +54,14 @@ pub fn server_time(field: &str, time: Option<Timestamp>, now: UnixTime) -> Resul
 }
 
 pub fn count(count: i32) -> Result<usize, Status> {
+    count_or(DEFAULT_COUNT, count)
+}
+
+pub fn count_or(default: usize, count: i32) -> Result<usize, Status> {
     match usize::try_from(count) {
-        Ok(0) => Ok(DEFAULT_COUNT),
+        Ok(0) => Ok(default),
         Ok(count @ ..=MAX_COUNT) => Ok(count),
-        _ => Err(invalid("count", count, format_args!("want at most {MAX_COUNT}, or 0 for {DEFAULT_COUNT}"))),
+        _ => Err(invalid("count", count, format_args!("want at most {MAX_COUNT}, or 0 for {default}"))),
     }
 }
 

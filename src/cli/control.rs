@@ -20,24 +20,27 @@ pub async fn run(command: Control) -> anyhow::Result<ExitCode> {
                 hour: time.hour().into(),
                 minute: time.minute().into(),
                 transition: over.map(Into::into),
+                ..Default::default()
             };
             let response = call(&admin, Client::set_time_of_day, request).await?;
             print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
         }
         Control::Pause(Target { world, admin }) => {
-            let response = call(&admin, Client::pause, PauseRequest { world }).await?;
+            let response = call(&admin, Client::pause, PauseRequest { world, ..Default::default() }).await?;
             print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
         }
         Control::Resume(Target { world, admin }) => {
-            let response = call(&admin, Client::resume, ResumeRequest { world }).await?;
+            let response = call(&admin, Client::resume, ResumeRequest { world, ..Default::default() }).await?;
             print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
         }
         Control::Speed { time_scale, target: Target { world, admin } } => {
-            let response = call(&admin, Client::set_time_scale, SetTimeScaleRequest { world, time_scale }).await?;
+            let response =
+                call(&admin, Client::set_time_scale, SetTimeScaleRequest { world, time_scale, ..Default::default() })
+                    .await?;
             print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
         }
         Control::Reset { sync: false, target: Target { world, admin } } => {
-            let response = call(&admin, Client::reset_world, ResetWorldRequest { world }).await?;
+            let response = call(&admin, Client::reset_world, ResetWorldRequest { world, ..Default::default() }).await?;
             print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
         }
         Control::Reset { sync: true, target } => reset_sync(&target.admin).await?,

@@ -101,6 +101,13 @@ impl Daylight {
         }
     }
 
+    /// The first game time after `game` at which `period` begins, where `on` gives each game day's daylight.
+    pub fn next_start_of(period: Period, game: GameTime, on: impl Fn(i64) -> Self) -> GameTime {
+        let start_on = |day| GameTime::midnight_of(day) + on(day).start_of(period).since_midnight();
+        let today = start_on(game.day());
+        if today > game { today } else { start_on(game.day() + 1) }
+    }
+
     pub fn dn_factor(&self, time: GameTime) -> f64 {
         let progress_in = |[start, end]: [TimeOfDay; 2]| {
             progress(time.since_midnight(), start.since_midnight(), end.since_midnight())

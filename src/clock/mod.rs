@@ -4,6 +4,7 @@ mod almanac;
 mod bias;
 mod daylight;
 mod formula;
+mod hold;
 mod ids;
 mod labels;
 mod pace;
@@ -15,6 +16,8 @@ mod sync;
 mod time;
 mod timeline;
 mod world;
+mod world_settings;
+mod world_state;
 
 pub use almanac::{
     Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Edge,
@@ -24,7 +27,8 @@ pub use almanac::{
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
 pub use formula::{Formula, Origin};
-pub use ids::mix;
+pub use hold::{Hold, days_to_rejoin};
+pub use ids::{mix, mix_text};
 pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
 pub use pace::{Pace, Stretch};
 pub use plan::{Plan, next_display_change};
@@ -34,4 +38,6 @@ pub use scale::TimeScale;
 pub use sync::{Arrivals, Boot, Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
-pub use world::{DEFAULT_WORLD, Override, Transition, World, WorldSettings, WorldState, default_first};
+pub use world::World;
+pub use world_settings::{DEFAULT_WORLD, WorldSettings, default_first};
+pub use world_state::{Override, Transition, WorldState};

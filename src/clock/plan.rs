@@ -55,9 +55,7 @@ impl Plan {
 
     /// The first game time after `game` at which `period` begins.
     pub fn next_start_of(&self, period: Period, game: GameTime) -> GameTime {
-        let start_on = |day| GameTime::midnight_of(day) + self.daylight_on(day).start_of(period).since_midnight();
-        let today = start_on(game.day());
-        if today > game { today } else { start_on(game.day() + 1) }
+        Daylight::next_start_of(period, game, |day| self.daylight_on(day))
     }
 }
 

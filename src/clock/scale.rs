@@ -73,6 +73,15 @@ impl TimeScale {
         Some(Self { game: game.0 / divisor, real: real.0 / divisor })
     }
 
+    /// The same, for any amount of game time. A rate whose terms would pass their limit is rounded down.
+    pub fn covering(game: Span, real: Span) -> Option<Self> {
+        if game.0 <= Self::MAX_TERM || real <= Span::ZERO {
+            return Self::ratio(game, real);
+        }
+        let shorter = real * Self::MAX_TERM / game.0;
+        Self::ratio(game * shorter.0 / real.0, shorter)
+    }
+
     pub fn with_day_length(length: Span) -> Option<Self> {
         Self::ratio(Span::DAY, length).filter(|scale| Self::new(scale.as_f64()).is_ok())
     }

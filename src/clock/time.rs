@@ -189,6 +189,11 @@ impl GameTime {
         let today = self - self.since_midnight() + time.since_midnight();
         if today > self { today } else { today + Span::DAY }
     }
+
+    /// The same, but within that minute it is this instant.
+    pub fn forward_to(self, time: TimeOfDay) -> Self {
+        if self.time_of_day() == time { self } else { self.next(time) }
+    }
 }
 
 /// What some clock read at an instant of the monotonic one.

@@ -1,7 +1,8 @@
 //! Game time as a function of server time.
 
 use super::rate::Rate;
-use super::time::{GameTime, UnixTime};
+use super::scale::TimeScale;
+use super::time::{GameTime, Span, UnixTime};
 
 /// Game time that runs at one rate or pace, through an anchor.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +14,11 @@ pub struct Leg {
 }
 
 impl Leg {
+    /// Runs at one rate from one point to another. It stands still if their game times are the same.
+    pub fn between((start, from): (UnixTime, GameTime), (end, to): (UnixTime, GameTime)) -> Self {
+        Self { anchor: end, game_at_anchor: to, rate: TimeScale::covering(to - from, end - start).map(Rate::Steady) }
+    }
+
     /// Rounded down to the nanosecond.
     pub fn game_at(&self, time: UnixTime) -> GameTime {
         match &self.rate {
@@ -49,10 +55,27 @@ impl From<Leg> for Timeline {
 impl Timeline {
     /// The leg in force at `time`, and its end.
     fn leg_at(&self, time: UnixTime) -> (&Leg, Option<UnixTime>) {
-        let started_count = self.later.partition_point(|&(start, _)| start <= time);
-        let (started, coming) = self.later.split_at(started_count);
+        let (started, coming) = self.later.split_at(self.leg_index_at(time));
         let leg = started.last().map_or(&self.first, |(_, leg)| leg);
         (leg, coming.first().map(|&(start, _)| start))
+    }
+
+    /// The place of the leg in force at `time`, from 0.
+    pub fn leg_index_at(&self, time: UnixTime) -> usize {
+        self.later.partition_point(|&(start, _)| start <= time)
+    }
+
+    /// Follows `other` from `time` on.
+    pub fn replace_from(&mut self, time: UnixTime, other: Self) {
+        let (in_force, _) = other.leg_at(time);
+        self.later.retain(|&(start, _)| start < time);
+        self.later.push((time, in_force.clone()));
+        self.later.extend(other.later.into_iter().filter(|&(start, _)| start > time));
+    }
+
+    pub fn ahead_by(&self, lead: Span) -> Self {
+        let moved = |leg: &Leg| Leg { game_at_anchor: leg.game_at_anchor + lead, ..leg.clone() };
+        Self { first: moved(&self.first), later: self.later.iter().map(|(start, leg)| (*start, moved(leg))).collect() }
     }
 
     pub fn game_at(&self, time: UnixTime) -> GameTime {

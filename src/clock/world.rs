@@ -1,93 +1,15 @@
-//! A world: its settings, what commands have done to it, and the timeline that follows from both.
+//! The timeline that follows from a world's settings and from what commands have done to it.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use super::almanac::{Almanac, DateTexts};
+use super::almanac::DateTexts;
 use super::bias::Bias;
-use super::daylight::Daylight;
-use super::formula::Formula;
+use super::hold::Hold;
 use super::ids::mix;
 use super::rate::Rate;
-use super::scale::TimeScale;
 use super::sync::Timebase;
 use super::time::{GameTime, Span, UnixTime};
 use super::timeline::{Leg, Timeline};
-
-pub const DEFAULT_WORLD: &str = "default";
-
-/// The order in which worlds are listed: "default", and then the others by name.
-pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<Item = (&str, &WorldSettings)> {
-    let others = worlds.iter().filter(|(name, _)| *name != DEFAULT_WORLD);
-    let default = worlds.get_key_value(DEFAULT_WORLD);
-    default.into_iter().chain(others).map(|(name, settings)| (name.as_str(), settings))
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct WorldSettings {
-    pub formula: Formula,
-    /// Before the seasons alter it.
-    pub daylight: Daylight,
-    /// `None` with no calendar, cycles or events.
-    pub almanac: Option<Arc<Almanac>>,
-}
-
-impl WorldSettings {
-    pub fn daylight_on(&self, day: i64) -> Daylight {
-        self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.daylight_on(day, self.daylight))
-    }
-
-    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
-    /// must change at each midnight.
-    pub fn is_revised_daily(&self) -> bool {
-        self.formula.rate.pace().is_some() || self.almanac.as_ref().is_some_and(|almanac| almanac.has_seasons())
-    }
-
-    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
-    pub fn next_renewal(&self, today: i64) -> Option<GameTime> {
-        if self.is_revised_daily() {
-            return Some(GameTime::midnight_of(today + 1));
-        }
-        let has_dates = self.almanac.as_ref().is_some_and(|almanac| almanac.calendar.is_some());
-        has_dates.then(|| GameTime::midnight_of(DateTexts::days_served(today).end))
-    }
-}
-
-/// What commands have changed in a world.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct WorldState {
-    pub formula: Formula,
-    /// The commands' share of the jump id.
-    pub jump_salt: u64,
-    pub overridden: Option<Override>,
-}
-
-impl WorldState {
-    pub fn applies_to(&self, settings: &WorldSettings) -> bool {
-        self.formula == settings.formula
-    }
-}
-
-/// A leg that replaces the formula's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Override {
-    /// Local rather than server time, so that a running world follows a change of bias as the formula does.
-    pub local_time: UnixTime,
-    pub game_time: GameTime,
-    /// The mean, in a world with a pace.
-    pub time_scale: TimeScale,
-    pub paused: bool,
-    /// Ends at `local_time`.
-    pub transition: Option<Transition>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Transition {
-    pub duration: Span,
-    pub time_scale: TimeScale,
-    /// The world's step generation when the transition was ordered.
-    pub step_generation: u64,
-}
+use super::world_settings::WorldSettings;
+use super::world_state::{Override, Transition, WorldState};
 
 /// A world under one timebase.
 #[derive(Clone, Debug)]
@@ -104,7 +26,7 @@ impl World {
         let bias = settings.formula.origin.bias().unwrap_or(timebase.bias());
         let state = match state {
             Some(state) if state.applies_to(&settings) => state.clone(),
-            _ => WorldState { formula: settings.formula.clone(), jump_salt: 0, overridden: None },
+            _ => WorldState { formula: settings.formula.clone(), jump_salt: 0, overridden: None, holds: Vec::new() },
         };
         Self { settings, bias, state, step_generation: mix(&[timebase.step_id().into(), bias.minutes().into()]) }
     }
@@ -113,12 +35,41 @@ impl World {
         self.state.overridden
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.overridden().is_some_and(|overridden| overridden.paused)
+    }
+
+    pub fn holds(&self) -> &[Hold] {
+        &self.state.holds
+    }
+
+    /// A hold is under way until it has rejoined.
+    pub fn is_held(&self, now: UnixTime) -> bool {
+        !self.is_paused() && self.holds().iter().any(|hold| (hold.start..hold.rejoined_at()).contains(&now))
+    }
+
     pub fn timeline(&self) -> Timeline {
+        self.timeline_with(self.holds()).0
+    }
+
+    /// Also returns the whole days that `holds` gain. A paused world skips them.
+    fn timeline_with(&self, holds: &[Hold]) -> (Timeline, Span) {
+        let mut timeline = self.timeline_without_holds();
+        let mut gained = Span::ZERO;
+        for hold in holds.iter().filter(|_| !self.is_paused()) {
+            let (with_hold, days) = hold.laid_over(&timeline);
+            timeline = with_hold;
+            gained = gained + days;
+        }
+        (timeline, gained)
+    }
+
+    fn timeline_without_holds(&self) -> Timeline {
         let Some(overridden) = self.overridden() else { return self.formula_leg().into() };
         let steady = Leg {
             anchor: overridden.local_time + self.bias.span(),
             game_at_anchor: overridden.game_time,
-            rate: if overridden.paused { None } else { Some(self.rate_under(overridden)) },
+            rate: if overridden.paused { None } else { Some(self.rate()) },
         };
         let Some(transition) = self.transition() else { return steady.into() };
         let start = steady.anchor - transition.duration;
@@ -127,9 +78,10 @@ impl World {
         Timeline { first: before, later: vec![(start, during), (steady.anchor, steady)] }
     }
 
-    /// How fast the world runs under `overridden`, when it is not paused.
-    pub fn rate_under(&self, overridden: Override) -> Rate {
-        self.settings.formula.rate.with_mean(overridden.time_scale)
+    /// How fast the world runs, apart from pauses, transitions and holds.
+    pub fn rate(&self) -> Rate {
+        let rate = &self.settings.formula.rate;
+        self.overridden().map_or_else(|| rate.clone(), |overridden| rate.with_mean(overridden.time_scale))
     }
 
     /// The world's time if no command had been given.
@@ -158,17 +110,89 @@ impl World {
         self.state.jump_salt ^ self.formula_hash()
     }
 
-    /// The state that has `overridden` in force from `now` on. Its jump id differs only if game time jumps then.
+    /// The state that has `overridden` in force from `now` on. It ends any hold that has begun. Its jump id differs only
+    /// if game time jumps then.
     pub fn state_with(&self, overridden: Option<Override>, now: UnixTime) -> WorldState {
-        let changed = Self { state: WorldState { overridden, ..self.state.clone() }, ..self.clone() };
-        let jumps = changed.timeline().game_at(now) != self.timeline().game_at(now);
+        let holds = self.holds().iter().copied().filter(|hold| hold.start > now).collect();
+        let changed = self.with_state(WorldState { overridden, holds, ..self.state.clone() });
+        // A transition whose rate had to be rounded starts a hair ahead.
+        let is_eased = overridden.is_some_and(|overridden| overridden.transition.is_some());
+        let jumps = !is_eased && changed.timeline().game_at(now) != self.timeline().game_at(now);
         let jump_id = if jumps { mix(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
         WorldState { jump_salt: jump_id ^ changed.formula_hash(), ..changed.state }
     }
 
+    pub fn state_with_holds(&self, holds: Vec<Hold>) -> WorldState {
+        WorldState { holds, ..self.state.clone() }
+    }
+
+    pub fn into_state(self) -> WorldState {
+        self.state
+    }
+
+    pub fn with_state(&self, state: WorldState) -> Self {
+        Self { state, settings: self.settings.clone(), ..*self }
+    }
+
+    /// The same world from `now` on, without the holds and the rejoin that are over. Their gain stays as an override.
+    pub fn settled(&self, now: UnixTime) -> Self {
+        let is_over = |hold: &Hold| now >= if self.is_paused() { hold.start } else { hold.rejoined_at() };
+        let (over, holds) = self.holds().split_at(self.holds().partition_point(is_over));
+        let (_, gained) = self.timeline_with(over);
+        let overridden = match (self.overridden(), self.lead_after_rejoin(now)) {
+            (Some(overridden), None) => Some(Override { game_time: overridden.game_time + gained, ..overridden }),
+            (_, lead) => self.formula_ahead_by(lead.unwrap_or_default() + gained),
+        };
+        self.with_state(WorldState { overridden, holds: holds.to_vec(), ..self.state.clone() })
+    }
+
+    /// Its lead, if a transition has brought the world to whole days ahead of the formula, at the formula's rate.
+    fn lead_after_rejoin(&self, now: UnixTime) -> Option<Span> {
+        let overridden = self.overridden().filter(|overridden| overridden.transition.is_some())?;
+        let end = overridden.local_time + self.bias.span();
+        let lead = overridden.game_time - self.formula_leg().game_at(end);
+        let has_its_rate = !overridden.paused && overridden.time_scale == self.settings.formula.rate.mean();
+        (end <= now && has_its_rate && lead.0 % Span::DAY.0 == 0).then_some(lead)
+    }
+
+    /// It has the formula's own anchor, so that the two round alike and the lead is exact at every instant.
+    fn formula_ahead_by(&self, lead: Span) -> Option<Override> {
+        let formula = self.formula_leg();
+        (lead != Span::ZERO).then_some(Override {
+            local_time: formula.anchor - self.bias.span(),
+            game_time: formula.game_at_anchor + lead,
+            time_scale: self.settings.formula.rate.mean(),
+            paused: false,
+            transition: None,
+        })
+    }
+
+    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
+    /// must change at each midnight.
+    pub fn is_revised_daily(&self) -> bool {
+        let WorldSettings { formula, almanac, .. } = &self.settings;
+        let has_seasons = almanac.as_ref().is_some_and(|almanac| almanac.has_seasons());
+        formula.rate.pace().is_some() || has_seasons || !self.holds().is_empty()
+    }
+
+    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
+    pub fn next_renewal(&self, now: UnixTime) -> Option<UnixTime> {
+        let timeline = self.timeline();
+        let today = timeline.game_at(now).day();
+        let midnight = GameTime::midnight_of(today + 1);
+        if !self.holds().is_empty() {
+            return timeline.next_stop(now, midnight);
+        }
+        if self.is_revised_daily() {
+            return timeline.reaches(now, midnight);
+        }
+        self.settings.almanac.as_ref()?.calendar.as_ref()?;
+        timeline.reaches(now, GameTime::midnight_of(DateTexts::days_served(today).end))
+    }
+
     /// A hash of everything but commands that can make this world's time jump.
     fn formula_hash(&self) -> u64 {
-        let step_generation = if self.timeline().stands_still() { 0 } else { self.step_generation };
+        let step_generation = if self.timeline_without_holds().stands_still() { 0 } else { self.step_generation };
         let mut numbers = self.settings.formula.numbers();
         numbers.push(step_generation.into());
         mix(&numbers)

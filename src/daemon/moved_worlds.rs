@@ -1,4 +1,4 @@
-//! The worlds whose time a reload has moved.
+//! The worlds whose time a reload has moved, or whose holds it has dropped.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use super::snapshot::Moment;
 use crate::clock::{Span, UnixTime, World};
 use crate::config::{Anchor, Config};
 use crate::findings::Findings;
+use crate::state::write_hold_id;
 use crate::words::write_span;
 
 /// Saves come in runs, and only the first one's warning leads back. So it outlasts the reloads of this long.
@@ -16,6 +17,8 @@ pub struct MovedWorlds {
     pub findings: Findings,
     /// Each world's moves, oldest first.
     moves: BTreeMap<String, Vec<Move>>,
+    /// When each reload dropped a world's holds, and the warning about it.
+    dropped_holds: Vec<(UnixTime, String)>,
 }
 
 #[derive(Clone)]
@@ -30,11 +33,13 @@ impl MovedWorlds {
     pub fn after_reload(&self, moment: &Moment, config: &Config) -> Self {
         let state = &moment.snapshot.state;
         let now = moment.server_time();
-        let mut moved = Self::default();
+        let mut moved = Self { dropped_holds: self.dropped_holds.clone(), ..Self::default() };
+        moved.dropped_holds.retain(|&(time, _)| now - time < WARNING_LIFE);
         for (name, settings) in config.worlds_in_order() {
             let Ok(before) = state.world(name) else { continue };
             let mut moves = self.moves.get(name).cloned().unwrap_or_default();
             if before.settings.formula != settings.formula {
+                moved.note_dropped_holds(name, &before, now);
                 let after = World::new(settings.clone(), None, &state.timebase);
                 match moves.iter().position(|earlier| earlier.is_undone_in(&after)) {
                     Some(undone) => moves.truncate(undone),
@@ -44,7 +49,19 @@ impl MovedWorlds {
             moves.retain(|recent| now - recent.anchor.time < WARNING_LIFE);
             moved.keep(name, moves);
         }
+        for (_, warning) in &moved.dropped_holds {
+            moved.findings.warn(warning);
+        }
         moved
+    }
+
+    fn note_dropped_holds(&mut self, name: &str, before: &World, now: UnixTime) {
+        let ids = Vec::from_iter(before.settled(now).holds().iter().map(|hold| write_hold_id(hold.id)));
+        if !ids.is_empty() {
+            let warning =
+                format!("world {name}: a reload changed its formula, so its holds are dropped: {}", ids.join(", "));
+            self.dropped_holds.push((now, warning));
+        }
     }
 
     fn keep(&mut self, world: &str, moves: Vec<Move>) {

@@ -2,7 +2,7 @@
 
 use tonic::{Code, Status};
 
-use crate::state::{Rejection, UnknownWorld};
+use crate::state::{BadHold, Rejection, UnknownWorld};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -16,7 +16,9 @@ pub enum Refusal {
     Unsent(String),
     #[error("nothing changed, because NATS did not answer in time")]
     TooLate,
-    #[error("NATS did not confirm the command, so it may or may not take effect; a retry is safe: {0}")]
+    #[error(
+        "NATS did not confirm the command, so it may or may not take effect; a retry is safe only with the same request id: {0}"
+    )]
     Unconfirmed(String),
     #[error(
         "replicas of the first release cannot follow until they are upgraded: they keep all worlds in one key, and {0}"
@@ -27,6 +29,8 @@ pub enum Refusal {
          game_offset beyond 1000000d"
     )]
     FirstReleaseLacksFormula,
+    #[error("replicas of the first release cannot follow until they are upgraded: they know no holds")]
+    FirstReleaseLacksHolds,
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -45,13 +49,22 @@ impl From<Refusal> for Status {
     fn from(refusal: Refusal) -> Self {
         use Refusal::*;
         let code = match refusal {
-            Rejected(Rejection::UnknownWorld(_)) => Code::NotFound,
-            Rejected(Rejection::Frozen(_) | Rejection::StepTooLarge(_))
-            | FirstReleaseCannotFollow(_)
-            | FirstReleaseLacksFormula => Code::FailedPrecondition,
+            Rejected(ref rejection) => code_of(rejection),
+            FirstReleaseCannotFollow(_) | FirstReleaseLacksFormula | FirstReleaseLacksHolds => Code::FailedPrecondition,
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };
         Self::new(code, refusal.to_string())
+    }
+}
+
+fn code_of(rejection: &Rejection) -> Code {
+    use Rejection::*;
+    match rejection {
+        UnknownWorld(_) | Hold(BadHold::Unknown) => Code::NotFound,
+        ReusedRequestId(_) | Hold(BadHold::EndsInThePast(_) | BadHold::EndsTooLate) => Code::InvalidArgument,
+        Frozen(_) | OutOfReach | StepTooLarge(_) | Hold(BadHold::Overlap(_) | BadHold::TooMany) => {
+            Code::FailedPrecondition
+        }
     }
 }

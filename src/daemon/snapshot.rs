@@ -90,11 +90,14 @@ impl Moment {
 
     /// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
     fn revision_of(&self, plan: &Plan, world: &World) -> u64 {
-        let today = world.settings.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
+        let today = world.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
         let almanac_id = plan.almanac.as_ref().map(|almanac| almanac.id);
         let mut revision = DefaultHasher::new();
         (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), today).hash(&mut revision);
         (&plan.locale, plan.labels.id, almanac_id).hash(&mut revision);
+        if !world.holds().is_empty() {
+            (world.holds(), plan.timeline.leg_index_at(self.server_time())).hash(&mut revision);
+        }
         revision.finish()
     }
 

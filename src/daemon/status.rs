@@ -5,9 +5,10 @@ use std::fmt;
 
 use super::running::Daemon;
 use super::snapshot::Moment;
-use crate::clock::Monotonic;
+use crate::clock::{Hold, Monotonic};
 use crate::locale::{Catalog, Tag};
-use crate::proto::{self, GetStatusResponse, LocaleStatus, WorldOverride, WorldStatus};
+use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
+use crate::state::write_hold_id;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
@@ -42,8 +43,8 @@ impl Daemon {
 }
 
 fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
-    let world = moment.snapshot.state.world(name).ok()?;
     let now = moment.server_time();
+    let world = moment.snapshot.state.world(name).ok()?.settled(now);
     Some(WorldStatus {
         clock: Some(moment.clock(name).ok()?),
         r#override: world.overridden().map(|overridden| WorldOverride {
@@ -52,7 +53,19 @@ fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
             lead: Some((world.timeline().game_at(now) - world.formula_leg().game_at(now)).into()),
             transition_end_time: world.transition_end(now).map(Into::into),
         }),
+        holds: world.holds().iter().map(hold_status).collect(),
     })
+}
+
+fn hold_status(hold: &Hold) -> HoldStatus {
+    HoldStatus {
+        hold_id: write_hold_id(hold.id),
+        hour: hold.time.hour().into(),
+        minute: hold.time.minute().into(),
+        start_time: Some(hold.start.into()),
+        end_time: Some(hold.end.into()),
+        transition: Some(hold.transition.into()),
+    }
 }
 
 fn locale_statuses(catalog: &Catalog) -> Vec<LocaleStatus> {

@@ -3,7 +3,7 @@
 use prost_types::{Duration, Timestamp};
 
 use super::generated as proto;
-use crate::clock::{Outcome, Period, Span, SyncState, UnixTime};
+use crate::clock::{GameTime, Outcome, Period, Span, SyncState, UnixTime};
 
 const NANOS_PER_SECOND: i128 = Span::SECOND.0;
 /// The longest span that protobuf allows: 10,000 years.
@@ -31,6 +31,14 @@ impl From<Span> for Duration {
     fn from(span: Span) -> Self {
         let Span(nanos) = span.clamp(-MAX_DURATION, MAX_DURATION);
         Self { seconds: (nanos / NANOS_PER_SECOND) as i64, nanos: (nanos % NANOS_PER_SECOND) as i32 }
+    }
+}
+
+impl From<GameTime> for proto::GameInstant {
+    fn from(game: GameTime) -> Self {
+        let time = game.time_of_day();
+        let nanos = (game.since_midnight() - time.since_midnight()).0 as i64;
+        Self { day: game.day(), hour: time.hour().into(), minute: time.minute().into(), nanos }
     }
 }
 

@@ -1,82 +1,70 @@
-//! What a game master's commands do to a world.
+//! A game master's commands, and how they read.
 
 use std::fmt;
 
-use crate::clock::{Override, Span, TimeOfDay, TimeScale, Transition, UnixTime, World, WorldState};
+use super::holds::{HoldOrder, write_hold_id};
+use crate::clock::{Period, Span, TimeOfDay, TimeScale, mix, mix_text};
+use crate::words::{write_span, write_time};
 
+/// A transition of zero makes it a jump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
-    /// A transition of zero makes it a jump.
-    Set {
-        time: TimeOfDay,
-        transition: Span,
-    },
+    Set { time: TimeOfDay, transition: Span },
+    SetPeriod { period: Period, transition: Span },
+    Advance { by: Span, transition: Span },
     Pause,
     Resume,
     Speed(TimeScale),
-    Reset,
+    Reset { transition: Span },
+    Hold(HoldOrder),
+    CancelHold(u64),
+}
+
+impl Command {
+    /// Tells a repeat from another command with the same request id. It is stored, so it must never change.
+    pub(super) fn digest(self) -> u64 {
+        let minutes = |time: TimeOfDay| i128::from(time.minutes());
+        match self {
+            Self::Set { time, transition } => mix(&[1, minutes(time), transition.0]),
+            Self::SetPeriod { period, transition } => mix(&[2, mix_text(period.name()).into(), transition.0]),
+            Self::Advance { by, transition } => mix(&[3, by.0, transition.0]),
+            Self::Pause => mix(&[4]),
+            Self::Resume => mix(&[5]),
+            Self::Speed(scale) => mix(&[6, scale.terms().0, scale.terms().1]),
+            Self::Reset { transition } => mix(&[7, transition.0]),
+            Self::Hold(HoldOrder { time, start, duration, transition, .. }) => {
+                mix(&[8, minutes(time), start.map_or(-1, |start| start.0), duration.0, transition.0])
+            }
+            Self::CancelHold(id) => mix(&[9, id.into()]),
+        }
+    }
 }
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Set { time, transition: Span::ZERO } => write!(f, "set {time}"),
-            Self::Set { time, transition } => write!(f, "set {time} over {transition}"),
+        let over = |transition| match transition {
+            Span::ZERO => String::new(),
+            _ => format!(" over {}", write_span(transition)),
+        };
+        match *self {
+            Self::Set { time, transition } => write!(f, "set {time}{}", over(transition)),
+            Self::SetPeriod { period, transition } => write!(f, "set {}{}", period.name(), over(transition)),
+            Self::Advance { by, transition } => write!(f, "advance {}{}", write_span(by), over(transition)),
             Self::Pause => f.write_str("pause"),
             Self::Resume => f.write_str("resume"),
             Self::Speed(scale) => write!(f, "speed {}", scale.as_f64()),
-            Self::Reset => f.write_str("reset"),
+            Self::Reset { transition } => write!(f, "reset{}", over(transition)),
+            Self::Hold(HoldOrder { id, time, start, duration, transition }) => {
+                let from = start.map_or(String::new(), |start| format!(" from {}", write_time(start)));
+                write!(
+                    f,
+                    "hold {time}{from} for {}{}, as {}",
+                    write_span(duration),
+                    over(transition),
+                    write_hold_id(id)
+                )
+            }
+            Self::CancelHold(id) => write!(f, "cancel the hold {}", write_hold_id(id)),
         }
     }
-}
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the config freezes this world at {0}; remove its frozen_at to control it")]
-pub struct Frozen(TimeOfDay);
-
-impl Command {
-    /// The world's state after this command at `now`, or `None` if the command has nothing to do.
-    pub(super) fn run(self, world: &World, now: UnixTime) -> Result<Option<WorldState>, Frozen> {
-        if let Some(time) = world.settings.formula.frozen_at {
-            return Err(Frozen(time));
-        }
-        let current = continuation(world, now);
-        let overridden = match self {
-            Self::Resume if !current.paused => return Ok(None),
-            Self::Reset if world.overridden().is_none() => return Ok(None),
-            Self::Reset => None,
-            Self::Pause => Some(Override { paused: true, ..current }),
-            Self::Resume => Some(Override { paused: false, ..current }),
-            Self::Speed(time_scale) => Some(Override { time_scale, ..current }),
-            Self::Set { time, transition } => Some(set(world, current, time, transition)),
-        };
-        let ends_a_transition = world.transition_end(now).is_some();
-        if overridden == Some(current) && !ends_a_transition {
-            return Ok(None);
-        }
-        Ok(Some(world.state_with(overridden, now)))
-    }
-}
-
-/// The override under which the world goes on from `now` as it is, except that a transition ends where it stands.
-fn continuation(world: &World, now: UnixTime) -> Override {
-    let overridden = world.overridden();
-    Override {
-        local_time: now - world.bias.span(),
-        game_time: world.timeline().game_at(now),
-        time_scale: overridden.map_or(world.settings.formula.rate.mean(), |overridden| overridden.time_scale),
-        paused: overridden.is_some_and(|overridden| overridden.paused),
-        transition: None,
-    }
-}
-
-fn set(world: &World, current: Override, time: TimeOfDay, duration: Span) -> Override {
-    if current.game_time.time_of_day() == time {
-        return current;
-    }
-    let target = current.game_time.next(time);
-    // A duration of zero has no rate, and so no transition.
-    let rate = TimeScale::ratio(target - current.game_time, duration);
-    let transition = rate.map(|time_scale| Transition { duration, time_scale, step_generation: world.step_generation });
-    Override { local_time: current.local_time + duration, game_time: target, transition, ..current }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::model::State;
 use super::records::OwnJump;
-use crate::clock::{GameTime, Monotonic, Override, Span, UnixTime, World, WorldState, mix};
+use crate::clock::{GameTime, Monotonic, Span, UnixTime, World, mix};
 
 /// Late news of a command may move time by this much real time under the same jump id.
 pub(super) const MAX_SETTLING: Span = Span::SECOND;
@@ -55,25 +55,25 @@ impl State {
         new_jumps.map(|(name, _)| name.as_str())
     }
 
-    pub(super) fn note_any_step(&mut self, before: &Self) {
-        if self.has_stepped_since(before) {
-            self.timebase_before_step = Some(before.timebase);
-        }
-    }
-
-    /// A step or a change of bias may take local time back into a transition. One that had finished must not replay.
-    pub(super) fn drop_finished_transitions(&mut self, before: &Self, now: Monotonic) {
+    /// A step or a change of bias may take time back into a transition or a hold. One that was over must not replay.
+    pub(super) fn drop_what_is_over(&mut self, before: &Self, now: Monotonic) {
         if !self.has_stepped_since(before) {
             return;
         }
         let time = before.timebase.time_at(now);
         for (name, record) in Arc::make_mut(&mut self.worlds) {
-            let (Ok(world), Some(state)) = (before.world(name), record.state.clone()) else { continue };
-            let Some(overridden) = world.overridden() else { continue };
-            // A paused world needs no change, since any step completes its transition.
-            if !overridden.paused && overridden.transition.is_some() && world.transition_end(time).is_none() {
-                let overridden = Some(Override { transition: None, ..overridden });
-                record.amend(Some(WorldState { overridden, ..state }));
+            let (Ok(world), Some(state)) = (before.world(name), &record.state) else { continue };
+            if !state.applies_to(&world.settings) {
+                continue;
+            }
+            // A paused world's transition can stay, since any step completes it.
+            let has_arrived = !world.is_paused() && world.transition_end(time).is_none();
+            let mut settled = world.settled(time).into_state();
+            if let Some(overridden) = settled.overridden.as_mut().filter(|_| has_arrived) {
+                overridden.transition = None;
+            }
+            if settled != *state {
+                record.amend(Some(settled));
             }
         }
     }
@@ -90,10 +90,9 @@ impl Position {
         let timeline = world.timeline();
         let time = timeline.game_at(now);
         let covered = time - timeline.game_at(now - MAX_SETTLING);
-        // A paused world needs some too. Replicas' clocks differ a little, and one may learn of two commands at once.
-        let paused = world.overridden().filter(|overridden| overridden.paused);
-        let if_resumed =
-            paused.map_or(Span::ZERO, |overridden| world.rate_under(overridden).game_after(time, MAX_SETTLING) - time);
+        // A world that stands needs some too. Replicas' clocks differ a little, and one may learn of two commands at once.
+        let stands = world.is_paused() || world.is_held(now);
+        let if_resumed = if stands { world.rate().game_after(time, MAX_SETTLING) - time } else { Span::ZERO };
         Self { time, tolerance: covered.max(if_resumed) }
     }
 

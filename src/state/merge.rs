@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::apply::{Rejection, Request, apply};
+use super::apply::{Applied, Rejection, Request, apply};
+use super::first_release::Imports;
 use super::jumps::MAX_SETTLING;
 use super::model::{State, SyncChange};
 use super::records::{SyncRecord, WorldRecord, Worlds};
@@ -43,7 +44,10 @@ pub fn propose(
     reading: &SyncReading,
     wall: ClockSample,
 ) -> Result<Proposal, Rejection> {
-    let proposed = apply(state, request, wall)?.state;
+    let Applied { state: proposed, is_repeat, .. } = apply(state, request, wall)?;
+    if is_repeat {
+        return Ok(Proposal::Nothing);
+    }
     if proposed.last_sync_change != state.last_sync_change {
         return Ok(Proposal::Sync(successor_record(&proposed, reading)));
     }
@@ -70,7 +74,7 @@ pub fn merge_sync(before: &State, reading: &SyncReading, wall: ClockSample) -> M
             state.last_sync_change.is_unshared
         }
     };
-    state.note_any_step(before);
+    state.note_any_step(before, wall);
     let replacement = must_replace.then(|| successor_record(&state, reading));
     Merged { state, replacement }
 }
@@ -103,7 +107,7 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, reading: &SyncReading, wal
     }
     let before = state.clone();
     let took_own_step = state.timebase.converge_on(&stored.checkpoint, reference, wall);
-    state.drop_finished_transitions(&before, wall.at);
+    state.drop_what_is_over(&before, wall.at);
     if took_own_step {
         state.note_sync_change(wall.at);
     }
@@ -120,11 +124,11 @@ fn successor_record(state: &State, reading: &SyncReading) -> SyncRecord {
 
 /// Adopts each stored record unless ours is newer, as it is when NATS has lost data. The replacement has those.
 ///
-/// `imported` has what replicas of the first release have changed, which may not be under the worlds' own keys yet.
-pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: ClockSample) -> Merged<Worlds> {
+/// `imported` has what went through the first release's key, which may not be under the worlds' own keys yet.
+pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Imports, wall: ClockSample) -> Merged<Worlds> {
     let mut state = before.clone();
     settle_foreign_records(&mut state, stored.is_empty() && imported.is_empty());
-    for (name, record) in imported.iter().chain(stored) {
+    for (name, record) in imported.commands.iter().chain(stored) {
         let is_news = match state.worlds.get(name) {
             Some(ours) => record != ours && record.serial >= ours.serial,
             None => !is_unneeded(&state, name, record),
@@ -132,6 +136,9 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Worlds, wall: Cl
         if is_news {
             Arc::make_mut(&mut state.worlds).insert(name.clone(), record.clone());
         }
+    }
+    for (name, change) in &imported.changes {
+        state.import(name, change, wall);
     }
     if state.worlds != before.worlds {
         state.note_removed_worlds(wall.time);
@@ -153,9 +160,9 @@ pub fn unneeded_records<'a>(state: &State, stored: &'a Worlds) -> impl Iterator<
     stored.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
 }
 
-/// Whether it says only that a world which we do not have has no state.
-fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
-    record.state.is_none() && !state.settings.worlds.contains_key(name)
+/// Whether it says only that a world which we do not have has no state and no history.
+pub(super) fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
+    !record.has_content() && !state.settings.worlds.contains_key(name)
 }
 
 /// What a daemon brings along fills an empty bucket, and otherwise gives way as a whole.

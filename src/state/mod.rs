@@ -3,11 +3,15 @@
 //! [`apply`] is the one way that a request changes the state, alone or in a cluster. Between replicas, [`merge_sync`]
 //! and [`merge_worlds`] decide whose state is newer.
 
+mod adjustments;
 mod apply;
 mod command;
+mod effect;
 mod first_release;
 mod format1;
 mod format2;
+mod history;
+mod holds;
 mod jumps;
 mod merge;
 mod model;
@@ -20,7 +24,9 @@ mod tests;
 
 pub use apply::{Rejection, Request, apply};
 pub use command::Command;
-pub use first_release::{AllWorlds, FirstReleaseKey, first_release_can_follow};
+pub use first_release::{AllWorlds, FirstReleaseKey, Imports, first_release_can_follow};
+pub use history::{Attribution, Listed};
+pub use holds::{BadHold, HoldOrder, read_hold_id, write_hold_id};
 pub use merge::{Merged, Proposal, SyncReading, merge_sync, merge_worlds, propose, unneeded_records};
 pub use model::{Settings, State, UnknownWorld};
 pub use notice::{FirstReleaseNotice, Notice, Sender, SettingsDigest};

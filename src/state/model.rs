@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::adjustments::Adjustments;
 use super::records::{OwnJump, SavedState, SyncRecord, WallStep, WorldRecord, Worlds};
 use crate::clock::{
     Arrivals, Boot, ClockSample, Monotonic, Span, Timebase, UnixTime, World, WorldSettings, default_first, mix,
@@ -36,6 +37,7 @@ pub struct State {
     pub(super) own_jumps: Arc<BTreeMap<String, OwnJump>>,
     /// When each world that has a record was found missing from the config, by the wall clock.
     pub(super) removed_at: Arc<BTreeMap<String, UnixTime>>,
+    pub(super) adjustments: Arc<Adjustments>,
     pub(super) link_state: LinkState,
     /// As it was until the last step or change of bias.
     pub(super) timebase_before_step: Option<Timebase>,
@@ -97,16 +99,22 @@ impl State {
         let wall_step = saved.wall_step(wall.time, boot);
         let wall_of_the_save = ClockSample { time: wall.time - wall_step.span(), ..wall };
         let mut timebase = Timebase::restore(&saved.sync.checkpoint, wall_of_the_save);
+        let saved_timebase_id = timebase.id();
         if matches!(wall_step, WallStep::AtLeast(_)) {
             timebase.step_to(ClockSample { time: timebase.time_at(wall.at), ..wall });
         }
         timebase.follow_host(wall);
+        if timebase.id() != saved_timebase_id {
+            // What was shown last is not known, so neither is whether this took a world back.
+            saved.adjustments.steps.push(saved_timebase_id, []);
+        }
         Self {
             settings: Arc::default(),
             timebase,
             worlds: Arc::new(saved.worlds),
             own_jumps: Arc::new(saved.own_jumps),
             removed_at: Arc::new(saved.removed_at),
+            adjustments: Arc::new(saved.adjustments),
             link_state: match cluster {
                 Some(_) if saved.is_cut_off => LinkState::CutOff,
                 Some(_) => LinkState::Starting,
@@ -142,6 +150,7 @@ impl State {
         self.worlds != earlier.worlds
             || self.has_stepped_since(earlier)
             || self.removed_at != earlier.removed_at
+            || self.adjustments != earlier.adjustments
             || self.is_cut_off() != earlier.is_cut_off()
     }
 
@@ -149,7 +158,7 @@ impl State {
         self.link_state == LinkState::Starting
     }
 
-    fn is_cut_off(&self) -> bool {
+    pub fn is_cut_off(&self) -> bool {
         self.link_state == LinkState::CutOff
     }
 
@@ -168,6 +177,7 @@ impl State {
             worlds,
             own_jumps: BTreeMap::clone(&self.own_jumps),
             removed_at: BTreeMap::clone(&self.removed_at),
+            adjustments: Adjustments::clone(&self.adjustments),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::adjustments::Adjustments;
+use super::history::History;
 use crate::clock::{Boot, Checkpoint, Span, UnixTime, WorldState};
 
 /// A wall clock that is behind the last save by no more than this has only been corrected.
@@ -23,6 +25,7 @@ pub struct SavedState {
     pub worlds: Worlds,
     pub own_jumps: BTreeMap<String, OwnJump>,
     pub removed_at: BTreeMap<String, UnixTime>,
+    pub adjustments: Adjustments,
 }
 
 /// What is known of how the wall clock was set since a save.
@@ -78,11 +81,23 @@ pub struct WorldRecord {
     pub serial: u64,
     /// `None` once it is dropped. The record stays, so that an outdated replica cannot bring the state back.
     pub state: Option<WorldState>,
+    /// How often a change of the state may have taken the world back.
+    pub rewinds: u64,
+    pub history: History,
 }
 
 impl WorldRecord {
     /// The serial of a record that was made alone or in another cluster, until this cluster's bucket has been read.
     pub(super) const FOREIGN: u64 = 0;
+
+    pub(super) fn has_content(&self) -> bool {
+        self.state.is_some() || !self.history.entries().is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.amend(None);
+        self.history = History::default();
+    }
 
     /// For a change that each replica makes by itself. It outranks this record, but no later command.
     pub(super) fn amend(&mut self, state: Option<WorldState>) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::model::State;
+use super::records::WorldRecord;
 use crate::clock::{Span, UnixTime};
 
 /// Until then, a world that is put back gets its override back.
@@ -20,9 +21,9 @@ impl State {
 
     pub(super) fn expire_removed_worlds(&mut self, now: UnixTime) {
         for (name, &removed_at) in self.removed_at.clone().iter() {
-            let has_state = self.worlds.get(name).is_some_and(|record| record.state.is_some());
+            let has_state = self.worlds.get(name).is_some_and(|record| record.has_content());
             if has_state && now - removed_at >= STATE_LIFE {
-                Arc::make_mut(&mut self.worlds).entry(name.clone()).and_modify(|record| record.amend(None));
+                Arc::make_mut(&mut self.worlds).entry(name.clone()).and_modify(WorldRecord::clear);
             } else if now - removed_at >= RECORD_LIFE {
                 Arc::make_mut(&mut self.worlds).remove(name);
                 Arc::make_mut(&mut self.own_jumps).remove(name);

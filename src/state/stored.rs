@@ -35,6 +35,17 @@ struct Envelope<T> {
     state: T,
 }
 
+/// The first release's key. That release ignores `command` too.
+#[derive(Serialize, Deserialize)]
+struct AllWorldsEnvelope {
+    format: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    copy: bool,
+    state: format1::Worlds,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    command: Option<(String, format2::World)>,
+}
+
 /// A record that can be written and read back.
 pub trait Stored: Sized {
     fn encode(&self) -> serde_json::Result<Vec<u8>>;
@@ -80,12 +91,15 @@ impl Stored for WorldRecord {
 
 impl Stored for AllWorlds {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&Envelope { format: 1, copy: self.is_copy, state: format1::Worlds::from(self) })
+        let command = self.command.as_ref().map(|(name, record)| (name.clone(), record.into()));
+        serde_json::to_vec(&AllWorldsEnvelope { format: 1, copy: self.is_copy, state: self.into(), command })
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let is_copy = read_header(bytes, 1)?.copy;
-        Ok(Self { is_copy, ..read::<format1::Worlds>(bytes)?.try_into()? })
+        read_header(bytes, 1)?;
+        let stored: AllWorldsEnvelope = serde_json::from_slice(bytes)?;
+        let command = stored.command.map(|(name, record)| record.try_into().map(|record| (name, record)));
+        Ok(Self { is_copy: stored.copy, command: command.transpose()?, ..stored.state.try_into()? })
     }
 }
 

@@ -236,8 +236,11 @@ pub async fn assert_racing_commands_take_effect(replicas: &[Daemon]) {
         // On a slow machine the queue may outlast a command's time limit, which is safe to retry.
         until("a command to pass", async || {
             let refusal = match number % 2 {
-                0 => control.pause(PauseRequest { world: world.clone() }).await.err(),
-                _ => control.set_time_scale(SetTimeScaleRequest { world: world.clone(), time_scale: 9.0 }).await.err(),
+                0 => control.pause(PauseRequest { world: world.clone(), ..Default::default() }).await.err(),
+                _ => control
+                    .set_time_scale(SetTimeScaleRequest { world: world.clone(), time_scale: 9.0, ..Default::default() })
+                    .await
+                    .err(),
             };
             refusal.inspect(|status| assert!(!status.message().contains("wrong last sequence"), "{status:?}")).is_none()
         })

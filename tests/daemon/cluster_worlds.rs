@@ -7,8 +7,10 @@ use crate::support::nats::Nats;
 use crate::support::*;
 
 async fn pause_when_nats_allows(replica: &Daemon, world: &str) {
-    until("a command to pass", async || replica.control().pause(PauseRequest { world: world.into() }).await.is_ok())
-        .await;
+    until("a command to pass", async || {
+        replica.control().pause(PauseRequest { world: world.into(), ..Default::default() }).await.is_ok()
+    })
+    .await;
 }
 
 async fn count_overrides(replica: &Daemon) -> usize {

@@ -99,12 +99,12 @@ async fn readers_never_see_a_pause_take_time_back() {
 async fn bad_commands_are_refused() {
     let daemon = Daemon::start("worlds.lobby.frozen_at = '12:00'").await;
     assert_refused(
-        daemon.control().pause(PauseRequest { world: "lobby".into() }).await,
+        daemon.control().pause(PauseRequest { world: "lobby".into(), ..Default::default() }).await,
         Code::FailedPrecondition,
         "frozen_at",
     );
     assert_refused(
-        daemon.control().resume(ResumeRequest { world: "mars".into() }).await,
+        daemon.control().resume(ResumeRequest { world: "mars".into(), ..Default::default() }).await,
         Code::NotFound,
         "default, lobby",
     );
@@ -112,7 +112,7 @@ async fn bad_commands_are_refused() {
         assert_refused(daemon.set(hour, minute).await, Code::InvalidArgument, "0:00 to 23:59");
     }
     for time_scale in [0.0, -1.0, f64::NAN, 1e9] {
-        let request = SetTimeScaleRequest { world: String::new(), time_scale };
+        let request = SetTimeScaleRequest { world: String::new(), time_scale, ..Default::default() };
         assert_refused(daemon.control().set_time_scale(request).await, Code::InvalidArgument, "0.001 to 10000");
     }
     daemon.cli("set 10:00 --over 25h").await.fails_with("0 s to 24 hours");

@@ -37,7 +37,9 @@ async fn a_log_that_nobody_reads_holds_up_neither_commands_nor_the_shutdown() {
     until("it to serve", async || daemon.set(8, 0).await.is_ok()).await;
 
     let control = daemon.control();
-    let log_a_refusal = async |_| control.clone().pause(PauseRequest { world: "w".repeat(80) }).await.unwrap_err();
+    let log_a_refusal = async |_| {
+        control.clone().pause(PauseRequest { world: "w".repeat(80), ..Default::default() }).await.unwrap_err()
+    };
     until("the log to overflow", async || {
         futures_util::future::join_all((0..200).map(log_a_refusal)).await;
         daemon.metric("shichen_log_lines_dropped_total").await > 0.0

@@ -53,7 +53,11 @@ async fn a_request_over_64_kib_is_refused() {
         Code::OutOfRange,
         "65536",
     );
-    assert_refused(daemon.control().pause(PauseRequest { world }).await, Code::OutOfRange, "65536");
+    assert_refused(
+        daemon.control().pause(PauseRequest { world, ..Default::default() }).await,
+        Code::OutOfRange,
+        "65536",
+    );
     let unending_head = format!("GET /v1/clock HTTP/1.1\r\nx: {}", "x".repeat(65_536));
     let response = read_until_closed(send(&daemon.public, &unending_head.as_bytes()[..65_536]).await).await;
     assert!(response.starts_with("HTTP/1.1 431"), "{response}");

@@ -208,7 +208,7 @@ async fn a_command_that_the_first_release_could_not_follow_is_refused_until_that
     let mut replicas = [start_released(&nats.urls()).await, Daemon::start(&config).await];
     until("it to be heard", async || replicas[1].status().await.cluster.unwrap().replicas == 2).await;
     let mut control = replicas[1].control();
-    let mut worlds = (0..30).map(|world| PauseRequest { world: format!("w{world}") });
+    let mut worlds = (0..30).map(|world| PauseRequest { world: format!("w{world}"), ..Default::default() });
     let refusal = eventually("a refusal", async || control.pause(worlds.next().unwrap()).await.err()).await;
     assert_refused(Err::<(), _>(refusal), Code::FailedPrecondition, "max_payload");
     replicas[0].process.kill();

@@ -6,31 +6,30 @@ use tonic::{Request, Response, Status};
 use tracing::info;
 
 use super::auth::authorize;
-use crate::api::requests::{self, invalid};
-use crate::clock::{Span, TimeOfDay, TimeScale};
-use crate::daemon::{Daemon, Role, Submission};
+use crate::api::commands::{CommandRequest, CommonFields};
+use crate::api::requests;
+use crate::daemon::{Daemon, Refusal, Role, Submission};
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
-use crate::state::{self, Command};
+use crate::state::{self, Attribution, Command, Listed, write_hold_id};
 
-const MAX_TRANSITION: Span = Span::DAY;
+const DEFAULT_HISTORY_COUNT: usize = 50;
 
 pub struct AdminApi(pub Arc<Daemon>);
 
 impl AdminApi {
-    /// Carries out the command that `read` finds in the request, and returns the world's clock after it.
-    async fn command<T>(
-        &self,
-        request: Request<T>,
-        read: fn(T) -> Result<(String, Command), Status>,
-    ) -> Result<Clock, Status> {
+    /// Carries out the request's command. Returns that, and the world's clock after it.
+    async fn command(&self, request: Request<impl CommandRequest>) -> Result<(Command, Option<Clock>), Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
-        let (world, command) = read(request.into_inner())?;
-        let world = requests::world(world);
-        caller.require_world(&world)?;
-        let request = state::Request::Command { world: world.clone(), command };
+        let fields = request.get_ref().common_fields();
+        caller.require_world(&fields.world)?;
+        fields.check_lengths()?;
+        let command = request.get_ref().command()?;
+        let CommonFields { world, request_id, reason } = fields;
+        let attribution = Attribution { caller: caller.name.clone(), request_id, reason };
+        let request = state::Request::Command { world: world.clone(), command, attribution };
         self.0.command(Submission { caller: caller.to_string(), request }).await?;
-        Ok(self.0.view.now().clock(&world)?)
+        Ok((command, Some(self.0.view.now().clock(&world)?)))
     }
 }
 
@@ -40,31 +39,66 @@ impl AdminService for AdminApi {
         &self,
         request: Request<SetTimeOfDayRequest>,
     ) -> Result<Response<SetTimeOfDayResponse>, Status> {
-        let clock = self.command(request, read_set).await?;
-        Ok(SetTimeOfDayResponse { clock: Some(clock) }.into())
+        let (_, clock) = self.command(request).await?;
+        Ok(SetTimeOfDayResponse { clock }.into())
+    }
+
+    async fn advance(&self, request: Request<AdvanceRequest>) -> Result<Response<AdvanceResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(AdvanceResponse { clock }.into())
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Result<Response<PauseResponse>, Status> {
-        let clock = self.command(request, |request| Ok((request.world, Command::Pause))).await?;
-        Ok(PauseResponse { clock: Some(clock) }.into())
+        let (_, clock) = self.command(request).await?;
+        Ok(PauseResponse { clock }.into())
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Result<Response<ResumeResponse>, Status> {
-        let clock = self.command(request, |request| Ok((request.world, Command::Resume))).await?;
-        Ok(ResumeResponse { clock: Some(clock) }.into())
+        let (_, clock) = self.command(request).await?;
+        Ok(ResumeResponse { clock }.into())
     }
 
     async fn set_time_scale(
         &self,
         request: Request<SetTimeScaleRequest>,
     ) -> Result<Response<SetTimeScaleResponse>, Status> {
-        let clock = self.command(request, read_speed).await?;
-        Ok(SetTimeScaleResponse { clock: Some(clock) }.into())
+        let (_, clock) = self.command(request).await?;
+        Ok(SetTimeScaleResponse { clock }.into())
     }
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
-        let clock = self.command(request, |request| Ok((request.world, Command::Reset))).await?;
-        Ok(ResetWorldResponse { clock: Some(clock) }.into())
+        let (_, clock) = self.command(request).await?;
+        Ok(ResetWorldResponse { clock }.into())
+    }
+
+    async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<HoldResponse>, Status> {
+        let (command, clock) = self.command(request).await?;
+        let hold_id = if let Command::Hold(order) = command { write_hold_id(order.id) } else { String::new() };
+        Ok(HoldResponse { clock, hold_id }.into())
+    }
+
+    async fn cancel_hold(&self, request: Request<CancelHoldRequest>) -> Result<Response<CancelHoldResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(CancelHoldResponse { clock }.into())
+    }
+
+    async fn list_history(
+        &self,
+        request: Request<ListHistoryRequest>,
+    ) -> Result<Response<ListHistoryResponse>, Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        let ListHistoryRequest { world, count } = request.get_ref();
+        let count = requests::count_or(DEFAULT_HISTORY_COUNT, *count)?;
+        let state = &self.0.view.now().snapshot.state;
+        let worlds = if world.is_empty() {
+            state.settings.worlds.keys().map(String::as_str).filter(|world| caller.may_see(world)).collect()
+        } else {
+            caller.require_world(world)?;
+            state.settings_of(world).map_err(Refusal::from)?;
+            vec![world.as_str()]
+        };
+        let entries = state.history(&worlds, count).into_iter().map(history_entry).collect();
+        Ok(ListHistoryResponse { entries }.into())
     }
 
     async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
@@ -87,21 +121,16 @@ impl AdminService for AdminApi {
     }
 }
 
-fn read_set(request: SetTimeOfDayRequest) -> Result<(String, Command), Status> {
-    let SetTimeOfDayRequest { world, hour, minute, transition } = request;
-    let Some(time) = TimeOfDay::new(hour, minute) else {
-        return Err(invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59"));
-    };
-    let transition = transition.map_or(Span::ZERO, Span::from);
-    if !(Span::ZERO..=MAX_TRANSITION).contains(&transition) {
-        return Err(invalid("transition", transition, "want 0 s to 24 hours"));
-    }
-    Ok((world, Command::Set { time, transition }))
-}
-
-fn read_speed(SetTimeScaleRequest { world, time_scale }: SetTimeScaleRequest) -> Result<(String, Command), Status> {
-    match TimeScale::new(time_scale) {
-        Ok(scale) => Ok((world, Command::Speed(scale))),
-        Err(why) => Err(invalid("time_scale", format!("{time_scale:?}"), format!("{why}; to stop time, pause"))),
+fn history_entry(Listed { world, entry, game_times }: Listed) -> HistoryEntry {
+    let Attribution { caller, request_id, reason } = entry.attribution.clone();
+    HistoryEntry {
+        server_time: Some(entry.server_time.into()),
+        caller,
+        world: world.to_owned(),
+        command: entry.command.clone(),
+        reason,
+        request_id,
+        game_time_before: game_times.map(|[before, _]| before.into()),
+        game_time_after: game_times.map(|[_, after]| after.into()),
     }
 }

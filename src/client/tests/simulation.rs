@@ -93,7 +93,7 @@ proptest! {
         let mut simulation = Simulation::connected(Span::millis(outward), Span::millis(latency));
         simulation.run_for(Span::SECOND);
         for (command, pause) in commands {
-            simulation.submit(Request::Command { world: DEFAULT_WORLD.into(), command });
+            simulation.submit(Request::command(DEFAULT_WORLD, command));
             simulation.run_for(Span::millis(pause));
             prop_assert!(simulation.tracker.round_trip_gap(simulation.device_time()).is_some(), "it needs no call");
         }

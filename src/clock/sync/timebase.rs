@@ -112,6 +112,11 @@ impl Timebase {
         self.step_id
     }
 
+    /// Differs after each step and each change of bias.
+    pub fn id(&self) -> u64 {
+        mix(&[self.step_id.into(), self.bias.minutes().into()])
+    }
+
     /// Whether the host's wall clock stands in for server time.
     pub fn follows_host(&self) -> bool {
         self.source == Source::Host

@@ -15,7 +15,7 @@ use crate::daemon::snapshot::View;
 use crate::daemon::writer::{RequestLog, Submission, Writer, WriterHandle};
 use crate::findings::Findings;
 use crate::proto::ClusterStatus;
-use crate::state;
+use crate::state::{self, Rejection};
 
 /// A replica that has not caught up by then starts from its own state file.
 const CATCH_UP_WITHIN: Duration = Duration::from_secs(3);
@@ -70,7 +70,7 @@ impl Cluster {
     pub async fn submit(&self, submission: Submission) -> Result<(), Refusal> {
         // What the config alone refuses needs no NATS.
         let trial = state::apply(&self.view.now().snapshot.state, &submission.request, self.view.host.wall());
-        if let Err(rejection) = trial {
+        if let Err(rejection @ (Rejection::UnknownWorld(_) | Rejection::Frozen(_))) = trial {
             return self.refuse(&submission, rejection.into());
         }
         match Job::run(Task::Commit(submission.clone()), &self.jobs).await {

@@ -33,8 +33,7 @@ impl Renderer {
             StreamKind::Plans => {
                 let today = plan.timeline.game_at(now).day();
                 self.update_parts(&plan, today);
-                let renewal = moment.snapshot.state.settings_of(&self.world).ok()?.next_renewal(today);
-                let renewal_time = renewal.and_then(|game| plan.timeline.reaches(now, game));
+                let renewal_time = moment.snapshot.state.world(&self.world).ok()?.next_renewal(now);
                 (Frame::of_part(Part::Plan(proto::Plan::write(&plan, now))), renewal_time)
             }
         };

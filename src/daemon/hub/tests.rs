@@ -52,7 +52,7 @@ impl Rig {
     }
 
     fn command(&mut self, command: Command) {
-        self.submit(Request::Command { world: "default".into(), command });
+        self.submit(Request::command("default", command));
     }
 
     fn submit(&mut self, request: Request) {

@@ -13,7 +13,9 @@ use crate::daemon::refusal::Refusal;
 use crate::daemon::setup::Setup;
 use crate::daemon::snapshot::{Snapshot, View};
 use crate::host::HostClock;
-use crate::state::{self, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds};
+use crate::state::{
+    self, Imports, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds,
+};
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
@@ -69,7 +71,7 @@ impl Writer {
 
     /// Carries out a caller's request with the state file as its store. It is logged even if the caller has left.
     pub fn submit(&mut self, submission: &Submission) -> Result<Receipt, Refusal> {
-        let result = self.commit(&submission.request);
+        let result = self.commit_for(&submission.caller, &submission.request);
         self.log.record(submission, &result);
         result
     }
@@ -86,7 +88,7 @@ impl Writer {
     }
 
     /// Returns the records that the bucket lacks, if any.
-    pub fn merge_worlds(&mut self, stored: &Worlds, imported: &Worlds) -> Option<Worlds> {
+    pub fn merge_worlds(&mut self, stored: &Worlds, imported: &Imports) -> Option<Worlds> {
         let wall = self.view.freeze();
         self.adopt(state::merge_worlds(&self.state, stored, imported, wall), wall)
     }
@@ -110,6 +112,7 @@ impl Writer {
         if must_save {
             self.save_now();
         }
+        self.commit(&Request::Settle)?;
         // In a cluster the replicator does this, when it knows the other replicas' worlds.
         if self.state.settings.cluster.is_none() {
             self.commit(&Request::ExpireRemovedWorlds)?;
@@ -136,16 +139,21 @@ impl Writer {
 
     /// For requests that stay with this replica, and are not logged.
     pub fn commit(&mut self, request: &Request) -> Result<Receipt, Refusal> {
+        self.commit_for("", request)
+    }
+
+    fn commit_for(&mut self, caller: &str, request: &Request) -> Result<Receipt, Refusal> {
         let wall = self.view.freeze();
-        let result = self.apply_and_save(request, wall);
+        let result = self.apply_and_save(caller, request, wall);
         if result.is_err() {
             self.publish();
         }
         result
     }
 
-    fn apply_and_save(&mut self, request: &Request, wall: ClockSample) -> Result<Receipt, Refusal> {
-        let applied = state::apply(&self.state, request, wall)?;
+    fn apply_and_save(&mut self, caller: &str, request: &Request, wall: ClockSample) -> Result<Receipt, Refusal> {
+        let mut applied = state::apply(&self.state, request, wall)?;
+        applied.state.attribute_adjustment(&self.state, caller);
         if applied.state.must_be_saved_after(&self.state) {
             let saved = self.save(&applied.state, wall);
             if is_acknowledged(request) {
@@ -219,6 +227,7 @@ fn is_acknowledged(request: &Request) -> bool {
         Request::Report(_) | Request::ResetSync | Request::Command { .. } => true,
         Request::Configure(_)
         | Request::FollowHost
+        | Request::Settle
         | Request::ExpireRemovedWorlds
         | Request::KeepRemovedWorlds
         | Request::Link { .. } => false,

@@ -49,17 +49,22 @@ impl RequestLog {
     }
 
     pub fn record_command(&self, Submission { caller, request }: &Submission, refusal: Option<&Refusal>) {
-        let (command, world) = match request {
+        let (command, world, attribution) = match request {
             // A client chooses the name, so it is cut short.
-            Request::Command { world, command } => (command.to_string(), Some(format!("{world:.80}"))),
-            Request::ResetSync => ("reset the sync".to_owned(), None),
+            Request::Command { world, command, attribution } => {
+                (command.to_string(), Some(format!("{world:.80}")), Some(attribution))
+            }
+            Request::ResetSync => ("reset the sync".to_owned(), None, None),
             _ => return,
         };
+        let if_given = |text: &String| (!text.is_empty()).then(|| text.clone());
+        let request_id = attribution.and_then(|attribution| if_given(&attribution.request_id));
+        let reason = attribution.and_then(|attribution| if_given(&attribution.reason));
         self.metrics.count_command(refusal.is_none());
         // The command is in the message too, where the first release had it and people search for it.
-        match refusal {
-            None => info!(caller, world, command, "command: {command}"),
-            Some(refusal) => warn!(caller, world, command, error = refusal.to_string(), "command refused: {command}"),
+        match refusal.map(Refusal::to_string) {
+            None => info!(caller, world, command, request_id, reason, "command: {command}"),
+            Some(error) => warn!(caller, world, command, request_id, reason, error, "command refused: {command}"),
         }
     }
 
@@ -69,8 +74,9 @@ impl RequestLog {
     }
 
     fn record_report(&self, caller: &str, force: bool, receipt: &Receipt) {
-        self.metrics.count_report(receipt.outcome);
-        match receipt.outcome {
+        let outcome = receipt.outcome;
+        self.metrics.count_report(outcome);
+        match outcome {
             Some(Outcome::Stepped) => info!(caller, force, "report applied at once"),
             Some(Outcome::Held) => info!(caller, "report held, because it may only be late"),
             Some(Outcome::Adjusted) | None => debug!(caller, "report adjusted"),

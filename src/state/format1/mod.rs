@@ -4,5 +4,5 @@ mod read;
 mod schema;
 mod write;
 
-pub use read::{OutOfRange, each_world, time_of_day, unix_time};
+pub use read::{OutOfRange, each_world, game_time, span, time_of_day, timestamp, unix_time};
 pub use schema::{File, HourAndMinute, Nanos, Notice, Sync, WorldState, Worlds};

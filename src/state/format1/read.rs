@@ -47,7 +47,7 @@ impl TryFrom<schema::Worlds> for AllWorlds {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::Worlds) -> Result<Self> {
-        Ok(Self { serial: stored.serial, states: each_world(stored.states, WorldState::try_from)?, is_copy: false })
+        Ok(Self { serial: stored.serial, states: each_world(stored.states, WorldState::try_from)?, ..Self::default() })
     }
 }
 
@@ -68,6 +68,7 @@ impl TryFrom<schema::WorldState> for WorldState {
             formula: formula(stored.formula)?,
             jump_salt: stored.jump_salt,
             overridden: stored.r#override.map(overridden).transpose()?,
+            holds: Vec::new(),
         })
     }
 }
@@ -97,7 +98,8 @@ fn reported(stored: schema::Reported) -> Result<Reported> {
 
 fn overridden(stored: schema::Override) -> Result<Override> {
     Ok(Override {
-        local_time: unix_time(stored.local_time)?,
+        // A world that is whole days ahead of its formula has the anchor of that, which may be any epoch.
+        local_time: timestamp(stored.local_time).or_else(|_| unix_time(stored.local_time))?,
         game_time: game_time(stored.game_time)?,
         time_scale: time_scale(stored.time_scale)?,
         paused: stored.paused,
@@ -140,7 +142,7 @@ fn within(limit: u128, nanos: Nanos, what: &'static str) -> Result<i128> {
     if nanos.unsigned_abs() < limit { Ok(nanos) } else { Err(OutOfRange(what)) }
 }
 
-fn span(nanos: Nanos) -> Result<Span> {
+pub fn span(nanos: Nanos) -> Result<Span> {
     within(REAL_NANOS_LIMIT, nanos, "a duration").map(Span)
 }
 
@@ -148,7 +150,12 @@ pub fn unix_time(nanos: Nanos) -> Result<UnixTime> {
     within(REAL_NANOS_LIMIT, nanos, "a time").map(UnixTime)
 }
 
-fn game_time(nanos: Nanos) -> Result<GameTime> {
+/// In the years 1 to 9999.
+pub fn timestamp(nanos: Nanos) -> Result<UnixTime> {
+    Some(UnixTime(nanos)).filter(|time| UnixTime::RANGE.contains(time)).ok_or(OutOfRange("a time"))
+}
+
+pub fn game_time(nanos: Nanos) -> Result<GameTime> {
     within(GAME_NANOS_LIMIT, nanos, "a game time").map(GameTime)
 }
 

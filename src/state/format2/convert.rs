@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::schema;
-use crate::clock::{Boot, Origin, Pace, Rate, Span, Stretch, UnixTime, WorldState};
-use crate::state::format1::{Nanos, OutOfRange, each_world, time_of_day, unix_time};
+use super::{holds, schema};
+use crate::clock::{Boot, Origin, Pace, Rate, Span, Stretch, WorldState};
+use crate::state::adjustments::{Adjustments, StepLog};
+use crate::state::format1::{OutOfRange, each_world, time_of_day, timestamp, unix_time};
 use crate::state::notice::{Notice, Sender, SettingsDigest};
 use crate::state::records::{OwnJump, SavedState, WorldRecord};
 
@@ -20,6 +21,9 @@ impl From<&SavedState> for schema::File {
             worlds: write_each(&saved.worlds, |record| record.into()),
             own_jumps: write_each(&saved.own_jumps, |&OwnJump { shared_id, id }| schema::OwnJump { shared_id, id }),
             removed_at: write_each(&saved.removed_at, |time| time.0),
+            adjustments: saved.adjustments.recent.iter().map(Into::into).collect(),
+            earlier_timebases: saved.adjustments.steps.earlier_timebases.clone(),
+            steps_since_rewind: saved.adjustments.steps.steps_since_rewind.clone(),
         }
     }
 }
@@ -39,6 +43,13 @@ impl TryFrom<schema::File> for SavedState {
             worlds: each_world(stored.worlds, WorldRecord::try_from)?,
             own_jumps: each_world(stored.own_jumps, |schema::OwnJump { shared_id, id }| Ok(OwnJump { shared_id, id }))?,
             removed_at: each_world(stored.removed_at, unix_time)?,
+            adjustments: Adjustments {
+                recent: stored.adjustments.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?,
+                steps: StepLog {
+                    earlier_timebases: stored.earlier_timebases,
+                    steps_since_rewind: stored.steps_since_rewind,
+                },
+            },
         })
     }
 }
@@ -53,6 +64,9 @@ impl From<&WorldRecord> for schema::World {
             state: record.state.as_ref().map(Into::into),
             epoch: formula.and_then(|formula| formula.origin.epoch()).map(|epoch| epoch.0),
             pace: stretches.iter().map(write).collect(),
+            holds: record.state.iter().flat_map(|state| &state.holds).map(Into::into).collect(),
+            rewinds: record.rewinds,
+            history: record.history.entries().iter().map(Into::into).collect(),
         }
     }
 }
@@ -61,20 +75,18 @@ impl TryFrom<schema::World> for WorldRecord {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::World) -> Result<Self, OutOfRange> {
-        let Some(state) = stored.state else { return Ok(Self { serial: stored.serial, state: None }) };
-        let mut state = WorldState::try_from(state)?;
+        let history = stored.history.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
+        let record = Self { serial: stored.serial, state: None, rewinds: stored.rewinds, history };
+        let Some(state) = stored.state else { return Ok(record) };
+        let mut state = WorldState { holds: holds::read(stored.holds)?, ..state.try_into()? };
         if let Some(nanos) = stored.epoch {
-            state.formula.origin = Origin::Epoch(epoch(nanos)?);
+            state.formula.origin = Origin::Epoch(timestamp(nanos).map_err(|_| OutOfRange("an epoch"))?);
         }
         if !stored.pace.is_empty() {
             state.formula.rate = Rate::Paced(pace(stored.pace)?);
         }
-        Ok(Self { serial: stored.serial, state: Some(state) })
+        Ok(Self { state: Some(state), ..record })
     }
-}
-
-fn epoch(nanos: Nanos) -> Result<UnixTime, OutOfRange> {
-    Some(UnixTime(nanos)).filter(|epoch| UnixTime::RANGE.contains(epoch)).ok_or(OutOfRange("an epoch"))
 }
 
 fn pace(stored: Vec<schema::Stretch>) -> Result<Pace, OutOfRange> {

@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 
-use super::{MIDNIGHT, any_command, any_lead, any_rate, millis, set, settings, speed};
+use super::{MIDNIGHT, RESET, any_command, any_lead, any_rate, millis, set, settings, speed};
 use crate::clock::*;
-use crate::state::{Command, Request, SavedState, State, apply};
+use crate::state::{Command, Rejection, Request, SavedState, State, apply};
 
 /// One world, with simulated time.
 pub struct Rig {
@@ -21,7 +21,7 @@ impl Rig {
         rig
     }
 
-    fn apply(&mut self, request: Request) {
+    pub fn apply(&mut self, request: Request) {
         self.apply_with_wall_lead(request, Span::ZERO);
     }
 
@@ -49,22 +49,27 @@ impl Rig {
         self.world().timeline().game_at(self.now())
     }
 
-    fn shows(&self) -> String {
+    pub fn shows(&self) -> String {
         self.game().time_of_day().to_string()
     }
 
-    fn wait(&mut self, seconds: i64) {
+    pub fn wait(&mut self, seconds: i64) {
         self.at = self.at + Span::seconds(seconds);
     }
 
     /// Returns whether the command did anything.
     pub fn command(&mut self, command: Command) -> bool {
-        let before = self.state.clone();
-        self.apply(Request::Command { world: DEFAULT_WORLD.into(), command });
-        self.state != before
+        let before = self.world().into_state();
+        self.apply(Request::command(DEFAULT_WORLD, command));
+        self.world().into_state() != before
     }
 
-    fn report(&mut self, lead: Span, bias: i32) {
+    pub fn try_apply(&mut self, request: &Request) -> Result<(), Rejection> {
+        self.state = apply(&self.state, request, ClockSample { at: self.at, time: self.now() })?.state;
+        Ok(())
+    }
+
+    pub fn report(&mut self, lead: Span, bias: i32) {
         self.apply(Request::Report(Report::new(self.now() + lead, Some(bias)).unwrap()));
     }
 }
@@ -77,7 +82,7 @@ fn set_jumps_forward_and_reset_returns_to_the_formula() {
     rig.command(set(1, 0));
     assert_eq!((rig.shows().as_str(), rig.game().day()), ("01:00", day + 1));
     let second_id = rig.world().jump_id();
-    rig.command(Command::Reset);
+    rig.command(RESET);
     assert_eq!((rig.shows().as_str(), rig.game().day()), ("02:00", day));
     assert!(first_id != second_id && ![first_id, second_id].contains(&rig.world().jump_id()));
 }
@@ -108,7 +113,7 @@ fn a_command_ends_a_transition_where_it_stands() {
 #[test]
 fn retries_do_nothing() {
     let mut rig = Rig::new();
-    for command in [set(9, 0), speed(2.0), Command::Pause, Command::Resume, Command::Reset] {
+    for command in [set(9, 0), speed(2.0), Command::Pause, Command::Resume, RESET] {
         assert!(rig.command(command), "{command}");
         rig.wait(1);
         assert!(!rig.command(command), "{command} again");

@@ -4,16 +4,16 @@ use crate::clock::{Formula, WorldState};
 use crate::state::{AllWorlds, FirstReleaseKey, WorldRecord, Worlds};
 
 fn state(jump_salt: u64) -> WorldState {
-    WorldState { formula: Formula::default(), jump_salt, overridden: None }
+    WorldState { formula: Formula::default(), jump_salt, overridden: None, holds: Vec::new() }
 }
 
 fn revision(serial: u64, salts: &[(&str, u64)], is_copy: bool) -> Option<AllWorlds> {
     let states = salts.iter().map(|&(name, salt)| (name.to_owned(), state(salt))).collect();
-    Some(AllWorlds { serial, states, is_copy })
+    Some(AllWorlds { serial, states, is_copy, command: None })
 }
 
 fn record(name: &str, serial: u64, salt: Option<u64>) -> (String, WorldRecord) {
-    (name.to_owned(), WorldRecord { serial, state: salt.map(state) })
+    (name.to_owned(), WorldRecord { serial, state: salt.map(state), ..WorldRecord::default() })
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn only_what_a_revision_changes_is_imported() {
     assert!(key.imported.is_empty());
     key.observe(revision(50, &[("stale", 1), ("commanded", 2), ("dropped", 1)], false));
     key.observe(revision(51, &[("stale", 1), ("commanded", 2)], false));
-    assert_eq!(key.imported, Worlds::from([record("commanded", 50, Some(2)), record("dropped", 51, None)]));
+    assert_eq!(key.imported.changes, Worlds::from([record("commanded", 50, Some(2)), record("dropped", 51, None)]));
 }
 
 #[test]

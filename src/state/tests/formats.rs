@@ -26,7 +26,7 @@ fn format_1_loses_nothing_on_its_way_through_format_2() {
         // The one thing that is not kept, since it says nothing of a single world.
         serial: 4,
         states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.clone().unwrap())).collect(),
-        is_copy: false,
+        ..AllWorlds::default()
     };
     for key in [SyncRecord::encode(&state.sync), worlds.encode()] {
         let key = json(key.unwrap());
@@ -39,7 +39,7 @@ fn format_1_loses_nothing_on_its_way_through_format_2() {
 fn a_number_that_could_overflow_the_arithmetic_is_refused_by_name() {
     for sample in [FORMAT_1, FORMAT_2] {
         for (number, replacement, name) in [
-            ("1700031600023957098", "100000000000000000000", "a time"),
+            ("1700031600023957098", "300000000000000000000", "a time"),
             ("10200204900000000000", "-10000000000000000000000000", "a game time"),
             ("120000000000,", "100000000000000000000,", "a duration"),
             ("70970716730531", "0", "a time scale"),

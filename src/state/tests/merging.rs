@@ -176,7 +176,7 @@ proptest! {
         let mut cluster = Cluster::new();
         cluster.run(events);
         cluster.settle();
-        let request = Request::Command { world: "a".into(), command };
+        let request = Request::command("a", command);
         let alone = apply(&cluster.replicas[0], &request, cluster.wall(0)).unwrap().state;
         let stored = cluster.command(0, "a", command).unwrap();
         prop_assert_eq!(stored.state, alone.worlds.get("a").and_then(|record| record.state.clone()));

@@ -1,9 +1,11 @@
 //! The state's rules, on simulated time.
 
-mod commands;
+pub mod commands;
 mod first_release;
 mod forecasts;
 mod formats;
+mod history;
+mod holds;
 mod merging;
 mod restarts;
 mod simulation;
@@ -12,11 +14,12 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::{Command, Settings};
+use super::{Command, HoldOrder, Settings};
 use crate::clock::{Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime, WorldSettings};
 
 /// 00:00 of a game day under the default settings.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
+const RESET: Command = Command::Reset { transition: Span::ZERO };
 
 fn settings(worlds: &[&str], settings: WorldSettings) -> Arc<Settings> {
     let worlds = worlds.iter().map(|&name| (name.to_owned(), settings.clone())).collect();
@@ -31,6 +34,17 @@ fn speed(rate: f64) -> Command {
     Command::Speed(TimeScale::new(rate).unwrap())
 }
 
+/// It starts so many seconds after `MIDNIGHT`, which is also its id, and its transitions take 10 s.
+fn hold(hour: u16, start: i64, seconds: i64) -> Command {
+    Command::Hold(HoldOrder {
+        id: start as u64,
+        time: TimeOfDay::hm(hour, 0),
+        start: Some(MIDNIGHT + Span::seconds(start)),
+        duration: Span::seconds(seconds),
+        transition: Span::seconds(10),
+    })
+}
+
 fn millis(range: std::ops::Range<i64>) -> impl Strategy<Value = Span> {
     range.prop_map(Span::millis)
 }
@@ -39,7 +53,7 @@ fn any_command() -> impl Strategy<Value = Command> {
     prop_oneof![
         (0..24_u16, 0..3_i64).prop_map(|(hour, over)| set(hour, over * 7)),
         (0.001..10_000.0).prop_map(speed),
-        prop::sample::select(vec![Command::Pause, Command::Resume, Command::Reset]),
+        prop::sample::select(vec![Command::Pause, Command::Resume, RESET]),
     ]
 }
 

@@ -59,7 +59,7 @@ impl Cluster {
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
             let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
-            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, &Worlds::new(), self.wall(replica));
+            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, &Imports::default(), self.wall(replica));
             self.bucket.sync = sync.replacement.or(self.bucket.sync);
             self.bucket.worlds.extend(worlds.replacement.unwrap_or_default());
             self.replicas[replica] = worlds.state;
@@ -92,7 +92,7 @@ impl Cluster {
             return None;
         }
         self.exchange(replica);
-        let request = Request::Command { world: world.into(), command };
+        let request = Request::command(world, command);
         let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).unwrap();
         let Proposal::World(name, record) = proposal else { return None };
         self.bucket.worlds.insert(name, record.clone());

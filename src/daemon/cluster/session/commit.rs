@@ -7,7 +7,9 @@ use super::{Session, describe};
 use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::job::Answer;
 use crate::daemon::refusal::Refusal;
-use crate::state::{Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds, first_release_can_follow};
+use crate::state::{
+    Command, Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds, first_release_can_follow,
+};
 
 impl Session<'_> {
     pub async fn share_time(&mut self, deadline: Instant) -> Answer {
@@ -22,14 +24,14 @@ impl Session<'_> {
         loop {
             let sync = refuse_after(deadline, self.catch_up_on_sync()).await?;
             refuse_after(deadline, self.exchange_worlds()).await?;
-            let request = request.clone();
-            let proposing = self.replica.writer.run(move |writer| writer.propose(&request, &sync.reading));
+            let proposed = request.clone();
+            let proposing = self.replica.writer.run(move |writer| writer.propose(&proposed, &sync.reading));
             // The writer may be waiting for the disk.
             let proposal = timeout_at(deadline, proposing).await.map_err(|_| Refusal::TooLate)??;
             let is_done = match proposal? {
                 Proposal::Nothing => true,
                 Proposal::Sync(record) => self.commit_sync(record, sync).await?,
-                Proposal::World(name, record) => self.commit_world(name, record).await?,
+                Proposal::World(name, record) => self.commit_world(request, &name, record).await?,
             };
             if is_done {
                 return Ok(());
@@ -46,23 +48,40 @@ impl Session<'_> {
         Ok(is_stored)
     }
 
-    async fn commit_world(&mut self, name: String, record: WorldRecord) -> Result<bool, Refusal> {
-        let written = if self.has_first_release_peer() {
-            if record.state.as_ref().is_some_and(|state| !first_release_can_follow(&state.formula)) {
-                return Err(Refusal::FirstReleaseLacksFormula);
+    async fn commit_world(&mut self, request: &Request, name: &str, mut record: WorldRecord) -> Result<bool, Refusal> {
+        let has_first_release_peer = self.has_first_release_peer();
+        if has_first_release_peer {
+            refuse_what_first_release_lacks(request, &record)?;
+        }
+        let is_stored = loop {
+            let written = if has_first_release_peer {
+                let worlds = self.worlds.first_release.with_command(&self.worlds.records, name, record.clone());
+                self.worlds.replace_first_release_key(&self.bucket, worlds).await
+            } else {
+                self.worlds.replace(&self.bucket, Worlds::from([(name.to_owned(), record.clone())])).await
+            };
+            let is_too_large = written.as_ref().is_err_and(anyhow::Error::is::<TooLarge>);
+            // A long history must not keep a world from taking commands.
+            if !is_too_large || !record.history.drop_oldest_quarter() {
+                break written.map_err(refusal_of_write)?;
             }
-            let worlds = self.worlds.first_release.with_command(&self.worlds.records, &name, record);
-            self.worlds.replace_first_release_key(&self.bucket, worlds).await
-        } else {
-            self.worlds.replace(&self.bucket, Worlds::from([(name, record)])).await
         };
-        let is_stored = written.map_err(refusal_of_write)?;
         if is_stored {
             self.wrote = true;
             self.merge_worlds().await?;
         }
         Ok(is_stored)
     }
+}
+
+fn refuse_what_first_release_lacks(request: &Request, record: &WorldRecord) -> Result<(), Refusal> {
+    if matches!(request, Request::Command { command: Command::Hold(_), .. }) {
+        return Err(Refusal::FirstReleaseLacksHolds);
+    }
+    if record.state.as_ref().is_some_and(|state| !first_release_can_follow(&state.formula)) {
+        return Err(Refusal::FirstReleaseLacksFormula);
+    }
+    Ok(())
 }
 
 fn refusal_of_write(error: anyhow::Error) -> Refusal {
