@@ -74,7 +74,8 @@ impl RequestLog {
     }
 
     fn record_report(&self, caller: &str, force: bool, receipt: &Receipt) {
-        let outcome = receipt.outcome;
+        // A new bias makes worlds jump, however close the report's time is.
+        let outcome = if receipt.has_stepped { Some(Outcome::Stepped) } else { receipt.outcome };
         self.metrics.count_report(outcome);
         match outcome {
             Some(Outcome::Stepped) => info!(caller, force, "report applied at once"),
