@@ -1,61 +1,45 @@
-//! The commands of `AdminService`.
+//! The commands of `AdminService` that are about the daemon as a whole.
 
 use std::process::ExitCode;
 
-use super::remote::GrpcChannel;
 use tonic::{Request, Response, Status};
 
-use super::args::{Admin, Control, Target};
-use super::output::{self, print_clock, print_line};
-use super::status;
+use super::args::{Admin, Control, HistoryArgs};
+use super::output::{self, print_line};
+use super::remote::GrpcChannel;
+use super::{history, status};
 use crate::findings::Findings;
 use crate::proto::admin_service_client::AdminServiceClient as Client;
 use crate::proto::*;
 
 pub async fn run(command: Control) -> anyhow::Result<ExitCode> {
     match command {
-        Control::Set { time, over, target: Target { world, admin } } => {
-            let request = SetTimeOfDayRequest {
-                world,
-                hour: time.hour().into(),
-                minute: time.minute().into(),
-                transition: over.map(Into::into),
-                ..Default::default()
-            };
-            let response = call(&admin, Client::set_time_of_day, request).await?;
-            print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
-        }
-        Control::Pause(Target { world, admin }) => {
-            let response = call(&admin, Client::pause, PauseRequest { world, ..Default::default() }).await?;
-            print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
-        }
-        Control::Resume(Target { world, admin }) => {
-            let response = call(&admin, Client::resume, ResumeRequest { world, ..Default::default() }).await?;
-            print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
-        }
-        Control::Speed { time_scale, target: Target { world, admin } } => {
-            let response =
-                call(&admin, Client::set_time_scale, SetTimeScaleRequest { world, time_scale, ..Default::default() })
-                    .await?;
-            print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
-        }
-        Control::Reset { sync: false, target: Target { world, admin } } => {
-            let response = call(&admin, Client::reset_world, ResetWorldRequest { world, ..Default::default() }).await?;
-            print_clock(&response.clock.unwrap_or_default(), admin.remote.json)?;
-        }
-        Control::Reset { sync: true, target } => reset_sync(&target.admin).await?,
+        Control::History(args) => print_history(args).await?,
         Control::Status(admin) => print_status(&admin).await?,
         Control::Reload(admin) => return reload(&admin).await,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn reset_sync(admin: &Admin) -> anyhow::Result<()> {
+pub async fn reset_sync(admin: &Admin) -> anyhow::Result<()> {
     let response = call(admin, Client::reset_sync, ResetSyncRequest {}).await?;
     if admin.remote.json {
         output::print_message(&response)?;
     } else {
         print_line("the host's clock stands in until the next report")?;
+    }
+    Ok(())
+}
+
+async fn print_history(HistoryArgs { world, count, admin }: HistoryArgs) -> anyhow::Result<()> {
+    let request = ListHistoryRequest { world: world.unwrap_or_default(), count };
+    let response = call(&admin, Client::list_history, request).await?;
+    if admin.remote.json {
+        output::print_message(&response)?;
+    } else {
+        for line in history::describe(&response.entries) {
+            print_line(line)?;
+        }
     }
     Ok(())
 }

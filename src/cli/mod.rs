@@ -3,9 +3,12 @@
 mod anchor;
 mod args;
 mod check;
+mod commands;
 mod control;
+mod delivery;
 mod forecast;
 mod glyphs;
+mod history;
 mod locale;
 mod logging;
 mod output;
@@ -59,6 +62,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Health(args) => run_client(read::health(args)),
         Command::Watch(args) => run_client(watch::run(args)),
         Command::Report(args) => run_client(report::run(args)),
+        Command::World(command) => run_client(commands::run(command)),
         Command::Control(command) => run_client(control::run(command)),
     }
 }

@@ -9,7 +9,7 @@ use axum::http::{self, StatusCode};
 use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 use tower::BoxError;
 use tower::util::MapResult;
 
@@ -34,8 +34,19 @@ pub struct Connection {
 
 /// The daemon's own refusal, as opposed to not reaching it.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", .0.message())]
+#[error("{}", self.message())]
 pub struct Refused(pub Status);
+
+impl Refused {
+    /// The wrong port lacks the method too, but its answer says so in words.
+    pub fn is_unknown_method(&self) -> bool {
+        self.0.code() == Code::Unimplemented && self.0.message().is_empty()
+    }
+
+    fn message(&self) -> &str {
+        if self.is_unknown_method() { "this daemon is too old for this command; upgrade it" } else { self.0.message() }
+    }
+}
 
 impl Remote {
     pub fn public_address(&self) -> String {

@@ -1,8 +1,8 @@
 //! The daemon's status as lines of text.
 
 use super::output::{describe_clock, describe_rate, describe_span, describe_time, sync_name};
-use crate::clock::Span;
-use crate::proto::{Duration, GetStatusResponse, WorldOverride};
+use crate::clock::{Span, UnixTime};
+use crate::proto::{Duration, GetStatusResponse, HoldStatus, Timestamp, WorldOverride};
 
 pub fn describe(status: &GetStatusResponse) -> Vec<String> {
     let mut lines = Vec::new();
@@ -30,6 +30,9 @@ pub fn describe(status: &GetStatusResponse) -> Vec<String> {
         add_line("world", format!("{}: {}", clock.world, describe_clock(clock)));
         if let Some(overridden) = world.r#override {
             add_line("  override", describe_override(overridden));
+        }
+        for hold in &world.holds {
+            add_line("  hold", describe_hold(hold, status.server_time));
         }
     }
     for locale in &status.locales {
@@ -60,4 +63,18 @@ fn describe_override(WorldOverride { paused, time_scale, lead, transition_end_ti
         None => String::new(),
     };
     format!("{paused}{}, {} {side} the formula{transition}", describe_rate(time_scale), describe_span(lead.abs()))
+}
+
+fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
+    let HoldStatus { hold_id, hour, minute, start_time, end_time, transition } = hold;
+    let has_come = |time: &Option<Timestamp>| time.map(UnixTime::from) <= now.map(UnixTime::from);
+    let stage = match (has_come(start_time), has_come(end_time)) {
+        (false, _) => "coming",
+        (true, false) => "under way",
+        (true, true) => "rejoining",
+    };
+    let start = describe_time(*start_time);
+    let end = describe_time(*end_time);
+    let transition = describe_span(transition.unwrap_or_default().into());
+    format!("{hold_id}: at {hour:02}:{minute:02} from {start} until {end}, over {transition}, {stage}")
 }

@@ -6,6 +6,8 @@
 mod access;
 mod almanac;
 mod cli;
+mod cli_commands;
+mod cli_retries;
 mod clock;
 mod cluster;
 mod cluster_setups;

@@ -8,7 +8,9 @@ mod report;
 
 use clap::{Parser, Subcommand};
 
-pub use self::control::{Control, Target};
+pub use self::control::{
+    AdvanceArgs, Control, Goal, HistoryArgs, HoldArgs, ResetArgs, SetArgs, SpeedArgs, Target, WorldCommand,
+};
 pub use self::local::{CheckArgs, Locale, LocaleArgs, LogFormat, Moment, ServeArgs};
 pub use self::read::{AnchorArgs, ClockQuery, ForecastArgs, ForecastFilter, HealthArgs, NowArgs, WatchArgs};
 pub use self::remote::{Admin, Remote};
@@ -40,6 +42,8 @@ pub enum Command {
     Anchor(AnchorArgs),
     /// Send this host's time and zone to the daemon, as the game server's
     Report(ReportArgs),
+    #[command(flatten)]
+    World(WorldCommand),
     #[command(flatten)]
     Control(Control),
     /// Exit with 0 if the daemon is ready, else with 1, within 2 s

@@ -1,0 +1,174 @@
+//! Sends a command to a world so that it acts once: with a request id, and again if no answer comes.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use tokio::time::{Instant, sleep};
+use tonic::{Code, Request, Response, Status};
+
+use super::args::{Admin, Target};
+use super::output::print_diagnostic;
+use super::remote::{Connection, GrpcChannel, Refused};
+use crate::proto::ListHistoryRequest;
+use crate::proto::admin_service_client::AdminServiceClient;
+
+/// No try starts later than this after the first.
+const RETRY_FOR: Duration = Duration::from_secs(5);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+type Client = AdminServiceClient<GrpcChannel>;
+
+pub struct Delivery<'a> {
+    admin: &'a Admin,
+    request_id: String,
+    /// What the command relies on that a first-release daemon lacks, as the user knows it.
+    new_feature: Option<&'static str>,
+    /// Some try may have acted, though it was not answered with success.
+    may_have_acted: bool,
+}
+
+/// Why one try failed.
+enum Failure {
+    Transient(anyhow::Error),
+    Permanent(anyhow::Error),
+}
+
+impl<'a> Delivery<'a> {
+    pub fn to(target: &'a Target) -> Self {
+        let Target { admin, request_id, reason, .. } = target;
+        let delivery = Self {
+            admin,
+            request_id: request_id.clone().unwrap_or_else(random_request_id),
+            new_feature: None,
+            may_have_acted: false,
+        };
+        delivery.relies_on_if(request_id.is_some(), "--request-id").relies_on_if(reason.is_some(), "--reason")
+    }
+
+    pub fn request_id(&self) -> String {
+        self.request_id.clone()
+    }
+
+    /// Makes the delivery refuse a first-release daemon, which would ignore `feature` or not know it.
+    pub fn relies_on(self, feature: &'static str) -> Self {
+        Self { new_feature: Some(feature), ..self }
+    }
+
+    pub fn relies_on_if(self, is_used: bool, feature: &'static str) -> Self {
+        if is_used { self.relies_on(feature) } else { self }
+    }
+
+    /// `message` must carry this delivery's request id.
+    pub async fn send<M: Clone, R>(
+        mut self,
+        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+        message: M,
+    ) -> anyhow::Result<R> {
+        let last_start = Instant::now() + RETRY_FOR;
+        // If no daemon is there at all, the address is probably wrong, and the user should hear that at once.
+        let connection = self.admin.connect().await?;
+        let mut result = self.try_once(&connection, &method, message.clone()).await;
+        let mut has_warned = false;
+        loop {
+            match result {
+                Ok(response) => return Ok(response),
+                Err(Failure::Transient(error)) if Instant::now() + RETRY_PAUSE < last_start => {
+                    if !has_warned {
+                        let id = &self.request_id;
+                        print_diagnostic("warning", format_args!("{error:#}; trying again as request {id}"));
+                        has_warned = true;
+                    }
+                }
+                Err(Failure::Transient(error) | Failure::Permanent(error)) => return Err(self.give_up(error)),
+            }
+            sleep(RETRY_PAUSE).await;
+            result = match self.admin.connect().await {
+                Ok(connection) => self.try_once(&connection, &method, message.clone()).await,
+                Err(error) => Err(Failure::Transient(error)),
+            };
+        }
+    }
+
+    /// Each try asks for the daemon's release anew, since one address may lead to several replicas.
+    async fn try_once<M, R>(
+        &mut self,
+        connection: &Connection,
+        method: impl AsyncFnOnce(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+        message: M,
+    ) -> Result<R, Failure> {
+        if is_first_release(connection).await? {
+            return self.send_to_first_release(connection, method, message).await.map_err(Failure::Permanent);
+        }
+        let result = connection.call(Client::new, method, message).await;
+        self.may_have_acted |= result.as_ref().is_err_and(leaves_outcome_unknown);
+        Ok(result?)
+    }
+
+    /// It ignores request ids, so it gets one try, and only if that is the first.
+    async fn send_to_first_release<M, R>(
+        &self,
+        connection: &Connection,
+        method: impl AsyncFnOnce(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+        message: M,
+    ) -> anyhow::Result<R> {
+        if self.may_have_acted {
+            bail!("the daemon that answers now is too old to recognize a repeated command");
+        }
+        if let Some(feature) = self.new_feature {
+            bail!("this daemon is too old for {feature}; upgrade it");
+        }
+        match connection.call(Client::new, method, message).await {
+            Err(error) if leaves_outcome_unknown(&error) => {
+                bail!("{error:#}. The command may have taken effect: see `shichen status` before you repeat it")
+            }
+            result => result,
+        }
+    }
+
+    fn give_up(&self, error: anyhow::Error) -> anyhow::Error {
+        if !self.may_have_acted {
+            return error;
+        }
+        let id = &self.request_id;
+        anyhow!("{error:#}. The command may have taken effect: to repeat it safely, add --request-id {id}")
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        if is_transient(&error) { Self::Transient(error) } else { Self::Permanent(error) }
+    }
+}
+
+/// Both releases may give the same version, but only the later one has a history.
+async fn is_first_release(connection: &Connection) -> anyhow::Result<bool> {
+    let request = ListHistoryRequest { world: String::new(), count: 1 };
+    let Err(error) = connection.call(Client::new, Client::list_history, request).await else { return Ok(false) };
+    match error.downcast_ref::<Refused>() {
+        Some(refused) if refused.is_unknown_method() => Ok(true),
+        // A daemon that is too busy for reads still takes commands. The first release does not limit this read.
+        Some(Refused(status)) if status.code() == Code::ResourceExhausted => Ok(false),
+        _ => Err(error),
+    }
+}
+
+/// A lost connection, or one of the codes with which the daemon or a proxy reports that a call broke off.
+fn is_transient(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_none_or(|Refused(status)| {
+        matches!(
+            status.code(),
+            Code::Unavailable | Code::DeadlineExceeded | Code::Cancelled | Code::Unknown | Code::Internal
+        )
+    })
+}
+
+fn leaves_outcome_unknown(error: &anyhow::Error) -> bool {
+    let says_nothing_changed = |Refused(status): &Refused| status.message().starts_with("nothing changed");
+    is_transient(error) && !error.downcast_ref().is_some_and(says_nothing_changed)
+}
+
+/// The hasher's keys come from the operating system, so commands that start together still differ.
+fn random_request_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
