@@ -20,6 +20,8 @@ mod config;
 #[cfg(feature = "daemon")]
 mod daemon;
 #[cfg(feature = "daemon")]
+mod events;
+#[cfg(feature = "daemon")]
 mod findings;
 #[cfg(all(feature = "daemon", any(test, fuzzing)))]
 pub mod fuzzing;

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
-const LAYERS: [(&str, &[&str]); 16] = [
+const LAYERS: [(&str, &[&str]); 17] = [
     ("clock", &[]),
     ("lock", &[]),
     ("stamp", &[]),
@@ -17,11 +17,18 @@ const LAYERS: [(&str, &[&str]); 16] = [
     ("words", &["clock"]),
     ("proto", &["clock"]),
     ("state", &["clock", "words"]),
+    ("events", &["clock", "state"]),
     ("locale", &["clock", "findings", "lock", "stamp", "text"]),
     ("config", &["clock", "findings", "locale", "text", "words"]),
     ("client", &["clock", "host", "proto"]),
-    ("daemon", &["clock", "config", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text", "words"]),
-    ("api", &["clock", "config", "daemon", "locale", "lock", "proto", "state", "transport", "words"]),
+    (
+        "daemon",
+        &[
+            "clock", "config", "events", "findings", "host", "locale", "lock", "proto", "stamp", "state", "text",
+            "words",
+        ],
+    ),
+    ("api", &["clock", "config", "daemon", "events", "locale", "lock", "proto", "state", "transport", "words"]),
     ("cli", &["api", "client", "clock", "config", "daemon", "findings", "host", "locale", "proto", "text", "words"]),
 ];
 

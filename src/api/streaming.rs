@@ -11,6 +11,7 @@ use tonic::Status;
 
 use super::peer::Peer;
 use crate::daemon::{Daemon, Frame, Interest, Refusal, RejectReason, StreamPermit, Subscription};
+use crate::events::Cursor;
 
 pub struct Stream {
     subscription: Subscription,
@@ -18,17 +19,24 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn open(daemon: &Daemon, interest: Interest, extensions: &Extensions) -> Result<Self, Status> {
-        let opened = Self::subscribe(daemon, interest, Peer::of(extensions).map(Arc::as_ref));
+    /// `cursor` is empty, unless a consumer of events has one.
+    pub fn open(daemon: &Daemon, interest: Interest, cursor: &str, extensions: &Extensions) -> Result<Self, Status> {
+        let cursor = read_cursor(daemon, cursor, &interest.world)?;
+        let opened = Self::subscribe(daemon, interest, cursor, Peer::of(extensions).map(Arc::as_ref));
         if matches!(opened, Err(Refusal::Full { .. })) {
             daemon.metrics.count_refusal(RejectReason::Subscriber);
         }
         Ok(opened?)
     }
 
-    fn subscribe(daemon: &Daemon, interest: Interest, peer: Option<&Peer>) -> Result<Self, Refusal> {
+    fn subscribe(
+        daemon: &Daemon,
+        interest: Interest,
+        cursor: Option<Cursor>,
+        peer: Option<&Peer>,
+    ) -> Result<Self, Refusal> {
         let permit = peer.map(|peer| peer.open_stream(daemon)).transpose()?;
-        Ok(Self { subscription: daemon.subscribe(interest)?, _connection_permit: permit })
+        Ok(Self { subscription: daemon.subscribe(interest, cursor)?, _connection_permit: permit })
     }
 
     /// `end` makes the last frame, which says why the stream ends.
@@ -48,4 +56,13 @@ impl Stream {
         });
         Body::new(StreamBody::new(frames))
     }
+}
+
+fn read_cursor(daemon: &Daemon, text: &str, world: &str) -> Result<Option<Cursor>, Status> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    // An unknown world is the likelier mistake, so it is named first.
+    daemon.view.now().snapshot.state.settings_of(world).map_err(Refusal::from)?;
+    Cursor::read(text, world).map(Some).map_err(|why| Status::invalid_argument(why.to_string()))
 }

@@ -19,6 +19,9 @@ mod world;
 mod world_settings;
 mod world_state;
 
+#[cfg(test)]
+#[cfg(feature = "daemon")]
+pub use almanac::tests::events as event_tests;
 pub use almanac::{
     Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Edge,
     EdgeKind, Event, Impossible, Interval, LeapYears, LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, Occurrence,

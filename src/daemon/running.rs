@@ -16,6 +16,7 @@ use super::watcher;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
 use crate::clock::Report;
 use crate::config::Sources;
+use crate::events::Cursor;
 use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 use crate::state::Request;
@@ -47,8 +48,8 @@ impl Daemon {
         Ok(Arc::new(Self { view, metrics, hub, cluster, writer, reloader }))
     }
 
-    pub fn subscribe(&self, interest: Interest) -> Result<Subscription, Refusal> {
-        self.hub.subscribe(interest)
+    pub fn subscribe(&self, interest: Interest, cursor: Option<Cursor>) -> Result<Subscription, Refusal> {
+        self.hub.subscribe(interest, cursor)
     }
 
     pub fn health(&self) -> Health {

@@ -20,7 +20,7 @@ mod records;
 mod removal;
 mod stored;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use apply::{Rejection, Request, apply};
 pub use command::Command;

@@ -154,6 +154,11 @@ impl State {
             || self.is_cut_off() != earlier.is_cut_off()
     }
 
+    /// Grows with each report and each reset, on any replica.
+    pub fn sync_serial(&self) -> u64 {
+        self.last_sync_change.serial
+    }
+
     pub fn is_starting(&self) -> bool {
         self.link_state == LinkState::Starting
     }

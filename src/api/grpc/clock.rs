@@ -22,8 +22,13 @@ pub struct ClockApi(pub Arc<Daemon>);
 type NoMessages<T> = Empty<Result<T, Status>>;
 
 impl ClockApi {
-    fn open_stream<T>(&self, interest: Interest, extensions: &Extensions) -> Result<Response<NoMessages<T>>, Status> {
-        let stream = Stream::open(&self.0, interest, extensions)?;
+    fn open_stream<T>(
+        &self,
+        interest: Interest,
+        cursor: &str,
+        extensions: &Extensions,
+    ) -> Result<Response<NoMessages<T>>, Status> {
+        let stream = Stream::open(&self.0, interest, cursor, extensions)?;
         let mut response = Response::new(empty());
         response.extensions_mut().insert(StreamExtension(Arc::new(Mutex::new(Some(stream)))));
         Ok(response)
@@ -33,6 +38,7 @@ impl ClockApi {
 #[tonic::async_trait]
 impl ClockService for ClockApi {
     type WatchClockStream = NoMessages<WatchClockResponse>;
+    type WatchEventsStream = NoMessages<WatchEventsResponse>;
     type WatchPlanStream = NoMessages<WatchPlanResponse>;
 
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
@@ -48,7 +54,7 @@ impl ClockService for ClockApi {
         request: Request<WatchClockRequest>,
     ) -> Result<Response<Self::WatchClockStream>, Status> {
         let (_, extensions, WatchClockRequest { world, locales, interval }) = request.into_parts();
-        self.open_stream(requests::interest(StreamKind::Clocks, world, &locales, interval)?, &extensions)
+        self.open_stream(requests::interest(StreamKind::Clocks, world, &locales, interval)?, "", &extensions)
     }
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
@@ -60,7 +66,7 @@ impl ClockService for ClockApi {
 
     async fn watch_plan(&self, request: Request<WatchPlanRequest>) -> Result<Response<Self::WatchPlanStream>, Status> {
         let (_, extensions, WatchPlanRequest { world, locales, interval }) = request.into_parts();
-        self.open_stream(requests::interest(StreamKind::Plans, world, &locales, interval)?, &extensions)
+        self.open_stream(requests::interest(StreamKind::Plans, world, &locales, interval)?, "", &extensions)
     }
 
     async fn get_server_time(
@@ -103,6 +109,14 @@ impl ClockService for ClockApi {
         let coming = plan.schedule().into_iter().flat_map(|schedule| schedule.ending_after(game, events.clone()));
         let occurrences = coming.take(count).filter_map(|occurrence| Occurrence::write(&plan, occurrence)).collect();
         Ok(ListOccurrencesResponse { occurrences }.into())
+    }
+
+    async fn watch_events(
+        &self,
+        request: Request<WatchEventsRequest>,
+    ) -> Result<Response<Self::WatchEventsStream>, Status> {
+        let (_, extensions, WatchEventsRequest { world, locales, cursor, interval }) = request.into_parts();
+        self.open_stream(requests::interest(StreamKind::Events, world, &locales, interval)?, &cursor, &extensions)
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {

@@ -29,6 +29,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
         .route("/v1/changes", get(changes))
         .route("/v1/watch", get(watch_clock))
         .route("/v1/occurrences", get(occurrences))
+        .route("/v1/events", get(watch_events))
         .route("/v1/plan", get(plan))
         .route("/v1/plan/watch", get(watch_plan))
         .route("/v1/time", get(server_time))
@@ -92,17 +93,22 @@ async fn server_time(State(api): State<ClockApi>) -> Reply {
 }
 
 async fn watch_clock(State(api): State<ClockApi>, request: Parts) -> Reply {
-    watch(StreamKind::Clocks, &api.0, &request)
+    watch(StreamKind::Clocks, "", &api.0, &request)
 }
 
 async fn watch_plan(State(api): State<ClockApi>, request: Parts) -> Reply {
-    watch(StreamKind::Plans, &api.0, &request)
+    watch(StreamKind::Plans, "", &api.0, &request)
 }
 
-fn watch(kind: StreamKind, daemon: &Daemon, request: &Parts) -> Reply {
+async fn watch_events(State(api): State<ClockApi>, request: Parts) -> Reply {
+    watch(StreamKind::Events, &Query::of(&request).cursor(), &api.0, &request)
+}
+
+fn watch(kind: StreamKind, cursor: &str, daemon: &Daemon, request: &Parts) -> Reply {
     let query = Query::of(request);
     let interest = requests::interest(kind, query.world(), &query.locales(), query.interval()?)?;
-    let events = Stream::open(daemon, interest, &request.extensions)?.into_body(Frame::server_sent_event, end_event);
+    let events =
+        Stream::open(daemon, interest, cursor, &request.extensions)?.into_body(Frame::server_sent_event, end_event);
     Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, events)))
 }
 

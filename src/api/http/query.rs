@@ -45,6 +45,14 @@ impl<'a> Query<'a> {
         self.values(&[name]).last().unwrap_or_default()
     }
 
+    /// A browser that reconnects keeps its URL, so the header is the newer of the two.
+    pub fn cursor(&self) -> String {
+        match self.request.headers.get("last-event-id").filter(|id| !id.is_empty()) {
+            Some(id) => String::from_utf8_lossy(id.as_bytes()).into_owned(),
+            None => self.text("cursor"),
+        }
+    }
+
     pub fn locales(&self) -> Vec<String> {
         let lists: Vec<String> = self.values(&["locale", "locales"]).collect();
         if !lists.is_empty() {

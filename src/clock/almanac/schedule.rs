@@ -76,11 +76,16 @@ impl<'a> Schedule<'a> {
         if let Some(kept) = kept.filter(|kept| kept.times.contains(&game) && kept.daylight == *self.daylight) {
             return kept;
         }
-        let days = [game.day() - 1, game.day()];
-        let occurrences = Vec::from_iter(days.into_iter().flat_map(|day| self.occurrences_on(day, self.all())));
-        let interval = Arc::new(Interval::around(game, &occurrences, *self.daylight));
+        let interval = Arc::new(self.work_out(game));
         self.almanac.last_interval.store(Some(interval.clone()));
         interval
+    }
+
+    /// The same, without keeping it.
+    pub fn work_out(self, game: GameTime) -> Interval {
+        let days = [game.day() - 1, game.day()];
+        let occurrences = Vec::from_iter(days.into_iter().flat_map(|day| self.occurrences_on(day, self.all())));
+        Interval::around(game, &occurrences, *self.daylight)
     }
 
     /// Differs when an occurrence may, and is the same in every release.

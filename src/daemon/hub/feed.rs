@@ -1,4 +1,4 @@
-//! A feed sleeps until its clock or plan changes or a heartbeat is due, renders once, and hands the frame to all.
+//! A feed sleeps until its clock, plan or events change or a heartbeat is due, renders once, and hands that to all.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, Weak};

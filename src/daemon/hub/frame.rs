@@ -4,26 +4,35 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::{BufMut, Bytes};
 
+use super::event_update::EventUpdate;
 use crate::clock::{Monotonic, SyncState, UnixTime};
 use crate::proto::watch_plan_response::Part;
-use crate::proto::{Clock, WatchClockResponse, WatchPlanResponse, json};
+use crate::proto::{Clock, WatchClockResponse, WatchEventsResponse, WatchPlanResponse, json};
 
 /// What a stream carries.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum StreamKind {
     Clocks,
     Plans,
+    Events,
 }
 
-/// A clock or a plan at one instant.
+/// What a feed has at one instant.
 pub struct Update {
-    pub frame: Arc<Frame>,
-    /// What a stream must have been sent before it.
-    pub parts: PlanParts,
+    pub payload: Payload,
     pub version: Version,
     pub rendered_at: Monotonic,
     /// Sent because time has passed, not because of a change.
     pub is_heartbeat: bool,
+}
+
+pub enum Payload {
+    /// A clock or a plan, and what a stream must have been sent before it.
+    Latest {
+        frame: Arc<Frame>,
+        parts: PlanParts,
+    },
+    Events(Box<EventUpdate>),
 }
 
 /// The large parts that a plan names. A clock has none.
@@ -53,13 +62,14 @@ pub struct SharedPart {
 pub struct Version {
     pub revision: u64,
     pub sync_state: SyncState,
-    /// A clock's next change or a plan's next renewal, which tells those of one revision apart.
+    /// A clock's next change, a plan's next renewal or the next edge, which tells those of one revision apart.
     pub valid_until: Option<UnixTime>,
 }
 
 enum Content {
     Clock(Box<Clock>),
     Plan(Box<WatchPlanResponse>),
+    Event(Box<WatchEventsResponse>),
 }
 
 pub struct Frame {
@@ -81,19 +91,26 @@ impl Frame {
         Self::new(Content::Plan(Box::new(WatchPlanResponse { part: Some(part) })))
     }
 
+    pub(super) fn of_event(response: WatchEventsResponse) -> Arc<Self> {
+        Self::new(Content::Event(Box::new(response)))
+    }
+
     /// For gRPC and gRPC-Web alike.
     pub fn grpc_message(&self) -> Bytes {
         let encode = || match &self.content {
             Content::Clock(clock) => grpc_message(&WatchClockResponse { clock: Some(Clock::clone(clock)) }),
             Content::Plan(response) => grpc_message(&**response),
+            Content::Event(response) => grpc_message(&**response),
         };
         self.grpc.get_or_init(encode).clone()
     }
 
     pub fn server_sent_event(&self) -> Bytes {
         let encode = || match &self.content {
-            Content::Clock(clock) => server_sent_event(&**clock),
-            Content::Plan(response) => server_sent_event(&**response),
+            Content::Clock(clock) => server_sent_event("", &**clock),
+            Content::Plan(response) => server_sent_event("", &**response),
+            // A browser sends this id back when it reconnects.
+            Content::Event(response) => server_sent_event(&format!("id: {}\n", response.cursor), &**response),
         };
         self.event.get_or_init(encode).clone()
     }
@@ -110,9 +127,9 @@ fn grpc_message(message: &impl prost::Message) -> Bytes {
     bytes.into()
 }
 
-fn server_sent_event(message: &impl prost::Name) -> Bytes {
+fn server_sent_event(id_line: &str, message: &impl prost::Name) -> Bytes {
     match json::encode(message) {
-        Ok(json) => format!("data: {json}\n\n").into(),
+        Ok(json) => format!("{id_line}data: {json}\n\n").into(),
         Err(error) => {
             tracing::error!(%error, "a message cannot be written as JSON");
             Bytes::new()

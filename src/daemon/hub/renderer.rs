@@ -1,8 +1,10 @@
 //! Makes one feed's updates, and keeps the large parts that its plans name.
 
-use super::frame::{Frame, PlanParts, SharedPart, StreamKind, Update, Version};
-use crate::clock::{Plan, UnixTime};
+use super::event_update::EventUpdate;
+use super::frame::{Frame, Payload, PlanParts, SharedPart, StreamKind, Update, Version};
+use crate::clock::{Plan, UnixTime, mix};
 use crate::daemon::snapshot::Moment;
+use crate::events::Present;
 use crate::locale::Strings;
 use crate::proto::watch_plan_response::Part;
 use crate::proto::{self, Clock};
@@ -24,21 +26,29 @@ impl Renderer {
     pub fn render(&mut self, moment: &Moment) -> Option<Update> {
         let plan = moment.plan_with_strings(&self.world, self.strings.clone()).ok()?;
         let now = moment.server_time();
-        let (frame, valid_until) = match self.kind {
+        let state = &moment.snapshot.state;
+        let mut version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until: None };
+        let payload = match self.kind {
             StreamKind::Clocks => {
                 let clock = Clock::at(&plan, now);
-                let next_change = clock.next_change_time.map(UnixTime::from);
-                (Frame::of_clock(clock), next_change)
+                version.valid_until = clock.next_change_time.map(UnixTime::from);
+                Payload::Latest { frame: Frame::of_clock(clock), parts: PlanParts::default() }
             }
             StreamKind::Plans => {
-                let today = plan.timeline.game_at(now).day();
-                self.update_parts(&plan, today);
-                let renewal_time = moment.snapshot.state.world(&self.world).ok()?.next_renewal(now);
-                (Frame::of_part(Part::Plan(proto::Plan::write(&plan, now))), renewal_time)
+                self.update_parts(&plan, plan.timeline.game_at(now).day());
+                version.valid_until = state.world(&self.world).ok()?.next_renewal(now);
+                let frame = Frame::of_part(Part::Plan(proto::Plan::write(&plan, now)));
+                Payload::Latest { frame, parts: self.parts.clone() }
+            }
+            StreamKind::Events => {
+                let present = Present::of(state, &self.world, now).ok()?;
+                // A consumer may be waiting for news of a command that has changed no clock.
+                version.revision = mix(&[plan.revision, present.news.serial, present.news.timebase_id].map(i128::from));
+                version.valid_until = present.valid_until(now);
+                Payload::Events(EventUpdate::new(present, plan).into())
             }
         };
-        let version = Version { revision: plan.revision, sync_state: plan.sync_state, valid_until };
-        Some(Update { frame, parts: self.parts.clone(), version, rendered_at: moment.at, is_heartbeat: false })
+        Some(Update { payload, version, rendered_at: moment.at, is_heartbeat: false })
     }
 
     fn update_parts(&mut self, plan: &Plan, today: i64) {

@@ -72,7 +72,9 @@ impl Rig {
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
         let (locales, interval) =
             (locales.split(' ').filter_map(Tag::parse).collect(), interval_ms.map(Duration::from_millis));
-        self.hub.subscribe(Interest { kind: StreamKind::Clocks, world: "default".into(), locales, interval }).unwrap()
+        self.hub
+            .subscribe(Interest { kind: StreamKind::Clocks, world: "default".into(), locales, interval }, None)
+            .unwrap()
     }
 }
 
@@ -166,7 +168,7 @@ async fn reloads_that_alter_no_plan_send_none_and_put_off_no_heartbeat() {
     let mut rig = Rig::new("");
     let interval = Some(Duration::from_secs(10));
     let interest = Interest { kind: StreamKind::Plans, world: "default".into(), locales: Vec::new(), interval };
-    let mut plans = rig.hub.subscribe(interest).unwrap();
+    let mut plans = rig.hub.subscribe(interest, None).unwrap();
     let mut clocks = rig.subscribe("", None);
     for _labels_and_plan in 0..2 {
         plans.next().await.unwrap();
@@ -208,7 +210,8 @@ async fn a_feed_whose_task_has_died_ends_its_streams_and_is_replaced() {
     let [mut reading, mut stalled] = [(); 2].map(|()| rig.subscribe("en", None));
     next(&mut reading).await;
     next(&mut stalled).await;
-    reading.source.feed.stop_task();
+    let super::subscription::Stream::Latest(stream) = &reading.stream else { panic!("it is of clocks") };
+    stream.source.feed.stop_task();
     let end = timeout(Duration::from_millis(1), reading.next()).await;
     assert!(matches!(end, Ok(Err(Refusal::FeedFailed))));
 

@@ -8,7 +8,7 @@ mod history;
 mod holds;
 mod merging;
 mod restarts;
-mod simulation;
+pub mod simulation;
 
 use std::sync::Arc;
 

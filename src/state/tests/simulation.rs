@@ -23,15 +23,21 @@ pub struct Cluster {
     is_cut_off: [bool; REPLICAS],
     pub bucket: Bucket,
     pub now: Monotonic,
+    /// Of each world, at each start.
+    world: WorldSettings,
 }
 
 impl Cluster {
     /// It begins with one report that all replicas have.
     pub fn new() -> Self {
-        let start = |replica| started(SavedState::default(), replica as u64, wall_clock(replica, Monotonic(0)));
+        Self::of(WorldSettings::default())
+    }
+
+    pub fn of(world: WorldSettings) -> Self {
+        let start = |replica| started(SavedState::default(), replica as u64, &world, wall_clock(replica, Monotonic(0)));
         let replicas = std::array::from_fn(start);
         let mut cluster =
-            Self { replicas, is_cut_off: [false; REPLICAS], bucket: Bucket::default(), now: Monotonic(0) };
+            Self { replicas, is_cut_off: [false; REPLICAS], bucket: Bucket::default(), now: Monotonic(0), world };
         cluster.report(0, Span::HOUR);
         cluster.settle();
         cluster
@@ -93,7 +99,7 @@ impl Cluster {
         }
         self.exchange(replica);
         let request = Request::command(world, command);
-        let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).unwrap();
+        let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).ok()?;
         let Proposal::World(name, record) = proposal else { return None };
         self.bucket.worlds.insert(name, record.clone());
         self.exchange(replica);
@@ -103,7 +109,7 @@ impl Cluster {
     /// It comes back with `saved`, and tries an exchange before it serves.
     pub fn restart_from(&mut self, replica: usize, saved: &SavedState) {
         let saved = SavedState::decode(&saved.encode().unwrap()).unwrap();
-        self.replicas[replica] = started(saved, self.now.0 as u64, self.wall(replica));
+        self.replicas[replica] = started(saved, self.now.0 as u64, &self.world, self.wall(replica));
         self.exchange(replica);
     }
 
@@ -140,7 +146,7 @@ fn wall_clock(replica: usize, at: Monotonic) -> ClockSample {
     ClockSample { at, time: MIDNIGHT + WALL_ERRORS[replica] + (at - Monotonic(0)) }
 }
 
-fn started(saved: SavedState, replica_id: u64, wall: ClockSample) -> State {
+fn started(saved: SavedState, replica_id: u64, world: &WorldSettings, wall: ClockSample) -> State {
     let state = State::restore(saved, Some(NAME), replica_id, wall, None);
-    apply(&state, &cluster_settings(&WORLDS, WorldSettings::default()), wall).unwrap().state
+    apply(&state, &cluster_settings(&WORLDS, world.clone()), wall).unwrap().state
 }

@@ -1,0 +1,80 @@
+//! One consumer's stream of events. The feed only tells it of the present, and it walks there from its own cursor.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+
+use futures_util::future::poll_immediate;
+use tokio::time::timeout;
+
+use super::frame::{Frame, Payload, Update};
+use super::source::{Interest, Source};
+use crate::clock::{Monotonic, Span};
+use crate::daemon::refusal::Refusal;
+use crate::events::{Cursor, Next, Now, Walker};
+
+pub struct EventStream {
+    interest: Interest,
+    source: Source,
+    update: Arc<Update>,
+    walker: Walker,
+    /// Whether a frame has been made of `update`.
+    has_sent: bool,
+    last_sent_at: Monotonic,
+}
+
+impl EventStream {
+    pub(super) fn new(interest: Interest, source: Source, first: Arc<Update>, cursor: Option<Cursor>) -> Self {
+        let last_sent_at = first.rendered_at;
+        Self { interest, source, update: first, walker: Walker::new(cursor), has_sent: false, last_sent_at }
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Arc<Frame>, Refusal> {
+        // A reader that is behind must not walk on through a past that a jump has undone.
+        poll_immediate(self.take_next_update()).await.transpose()?;
+        loop {
+            let Payload::Events(events) = &self.update.payload else { return Err(Refusal::FeedFailed) };
+            let moment = self.source.feed.feeds.view.now();
+            let now = Now {
+                at: moment.at,
+                server_time: moment.server_time(),
+                is_cut_off: moment.snapshot.state.is_cut_off(),
+            };
+            let message = match self.walker.next(&events.present, now) {
+                Next::Send(message) => message,
+                Next::UpToDate if self.is_heartbeat_due() => Walker::heartbeat(&events.present),
+                Next::UpToDate => {
+                    self.take_next_update().await?;
+                    continue;
+                }
+                Next::Wait(longest) => {
+                    self.wait_for_update(longest).await?;
+                    continue;
+                }
+            };
+            self.has_sent = true;
+            self.last_sent_at = now.at;
+            return Ok(events.frame_of(message));
+        }
+    }
+
+    /// The feed puts its heartbeat off at each change, also at one that has brought this consumer nothing.
+    fn is_heartbeat_due(&self) -> bool {
+        if self.has_sent {
+            return false;
+        }
+        self.update.is_heartbeat || !self.source.feed.schedule_heartbeat(self.interest.interval, self.last_sent_at)
+    }
+
+    async fn wait_for_update(&mut self, longest: Span) -> Result<(), Refusal> {
+        timeout(longest.to_duration(), self.take_next_update()).await.unwrap_or(Ok(()))
+    }
+
+    async fn take_next_update(&mut self) -> Result<(), Refusal> {
+        self.update = match poll_fn(|context| self.source.updates.poll_next(context)).await {
+            Some(update) => update,
+            None => self.source.move_to_next_feed(&self.interest)?,
+        };
+        self.has_sent = false;
+        Ok(())
+    }
+}

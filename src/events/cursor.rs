@@ -1,0 +1,84 @@
+//! How far a consumer has come, in a form that any replica can take up.
+
+use std::fmt;
+
+use crate::clock::{GameTime, Span, mix, mix_text};
+
+/// Consumers store cursors, so a later release must go on reading this one.
+const FORMAT: &str = "1";
+/// No world comes near this, and further minutes could overflow a count of days.
+const MAX_MINUTES: u64 = 1 << 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    pub news: News,
+    pub position: Position,
+}
+
+/// What a replica knows of a world, apart from the time. Game time alone cannot tell a replica that is behind with the
+/// news from a world that has jumped back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct News {
+    /// A hash of its name.
+    pub world: u64,
+    /// A hash of its formula and its events.
+    pub rules: u64,
+    /// Of its record.
+    pub serial: u64,
+    pub rewinds: u64,
+    pub timebase_id: u64,
+    /// Of the last report of server time.
+    pub sync_serial: u64,
+}
+
+/// All edges before `time` have been sent, and the first `rank` of those at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// A midnight, or the time of an edge. So it is a whole minute.
+    pub time: GameTime,
+    pub rank: usize,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadCursor {
+    #[error("the cursor is damaged: want one just as a response had it, or none to start afresh")]
+    Damaged,
+    #[error("the cursor is of another world")]
+    OtherWorld,
+}
+
+impl Cursor {
+    pub fn read(text: &str, world: &str) -> Result<Self, BadCursor> {
+        let cursor = Self::parse(text.trim()).ok_or(BadCursor::Damaged)?;
+        if cursor.news.world == mix_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut fields = text.strip_prefix(FORMAT)?.strip_prefix('.')?.split('.');
+        let mut number = || u64::from_str_radix(fields.next()?, 16).ok();
+        let news = News {
+            world: number()?,
+            rules: number()?,
+            serial: number()?,
+            rewinds: number()?,
+            timebase_id: number()?,
+            sync_serial: number()?,
+        };
+        let minutes = Some(number()?.cast_signed()).filter(|minutes| minutes.unsigned_abs() < MAX_MINUTES)?;
+        let position = Position { time: GameTime(0) + Span::MINUTE * minutes.into(), rank: number()?.try_into().ok()? };
+        let cursor = Self { news, position };
+        // This compares the checksum too.
+        (cursor.to_string() == text).then_some(cursor)
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let News { world, rules, serial, rewinds, timebase_id, sync_serial } = self.news;
+        let minutes = (self.position.time.0 / Span::MINUTE.0) as u64;
+        let numbers = [world, rules, serial, rewinds, timebase_id, sync_serial, minutes, self.position.rank as u64];
+        let checksum = mix(&numbers.map(i128::from));
+        f.write_str(FORMAT)?;
+        numbers.into_iter().chain([checksum]).try_for_each(|number| write!(f, ".{number:x}"))
+    }
+}

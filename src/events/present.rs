@@ -1,0 +1,116 @@
+//! One world's events at one instant, as all its consumers on a replica share them.
+
+use std::sync::Arc;
+
+use super::cursor::{News, Position};
+use crate::clock::{Almanac, Daylight, GameTime, Interval, Schedule, Timeline, UnixTime, mix, mix_text};
+use crate::state::{State, UnknownWorld};
+
+/// Counting the edges that are due looks at each event on each day. This many looks take some milliseconds.
+const MAX_EVENT_DAYS: i64 = 1_000_000;
+
+/// It holds until the end of `interval`, or until the state changes.
+pub struct Present {
+    pub news: News,
+    pub interval: Arc<Interval>,
+    pub(super) game: GameTime,
+    pub(super) timeline: Timeline,
+    pub(super) jump_id: u64,
+    /// The game time to which the last command took the world.
+    pub(super) destination: Option<GameTime>,
+    world: String,
+    almanac: Arc<Almanac>,
+    daylight: Daylight,
+    state: State,
+}
+
+impl Present {
+    pub fn of(state: &State, name: &str, now: UnixTime) -> Result<Self, UnknownWorld> {
+        let world = state.world(name)?;
+        let timeline = world.timeline();
+        let game = timeline.game_at(now);
+        let almanac = world.settings.almanac.clone().unwrap_or_else(|| Almanac::new(None, Arc::default()).into());
+        let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
+        let record = state.worlds.get(name);
+        let news = News {
+            world: mix_text(name),
+            rules: mix(&[mix(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
+            serial: record.map_or(0, |record| record.serial),
+            rewinds: record.map_or(0, |record| record.rewinds),
+            timebase_id: state.timebase.id(),
+            sync_serial: state.sync_serial(),
+        };
+        Ok(Self {
+            news,
+            interval: schedule.interval_at(game),
+            game,
+            timeline,
+            jump_id: state.jump_id(name, &world),
+            destination: world.overridden().map(|overridden| overridden.game_time),
+            world: name.to_owned(),
+            daylight: world.settings.daylight,
+            almanac,
+            state: state.clone(),
+        })
+    }
+
+    /// The server time of the next edge or midnight.
+    pub fn valid_until(&self, now: UnixTime) -> Option<UnixTime> {
+        self.timeline.reaches(now, self.interval.times.end)
+    }
+
+    /// Where a consumer is that has had every edge.
+    pub(super) fn position(&self) -> Position {
+        Position { time: self.interval.times.end, rank: 0 }
+    }
+
+    /// One of the past is not kept, since clocks need the present one.
+    pub(super) fn interval_at(&self, time: GameTime) -> Arc<Interval> {
+        if self.interval.times.contains(&time) { self.interval.clone() } else { self.schedule().work_out(time).into() }
+    }
+
+    /// Counts the edges from `from` on that lie before `to`, but stops at `limit`. `None` if there are too many days.
+    pub(super) fn count_edges(&self, from: Position, to: GameTime, limit: usize) -> Option<usize> {
+        let schedule = self.schedule();
+        if from.time >= to || !self.has_events() {
+            return Some(0);
+        }
+        let max_days = Schedule::MAX_DAYS_SEARCHED.min(MAX_EVENT_DAYS / schedule.all().len() as i64);
+        if to.day() - from.time.day() > max_days {
+            return None;
+        }
+        let occurrences = (from.time.day() - 1..=to.day()).flat_map(|day| schedule.occurrences_on(day, schedule.all()));
+        let edges = occurrences.flat_map(|occurrence| occurrence.edges());
+        Some(edges.filter(|edge| (from.time..to).contains(&edge.time())).skip(from.rank).take(limit).count())
+    }
+
+    /// Whether `theirs` comes from a replica that has heard of a command or a step that this one has not.
+    pub(super) fn is_older_than(&self, theirs: &News) -> bool {
+        let knows_their_timebase = self.has_stepped_back_since(theirs).is_some();
+        theirs.serial > self.news.serial || (!knows_their_timebase && theirs.sync_serial > self.news.sync_serial)
+    }
+
+    pub(super) fn has_rewound_since(&self, theirs: &News) -> bool {
+        theirs.rewinds != self.news.rewinds || self.has_stepped_back_since(theirs) == Some(true)
+    }
+
+    /// `None` if this replica has never had their timebase.
+    fn has_stepped_back_since(&self, theirs: &News) -> Option<bool> {
+        if theirs.timebase_id == self.news.timebase_id {
+            return Some(false);
+        }
+        self.state.step_log().has_rewound_since(theirs.timebase_id, &self.world)
+    }
+
+    pub(super) fn has_events(&self) -> bool {
+        !self.almanac.events.is_empty()
+    }
+
+    pub(super) fn is_in_a_cluster(&self) -> bool {
+        self.state.settings.cluster.is_some()
+    }
+
+    fn schedule(&self) -> Schedule<'_> {
+        Schedule { almanac: &self.almanac, daylight: &self.daylight }
+    }
+}

@@ -1,0 +1,164 @@
+//! What is late, what is too much, and how long a consumer that is ahead waits.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use super::{Consumer, WORLD, wait};
+use crate::clock::*;
+use crate::events::cursor::BadCursor;
+use crate::events::*;
+use crate::state::Command;
+use crate::state::tests::simulation::{Cluster, WORLDS, cluster_settings};
+
+const CURSOR: &str = "1.af63dc4c8601ec8c.ab.7.1.cd.9.fffffffffffffa60.2.474dbf5d187027d7";
+const NIGHT: Window = Window::Period(Period::Night);
+const SET_NIGHT: Command = Command::SetPeriod { period: Period::Night, transition: Span::ZERO };
+
+fn world_with(count: usize, window: Window) -> WorldSettings {
+    let event = |number| Event { name: format!("{number:04}"), window, conditions: Conditions::default() };
+    let almanac = Almanac::new(None, Arc::default()).with_events((0..count).map(event).collect());
+    WorldSettings { almanac: almanac.map(Arc::new), ..WorldSettings::default() }
+}
+
+/// It is 06:00 there, and the consumer has had the first state.
+fn start(count: usize, window: Window) -> (Cluster, Consumer) {
+    let cluster = Cluster::of(world_with(count, window));
+    let mut consumer = Consumer::default();
+    assert_eq!(consumer.read_all(&cluster), ["state"]);
+    (cluster, consumer)
+}
+
+fn advance(hours: i128) -> Command {
+    Command::Advance { by: Span::HOUR * hours, transition: Span::ZERO }
+}
+
+impl Consumer {
+    fn read_all(&mut self, cluster: &Cluster) -> Vec<String> {
+        let describe = |Message { content, is_late, .. }| {
+            let kind = match content {
+                Content::State => "state",
+                Content::Rewound => "rewound",
+                Content::Edge(Edge { kind: EdgeKind::Start, .. }) => "began",
+                Content::Edge(Edge { kind: EdgeKind::End, .. }) => "ended",
+            };
+            if is_late { format!("late {kind}") } else { kind.to_owned() }
+        };
+        let next = || if let Next::Send(message) = self.next(cluster) { Some(describe(message)) } else { None };
+        std::iter::from_fn(next).collect()
+    }
+}
+
+#[test]
+fn an_edge_is_late_if_it_is_passed_over_before_the_request_or_old() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    wait(&mut cluster, Span::MINUTE * 150 - Span(1));
+    assert_eq!(consumer.next(&cluster), Next::UpToDate);
+    wait(&mut cluster, Span(1));
+    assert_eq!(consumer.read_all(&cluster), ["began"]);
+    wait(&mut cluster, Span::HOUR + Span::seconds(2));
+    assert_eq!(consumer.read_all(&cluster), ["late ended"]);
+
+    cluster.command(0, WORLD, advance(19));
+    assert_eq!(consumer.read_all(&cluster), ["late began"]);
+    cluster.command(0, WORLD, SET_NIGHT);
+    assert_eq!(consumer.read_all(&cluster), ["late ended", "began"]);
+    wait(&mut cluster, Span::HOUR);
+    consumer.connect(0);
+    assert_eq!(consumer.read_all(&cluster), ["late ended"]);
+}
+
+#[test]
+fn more_than_1000_edges_become_one_state_unless_they_are_on_time() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    cluster.command(0, WORLD, advance(500 * 24));
+    assert_eq!(consumer.read_all(&cluster).len(), 1_000);
+    for hours in [500 * 24 + 16, 1_000_000 * 24] {
+        cluster.command(0, WORLD, advance(hours));
+        assert_eq!(consumer.read_all(&cluster), ["late state"]);
+    }
+
+    let (mut cluster, mut consumer) = start(1_000, Window::WHOLE_DAY);
+    wait(&mut cluster, Span::HOUR * 3);
+    assert_eq!(consumer.read_all(&cluster), [vec!["ended"; 1_000], vec!["began"; 1_000]].concat());
+}
+
+#[test]
+fn a_reload_brings_a_late_state_only_if_it_changes_the_events_or_the_formula() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    let mut world = world_with(1, NIGHT);
+    type Edit = fn(&mut WorldSettings);
+    let edits: [(Edit, &[&str]); 4] = [
+        (|world| world.daylight.sunrise = TimeOfDay::hm(5, 0), &[]),
+        (|world| world.daylight.dusk[1] = TimeOfDay::hm(22, 0), &["late state"]),
+        (|world| world.formula.game_offset = Span::DAY, &["late state"]),
+        (|world| world.almanac = None, &["late state"]),
+    ];
+    for (edit, expected) in edits {
+        edit(&mut world);
+        cluster.apply(0, &cluster_settings(&WORLDS, world.clone()));
+        assert_eq!(consumer.read_all(&cluster), expected);
+    }
+}
+
+#[test]
+fn a_replica_that_is_cut_off_keeps_a_consumer_with_newer_news_waiting() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    cluster.set_cut_off(1, true);
+    cluster.command(0, WORLD, SET_NIGHT);
+    assert_eq!(consumer.read_all(&cluster), ["began"]);
+    consumer.connect(1);
+    for _ in 0..2 {
+        assert!(matches!(consumer.next(&cluster), Next::Wait(_)));
+        wait(&mut cluster, Span::HOUR);
+    }
+    cluster.set_cut_off(1, false);
+    assert_eq!(consumer.read_all(&cluster), ["late ended"]);
+}
+
+#[test]
+fn news_that_the_cluster_has_lost_ends_in_a_rewind() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    let bucket = cluster.bucket.clone();
+    cluster.command(0, WORLD, SET_NIGHT);
+    assert_eq!(consumer.read_all(&cluster), ["began"]);
+    cluster.bucket = bucket;
+    consumer.connect(1);
+    for seconds in [10, 2] {
+        assert_eq!(consumer.next(&cluster), Next::Wait(Span::seconds(seconds)));
+        wait(&mut cluster, Span::seconds(seconds));
+    }
+    assert_eq!(consumer.read_all(&cluster), ["rewound"]);
+}
+
+#[test]
+fn a_pause_that_is_heard_after_an_edge_was_sent_is_a_rewind() {
+    let (mut cluster, mut consumer) = start(1, NIGHT);
+    wait(&mut cluster, Span::MINUTE * 150 - Span::millis(10));
+    cluster.command(1, WORLD, Command::Pause);
+    wait(&mut cluster, Span::millis(20));
+    assert_eq!(consumer.read_all(&cluster), ["began"]);
+    cluster.settle();
+    assert_eq!(consumer.next(&cluster), Next::Wait(Span::seconds(2)));
+    wait(&mut cluster, Span::seconds(2));
+    assert_eq!(consumer.read_all(&cluster), ["rewound"]);
+}
+
+#[test]
+fn a_stored_cursor_is_still_read() {
+    let cursor = Cursor::read(CURSOR, WORLD).unwrap();
+    assert_eq!((cursor.position.time, cursor.position.rank), (GameTime::midnight_of(-1), 2));
+    assert_eq!(Cursor::read(CURSOR, "b"), Err(BadCursor::OtherWorld));
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn any_damage_to_a_cursor_is_found(start in 0..CURSOR.len(), length in 0..3_usize, text in "[0-9a-f.+é-]{0,2}") {
+        let mut damaged = CURSOR.to_owned();
+        damaged.replace_range(start..CURSOR.len().min(start + length), &text);
+        prop_assume!(damaged != CURSOR);
+        prop_assert_eq!(Cursor::read(&damaged, WORLD), Err(BadCursor::Damaged));
+    }
+}

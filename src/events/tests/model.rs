@@ -1,0 +1,193 @@
+//! Whatever happens to a world, a consumer that keeps its cursor sees the edges that a walk by the minute finds.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use super::{Consumer, WORLD, present, wait};
+use crate::clock::event_tests::{MinuteWalk, WalkedEdge, any_almanac_with_events};
+use crate::clock::*;
+use crate::events::{Content, Message, Next};
+use crate::state::tests::simulation::{Cluster, REPLICAS};
+use crate::state::{Command, HoldOrder, Request};
+
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    Wait(Span),
+    Command(Command),
+    /// It starts after so long.
+    Hold(Span, HoldOrder),
+    Step(Span),
+    ChangeBias,
+    Restart,
+    Reconnect,
+    /// At most so many messages.
+    Read(usize),
+}
+
+fn any_action() -> impl Strategy<Value = Action> {
+    let seconds = |range: std::ops::Range<i64>| (range.start * 1_000..range.end * 1_000).prop_map(Span::millis);
+    let transition = || prop_oneof![Just(Span::ZERO), seconds(1..20)];
+    let time = || (0..TimeOfDay::PER_DAY).prop_map(|minute| TimeOfDay::hm(0, minute));
+    let period = prop::sample::select(Period::ALL.to_vec());
+    let command = prop_oneof![
+        (time(), transition()).prop_map(|(time, transition)| Command::Set { time, transition }),
+        (period, transition()).prop_map(|(period, transition)| Command::SetPeriod { period, transition }),
+        (seconds(-100_000..300_000), transition()).prop_map(|(by, transition)| Command::Advance { by, transition }),
+        (1.0..5_000.0).prop_map(|rate| Command::Speed(TimeScale::new(rate).unwrap())),
+        transition().prop_map(|transition| Command::Reset { transition }),
+        prop::sample::select(vec![Command::Pause, Command::Resume, Command::Resume]),
+        (0..2_u64).prop_map(Command::CancelHold),
+    ];
+    let hold = (0..2_u64, time(), seconds(1..10), seconds(0..30)).prop_map(|(id, time, transition, standing)| {
+        HoldOrder { id, time, start: None, duration: transition + standing, transition }
+    });
+    prop_oneof![
+        6 => seconds(0..20).prop_map(Action::Wait),
+        5 => command.prop_map(Action::Command),
+        1 => (seconds(0..20), hold).prop_map(|(delay, order)| Action::Hold(delay, order)),
+        1 => seconds(-30..60).prop_map(Action::Step),
+        1 => prop_oneof![1 => Just(Action::ChangeBias), 3 => Just(Action::Restart)],
+        3 => Just(Action::Reconnect),
+        8 => prop_oneof![1..4_usize, Just(usize::MAX)].prop_map(Action::Read),
+    ]
+}
+
+struct Model<'a> {
+    cluster: Cluster,
+    consumer: Consumer,
+    schedule: Schedule<'a>,
+    walk: MinuteWalk<'a>,
+    /// What the walk has found, and the consumer has not read yet.
+    unread: VecDeque<WalkedEdge>,
+    /// Counts the changes. The last one is known only to the replica that made it, until time passes.
+    version: usize,
+    versions_known: [usize; REPLICAS],
+    version_of_cursor: usize,
+    versions_that_went_back: BTreeSet<usize>,
+}
+
+impl Model<'_> {
+    fn game(&self, replica: usize) -> GameTime {
+        present(&self.cluster, replica).game
+    }
+
+    fn server_time(&self) -> UnixTime {
+        self.cluster.replicas[0].timebase.time_at(self.cluster.now)
+    }
+
+    fn spread_the_news(&mut self) {
+        self.cluster.settle();
+        self.versions_known = [self.version; REPLICAS];
+    }
+
+    fn change(&mut self, replica: usize, make: impl FnOnce(&mut Cluster, UnixTime)) {
+        // A report that is newer than the last must be later too.
+        self.act(replica, Action::Wait(Span::millis(1)));
+        let before = self.game(replica);
+        let now = self.server_time();
+        make(&mut self.cluster, now);
+        self.version += 1;
+        self.versions_known[replica] = self.version;
+        if self.game(replica) < before {
+            self.versions_that_went_back.insert(self.version);
+        }
+    }
+
+    fn act(&mut self, replica: usize, action: Action) {
+        let report = |cluster: &mut Cluster, time, bias| {
+            cluster.apply(replica, &Request::Report(Report { time, bias, force: true }));
+        };
+        match action {
+            Action::Wait(span) => {
+                self.spread_the_news();
+                wait(&mut self.cluster, span);
+                (0..REPLICAS).for_each(|replica| _ = self.cluster.apply(replica, &Request::Settle));
+                self.spread_the_news();
+            }
+            Action::Command(command) => self.change(replica, |cluster, _| _ = cluster.command(replica, WORLD, command)),
+            Action::Hold(delay, order) => self.change(replica, |cluster, now| {
+                cluster.command(replica, WORLD, Command::Hold(HoldOrder { start: Some(now + delay), ..order }));
+            }),
+            Action::Step(lead) => self.change(replica, |cluster, now| report(cluster, now + lead, None)),
+            Action::ChangeBias => self.change(replica, |cluster, now| {
+                let other_bias = 15 - cluster.replicas[replica].timebase.bias().minutes();
+                report(cluster, now, Bias::new(other_bias.into()).ok());
+            }),
+            Action::Restart => {
+                self.spread_the_news();
+                self.cluster.restart_from(replica, &self.cluster.saved(replica));
+                self.consumer.connect(replica);
+            }
+            Action::Reconnect => self.consumer.connect(replica),
+            Action::Read(count) => _ = (0..count).all(|_| self.read()),
+        }
+    }
+
+    /// Returns whether there was a message.
+    fn read(&mut self) -> bool {
+        let replica = self.consumer.replica;
+        let version = self.versions_known[replica];
+        let next = self.consumer.next(&self.cluster);
+        if version < self.version_of_cursor {
+            assert!(!matches!(next, Next::Send(_)), "a replica with old news sent {next:?}");
+            return false;
+        }
+        let has_gone_back =
+            self.versions_that_went_back.range(self.version_of_cursor + 1..version + 1).next().is_some();
+        if has_gone_back {
+            assert!(matches!(next, Next::Send(message) if message.content == Content::Rewound), "{next:?}");
+            self.walk = MinuteWalk::at(self.schedule, self.game(replica));
+            self.unread.clear();
+            let interval = present(&self.cluster, replica).interval;
+            let active = interval.under_way.iter().map(|occurrence| (occurrence.event, occurrence.start.day()));
+            assert_eq!(BTreeSet::from_iter(active), self.walk.under_way());
+        } else {
+            self.unread.extend(self.walk.edges_until(self.game(replica)));
+            let Some(expected) = self.unread.pop_front() else {
+                assert_eq!(next, Next::UpToDate);
+                return false;
+            };
+            let Next::Send(Message { content: Content::Edge(edge), .. }) = next else {
+                panic!("{next:?} for {expected:?}")
+            };
+            assert_eq!((edge.kind, edge.occurrence.event, edge.occurrence.start.day()), expected);
+        }
+        self.version_of_cursor = version;
+        true
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, ..crate::testing::seeded() })]
+
+    #[test]
+    fn a_consumer_sees_just_the_edges_of_a_walk_in_order(
+        almanac in any_almanac_with_events(),
+        actions in prop::collection::vec((0..REPLICAS, any_action()), 80),
+    ) {
+        let formula = Formula { rate: Rate::Steady(TimeScale::new(300.0).unwrap()), ..Formula::default() };
+        let settings = WorldSettings { formula, almanac: Some(Arc::new(almanac.clone())), ..WorldSettings::default() };
+        let schedule = Schedule { almanac: &almanac, daylight: &Daylight::default() };
+        let cluster = Cluster::of(settings);
+        let mut consumer = Consumer::default();
+        prop_assert!(matches!(consumer.next(&cluster), Next::Send(message) if message.content == Content::State));
+        let mut model = Model {
+            walk: MinuteWalk::at(schedule, present(&cluster, 0).game),
+            cluster,
+            consumer,
+            schedule,
+            unread: VecDeque::new(),
+            version: 0,
+            versions_known: [0; REPLICAS],
+            version_of_cursor: 0,
+            versions_that_went_back: BTreeSet::new(),
+        };
+        for (replica, action) in actions {
+            model.act(replica, action);
+        }
+        model.spread_the_news();
+        model.act(0, Action::Read(usize::MAX));
+    }
+}
