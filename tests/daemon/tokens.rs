@@ -87,6 +87,12 @@ async fn a_token_for_some_worlds_neither_moves_nor_sees_the_others() {
     assert_eq!([daemon.now("east").await.time_scale, daemon.now("west").await.time_scale], [0.0, 6.0]);
     assert_eq!(daemon.metric(r#"shichen_refusals_total{reason="token"}"#).await, 7.0);
 
+    daemon.cli("set 9:00 --world west --token-file ops.token").await.ok();
+    let history = as_anna("history --json").await.json()["entries"].clone();
+    assert_eq!(history.as_array().unwrap().len(), 1, "{history}");
+    assert_eq!([&history[0]["world"], &history[0]["caller"]], ["east", "anna"]);
+    as_anna("history --world west").await.fails_with("not for the world");
+
     let status = as_anna("status").await.ok();
     assert!(status.contains("east:") && !["west", "default", "north"].iter().any(|world| status.contains(world)));
     let whole_status = daemon.cli("status --token-file ops.token").await.ok();
