@@ -12,6 +12,8 @@
 //! }
 //! # Ok::<(), shichen::client::Error>(())
 //! ```
+//!
+//! A game server that must hear each beginning and end of an event uses an [`EventConsumer`].
 
 mod almanac;
 mod bounds;
@@ -21,6 +23,7 @@ mod device_clock;
 mod display;
 pub(crate) mod endpoint;
 mod error;
+mod events;
 mod follower;
 mod listener;
 mod occurrence;
@@ -36,6 +39,7 @@ pub use almanac::{Cycle, Date, Named};
 pub use builder::Builder;
 pub use connection::Connection;
 pub use error::Error;
+pub use events::{ConsumerError, EventConsumer, EventConsumerBuilder};
 pub use follower::Follower;
 pub use listener::Update;
 pub use occurrence::Occurrence;

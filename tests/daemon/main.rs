@@ -12,6 +12,7 @@ mod clock;
 mod cluster;
 mod cluster_setups;
 mod cluster_worlds;
+mod consumer;
 mod control;
 mod events;
 mod follower;

@@ -1,0 +1,77 @@
+//! Which address to try next, when, and when to give up.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::error::ConsumerError;
+use crate::client::session::Address;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+/// Tries each address in turn, and backs off after each round in which all failed.
+pub struct Rotation {
+    /// Never empty. The first is the one in use.
+    addresses: Vec<Address>,
+    /// One for each failure of this round. It is `None` for a failure that may pass.
+    refusals: Vec<Option<ConsumerError>>,
+    backoff: Duration,
+    must_back_off: bool,
+}
+
+pub enum Verdict {
+    TryNextAddress,
+    AllFailed,
+    GiveUp(ConsumerError),
+}
+
+impl Rotation {
+    pub fn new(addresses: Vec<Address>) -> Self {
+        Self { addresses, refusals: Vec::new(), backoff: FIRST_BACKOFF, must_back_off: false }
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.addresses[0]
+    }
+
+    /// The wait is between half and all of the back-off, so that those who lost a daemon together do not return together.
+    pub async fn wait_for_turn(&mut self) {
+        if self.must_back_off {
+            sleep(self.backoff.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            self.backoff = LONGEST_BACKOFF.min(self.backoff * 2);
+            self.must_back_off = false;
+        }
+    }
+
+    /// A daemon that accepts us and drops us at once must not be hammered, so only a stream that lasted counts.
+    pub fn note_stream_lasted(&mut self, lifetime: Duration) {
+        self.refusals.clear();
+        if lifetime > self.backoff {
+            self.backoff = FIRST_BACKOFF;
+        } else {
+            self.must_back_off = true;
+        }
+    }
+
+    /// Moves on to the next address.
+    pub fn note_failure(&mut self, refusal: Option<ConsumerError>) -> Verdict {
+        self.addresses.rotate_left(1);
+        self.refusals.push(refusal);
+        if self.refusals.len() < self.addresses.len() {
+            return Verdict::TryNextAddress;
+        }
+        self.must_back_off = true;
+        match decisive_refusal(std::mem::take(&mut self.refusals)) {
+            Some(refusal) => Verdict::GiveUp(refusal),
+            None => Verdict::AllFailed,
+        }
+    }
+}
+
+/// While a cluster is upgraded, a replica that is away may be a new one. So old ones decide only if all are old.
+fn decisive_refusal(round: Vec<Option<ConsumerError>>) -> Option<ConsumerError> {
+    let all_refused = round.iter().all(Option::is_some);
+    let is_too_old = |refusal: &ConsumerError| matches!(refusal, ConsumerError::DaemonTooOld(_));
+    round.into_iter().flatten().filter(|refusal| all_refused || !is_too_old(refusal)).min_by_key(is_too_old)
+}
