@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use anyhow::bail;
 
 use super::args::{ClockQuery, ForecastArgs, ForecastFilter};
-use super::output::{self, describe_almanac, describe_span, describe_time, period_name, print_line};
+use super::output::{
+    self, describe_almanac, describe_long_span, describe_span, describe_time, period_name, print_line,
+};
 use crate::clock::{Span, UnixTime};
 use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListChangesRequest, Period};
@@ -73,9 +75,5 @@ fn describe_change(clock: &Clock, start: &Clock) -> String {
 /// A season or a moon may be months away, so there a long wait is in days. Other worlds' lines keep their form.
 fn describe_wait(wait: Span, clock: &Clock) -> String {
     let has_almanac = clock.date.is_some() || !clock.cycles.is_empty();
-    if !has_almanac || wait < Span::HOUR * 100 {
-        return describe_span(wait);
-    }
-    let minutes = wait.0 / Span::MINUTE.0;
-    format!("{}d {:02}h {:02}m", minutes / 1_440, minutes / 60 % 24, minutes % 60)
+    if has_almanac { describe_long_span(wait) } else { describe_span(wait) }
 }

@@ -6,6 +6,7 @@ mod check;
 mod commands;
 mod control;
 mod delivery;
+mod events;
 mod forecast;
 mod glyphs;
 mod history;
@@ -22,6 +23,7 @@ mod status;
 mod systemd;
 mod unreachable;
 mod watch;
+mod watch_events;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -58,6 +60,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         }
         Command::Now(args) => run_client(read::now(args)),
         Command::Forecast(args) => run_client(forecast::run(args)),
+        Command::Events(args) if args.watch => run_client(watch_events::run(args)),
+        Command::Events(args) => run_client(events::run(args)),
         Command::Anchor(args) => run_client(anchor::run(args)),
         Command::Health(args) => run_client(read::health(args)),
         Command::Watch(args) => run_client(watch::run(args)),

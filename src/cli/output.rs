@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::clock::{Period, Span};
 use crate::findings::Findings;
-use crate::proto::{self, Clock, SyncState, Timestamp};
+use crate::proto::{self, Clock, Occurrence, SyncState, Timestamp};
 use crate::text::printable;
 
 pub fn print_line(line: impl Display) -> io::Result<()> {
@@ -49,7 +49,7 @@ pub fn describe_clock(clock: &Clock) -> String {
     format!("{text}  {hour:02}:{minute:02}  {period}  DN {dn_factor:.2}  {rate}  {sync}{}", describe_almanac(clock))
 }
 
-/// The date, weekday, season and phases that the clock has, as further columns.
+/// The date, weekday, season, phases and events that the clock has, as further columns.
 pub fn describe_almanac(clock: &Clock) -> String {
     let mut parts = Vec::new();
     if let Some(date) = &clock.date {
@@ -59,7 +59,20 @@ pub fn describe_almanac(clock: &Clock) -> String {
     for state in &clock.cycles {
         parts.extend(state.phase.as_ref().map(|phase| format!("{}: {}", state.cycle, phase.text)));
     }
+    let events = clock.events.iter().filter_map(|active| active.event.as_ref());
+    parts.extend(describe_events(events.map(|event| event.text.as_str()).collect()));
     as_further_columns(parts)
+}
+
+/// The column for the events under way, if there are any.
+pub fn describe_events(texts: Vec<&str>) -> Option<String> {
+    (!texts.is_empty()).then(|| format!("events: {}", texts.join(", ")))
+}
+
+/// Its id, which has the event's name, and any translation of that.
+pub fn describe_occurrence(Occurrence { id, event, .. }: &Occurrence) -> String {
+    let translation = event.iter().filter(|event| event.text != event.name).map(|event| &event.text);
+    format!("{id}{}", as_further_columns(translation))
 }
 
 /// Each after two spaces, to follow the rest of a line.
@@ -88,6 +101,15 @@ pub fn describe_span(span: Span) -> String {
         (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),
         (hours, minutes, seconds) => format!("{sign}{hours}h {minutes:02}m {seconds:02}s"),
     }
+}
+
+/// Like `describe_span`, but from 100 hours on it is in days, to the minute.
+pub fn describe_long_span(span: Span) -> String {
+    if span < Span::HOUR * 100 {
+        return describe_span(span);
+    }
+    let minutes = span.0 / Span::MINUTE.0;
+    format!("{}d {:02}h {:02}m", minutes / 1_440, minutes / 60 % 24, minutes % 60)
 }
 
 /// Formats it in UTC, to the second.

@@ -83,17 +83,18 @@ fn draw(follower: &Follower, status: &str) -> io::Result<()> {
         now.minute(),
         day_bar(&now),
         now.dn_factor(),
-        printable(&date_and_phases(&now))
+        printable(&describe_almanac(&now))
     );
     let mut terminal = io::stdout().lock();
     write!(terminal, "\r\x1b[?7l{line}\x1b[K\x1b[?7h")?;
     terminal.flush()
 }
 
-fn date_and_phases(now: &Reading) -> String {
+fn describe_almanac(now: &Reading) -> String {
     let date = now.date().map(|date| date.text());
     let phases = now.cycles().map(|cycle| cycle.phase().text().into());
-    output::as_further_columns(date.into_iter().chain(phases))
+    let events = output::describe_events(now.events().map(|active| active.event().text()).collect());
+    output::as_further_columns(date.into_iter().chain(phases).chain(events.map(Into::into)))
 }
 
 /// The day from midnight to midnight, bright where it is light, with a mark at the present.

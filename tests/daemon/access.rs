@@ -187,6 +187,7 @@ async fn both_ports_speak_tls() {
     let watcher = daemon.spawn_cli("watch --ca-file ca.pem");
     daemon.cli("set 9:00 --ca-file ca.pem --token-file admin.token").await.ok();
     watcher.says("09:0").await;
+    daemon.spawn_cli("events --watch --ca-file ca.pem").says("nothing is under way").await;
     daemon.cli("now").await.fails_with("https://");
     daemon.cli("pause --token-file admin.token").await.fails_with("https://");
     daemon.cli("health").await.ok();

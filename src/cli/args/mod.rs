@@ -12,7 +12,9 @@ pub use self::control::{
     AdvanceArgs, Control, Goal, HistoryArgs, HoldArgs, ResetArgs, SetArgs, SpeedArgs, Target, WorldCommand,
 };
 pub use self::local::{CheckArgs, Locale, LocaleArgs, LogFormat, Moment, ServeArgs};
-pub use self::read::{AnchorArgs, ClockQuery, ForecastArgs, ForecastFilter, HealthArgs, NowArgs, WatchArgs};
+pub use self::read::{
+    AnchorArgs, ClockQuery, EventsArgs, ForecastArgs, ForecastFilter, HealthArgs, NowArgs, WatchArgs,
+};
 pub use self::remote::{Admin, Remote};
 pub use self::report::ReportArgs;
 use crate::config::parse_time;
@@ -38,6 +40,8 @@ pub enum Command {
     Watch(WatchArgs),
     /// List the coming changes, or when a season or a moon's phase next begins
     Forecast(ForecastArgs),
+    /// List the events that are under way or coming, or follow their beginnings and ends
+    Events(EventsArgs),
     /// Print the epoch and game_offset that keep a world's present time through a change of its day length
     Anchor(AnchorArgs),
     /// Send this host's time and zone to the daemon, as the game server's

@@ -74,6 +74,27 @@ pub struct ForecastFilter {
 }
 
 #[derive(Args)]
+pub struct EventsArgs {
+    /// Only this event
+    #[arg(long, value_name = "NAME")]
+    pub event: Option<String>,
+    /// How many occurrences, at most 1500
+    #[arg(long, short = 'n', default_value_t = 24)]
+    pub count: i32,
+    /// Start from another server time: RFC 3339, or Unix seconds
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
+    pub after: Option<Timestamp>,
+    /// Instead, print what is under way, and then a line for each beginning, end and jump back
+    #[arg(long, conflicts_with_all = ["event", "count", "after"])]
+    pub watch: bool,
+    /// Go on after the line of --watch --json that had this cursor
+    #[arg(long, requires = "watch", conflicts_with_all = ["event", "count", "after"], allow_hyphen_values = true)]
+    pub cursor: Option<String>,
+    #[command(flatten)]
+    pub query: ClockQuery,
+}
+
+#[derive(Args)]
 pub struct AnchorArgs {
     /// The world to read
     #[arg(long, short, default_value = DEFAULT_WORLD)]

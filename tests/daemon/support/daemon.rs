@@ -174,8 +174,9 @@ impl Daemon {
 
     /// A client command, sent to the port that it needs.
     pub fn addressed(&self, arguments: &str) -> String {
-        let is_public =
-            ["now", "watch", "forecast", "anchor", "health"].iter().any(|command| arguments.starts_with(command));
+        let is_public = ["now", "watch", "forecast", "events", "anchor", "health"]
+            .iter()
+            .any(|command| arguments.starts_with(command));
         format!("{arguments} --addr {}", if is_public { &self.public } else { &self.admin })
     }
 
