@@ -80,7 +80,9 @@ namespace Shichen
             var time = ServerTimeAt(now);
             var shown = GameTimeAt(now);
             var exact = next.GameAt(time);
-            if (shown <= exact)
+
+            // Legs that differ only later, as with a coming hold, get a wait of no length. A blend would slow the clock.
+            if (shown < exact)
             {
                 // A blend that is under way would have reached the old timeline, so its lag does not count.
                 var reached = Math.Max(shown, Plan.Timeline.GameAt(time));
