@@ -116,7 +116,7 @@ impl DisplayState {
         let shown = self.game_time(now);
         let exact = new.game_at(time);
         let blend = GameEase::Blend { from: shown, start: now };
-        if shown <= exact {
+        if shown < exact {
             let old = &self.plan.timeline;
             // A blend that is under way would have reached the old timeline, so its lag does not count.
             let reached = shown.max(old.game_at(time));

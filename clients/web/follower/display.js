@@ -137,7 +137,7 @@ export class DisplayState {
     const time = this.serverTime(now);
     const shown = this.gameTime(now);
     const exact = next.gameAt(time);
-    if (shown <= exact) {
+    if (shown < exact) {
       const old = this.plan.timeline;
       // A blend that is under way would have reached the old timeline, so its lag does not count.
       const reached = max(shown, old.gameAt(time));
