@@ -3,7 +3,9 @@
 use shichen::client::{Connection, Follower};
 
 use crate::cluster::{assert_racing_commands_take_effect, racing_worlds, set_when_nats_allows, wait_until_connected};
+use crate::event_stream::Events;
 use crate::follower::is_connected;
+use crate::holds::{history, hold_at_22, holds};
 use crate::support::nats::Nats;
 use crate::support::*;
 
@@ -120,6 +122,51 @@ async fn the_first_release_builds_on_a_command_that_came_before_it_was_heard() {
     today.set(7, 0).await.unwrap();
     released.control().resume(ResumeRequest::default()).await.unwrap();
     assert_eq!(released.now("").await.hour, 7);
+}
+
+#[tokio::test]
+#[ignore = "needs the first release and nats-server"]
+async fn holds_and_the_history_outlast_a_replica_of_the_first_release() {
+    let nats = Nats::start(1, "").await;
+    let config = nats.urls() + "clock.events.wolves.period = 'night'";
+    let today = Daemon::start(&config).await;
+    wait_until_connected(std::slice::from_ref(&today)).await;
+    let start = host_time() + 3_600.0;
+    let coming = today.control().hold(hold_at_22(start, 60_000, "raid")).await.unwrap().into_inner().hold_id;
+
+    let replicas = [start_released(&config.replace("clock.events", "#")).await, today, Daemon::start(&config).await];
+    wait_until_all_are_counted(&replicas).await;
+    let [released, today, third] = &replicas;
+    let refused = today.control().hold(hold_at_22(start + 600.0, 60_000, "")).await;
+    assert_refused(refused, Code::FailedPrecondition, "they know no holds");
+
+    // It follows the new commands, and each acts once.
+    today.cli("pause").await.ok();
+    let day = today.set(12, 0).await.unwrap().day;
+    let mut events = Events::open(third, "").await.unwrap();
+    until("noon on the third", async || third.now("").await.hour == 12).await;
+    for replica in [today, third] {
+        replica.cli("advance 3d --request-id on --reason why").await.ok();
+    }
+    until("the first release to follow", async || released.now("").await.day == day + 3).await;
+
+    // Its own command takes the world back, and erases nothing.
+    released.control().reset_world(ResetWorldRequest::default()).await.unwrap();
+    events.until(|response| response.kind() == watch_events_response::Kind::Rewound).await;
+    for replica in [today, third] {
+        until("its change to be listed", async || history(replica).await[0].command.contains("first release")).await;
+        replica.cli("advance 3d --request-id on").await.ok();
+        let entries = history(replica).await;
+        assert_eq!((entries.len(), &*entries[1].reason, holds(replica).await), (5, "why", vec![coming.clone()]));
+        assert_eq!(replica.status().await.worlds[0].r#override, None);
+    }
+
+    let [released, today, _] = replicas;
+    drop(released);
+    until("holds to be taken again", async || {
+        today.control().hold(hold_at_22(start + 600.0, 60_000, "")).await.is_ok()
+    })
+    .await;
 }
 
 async fn wait_until_all_are_counted(replicas: &[Daemon]) {
