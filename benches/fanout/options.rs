@@ -34,6 +34,10 @@ pub enum Scenario {
     Worlds,
     /// The cost of one clock: against the first release, and in year 1,000,000 against year 1
     Clocks,
+    /// How long an edge takes to reach all consumers, against a clock
+    Edges,
+    /// The cost of a clock and of a follower's frame with 1,000 events, against that with none
+    Events,
     /// Whether memory levels off under a mixed load. It runs only if it is named
     Soak,
 }
@@ -56,7 +60,7 @@ pub struct Options {
     /// How long `soak` lasts
     #[arg(long, default_value_t = 40, value_parser = value_parser!(u64).range(1..=1_440))]
     pub minutes: u64,
-    /// Connections, or followers. `growth` compares this with a tenth of it, and `command` uses a tenth
+    /// Connections, or followers. `growth` compares this with a tenth of it, and `command` and `edges` use a tenth
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(10..))]
     pub connections: u32,
     /// The connections of `streams`

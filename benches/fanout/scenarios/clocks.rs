@@ -59,7 +59,11 @@ pub fn run(bench: &Bench, world: World) -> Result<Figures> {
     };
     let locales = tempdir()?;
     let daemon = Daemon::start(bench, &program, locales.path(), &world.settings())?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(measure(&daemon))
+    costs_of(&daemon)
+}
+
+pub fn costs_of(daemon: &Daemon) -> Result<Figures> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(measure(daemon))
 }
 
 async fn measure(daemon: &Daemon) -> Result<Figures> {

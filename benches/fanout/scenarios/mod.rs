@@ -4,6 +4,8 @@ mod bench;
 mod clocks;
 mod command;
 mod daemon;
+mod edges;
+mod events;
 mod followers;
 mod idle;
 mod reads;
@@ -20,6 +22,8 @@ use clap::ValueEnum;
 
 use self::clocks::World;
 use self::command::Release;
+use self::edges::Stream;
+use self::events::Events;
 use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
@@ -44,6 +48,8 @@ impl Bench<'_> {
             Scenario::Reads => self.reads(),
             Scenario::Worlds => self.worlds(),
             Scenario::Clocks => self.clocks(),
+            Scenario::Edges => self.edges(),
+            Scenario::Events => self.events(),
             Scenario::Soak => Ok((self.table("A soak".into(), [Shichen], |_| soak::run(self))?, Vec::new())),
         }
     }
@@ -163,6 +169,26 @@ impl Bench<'_> {
         let table = self.table("A config, by its worlds".into(), [few, many], |&count| worlds::run(self, count))?;
         let targets = vec![table.ratio_target(many, few, worlds::LOAD_PER_WORLD, 1.5)];
         Ok((table, targets))
+    }
+
+    fn edges(&self) -> Result<Outcome> {
+        let count = self.options.connections / 10;
+        let streams = [Stream::Clocks, Stream::Events];
+        let table =
+            self.table(format!("One message to {count}"), streams, |&stream| edges::run(self, stream, count))?;
+        let targets = vec![
+            table.ratio_target(Stream::Events, Stream::Clocks, edges::LAST, 2.0),
+            table.target(Stream::Events, edges::UNDELIVERED, 0.0),
+        ];
+        Ok((table, targets))
+    }
+
+    fn events(&self) -> Result<Outcome> {
+        let [none, four, many] = [0, 4, 1_000].map(Events);
+        let table = self.table("Events, 4 under way".into(), [none, four, many], |&count| events::run(self, count))?;
+        let costs = [clocks::ALONE, events::FRAME, events::FRAME_WITH_EVENTS];
+        let targets = costs.map(|cost| table.ratio_target(many, none, cost, 2.0));
+        Ok((table, targets.into()))
     }
 
     fn clocks(&self) -> Result<Outcome> {

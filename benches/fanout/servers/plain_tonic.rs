@@ -41,6 +41,7 @@ type Answer<T> = Result<Response<T>, Status>;
 #[tonic::async_trait]
 impl ClockService for Service {
     type WatchClockStream = BoxStream<'static, Result<WatchClockResponse, Status>>;
+    type WatchEventsStream = stream::Empty<Result<WatchEventsResponse, Status>>;
     type WatchPlanStream = stream::Empty<Result<WatchPlanResponse, Status>>;
 
     async fn watch_clock(&self, _: Request<WatchClockRequest>) -> Answer<Self::WatchClockStream> {
@@ -58,6 +59,14 @@ impl ClockService for Service {
     }
 
     async fn list_changes(&self, _: Request<ListChangesRequest>) -> Answer<ListChangesResponse> {
+        unimplemented()
+    }
+
+    async fn list_occurrences(&self, _: Request<ListOccurrencesRequest>) -> Answer<ListOccurrencesResponse> {
+        unimplemented()
+    }
+
+    async fn watch_events(&self, _: Request<WatchEventsRequest>) -> Answer<Self::WatchEventsStream> {
         unimplemented()
     }
 

@@ -7,7 +7,7 @@ use super::etcd;
 use super::http2::{self, Frame, Window};
 use super::http2::{ACK, DATA, END_HEADERS, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, SETTINGS};
 use super::protocol::{Deliver, Publish, Wire};
-use crate::proto::WatchClockRequest;
+use crate::proto::{WatchClockRequest, WatchEventsRequest};
 use crate::recording::LOCALE;
 
 pub struct Grpc {
@@ -20,6 +20,7 @@ pub struct Grpc {
 #[derive(Clone, Copy, PartialEq)]
 enum Method {
     WatchClock,
+    WatchEvents,
     EtcdWatch,
     EtcdPut,
 }
@@ -34,6 +35,10 @@ struct Stream {
 impl Grpc {
     pub fn watch_clock(streams: u32) -> Self {
         Self::new(Method::WatchClock, streams)
+    }
+
+    pub fn watch_events() -> Self {
+        Self::new(Method::WatchEvents, 1)
     }
 
     pub fn watch_etcd(streams: u32) -> Self {
@@ -51,6 +56,7 @@ impl Grpc {
     fn call(&mut self, request: &[u8], out: &mut Vec<u8>) {
         let (path, flags) = match self.method {
             Method::WatchClock => ("/shichen.v1.ClockService/WatchClock", END_STREAM),
+            Method::WatchEvents => ("/shichen.v1.ClockService/WatchEvents", END_STREAM),
             // Its requests are a stream too.
             Method::EtcdWatch => (etcd::WATCH, 0),
             Method::EtcdPut => (etcd::PUT, END_STREAM),
@@ -83,7 +89,7 @@ impl Grpc {
         }
         while let Some((message, after)) = split_message(rest) {
             match self.method {
-                Method::WatchClock => deliver(index, message)?,
+                Method::WatchClock | Method::WatchEvents => deliver(index, message)?,
                 Method::EtcdWatch => etcd::each_value(message, |value| deliver(index, value))?,
                 Method::EtcdPut => {}
             }
@@ -100,6 +106,9 @@ impl Wire for Grpc {
         let request = match self.method {
             Method::WatchClock => {
                 WatchClockRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
+            }
+            Method::WatchEvents => {
+                WatchEventsRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
             }
             Method::EtcdWatch | Method::EtcdPut => etcd::watch_request(),
         };

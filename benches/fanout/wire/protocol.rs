@@ -5,7 +5,7 @@ use anyhow::Result;
 /// The subject, channel or key that the brokers carry the clock on.
 pub const TOPIC: &str = "clock";
 
-/// Takes a stream's index on its connection, and an encoded `WatchClockResponse`.
+/// Takes a stream's index on its connection, and an encoded response.
 pub type Deliver<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
 pub trait Wire {
