@@ -16,6 +16,7 @@
 //! A game server that must hear each beginning and end of an event uses an [`EventConsumer`].
 
 mod almanac;
+mod backoff;
 mod bounds;
 mod builder;
 mod connection;

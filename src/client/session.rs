@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
 
+use super::backoff::{Backoff, jittered};
 use super::connection::Connection;
 use super::listener::Listener;
 use super::shared::Shared;
@@ -19,8 +20,6 @@ use crate::proto::{GetServerTimeRequest, ReceivedParts, WatchPlanRequest, read_t
 
 /// The longest wait for a connection or an answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 /// The longest labels and almanac that a daemon can send are beyond gRPC's default limit.
 const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
@@ -42,15 +41,13 @@ pub struct Session {
 impl Session {
     /// Tries each address in turn, and backs off after each round in which all failed.
     pub async fn run(mut self, addresses: Vec<Address>) {
-        let mut backoff = FIRST_BACKOFF;
+        let mut backoff = Backoff::default();
         let mut failures = 0;
         for address in addresses.iter().cycle() {
             let started = Instant::now();
             let Err(status) = self.follow(address).await;
             let was_connected = self.is_connected();
-            // A daemon that accepts us and drops us at once must not be hammered.
-            if was_connected && started.elapsed() > backoff {
-                backoff = FIRST_BACKOFF;
+            if was_connected && backoff.reset_if_outlasted(started.elapsed()) {
                 failures = 0;
             }
             failures += 1;
@@ -59,8 +56,7 @@ impl Session {
                 self.set_connection(Connection::after_failure(&status, &address.name));
             }
             if round_is_over {
-                sleep(jittered(backoff)).await;
-                backoff = LONGEST_BACKOFF.min(backoff * 2);
+                backoff.wait().await;
             }
         }
     }
@@ -158,9 +154,4 @@ async fn sleep_or_wait_for_ever(span: Option<Span>) {
         Some(span) => sleep(span.to_duration()).await,
         None => std::future::pending().await,
     }
-}
-
-/// Between half and all of `longest`, so that UIs that lost the daemon together do not return together.
-fn jittered(longest: Duration) -> Duration {
-    longest.mul_f64(0.5 + fastrand::f64() / 2.0)
 }

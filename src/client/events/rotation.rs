@@ -2,13 +2,9 @@
 
 use std::time::Duration;
 
-use tokio::time::sleep;
-
 use super::error::ConsumerError;
+use crate::client::backoff::Backoff;
 use crate::client::session::Address;
-
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 
 /// Tries each address in turn, and backs off after each round in which all failed.
 pub struct Rotation {
@@ -16,7 +12,7 @@ pub struct Rotation {
     addresses: Vec<Address>,
     /// One for each failure of this round. It is `None` for a failure that may pass.
     refusals: Vec<Option<ConsumerError>>,
-    backoff: Duration,
+    backoff: Backoff,
     must_back_off: bool,
 }
 
@@ -28,28 +24,23 @@ pub enum Verdict {
 
 impl Rotation {
     pub fn new(addresses: Vec<Address>) -> Self {
-        Self { addresses, refusals: Vec::new(), backoff: FIRST_BACKOFF, must_back_off: false }
+        Self { addresses, refusals: Vec::new(), backoff: Backoff::default(), must_back_off: false }
     }
 
     pub fn address(&self) -> &Address {
         &self.addresses[0]
     }
 
-    /// The wait is between half and all of the back-off, so that those who lost a daemon together do not return together.
     pub async fn wait_for_turn(&mut self) {
         if self.must_back_off {
-            sleep(self.backoff.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-            self.backoff = LONGEST_BACKOFF.min(self.backoff * 2);
+            self.backoff.wait().await;
             self.must_back_off = false;
         }
     }
 
-    /// A daemon that accepts us and drops us at once must not be hammered, so only a stream that lasted counts.
     pub fn note_stream_lasted(&mut self, lifetime: Duration) {
         self.refusals.clear();
-        if lifetime > self.backoff {
-            self.backoff = FIRST_BACKOFF;
-        } else {
+        if !self.backoff.reset_if_outlasted(lifetime) {
             self.must_back_off = true;
         }
     }
