@@ -14,12 +14,10 @@ use super::setup::Setup;
 use super::snapshot::View;
 use super::watcher;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
-use crate::clock::Report;
 use crate::config::Sources;
 use crate::events::Cursor;
 use crate::host::HostClock;
 use crate::proto::ReloadResponse;
-use crate::state::Request;
 
 pub struct Daemon {
     pub view: View,
@@ -57,8 +55,7 @@ impl Daemon {
     }
 
     /// A report takes effect here at once, and reaches the cluster afterwards.
-    pub async fn report(&self, caller: String, report: Report) -> Result<Receipt, Refusal> {
-        let submission = Submission { caller, request: Request::Report(report) };
+    pub async fn report(&self, submission: Submission) -> Result<Receipt, Refusal> {
         let receipt = self.writer.run(move |writer| writer.submit(&submission)).await??;
         match &self.cluster {
             Some(cluster) if receipt.has_stepped => cluster.share_time_now().await,

@@ -118,6 +118,7 @@ async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_drops_it() {
     let id = daemon.control().hold(request.clone()).await.unwrap().into_inner().hold_id;
     daemon.restart().await;
     assert_eq!(daemon.control().hold(request.clone()).await.unwrap().into_inner().hold_id, id);
+    daemon.process.says("command repeated, to no effect").await;
     let other = HoldRequest { hour: 23, ..request.clone() };
     assert_refused(daemon.control().hold(other).await, Code::InvalidArgument, "with another command: hold 22:00");
     assert_eq!(holds(&daemon).await, [id.as_str()]);

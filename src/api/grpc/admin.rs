@@ -8,7 +8,7 @@ use tracing::info;
 use super::auth::authorize;
 use crate::api::commands::{CommandRequest, CommonFields};
 use crate::api::requests;
-use crate::daemon::{Daemon, Refusal, Role, Submission};
+use crate::daemon::{Daemon, Refusal, Role};
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::*;
 use crate::state::{self, Attribution, Command, Listed, write_hold_id};
@@ -28,7 +28,7 @@ impl AdminApi {
         let CommonFields { world, request_id, reason } = fields;
         let attribution = Attribution { caller: caller.name.clone(), request_id, reason };
         let request = state::Request::Command { world: world.clone(), command, attribution };
-        self.0.command(Submission { caller: caller.to_string(), request }).await?;
+        self.0.command(caller.submits(request)).await?;
         Ok((command, Some(self.0.view.now().clock(&world)?)))
     }
 }
@@ -104,7 +104,7 @@ impl AdminService for AdminApi {
     async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
         let caller = authorize(&self.0, &request, Role::Admin)?;
         caller.require_all_worlds()?;
-        self.0.command(Submission { caller: caller.to_string(), request: state::Request::ResetSync }).await?;
+        self.0.command(caller.submits(state::Request::ResetSync)).await?;
         Ok(ResetSyncResponse {}.into())
     }
 

@@ -9,9 +9,10 @@ use tracing::warn;
 use super::log_limit::LogLimit;
 use crate::api::peer::Peer;
 use crate::config::Rights;
-use crate::daemon::{Daemon, Grant, RejectReason, Role};
+use crate::daemon::{Daemon, Grant, RejectReason, Role, Submission};
 use crate::lock::lock;
 use crate::proto::GetStatusResponse;
+use crate::state;
 
 /// There is one log in a process, and so one limit.
 static REFUSALS_LOGGED: Mutex<LogLimit> = Mutex::new(LogLimit::new());
@@ -47,6 +48,10 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
 }
 
 impl Caller<'_> {
+    pub fn submits(&self, request: state::Request) -> Submission {
+        Submission { caller: self.to_string(), caller_name: self.name.clone(), request }
+    }
+
     pub fn may_see(&self, world: &str) -> bool {
         self.rights.worlds.as_ref().is_none_or(|worlds| worlds.contains(world))
     }

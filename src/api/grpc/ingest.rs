@@ -10,6 +10,7 @@ use crate::clock::Report;
 use crate::daemon::{Daemon, Role};
 use crate::proto::servers::ingest_service_server::IngestService;
 use crate::proto::{Outcome, ReportServerTimeRequest, ReportServerTimeResponse};
+use crate::state;
 
 pub struct IngestApi(pub Arc<Daemon>);
 
@@ -22,10 +23,9 @@ impl IngestService for IngestApi {
         let role = if request.get_ref().force { Role::Admin } else { Role::Ingest };
         let caller = authorize(&self.0, &request, role)?;
         caller.require_all_worlds()?;
-        let caller = caller.to_string();
         let report = read_report(request.get_ref());
-        let report = report.inspect_err(|status| self.0.log_refused_report(&caller, status.message()))?;
-        let receipt = self.0.report(caller, report).await?;
+        let report = report.inspect_err(|status| self.0.log_refused_report(&caller.to_string(), status.message()))?;
+        let receipt = self.0.report(caller.submits(state::Request::Report(report))).await?;
         let outcome = receipt.outcome.map_or(Outcome::Unspecified, Outcome::from);
         Ok(ReportServerTimeResponse { outcome: outcome.into(), host_offset: Some(receipt.host_offset.into()) }.into())
     }

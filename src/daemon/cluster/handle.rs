@@ -73,15 +73,15 @@ impl Cluster {
         if let Err(rejection @ (Rejection::UnknownWorld(_) | Rejection::Frozen(_))) = trial {
             return self.refuse(&submission, rejection.into());
         }
-        match Job::run(Task::Commit(submission.clone()), &self.jobs).await {
-            Some(answer) => answer,
+        match Job::run(Task::Commit(submission.clone().into()), &self.jobs).await {
+            Some(answer) => answer.map(drop),
             None => self.refuse(&submission, Refusal::TooLate),
         }
     }
 
     /// For a request that never reaches the replicator, which logs the others.
     fn refuse(&self, submission: &Submission, refusal: Refusal) -> Result<(), Refusal> {
-        self.log.record_command(submission, Some(&refusal));
+        self.log.record_command(submission, Err(&refusal));
         Err(refusal)
     }
 

@@ -6,16 +6,16 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use crate::daemon::refusal::Refusal;
-use crate::daemon::writer::Submission;
+use crate::daemon::writer::{Accepted, Submission};
 
 /// A job is begun within this time of its arrival, or never.
 const START_WITHIN: Duration = Duration::from_millis(1_800);
 
-pub type Answer = Result<(), Refusal>;
+pub type Answer = Result<Accepted, Refusal>;
 
 pub enum Task {
     /// Stores a command's result in the bucket.
-    Commit(Submission),
+    Commit(Box<Submission>),
     /// Stores our time in the bucket, if it is newer.
     ShareTime,
 }

@@ -97,7 +97,7 @@ async fn do_job(session: &mut Session<'_>, job: Job) -> anyhow::Result<()> {
         Task::ShareTime => session.share_time(job.deadline).await,
     };
     let link_result = match &answer {
-        Ok(()) => session.announce().await,
+        Ok(_) => session.announce().await,
         Err(Refusal::Unsent(why) | Refusal::Unconfirmed(why)) => Err(anyhow::Error::msg(why.clone())),
         Err(_) => Ok(()),
     };
@@ -107,7 +107,7 @@ async fn do_job(session: &mut Session<'_>, job: Job) -> anyhow::Result<()> {
 
 fn finish(replica: &Replica, job: Started, answer: Answer) {
     if let Task::Commit(submission) = &job.task {
-        replica.writer.log.record_command(submission, answer.as_ref().err());
+        replica.writer.log.record_command(submission, answer.as_ref().copied());
     }
     _ = job.reply.send(answer);
 }

@@ -41,6 +41,7 @@ pub struct Subscription {
     _permit: StreamPermit,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly all streams are of the large kind")]
 pub(super) enum Stream {
     Latest(LatestStream),
     Events(Box<EventStream>),

@@ -56,7 +56,7 @@ impl Rig {
     }
 
     fn submit(&mut self, request: Request) {
-        self.writer.submit(&Submission { caller: String::new(), request }).unwrap();
+        self.writer.submit(&Submission { caller: String::new(), caller_name: String::new(), request }).unwrap();
     }
 
     fn reload(&mut self, config: &str) {

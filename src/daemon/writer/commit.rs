@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tracing::{info, warn};
 
-use super::log::{Receipt, RequestLog, Submission};
+use super::log::{Accepted, Receipt, RequestLog, Submission};
 use super::state_file::StateFile;
 use crate::clock::{ClockSample, Monotonic, Span};
 use crate::config::Config;
@@ -71,7 +71,7 @@ impl Writer {
 
     /// Carries out a caller's request with the state file as its store. It is logged even if the caller has left.
     pub fn submit(&mut self, submission: &Submission) -> Result<Receipt, Refusal> {
-        let result = self.commit_for(&submission.caller, &submission.request);
+        let result = self.commit_for(&submission.caller_name, &submission.request);
         self.log.record(submission, &result);
         result
     }
@@ -170,6 +170,7 @@ impl Writer {
             outcome: applied.outcome,
             host_offset: applied.state.timebase.host_offset(wall),
             has_stepped: applied.state.has_stepped_since(&self.state),
+            accepted: if applied.is_repeat { Accepted::Repeated } else { Accepted::CarriedOut },
         };
         self.replace_state(applied.state, wall.at);
         Ok(receipt)

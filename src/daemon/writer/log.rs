@@ -15,11 +15,22 @@ use crate::state::Request;
 /// A request, and who sent it.
 #[derive(Clone, Debug)]
 pub struct Submission {
+    /// For the log.
     pub caller: String,
+    /// For the history.
+    pub caller_name: String,
     pub request: Request,
 }
 
-/// What a request did to server time.
+/// How a command that was not refused went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accepted {
+    CarriedOut,
+    /// The history has its request id, so nothing was done.
+    Repeated,
+}
+
+/// What a request did.
 #[derive(Clone, Copy, Debug)]
 pub struct Receipt {
     /// Only a report has one.
@@ -28,6 +39,7 @@ pub struct Receipt {
     pub host_offset: Span,
     /// Server time stepped, or the bias changed.
     pub has_stepped: bool,
+    pub accepted: Accepted,
 }
 
 #[derive(Clone)]
@@ -44,11 +56,11 @@ impl RequestLog {
         match (&submission.request, result) {
             (Request::Report(report), Ok(receipt)) => self.record_report(&submission.caller, report.force, receipt),
             (Request::Report(_), Err(refusal)) => self.record_refused_report(&submission.caller, refusal),
-            _ => self.record_command(submission, result.as_ref().err()),
+            _ => self.record_command(submission, result.as_ref().map(|receipt| receipt.accepted)),
         }
     }
 
-    pub fn record_command(&self, Submission { caller, request }: &Submission, refusal: Option<&Refusal>) {
+    pub fn record_command(&self, Submission { caller, request, .. }: &Submission, result: Result<Accepted, &Refusal>) {
         let (command, world, attribution) = match request {
             // A client chooses the name, so it is cut short.
             Request::Command { world, command, attribution } => {
@@ -60,11 +72,12 @@ impl RequestLog {
         let if_given = |text: &String| (!text.is_empty()).then(|| text.clone());
         let request_id = attribution.and_then(|attribution| if_given(&attribution.request_id));
         let reason = attribution.and_then(|attribution| if_given(&attribution.reason));
-        self.metrics.count_command(refusal.is_none());
+        self.metrics.count_command(result.is_ok());
         // The command is in the message too, where the first release had it and people search for it.
-        match refusal.map(Refusal::to_string) {
-            None => info!(caller, world, command, request_id, reason, "command: {command}"),
-            Some(error) => warn!(caller, world, command, request_id, reason, error, "command refused: {command}"),
+        match result.map_err(Refusal::to_string) {
+            Ok(Accepted::Repeated) => info!(caller, world, command, request_id, "command repeated, to no effect"),
+            Ok(Accepted::CarriedOut) => info!(caller, world, command, request_id, reason, "command: {command}"),
+            Err(error) => warn!(caller, world, command, request_id, reason, error, "command refused: {command}"),
         }
     }
 

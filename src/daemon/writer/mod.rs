@@ -7,5 +7,5 @@ mod state_file;
 
 pub use commit::Writer;
 pub use handle::WriterHandle;
-pub use log::{Receipt, RequestLog, Submission};
+pub use log::{Accepted, Receipt, RequestLog, Submission};
 pub use state_file::StateFile;

@@ -7,13 +7,14 @@ use super::{Session, describe};
 use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::job::Answer;
 use crate::daemon::refusal::Refusal;
+use crate::daemon::writer::Accepted;
 use crate::state::{
     Command, Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds, first_release_can_follow,
 };
 
 impl Session<'_> {
     pub async fn share_time(&mut self, deadline: Instant) -> Answer {
-        refuse_after(deadline, self.exchange_sync()).await.map(drop)
+        refuse_after(deadline, self.exchange_sync()).await.map(|_| Accepted::CarriedOut)
     }
 
     /// Applies `request` to the bucket's newest state, and starts over whenever another replica writes first.
@@ -29,12 +30,12 @@ impl Session<'_> {
             // The writer may be waiting for the disk.
             let proposal = timeout_at(deadline, proposing).await.map_err(|_| Refusal::TooLate)??;
             let is_done = match proposal? {
-                Proposal::Nothing => true,
+                Proposal::Nothing => return Ok(Accepted::Repeated),
                 Proposal::Sync(record) => self.commit_sync(record, sync).await?,
                 Proposal::World(name, record) => self.commit_world(request, &name, record).await?,
             };
             if is_done {
-                return Ok(());
+                return Ok(Accepted::CarriedOut);
             }
         }
     }
