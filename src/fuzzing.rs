@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::clock::{ClockSample, Monotonic, Report, Span, UnixTime, WorldSettings};
 use crate::config::{self, Config, Sources};
+use crate::events::Cursor;
 use crate::findings::Findings;
 use crate::locale;
 use crate::state::{self, AllWorlds, Command, Notice, Request, SavedState, State, Stored, SyncRecord, WorldRecord};
@@ -52,6 +53,14 @@ pub fn spellings(bytes: &[u8]) {
     black_box((config::parse_rate(&text).ok(), config::parse_bias_minutes(&text).ok()));
 }
 
+/// A consumer's cursor. Only the very text that was written is read.
+pub fn cursor(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    if let Ok(cursor) = Cursor::read(&text, "a") {
+        assert_eq!(cursor.to_string(), text.trim());
+    }
+}
+
 /// Stored records. One that is read must be written back whole, and must not overflow any arithmetic.
 pub fn state(bytes: &[u8]) {
     assert_round_trip::<SyncRecord>(bytes);
@@ -75,8 +84,10 @@ fn serve(saved: SavedState) {
     let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
     let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
     let report = Report::new(wall.time, Some(-480)).unwrap();
-    let commands = settings.worlds.keys().map(|name| Request::command(name, Command::Pause));
-    let requests = [Request::Configure(settings.clone()), Request::ExpireRemovedWorlds, Request::Report(report)];
+    let commands = [Command::Reset { transition: Span::SECOND }, Command::Pause];
+    let commands = settings.worlds.keys().flat_map(|name| commands.map(|command| Request::command(name, command)));
+    let requests =
+        [Request::Configure(settings.clone()), Request::ExpireRemovedWorlds, Request::Settle, Request::Report(report)];
 
     let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });
     let mut state = State::restore(saved, None, 0, wall, boot);
@@ -108,7 +119,8 @@ fn on_small_stack(work: impl FnOnce() + Send) {
 #[test]
 fn each_target_passes_its_seeds() {
     type Target = fn(&[u8]);
-    let targets: [(&str, Target); 6] = [
+    let targets: [(&str, Target); 7] = [
+        ("cursor", cursor),
         ("stf", stf),
         ("packet", packet),
         ("fluent", fluent),

@@ -1,9 +1,11 @@
 //! Stored records.
 
-use crate::state::{AllWorlds, SavedState, Stored, SyncRecord, WorldRecord};
+use crate::clock::{Period, Span, TimeOfDay, UnixTime};
+use crate::state::{AllWorlds, Command, HoldOrder, SavedState, Stored, SyncRecord, WorldRecord};
 
 const FORMAT_1: &str = include_str!("../../../tests/state/format-1.json");
 const FORMAT_2: &str = include_str!("../../../tests/state/format-2.json");
+const FILE_WITH_HISTORY: &str = include_str!("../../../tests/state/file-with-history.json");
 const WORLD_WITH_PACE: &str = include_str!("../../../tests/state/world-with-pace.json");
 
 fn json(bytes: impl AsRef<[u8]>) -> String {
@@ -12,8 +14,10 @@ fn json(bytes: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn format_2_is_written_back_whole() {
-    let state = SavedState::decode(FORMAT_2.as_bytes()).unwrap();
-    assert_eq!(json(state.encode().unwrap()), json(FORMAT_2));
+    for sample in [FORMAT_2, FILE_WITH_HISTORY] {
+        let state = SavedState::decode(sample.as_bytes()).unwrap();
+        assert_eq!(json(state.encode().unwrap()), json(sample));
+    }
     let world = WorldRecord::decode(WORLD_WITH_PACE.as_bytes()).unwrap();
     assert_eq!(json(world.encode().unwrap()), json(WORLD_WITH_PACE));
 }
@@ -49,4 +53,20 @@ fn a_number_that_could_overflow_the_arithmetic_is_refused_by_name() {
             assert_eq!(refusal.to_string(), format!("it is damaged: {name} is out of range"));
         }
     }
+}
+
+#[test]
+fn a_stored_command_keeps_its_digest() {
+    let state = SavedState::decode(FILE_WITH_HISTORY.as_bytes()).unwrap();
+    let stored = state.worlds["default"].history.entries().iter().map(|entry| entry.digest);
+    let advance = |days| Command::Advance { by: Span::days(days), transition: Span::ZERO };
+    let hold = HoldOrder {
+        id: 0,
+        time: TimeOfDay::MIDNIGHT,
+        start: Some(UnixTime::from_seconds(1_803_931_200)),
+        duration: Span::HOUR * 2,
+        transition: Span::seconds(10),
+    };
+    let set = Command::SetPeriod { period: Period::Night, transition: Span::SECOND };
+    assert_eq!(Vec::from_iter(stored), [set, advance(1), Command::Hold(hold), advance(-1)].map(Command::digest));
 }
