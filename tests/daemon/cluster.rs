@@ -233,7 +233,7 @@ pub async fn assert_racing_commands_take_effect(replicas: &[Daemon]) {
     wait_until_connected(replicas).await;
     let command = async |number: usize| {
         let (mut control, world) = (replicas[number % 3].control(), format!("w{}", number / 2));
-        // On a slow machine the queue may outlast a command's time limit, which is safe to retry.
+        // On a slow machine the queue may outlast a command's time limit. Then it was never sent, so it is tried again.
         until("a command to pass", async || {
             let refusal = match number % 2 {
                 0 => control.pause(PauseRequest { world: world.clone(), ..Default::default() }).await.err(),

@@ -30,5 +30,5 @@ async fn each_example_prints_what_the_page_shows() {
             commands_run += 1;
         }
     }
-    assert_eq!((tables.len(), commands_run), (3, 5));
+    assert_eq!((tables.len(), commands_run), (4, 6));
 }
