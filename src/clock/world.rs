@@ -139,20 +139,32 @@ impl World {
         let is_over = |hold: &Hold| now >= if self.is_paused() { hold.start } else { hold.rejoined_at() };
         let (over, holds) = self.holds().split_at(self.holds().partition_point(is_over));
         let (_, gained) = self.timeline_with(over);
-        let overridden = match (self.overridden(), self.lead_after_rejoin(now)) {
-            (Some(overridden), None) => Some(Override { game_time: overridden.game_time + gained, ..overridden }),
-            (_, lead) => self.formula_ahead_by(lead.unwrap_or_default() + gained),
+        let overridden = match self.overridden() {
+            Some(overridden) => Some(Override { game_time: overridden.game_time + gained, ..overridden }),
+            None => self.formula_ahead_by(gained),
         };
-        self.with_state(WorldState { overridden, holds: holds.to_vec(), ..self.state.clone() })
+        let mut settled = self.with_state(WorldState { overridden, holds: holds.to_vec(), ..self.state.clone() });
+        if let Some(lead) = settled.lead_after_rejoin(now) {
+            settled.state.overridden = self.formula_ahead_by(lead);
+        }
+        settled
     }
 
-    /// Its lead, if a transition has brought the world to whole days ahead of the formula, at the formula's rate.
-    fn lead_after_rejoin(&self, now: UnixTime) -> Option<Span> {
-        let overridden = self.overridden().filter(|overridden| overridden.transition.is_some())?;
+    /// Whether the world has a transition on which no time from `now` on depends. A hold that began during it does.
+    /// A paused world keeps its transition, since any step completes that.
+    pub fn has_spent_transition(&self, now: UnixTime) -> bool {
+        let Some(overridden) = self.overridden() else { return false };
         let end = overridden.local_time + self.bias.span();
-        let lead = overridden.game_time - self.formula_leg().game_at(end);
-        let has_its_rate = !overridden.paused && overridden.time_scale == self.settings.formula.rate.mean();
-        (end <= now && has_its_rate && lead.0 % Span::DAY.0 == 0).then_some(lead)
+        let is_needed = now < end || self.holds().iter().any(|hold| hold.start < end);
+        overridden.transition.is_some() && !overridden.paused && !is_needed
+    }
+
+    /// The whole days by which the world leads the formula, if a transition has left it just that far ahead.
+    fn lead_after_rejoin(&self, now: UnixTime) -> Option<Span> {
+        let overridden = self.overridden().filter(|_| self.has_spent_transition(now))?;
+        let lead = overridden.game_time - self.formula_leg().game_at(overridden.local_time + self.bias.span());
+        let has_the_formulas_rate = overridden.time_scale == self.settings.formula.rate.mean();
+        (has_the_formulas_rate && lead.0 % Span::DAY.0 == 0).then_some(lead)
     }
 
     /// It has the formula's own anchor, so that the two round alike and the lead is exact at every instant.

@@ -84,8 +84,12 @@ pub(super) fn cancel(id: u64, world: &World, now: UnixTime) -> Result<Option<Wor
 }
 
 impl State {
-    /// Every replica does this by itself, and all come to the same record.
+    /// Every replica does this by itself, and all come to the same record. One that is not in step may have
+    /// the wrong time, and would drop a coming hold for all.
     pub(super) fn settle_worlds(&mut self, now: Monotonic) {
+        if !self.is_in_step() {
+            return;
+        }
         let time = self.timebase.time_at(now) - KEPT_AFTER_REJOIN;
         for (name, record) in self.worlds.clone().iter() {
             let Some(state) = record.state.as_ref().filter(|state| state.has_holds_or_a_transition()) else { continue };

@@ -66,10 +66,10 @@ impl State {
             if !state.applies_to(&world.settings) {
                 continue;
             }
-            // A paused world's transition can stay, since any step completes it.
-            let has_arrived = !world.is_paused() && world.transition_end(time).is_none();
-            let mut settled = world.settled(time).into_state();
-            if let Some(overridden) = settled.overridden.as_mut().filter(|_| has_arrived) {
+            let world = if before.is_in_step() { world.settled(time) } else { world };
+            let has_spent_transition = world.has_spent_transition(time);
+            let mut settled = world.into_state();
+            if let Some(overridden) = settled.overridden.as_mut().filter(|_| has_spent_transition) {
                 overridden.transition = None;
             }
             if settled != *state {

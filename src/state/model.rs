@@ -163,6 +163,10 @@ impl State {
         self.link_state == LinkState::Starting
     }
 
+    pub(super) fn is_in_step(&self) -> bool {
+        self.link_state == LinkState::InStep
+    }
+
     pub fn is_cut_off(&self) -> bool {
         self.link_state == LinkState::CutOff
     }

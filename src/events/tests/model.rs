@@ -103,7 +103,9 @@ impl Model<'_> {
             Action::Wait(span) => {
                 self.spread_the_news();
                 wait(&mut self.cluster, span);
+                let unsettled = self.game(0);
                 (0..REPLICAS).for_each(|replica| _ = self.cluster.apply(replica, &Request::Settle));
+                assert!((self.game(0) - unsettled).abs() < Span::millis(1));
                 self.spread_the_news();
             }
             Action::Command(command) => self.change(replica, |cluster, _| _ = cluster.command(replica, WORLD, command)),

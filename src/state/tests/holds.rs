@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::commands::Rig;
-use super::{RESET, any_rate, hold, millis, set, speed};
+use super::simulation::Cluster;
+use super::{MIDNIGHT, RESET, any_rate, hold, millis, set, speed};
 use crate::clock::*;
 use crate::state::{Command, HoldOrder, Request};
 
@@ -146,6 +147,35 @@ fn a_reset_with_a_transition_never_takes_the_date_back() {
 }
 
 #[test]
+fn a_hold_that_began_during_a_transition_stands_on_after_it() {
+    for ends_it in [Request::Settle, Request::Report(Report { time: MIDNIGHT + Span::MINUTE, bias: None, force: true })]
+    {
+        let mut rig = Rig::new();
+        rig.command(Command::Advance { by: Span::days(3), transition: Span::seconds(30) });
+        rig.command(hold(22, 0, 600));
+        rig.wait(20);
+        let held = rig.game();
+        rig.wait(20);
+        rig.apply(ends_it);
+        assert_eq!(rig.game(), held);
+    }
+}
+
+#[test]
+fn a_replica_that_is_cut_off_with_the_wrong_time_drops_no_hold() {
+    let mut cluster = Cluster::new();
+    cluster.command(0, "a", hold(22, 7_200, 600));
+    cluster.settle();
+    cluster.set_cut_off(1, true);
+    cluster.report(1, Span::DAY);
+    cluster.apply(1, &Request::Settle);
+    cluster.now = cluster.now + Span::SECOND;
+    cluster.report(0, Span::ZERO);
+    cluster.settle();
+    assert!(cluster.replicas.iter().all(|replica| replica.world("a").unwrap().holds().len() == 1));
+}
+
+#[test]
 fn a_period_is_set_by_the_daylight_of_the_world() {
     let mut rig = Rig::new();
     let night = Command::SetPeriod { period: Period::Night, transition: Span::ZERO };
@@ -163,10 +193,12 @@ proptest! {
     fn holds_never_go_back_and_settling_them_changes_no_time_to_come(
         rate in any_rate(),
         holds in prop::collection::vec((0..TimeOfDay::PER_DAY, millis(0..5_000), millis(1_000..9_000), millis(0..9_000)), 1..5),
+        first in prop_oneof![Just(RESET), (0..4_i64, millis(0..20_000)).prop_map(|(days, transition)| Command::Advance { by: Span::days(days), transition })],
         looks in prop::collection::vec(millis(0..3_000), 60),
     ) {
         let mut rig = Rig::new();
         rig.configure(|world| world.formula.rate = rate);
+        rig.command(first);
         let mut free_from = rig.now();
         for (minute, gap, transition, standing) in holds {
             let (start, duration) = (free_from + gap, transition + standing);
@@ -186,9 +218,12 @@ proptest! {
         for look in looks {
             rig.at = rig.at + look;
             rig.apply(Request::Settle);
-            prop_assert_eq!((rig.game(), rig.world().jump_id()), (timeline.game_at(rig.now()), planned.jump_id()));
+            // The formula's own anchor rounds less than that of a transition's end.
+            prop_assert!((Span::ZERO..Span::millis(1)).contains(&(rig.game() - timeline.game_at(rig.now()))));
+            prop_assert_eq!(rig.world().jump_id(), planned.jump_id());
         }
         rig.wait(200);
+        rig.apply(Request::Settle);
         prop_assert_eq!(rig.lead().1, Span::ZERO);
     }
 }
