@@ -6,7 +6,9 @@ use super::command::Command;
 use super::history::{Attribution, Entry};
 use super::holds::BadHold;
 use super::model::{LinkState, Settings, State, UnknownWorld};
-use crate::clock::{ClockSample, GameTime, Monotonic, Outcome, Report, StepTooLarge, TimeOfDay, UnixTime, World};
+use crate::clock::{
+    ClockSample, GameTime, Monotonic, Outcome, Report, StepTooLarge, TimeOfDay, UnixTime, World, WorldState,
+};
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -65,13 +67,21 @@ pub struct Applied {
     pub outcome: Option<Outcome>,
     /// The worlds that lost their override to a change of formula.
     pub dropped_overrides: Vec<String>,
+    /// Those that lost holds to one.
+    pub dropped_holds: Vec<String>,
     /// Whether it was a command that the history has already.
     pub is_repeat: bool,
 }
 
 /// The state after `request`, which arrived when the host's clocks read `wall`.
 pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<Applied, Rejection> {
-    let mut applied = Applied { state: before.clone(), outcome: None, dropped_overrides: Vec::new(), is_repeat: false };
+    let mut applied = Applied {
+        state: before.clone(),
+        outcome: None,
+        dropped_overrides: Vec::new(),
+        dropped_holds: Vec::new(),
+        is_repeat: false,
+    };
     let state = &mut applied.state;
     match request {
         Request::Report(report) => applied.outcome = Some(take_report(state, report, wall.at)?),
@@ -83,7 +93,14 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<App
             }
         }
         Request::Configure(settings) => {
-            applied.dropped_overrides = configure(state, settings, wall.time);
+            for (name, dropped) in configure(state, settings, wall.time) {
+                if !dropped.holds.is_empty() {
+                    applied.dropped_holds.push(name.clone());
+                }
+                if dropped.overridden.is_some() {
+                    applied.dropped_overrides.push(name);
+                }
+            }
             state.note_any_moves_by_reload(before, wall);
         }
         Request::Settle => state.settle_worlds(wall.at),
@@ -157,22 +174,20 @@ fn destination(before: &World, after: &World, now: UnixTime) -> GameTime {
     after.timeline().game_at(new_transition_end.unwrap_or(now))
 }
 
-/// Where the config changes a world's formula, it wins over commands. Returns the worlds that lost an override.
-fn configure(state: &mut State, settings: &Arc<Settings>, now: UnixTime) -> Vec<String> {
+/// Where the config changes a world's formula, it wins over commands. Returns the states that it drops.
+fn configure(state: &mut State, settings: &Arc<Settings>, now: UnixTime) -> Vec<(String, WorldState)> {
     let previous = std::mem::replace(&mut state.settings, settings.clone());
-    let mut dropped_overrides = Vec::new();
+    let mut dropped = Vec::new();
     for (name, record) in Arc::make_mut(&mut state.worlds) {
         // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
         if !settings.conflict_with(name, record) || previous.conflict_with(name, record) {
             continue;
         }
-        if record.state.as_ref().is_some_and(|world| world.overridden.is_some()) {
-            dropped_overrides.push(name.clone());
-        }
+        dropped.extend(record.state.clone().map(|state| (name.clone(), state)));
         // If the formula is put back, the world is behind where commands had taken it.
         record.rewinds = record.rewinds.wrapping_add(1);
         record.amend(None);
     }
     state.note_removed_worlds(now);
-    dropped_overrides
+    dropped
 }

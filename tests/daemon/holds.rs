@@ -133,6 +133,16 @@ async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_drops_it() {
 }
 
 #[tokio::test]
+async fn a_start_with_another_formula_warns_of_the_holds_that_it_drops() {
+    let mut daemon = Daemon::start("").await;
+    daemon.control().hold(hold_at_22(host_time() + 600.0, 60_000, "")).await.unwrap();
+    daemon.process.kill();
+    daemon.folder.write("shichen.toml", "clock.day_length = '1h'");
+    daemon.restart().await;
+    daemon.process.says("its holds are dropped").await;
+}
+
+#[tokio::test]
 async fn a_change_of_bias_is_counted_logged_and_listed_as_a_jump() {
     let daemon = Daemon::start("worlds.own.timezone_bias = 0").await;
     daemon.report(MIDNIGHT, true).await.unwrap();

@@ -166,6 +166,9 @@ impl Writer {
                 "its override is dropped, because the config changes its rate, bias, epoch, offset or frozen_at"
             );
         }
+        for world in &applied.dropped_holds {
+            warn!(world, "its holds are dropped, because the config changes its formula");
+        }
         let receipt = Receipt {
             outcome: applied.outcome,
             host_offset: applied.state.timebase.host_offset(wall),
