@@ -180,3 +180,17 @@ async fn a_cluster_shares_holds_and_ids_and_shortens_a_history_that_does_not_fit
     assert!((8..40).contains(&entries.len()) && entries[0].request_id == "39", "{entries:?}");
     assert_eq!(holds(&replicas[1]).await, ids[..1]);
 }
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_daemon_that_joins_a_cluster_shortens_a_history_that_does_not_fit() {
+    let mut daemon = Daemon::start("").await;
+    for _ in 0..40 {
+        daemon.control().pause(PauseRequest { reason: "x".repeat(256), ..Default::default() }).await.unwrap();
+    }
+    let nats = Nats::start(1, "max_payload: 8192").await;
+    daemon.folder.write("shichen.toml", nats.urls());
+    daemon.restart().await;
+    wait_until_connected(std::slice::from_ref(&daemon)).await;
+    assert!(nats.read("worlds.default").await.unwrap().contains(r#""paused":true"#));
+}

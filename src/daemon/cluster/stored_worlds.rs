@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::bucket::{Bucket, Entry, History, Summary};
-use crate::state::{AllWorlds, FirstReleaseKey, WorldRecord, Worlds};
+use crate::state::{AllWorlds, FirstReleaseKey, Stored, WorldRecord, Worlds};
 
 const FIRST_RELEASE_KEY: &str = "worlds";
 const WORLD_KEYS: &str = "worlds.*";
@@ -99,7 +99,8 @@ impl StoredWorlds {
     }
 
     /// Returns false if another replica has written first.
-    pub async fn replace_first_release_key(&mut self, bucket: &Bucket, worlds: AllWorlds) -> anyhow::Result<bool> {
+    pub async fn replace_first_release_key(&mut self, bucket: &Bucket, mut worlds: AllWorlds) -> anyhow::Result<bool> {
+        shorten_to_fit(bucket, &mut worlds, |worlds| Some(&mut worlds.command.as_mut()?.1))?;
         // Other replicas may still need the revisions before a command, to see what each of them changed.
         let history = if worlds.is_copy { History::Drop } else { History::Keep };
         let written = bucket.replace(FIRST_RELEASE_KEY, &worlds, self.first_release_revision, history).await?;
@@ -123,13 +124,28 @@ impl StoredWorlds {
 async fn replace_one(
     bucket: &Bucket,
     key: String,
-    record: WorldRecord,
+    mut record: WorldRecord,
     revision: u64,
 ) -> anyhow::Result<(Entry<WorldRecord>, bool)> {
+    shorten_to_fit(bucket, &mut record, |record| Some(record))?;
     match bucket.replace(&key, &record, revision, History::Drop).await? {
         Some(revision) => Ok((Entry { key, value: Some(record), revision }, true)),
         None => Ok((bucket.read(&key).await?, false)),
     }
+}
+
+/// A long history must not keep a world's state out of the bucket. `record_in` finds the record that has one.
+fn shorten_to_fit<T: Stored>(
+    bucket: &Bucket,
+    value: &mut T,
+    record_in: fn(&mut T) -> Option<&mut WorldRecord>,
+) -> anyhow::Result<()> {
+    while bucket.check_size(value.encode()?).is_err() {
+        if !record_in(value).is_some_and(|record| record.history.drop_oldest_quarter()) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// A key has only ASCII letters, digits and a few signs, so any other name is written in hex after `=`.

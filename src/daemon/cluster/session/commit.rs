@@ -32,7 +32,7 @@ impl Session<'_> {
             let is_done = match proposal? {
                 Proposal::Nothing => return Ok(Accepted::Repeated),
                 Proposal::Sync(record) => self.commit_sync(record, sync).await?,
-                Proposal::World(name, record) => self.commit_world(request, &name, record).await?,
+                Proposal::World(name, record) => self.commit_world(request, name, record).await?,
             };
             if is_done {
                 return Ok(Accepted::CarriedOut);
@@ -49,24 +49,15 @@ impl Session<'_> {
         Ok(is_stored)
     }
 
-    async fn commit_world(&mut self, request: &Request, name: &str, mut record: WorldRecord) -> Result<bool, Refusal> {
-        let has_first_release_peer = self.has_first_release_peer();
-        if has_first_release_peer {
+    async fn commit_world(&mut self, request: &Request, name: String, record: WorldRecord) -> Result<bool, Refusal> {
+        let written = if self.has_first_release_peer() {
             refuse_what_first_release_lacks(request, &record)?;
-        }
-        let is_stored = loop {
-            let written = if has_first_release_peer {
-                let worlds = self.worlds.first_release.with_command(&self.worlds.records, name, record.clone());
-                self.worlds.replace_first_release_key(&self.bucket, worlds).await
-            } else {
-                self.worlds.replace(&self.bucket, Worlds::from([(name.to_owned(), record.clone())])).await
-            };
-            let is_too_large = written.as_ref().is_err_and(anyhow::Error::is::<TooLarge>);
-            // A long history must not keep a world from taking commands.
-            if !is_too_large || !record.history.drop_oldest_quarter() {
-                break written.map_err(refusal_of_write)?;
-            }
+            let worlds = self.worlds.first_release.with_command(&self.worlds.records, &name, record);
+            self.worlds.replace_first_release_key(&self.bucket, worlds).await
+        } else {
+            self.worlds.replace(&self.bucket, Worlds::from([(name, record)])).await
         };
+        let is_stored = written.map_err(refusal_of_write)?;
         if is_stored {
             self.wrote = true;
             self.merge_worlds().await?;
