@@ -63,12 +63,12 @@ command_requests! {
 }
 
 fn read_set(request: &SetTimeOfDayRequest) -> Result<Command, Status> {
-    let time = time_of_day(request.hour, request.minute)?;
+    let &SetTimeOfDayRequest { hour, minute, .. } = request;
     let transition = transition(request.transition)?;
-    match requests::period(request.period)? {
-        None => Ok(Command::Set { time, transition }),
-        Some(period) if time == TimeOfDay::MIDNIGHT => Ok(Command::SetPeriod { period, transition }),
-        Some(_) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
+    match (requests::period(request.period)?, hour, minute) {
+        (None, ..) => Ok(Command::Set { time: time_of_day(hour, minute)?, transition }),
+        (Some(period), -1 | 0, 0) => Ok(Command::SetPeriod { period, transition }),
+        (Some(_), ..) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
     }
 }
 

@@ -28,15 +28,16 @@ pub async fn run(command: WorldCommand) -> anyhow::Result<ExitCode> {
 }
 
 async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
-    let (time, period) = match goal {
-        Goal::Time(time) => (time, Period::Unspecified),
-        Goal::Period(period) => (TimeOfDay::MIDNIGHT, period.into()),
+    let (hour, minute, period) = match goal {
+        Goal::Time(time) => (time.hour().into(), time.minute().into(), Period::Unspecified),
+        // A proxy may pass the command to a first-release replica after all, which must refuse it.
+        Goal::Period(period) => (-1, 0, period.into()),
     };
     let delivery = Delivery::to(&target).relies_on_if(period != Period::Unspecified, "setting a period");
     let request = SetTimeOfDayRequest {
         world: target.world.clone(),
-        hour: time.hour().into(),
-        minute: time.minute().into(),
+        hour,
+        minute,
         period: period.into(),
         transition: over.map(Into::into),
         request_id: delivery.request_id(),
