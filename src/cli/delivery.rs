@@ -10,6 +10,7 @@ use tonic::{Code, Request, Response, Status};
 use super::args::{Admin, Target};
 use super::output::print_diagnostic;
 use super::remote::{Connection, GrpcChannel, Refused};
+use crate::daemon::NOTHING_CHANGED;
 use crate::proto::ListHistoryRequest;
 use crate::proto::admin_service_client::AdminServiceClient;
 
@@ -164,7 +165,7 @@ fn is_transient(error: &anyhow::Error) -> bool {
 }
 
 fn leaves_outcome_unknown(error: &anyhow::Error) -> bool {
-    let says_nothing_changed = |Refused(status): &Refused| status.message().starts_with("nothing changed");
+    let says_nothing_changed = |Refused(status): &Refused| status.message().starts_with(NOTHING_CHANGED);
     is_transient(error) && !error.downcast_ref().is_some_and(says_nothing_changed)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::conditions::Fitting;
+use super::conditions::EventResolver;
 use super::events::WrittenEvent;
 use super::keys::Keys;
 use super::{calendar, cycles, events};
@@ -24,27 +24,32 @@ pub fn read(
 ) -> (Option<Arc<Almanac>>, Vec<WrittenEvent>) {
     let errors_before = keys.error_count();
     let own_almanac = calendar_and_cycles(keys, table, inherited);
-    // Without the names of an invalid calendar or cycle, events would only add errors that mislead.
-    let lacks_names = keys.error_count() > errors_before;
-
+    let has_valid_names = keys.error_count() == errors_before;
     let events_key = format!("{table}.events");
     let own_events = keys.take_table(&events_key).then(|| events::read(keys, &events_key));
-    let written = own_events.as_deref().or(inherited.map(|inherited| inherited.events)).unwrap_or_default();
-    let mut fitting = Fitting { keys, heir: own_events.is_none().then_some(table) };
 
-    let inherited_almanac = inherited.and_then(|inherited| inherited.settings.almanac.as_deref());
-    let inherits_all = own_almanac.is_none() && own_events.is_none();
-    let almanac = if inherits_all {
-        inherited_almanac.cloned()
-    } else {
-        let bare = own_almanac.unwrap_or_else(|| without_events(inherited_almanac));
-        if lacks_names { Some(bare) } else { fitting.add_events(bare.clone(), written).or(Some(bare)) }
+    let mut resolver = EventResolver { keys, inheriting_world: own_events.is_none().then_some(table) };
+    let almanac = match (inherited, own_almanac, &own_events) {
+        (Some(inherited), None, None) => inherit_whole(&mut resolver, inherited, daylight),
+        // Without the names of an invalid calendar or cycle, events would only add errors that mislead.
+        (_, Some(almanac), _) if !has_valid_names => almanac,
+        (_, own_almanac, _) => {
+            let events = own_events.as_deref().or(inherited.map(|inherited| inherited.events)).unwrap_or_default();
+            let almanac = resolver.add_events(own_almanac.unwrap_or_else(|| without_events(inherited)), events);
+            resolver.reject_impossible(&almanac, daylight, events);
+            almanac
+        }
     };
-    let is_checked = inherits_all && inherited.is_some_and(|inherited| inherited.settings.daylight == *daylight);
-    if let Some(almanac) = almanac.as_ref().filter(|_| !is_checked) {
-        fitting.reject_impossible(almanac, daylight, written);
+    ((!almanac.is_empty()).then(|| Arc::new(almanac)), own_events.unwrap_or_default())
+}
+
+/// The events have been resolved and checked already. But under other daylight a period may start in another phase.
+fn inherit_whole(resolver: &mut EventResolver, inherited: &Inherited, daylight: &Daylight) -> Almanac {
+    let almanac = inherited.settings.almanac.as_deref().cloned().unwrap_or_default();
+    if inherited.settings.daylight != *daylight {
+        resolver.reject_impossible(&almanac, daylight, inherited.events);
     }
-    (almanac.filter(|almanac| !almanac.is_empty()).map(Arc::new), own_events.unwrap_or_default())
+    almanac
 }
 
 /// `None` if the world has neither of its own.
@@ -58,7 +63,7 @@ fn calendar_and_cycles(keys: &mut Keys, table: &str, inherited: Option<&Inherite
     }
     // An empty table is how a world does without the inherited calendar.
     let drops_calendar = inherited.is_some() && keys.given_in(&calendar_key).next().is_none();
-    let inherited = without_events(inherited.and_then(|inherited| inherited.settings.almanac.as_deref()));
+    let inherited = without_events(inherited);
     let calendar = match has_calendar {
         true if drops_calendar => None,
         true => calendar::read(keys, &calendar_key).map(Arc::new),
@@ -68,9 +73,9 @@ fn calendar_and_cycles(keys: &mut Keys, table: &str, inherited: Option<&Inherite
     Some(Almanac::new(calendar, cycles))
 }
 
-fn without_events(almanac: Option<&Almanac>) -> Almanac {
-    match almanac {
+fn without_events(inherited: Option<&Inherited>) -> Almanac {
+    match inherited.and_then(|inherited| inherited.settings.almanac.as_ref()) {
         Some(almanac) => Almanac::new(almanac.calendar.clone(), almanac.cycles.clone()),
-        None => Almanac::new(None, Arc::default()),
+        None => Almanac::default(),
     }
 }

@@ -1,4 +1,4 @@
-//! Fits events to one world: finds the names in their conditions, and refuses those that can never occur there.
+//! Resolves events for one world: finds the names in their conditions, and refuses those that can never occur there.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -14,15 +14,15 @@ use crate::clock::{
 /// Of all of a world's events together, so that a plan stays within the size that followers accept.
 const MAX_PLACES: usize = 500_000;
 
-pub struct Fitting<'a, 'k> {
+pub struct EventResolver<'a, 'k> {
     pub keys: &'a mut Keys<'k>,
     /// The table of the world, if it only inherits the events.
-    pub heir: Option<&'a str>,
+    pub inheriting_world: Option<&'a str>,
 }
 
-impl Fitting<'_, '_> {
-    /// `almanac` has no events yet. `None` if any of them is invalid.
-    pub fn add_events(&mut self, almanac: Almanac, written: &[WrittenEvent]) -> Option<Almanac> {
+impl EventResolver<'_, '_> {
+    /// `almanac` has no events yet. It gets none if any is invalid.
+    pub fn add_events(&mut self, almanac: Almanac, written: &[WrittenEvent]) -> Almanac {
         let errors_before = self.keys.error_count();
         let events: Vec<Event> = written.iter().map(|event| self.event(event, &almanac)).collect();
         let places: usize = events.iter().map(|event| event.conditions.size()).sum();
@@ -30,9 +30,10 @@ impl Fitting<'_, '_> {
             self.reject(&last.table, format_args!("the events list {places} names in all; want at most {MAX_PLACES}"));
         }
         if self.keys.error_count() > errors_before {
-            return None;
+            return almanac;
         }
-        almanac.with_events(events.into())
+        // What `with_events` refuses has been rejected above, by its key.
+        almanac.clone().with_events(events.into()).unwrap_or(almanac)
     }
 
     /// `written` are the almanac's events.
@@ -92,9 +93,9 @@ impl Fitting<'_, '_> {
     }
 
     fn reject(&mut self, key: &str, why: impl Display) {
-        let Some(heir) = self.heir else { return self.keys.reject_without_value(key, why) };
+        let Some(world) = self.inheriting_world else { return self.keys.reject_without_value(key, why) };
         let remedy = "give it events of its own, or `events = {}` for none";
-        self.keys.reject_without_value(heir, format_args!("it inherits {key}, but {why}; {remedy}"));
+        self.keys.reject_without_value(world, format_args!("it inherits {key}, but {why}; {remedy}"));
     }
 }
 

@@ -25,7 +25,7 @@ mod writer;
 pub use health::Health;
 pub use hub::{Frame, Interest, StreamKind, StreamLimit, StreamPermit, Subscription};
 pub use metrics::RejectReason;
-pub use refusal::Refusal;
+pub use refusal::{NOTHING_CHANGED, Refusal};
 pub use running::Daemon;
 pub use secrets::read_secret;
 pub use setup::Setup;

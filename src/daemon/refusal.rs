@@ -4,17 +4,20 @@ use tonic::{Code, Status};
 
 use crate::state::{BadHold, Rejection, UnknownWorld};
 
+/// A message that starts with this tells the command line that the outcome is known.
+pub const NOTHING_CHANGED: &str = "nothing changed";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error(transparent)]
     Rejected(#[from] Rejection),
     #[error("the limit of {limit} streams is reached ({key})")]
     Full { key: &'static str, limit: usize },
-    #[error("nothing changed, because the state cannot be saved: {0}")]
+    #[error("{NOTHING_CHANGED}, because the state cannot be saved: {0}")]
     Unsaved(String),
-    #[error("nothing changed: the command was not sent, because NATS is unavailable: {0}")]
+    #[error("{NOTHING_CHANGED}: the command was not sent, because NATS is unavailable: {0}")]
     Unsent(String),
-    #[error("nothing changed, because NATS did not answer in time")]
+    #[error("{NOTHING_CHANGED}, because NATS did not answer in time")]
     TooLate,
     #[error(
         "NATS did not confirm the command, so it may or may not take effect; a retry is safe only with the same request id: {0}"

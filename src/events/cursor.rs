@@ -11,14 +11,14 @@ const MAX_MINUTES: u64 = 1 << 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {
-    pub news: News,
+    pub version: WorldVersion,
     pub position: Position,
 }
 
 /// What a replica knows of a world, apart from the time. Game time alone cannot tell a replica that is behind with the
 /// news from a world that has jumped back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct News {
+pub struct WorldVersion {
     /// A hash of its name.
     pub world: u64,
     /// A hash of its formula and its events.
@@ -50,13 +50,13 @@ pub enum BadCursor {
 impl Cursor {
     pub fn read(text: &str, world: &str) -> Result<Self, BadCursor> {
         let cursor = Self::parse(text.trim()).ok_or(BadCursor::Damaged)?;
-        if cursor.news.world == mix_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
+        if cursor.version.world == mix_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
     }
 
     fn parse(text: &str) -> Option<Self> {
         let mut fields = text.strip_prefix(FORMAT)?.strip_prefix('.')?.split('.');
         let mut number = || u64::from_str_radix(fields.next()?, 16).ok();
-        let news = News {
+        let version = WorldVersion {
             world: number()?,
             rules: number()?,
             serial: number()?,
@@ -66,7 +66,7 @@ impl Cursor {
         };
         let minutes = Some(number()?.cast_signed()).filter(|minutes| minutes.unsigned_abs() < MAX_MINUTES)?;
         let position = Position { time: GameTime(0) + Span::MINUTE * minutes.into(), rank: number()?.try_into().ok()? };
-        let cursor = Self { news, position };
+        let cursor = Self { version, position };
         // This compares the checksum too.
         (cursor.to_string() == text).then_some(cursor)
     }
@@ -74,7 +74,7 @@ impl Cursor {
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let News { world, rules, serial, rewinds, timebase_id, sync_serial } = self.news;
+        let WorldVersion { world, rules, serial, rewinds, timebase_id, sync_serial } = self.version;
         let minutes = (self.position.time.0 / Span::MINUTE.0) as u64;
         let numbers = [world, rules, serial, rewinds, timebase_id, sync_serial, minutes, self.position.rank as u64];
         let checksum = mix(&numbers.map(i128::from));

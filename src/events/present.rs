@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cursor::{News, Position};
+use super::cursor::{Position, WorldVersion};
 use crate::clock::{Almanac, Daylight, GameTime, Interval, Schedule, Timeline, UnixTime, mix, mix_text};
 use crate::state::{State, UnknownWorld};
 
@@ -11,7 +11,7 @@ const MAX_EVENT_DAYS: i64 = 1_000_000;
 
 /// It holds until the end of `interval`, or until the state changes.
 pub struct Present {
-    pub news: News,
+    pub version: WorldVersion,
     pub interval: Arc<Interval>,
     pub(super) game: GameTime,
     pub(super) timeline: Timeline,
@@ -32,7 +32,7 @@ impl Present {
         let almanac = world.settings.almanac.clone().unwrap_or_else(|| Almanac::new(None, Arc::default()).into());
         let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
         let record = state.worlds.get(name);
-        let news = News {
+        let version = WorldVersion {
             world: mix_text(name),
             rules: mix(&[mix(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
             serial: record.map_or(0, |record| record.serial),
@@ -41,7 +41,7 @@ impl Present {
             sync_serial: state.sync_serial(),
         };
         Ok(Self {
-            news,
+            version,
             interval: schedule.interval_at(game),
             game,
             timeline,
@@ -85,18 +85,18 @@ impl Present {
     }
 
     /// Whether `theirs` comes from a replica that has heard of a command or a step that this one has not.
-    pub(super) fn is_older_than(&self, theirs: &News) -> bool {
+    pub(super) fn is_older_than(&self, theirs: &WorldVersion) -> bool {
         let knows_their_timebase = self.has_stepped_back_since(theirs).is_some();
-        theirs.serial > self.news.serial || (!knows_their_timebase && theirs.sync_serial > self.news.sync_serial)
+        theirs.serial > self.version.serial || (!knows_their_timebase && theirs.sync_serial > self.version.sync_serial)
     }
 
-    pub(super) fn has_rewound_since(&self, theirs: &News) -> bool {
-        theirs.rewinds != self.news.rewinds || self.has_stepped_back_since(theirs) == Some(true)
+    pub(super) fn has_rewound_since(&self, theirs: &WorldVersion) -> bool {
+        theirs.rewinds != self.version.rewinds || self.has_stepped_back_since(theirs) == Some(true)
     }
 
     /// `None` if this replica has never had their timebase.
-    fn has_stepped_back_since(&self, theirs: &News) -> Option<bool> {
-        if theirs.timebase_id == self.news.timebase_id {
+    fn has_stepped_back_since(&self, theirs: &WorldVersion) -> Option<bool> {
+        if theirs.timebase_id == self.version.timebase_id {
             return Some(false);
         }
         self.state.step_log().has_rewound_since(theirs.timebase_id, &self.world)

@@ -83,7 +83,7 @@ impl Walker {
         let next = self.decide(present, now);
         match next {
             Next::Send(message) => self.cursor = Some(message.cursor),
-            Next::UpToDate => self.cursor = Some(Cursor { news: present.news, position: present.position() }),
+            Next::UpToDate => self.cursor = Some(Cursor { version: present.version, position: present.position() }),
             Next::Wait(_) => return next,
         }
         self.wait_for_news = Wait::default();
@@ -108,10 +108,10 @@ impl Walker {
     }
 
     fn decide(&mut self, present: &Present, now: Now) -> Next {
-        let Some(Cursor { news, position }) = self.cursor else {
+        let Some(Cursor { version, position }) = self.cursor else {
             return Next::Send(whole_state(present, Content::State, false));
         };
-        if present.is_in_a_cluster() && present.is_older_than(&news) {
+        if present.is_in_a_cluster() && present.is_older_than(&version) {
             if now.is_cut_off {
                 self.wait_for_news = Wait::default();
             }
@@ -119,10 +119,10 @@ impl Walker {
                 return Next::Wait(left);
             }
         }
-        if news.rules != present.news.rules {
+        if version.rules != present.version.rules {
             return self.start_afresh(present, Content::State);
         }
-        if present.has_rewound_since(&news) {
+        if present.has_rewound_since(&version) {
             return self.start_afresh(present, Content::Rewound);
         }
         if has_had_edges_to_come(position, present) {
@@ -153,7 +153,7 @@ impl Walker {
             };
             let rank = position.rank + 1;
             let position = if rank < interval.edges.len() { Position { rank, ..position } } else { past_the_interval };
-            let cursor = Cursor { news: present.news, position };
+            let cursor = Cursor { version: present.version, position };
             let is_late = self.is_late(edge.time(), present, now);
             return Next::Send(Message { content: Content::Edge(edge), is_late, cursor });
         }
@@ -182,7 +182,7 @@ impl Walker {
 }
 
 fn whole_state(present: &Present, content: Content, is_late: bool) -> Message {
-    Message { content, is_late, cursor: Cursor { news: present.news, position: present.position() } }
+    Message { content, is_late, cursor: Cursor { version: present.version, position: present.position() } }
 }
 
 fn has_had_edges_to_come(position: Position, present: &Present) -> bool {

@@ -82,7 +82,7 @@ impl State {
             listed.extend(commands.map(|entry| Listed { world, entry, game_times: entry.game_times }));
             for adjustment in &self.adjustments.recent {
                 let game_times = adjustment.moves.get(world).copied();
-                // In a list of many worlds, one step must not crowd out all the commands.
+                // A world that it has no times for may not have moved, so that is listed only if it is asked for.
                 if game_times.is_some() || (adjustment.moved_more && worlds.len() == 1) {
                     listed.push(Listed { world, entry: &adjustment.entry, game_times });
                 }

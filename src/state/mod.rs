@@ -18,6 +18,7 @@ mod model;
 mod notice;
 mod records;
 mod removal;
+mod step_log;
 mod stored;
 #[cfg(test)]
 pub mod tests;

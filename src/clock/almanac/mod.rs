@@ -112,6 +112,12 @@ impl Almanac {
     }
 }
 
+impl Default for Almanac {
+    fn default() -> Self {
+        Self::new(None, Arc::default())
+    }
+}
+
 /// A copy keeps an interval of its own, since it is for a world with another time.
 impl Clone for Almanac {
     fn clone(&self) -> Self {

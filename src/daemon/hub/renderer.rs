@@ -43,7 +43,8 @@ impl Renderer {
             StreamKind::Events => {
                 let present = Present::of(state, &self.world, now).ok()?;
                 // A consumer may be waiting for news of a command that has changed no clock.
-                version.revision = mix(&[plan.revision, present.news.serial, present.news.timebase_id].map(i128::from));
+                version.revision =
+                    mix(&[plan.revision, present.version.serial, present.version.timebase_id].map(i128::from));
                 version.valid_until = present.valid_until(now);
                 Payload::Events(EventUpdate::new(present, plan).into())
             }

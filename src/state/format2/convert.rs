@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{holds, schema};
 use crate::clock::{Boot, Origin, Pace, Rate, Span, Stretch, WorldState};
-use crate::state::adjustments::{Adjustments, StepLog};
+use crate::state::adjustments::Adjustments;
 use crate::state::format1::{OutOfRange, each_world, time_of_day, timestamp, unix_time};
 use crate::state::notice::{Notice, Sender, SettingsDigest};
 use crate::state::records::{OwnJump, SavedState, WorldRecord};
+use crate::state::step_log::StepLog;
 
 impl From<&SavedState> for schema::File {
     fn from(saved: &SavedState) -> Self {
