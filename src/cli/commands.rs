@@ -8,7 +8,7 @@ use super::args::{AdvanceArgs, Goal, HoldArgs, ResetArgs, SetArgs, SpeedArgs, Ta
 use super::control;
 use super::delivery::Delivery;
 use super::output::{self, print_clock, print_line};
-use crate::clock::{Span, TimeOfDay};
+use crate::clock::Span;
 use crate::proto::admin_service_client::AdminServiceClient as Client;
 use crate::proto::*;
 

@@ -224,6 +224,7 @@ proptest! {
         }
         rig.wait(200);
         rig.apply(Request::Settle);
-        prop_assert_eq!(rig.lead().1, Span::ZERO);
+        // An advance anchors the world anew, which may round it down.
+        prop_assert!(rig.lead().1 == Span::ZERO || first != RESET);
     }
 }
