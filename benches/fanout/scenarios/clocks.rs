@@ -59,32 +59,30 @@ pub fn run(bench: &Bench, world: World) -> Result<Figures> {
     };
     let locales = tempdir()?;
     let daemon = Daemon::start(bench, &program, locales.path(), &world.settings())?;
-    costs_of(&daemon)
+    Ok(vec![(ALONE, cost_alone(&daemon)?), (IN_A_LIST, cost_in_a_list(&daemon)?)])
 }
 
-pub fn costs_of(daemon: &Daemon) -> Result<Figures> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(measure(daemon))
-}
-
-async fn measure(daemon: &Daemon) -> Result<Figures> {
-    let mut client = ClockServiceClient::new(connect(daemon.public).await?);
-    let locales = vec!["en".to_owned()];
-
+#[tokio::main(flavor = "current_thread")]
+pub async fn cost_alone(daemon: &Daemon) -> Result<f64> {
+    let client = ClockServiceClient::new(connect(daemon.public).await?);
     let meter = Meter::start(&daemon.process)?;
     let call_in_turn = async |mut client: ClockServiceClient<_>| {
         for _ in 0..CALLS_EACH {
-            client.get_clock(GetClockRequest { locales: locales.clone(), ..Default::default() }).await?;
+            client.get_clock(GetClockRequest { locales: vec!["en".into()], ..Default::default() }).await?;
         }
         anyhow::Ok(())
     };
     try_join_all((0..CALLERS).map(|_| call_in_turn(client.clone()))).await?;
-    let alone = meter.stop()?.server_time.as_secs_f64() / f64::from(CALLERS * CALLS_EACH);
+    Ok(meter.stop()?.server_time.as_secs_f64() * 1e6 / f64::from(CALLERS * CALLS_EACH))
+}
 
+#[tokio::main(flavor = "current_thread")]
+async fn cost_in_a_list(daemon: &Daemon) -> Result<f64> {
+    let mut client = ClockServiceClient::new(connect(daemon.public).await?);
     let meter = Meter::start(&daemon.process)?;
-    let request = ListChangesRequest { locales, count: CLOCKS_IN_A_LIST, ..Default::default() };
+    let request = ListChangesRequest { locales: vec!["en".into()], count: CLOCKS_IN_A_LIST, ..Default::default() };
     for _ in 0..LISTS {
         client.list_changes(request.clone()).await?;
     }
-    let in_a_list = meter.stop()?.server_time.as_secs_f64() / f64::from(LISTS) / f64::from(CLOCKS_IN_A_LIST);
-    Ok(vec![(ALONE, alone * 1e6), (IN_A_LIST, in_a_list * 1e6)])
+    Ok(meter.stop()?.server_time.as_secs_f64() * 1e6 / f64::from(LISTS) / f64::from(CLOCKS_IN_A_LIST))
 }
