@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::clock::{GameTime, Span, mix, mix_text};
+use crate::clock::{Edge, GameTime, Span, mix, mix_text};
 
 /// Consumers store cursors, so a later release must go on reading this one.
 const FORMAT: &str = "1";
@@ -47,6 +47,18 @@ pub enum BadCursor {
     OtherWorld,
 }
 
+impl Position {
+    pub(super) fn before(time: GameTime) -> Self {
+        Self { time, rank: 0 }
+    }
+
+    /// `edge` is the first from here on.
+    pub(super) fn after(self, edge: Edge) -> Self {
+        let earlier_at_that_time = if edge.time() == self.time { self.rank } else { 0 };
+        Self { time: edge.time(), rank: earlier_at_that_time + 1 }
+    }
+}
+
 impl Cursor {
     pub fn read(text: &str, world: &str) -> Result<Self, BadCursor> {
         let cursor = Self::parse(text.trim()).ok_or(BadCursor::Damaged)?;
@@ -65,7 +77,8 @@ impl Cursor {
             sync_serial: number()?,
         };
         let minutes = Some(number()?.cast_signed()).filter(|minutes| minutes.unsigned_abs() < MAX_MINUTES)?;
-        let position = Position { time: GameTime(0) + Span::MINUTE * minutes.into(), rank: number()?.try_into().ok()? };
+        let position =
+            Position { time: GameTime(0) + Span::MINUTE * minutes.into(), rank: u16::try_from(number()?).ok()?.into() };
         let cursor = Self { version, position };
         // This compares the checksum too.
         (cursor.to_string() == text).then_some(cursor)

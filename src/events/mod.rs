@@ -3,6 +3,7 @@
 //! Nothing is queued for a consumer. Its [`Walker`] holds a [`Cursor`], and works out the next message from that and
 //! from the world's [`Present`].
 
+mod backlog;
 mod cursor;
 mod present;
 #[cfg(test)]

@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use super::cursor::{Position, WorldVersion};
+use super::cursor::{Cursor, Position, WorldVersion};
 use crate::clock::{Almanac, Daylight, GameTime, Interval, Schedule, Timeline, UnixTime, mix, mix_text};
 use crate::state::{State, UnknownWorld};
-
-/// Counting the edges that are due looks at each event on each day. This many looks take some milliseconds.
-const MAX_EVENT_DAYS: i64 = 1_000_000;
 
 /// It holds until the end of `interval`, or until the state changes.
 pub struct Present {
@@ -29,7 +26,7 @@ impl Present {
         let world = state.world(name)?;
         let timeline = world.timeline();
         let game = timeline.game_at(now);
-        let almanac = world.settings.almanac.clone().unwrap_or_else(|| Almanac::new(None, Arc::default()).into());
+        let almanac = world.settings.almanac.clone().unwrap_or_default();
         let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
         let record = state.worlds.get(name);
         let version = WorldVersion {
@@ -60,28 +57,8 @@ impl Present {
     }
 
     /// Where a consumer is that has had every edge.
-    pub(super) fn position(&self) -> Position {
-        Position { time: self.interval.times.end, rank: 0 }
-    }
-
-    /// One of the past is not kept, since clocks need the present one.
-    pub(super) fn interval_at(&self, time: GameTime) -> Arc<Interval> {
-        if self.interval.times.contains(&time) { self.interval.clone() } else { self.schedule().work_out(time).into() }
-    }
-
-    /// Counts the edges from `from` on that lie before `to`, but stops at `limit`. `None` if there are too many days.
-    pub(super) fn count_edges(&self, from: Position, to: GameTime, limit: usize) -> Option<usize> {
-        let schedule = self.schedule();
-        if from.time >= to || !self.has_events() {
-            return Some(0);
-        }
-        let max_days = Schedule::MAX_DAYS_SEARCHED.min(MAX_EVENT_DAYS / schedule.all().len() as i64);
-        if to.day() - from.time.day() > max_days {
-            return None;
-        }
-        let occurrences = (from.time.day() - 1..=to.day()).flat_map(|day| schedule.occurrences_on(day, schedule.all()));
-        let edges = occurrences.flat_map(|occurrence| occurrence.edges());
-        Some(edges.filter(|edge| (from.time..to).contains(&edge.time())).skip(from.rank).take(limit).count())
+    pub(super) fn cursor(&self) -> Cursor {
+        Cursor { version: self.version, position: Position::before(self.interval.times.end) }
     }
 
     /// Whether `theirs` comes from a replica that has heard of a command or a step that this one has not.
@@ -102,15 +79,11 @@ impl Present {
         self.state.step_log().has_rewound_since(theirs.timebase_id, &self.world)
     }
 
-    pub(super) fn has_events(&self) -> bool {
-        !self.almanac.events.is_empty()
-    }
-
     pub(super) fn is_in_a_cluster(&self) -> bool {
         self.state.settings.cluster.is_some()
     }
 
-    fn schedule(&self) -> Schedule<'_> {
+    pub(super) fn schedule(&self) -> Schedule<'_> {
         Schedule { almanac: &self.almanac, daylight: &self.daylight }
     }
 }

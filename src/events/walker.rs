@@ -1,5 +1,6 @@
 //! Decides what one consumer is sent next.
 
+use super::backlog::{Backlog, has_more_edges_than, is_far};
 use super::cursor::{Cursor, Position};
 use super::present::Present;
 use crate::clock::{Edge, GameTime, Monotonic, Span, UnixTime};
@@ -8,9 +9,9 @@ use crate::clock::{Edge, GameTime, Monotonic, Span, UnixTime};
 const MAX_EDGES_DUE: usize = 1_000;
 /// An edge that is sent within this real time is on time.
 const MAX_DELAY: Span = Span::SECOND;
-/// A replica that is in step has all news long before this. So what it still lacks then has been lost.
+/// A replica that is in step hears of a command within a second or two. If it has not after this, NATS has lost it.
 const WAIT_FOR_NEWS: Span = Span::seconds(10);
-/// Replicas' clocks differ by less. So a consumer that is still ahead then has seen time go back.
+/// Replicas' clocks differ by less than this. If a consumer is ahead for longer, time has gone back.
 const WAIT_FOR_CLOCK: Span = Span::seconds(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,8 @@ pub struct Now {
 #[derive(Default)]
 pub struct Walker {
     cursor: Option<Cursor>,
-    /// That of the last present.
+    backlog: Backlog,
+    /// The world's jump id at the last call.
     jump_id: Option<u64>,
     /// The edges before this came before the request, or a jump passed over them.
     late_before: Option<GameTime>,
@@ -78,12 +80,18 @@ impl Walker {
         Self { cursor, ..Self::default() }
     }
 
+    /// Whether the next call must search through many days.
+    pub fn may_take_long(&self, present: &Present) -> bool {
+        let must_search = self.backlog.is_empty() || !self.has_counted_until(present);
+        must_search && self.cursor.is_some_and(|cursor| is_far(cursor.position, present))
+    }
+
     pub fn next(&mut self, present: &Present, now: Now) -> Next {
         self.note_any_jump(present);
         let next = self.decide(present, now);
         match next {
             Next::Send(message) => self.cursor = Some(message.cursor),
-            Next::UpToDate => self.cursor = Some(Cursor { version: present.version, position: present.position() }),
+            Next::UpToDate => self.cursor = Some(present.cursor()),
             Next::Wait(_) => return next,
         }
         self.wait_for_news = Wait::default();
@@ -91,26 +99,26 @@ impl Walker {
         next
     }
 
-    /// For a consumer that is up to date.
-    pub fn heartbeat(present: &Present) -> Message {
-        whole_state(present, Content::State, false)
+    /// For a consumer that is up to date, or has no cursor.
+    pub fn state(present: &Present) -> Message {
+        Message { content: Content::State, is_late: false, cursor: present.cursor() }
     }
 
     fn note_any_jump(&mut self, present: &Present) {
-        let earlier = self.jump_id.replace(present.jump_id);
-        if earlier == self.jump_id {
+        if self.jump_id == Some(present.jump_id) {
             return;
         }
         let times = &present.interval.times;
         // `set night` passes over nothing that begins with the night.
-        let has_landed_on_an_edge = earlier.is_some() && present.destination == Some(times.start);
+        let has_landed_on_an_edge = self.jump_id.is_some() && present.destination == Some(times.start);
         self.late_before = Some(if has_landed_on_an_edge { times.start } else { times.end });
+        self.jump_id = Some(present.jump_id);
     }
 
     fn decide(&mut self, present: &Present, now: Now) -> Next {
-        let Some(Cursor { version, position }) = self.cursor else {
-            return Next::Send(whole_state(present, Content::State, false));
-        };
+        let Some(Cursor { version, position }) = self.cursor else { return Next::Send(Self::state(present)) };
+        let late_state = Message { is_late: true, ..Self::state(present) };
+        let rewound = Message { content: Content::Rewound, ..Self::state(present) };
         if present.is_in_a_cluster() && present.is_older_than(&version) {
             if now.is_cut_off {
                 self.wait_for_news = Wait::default();
@@ -120,54 +128,41 @@ impl Walker {
             }
         }
         if version.rules != present.version.rules {
-            return self.start_afresh(present, Content::State);
+            return self.start_afresh(late_state);
         }
         if present.has_rewound_since(&version) {
-            return self.start_afresh(present, Content::Rewound);
+            return self.start_afresh(rewound);
         }
-        if has_had_edges_to_come(position, present) {
+        if is_ahead_of_replica(position, present) {
             return match self.wait_for_clock.left(WAIT_FOR_CLOCK, now.at) {
                 Some(left) => Next::Wait(left),
-                None => self.start_afresh(present, Content::Rewound),
+                None => self.start_afresh(rewound),
             };
         }
-        self.next_edge(position, present, now)
+        if !self.has_counted_until(present) && self.are_too_many_due(position, present, now) {
+            return self.start_afresh(late_state);
+        }
+        self.counted_until = Some(present.interval.times.end);
+
+        let Some(edge) = self.backlog.take_next(position, present) else { return Next::UpToDate };
+        let cursor = Cursor { version: present.version, position: position.after(edge) };
+        Next::Send(Message { content: Content::Edge(edge), is_late: self.is_late(edge.time(), present, now), cursor })
     }
 
-    fn start_afresh(&mut self, present: &Present, content: Content) -> Next {
-        self.late_before = None;
-        self.counted_until = None;
-        Next::Send(whole_state(present, content, content == Content::State))
+    fn start_afresh(&mut self, message: Message) -> Next {
+        *self = Self { jump_id: self.jump_id, ..Self::default() };
+        Next::Send(message)
     }
 
-    fn next_edge(&mut self, mut position: Position, present: &Present, now: Now) -> Next {
-        if position.time <= present.game && self.are_too_many_due(position, present, now) {
-            return self.start_afresh(present, Content::State);
-        }
-        while position.time <= present.game && present.has_events() {
-            let interval = present.interval_at(position.time);
-            let past_the_interval = Position { time: interval.times.end, rank: 0 };
-            let Some(&edge) = interval.edges.get(position.rank).filter(|edge| edge.time() == position.time) else {
-                position = past_the_interval;
-                continue;
-            };
-            let rank = position.rank + 1;
-            let position = if rank < interval.edges.len() { Position { rank, ..position } } else { past_the_interval };
-            let cursor = Cursor { version: present.version, position };
-            let is_late = self.is_late(edge.time(), present, now);
-            return Next::Send(Message { content: Content::Edge(edge), is_late, cursor });
-        }
-        Next::UpToDate
+    fn has_counted_until(&self, present: &Present) -> bool {
+        self.counted_until == Some(present.interval.times.end)
     }
 
     /// Edges that are on time do not count, however many come at one instant.
-    fn are_too_many_due(&mut self, position: Position, present: &Present, now: Now) -> bool {
+    fn are_too_many_due(&self, position: Position, present: &Present, now: Now) -> bool {
         let times = &present.interval.times;
-        if self.counted_until.replace(times.end) == Some(times.end) {
-            return false;
-        }
         let late_until = if self.is_late(times.start, present, now) { times.end } else { times.start };
-        present.count_edges(position, late_until, MAX_EDGES_DUE + 1).is_none_or(|count| count > MAX_EDGES_DUE)
+        has_more_edges_than(MAX_EDGES_DUE, position, late_until, present)
     }
 
     fn is_late(&self, edge: GameTime, present: &Present, now: Now) -> bool {
@@ -181,11 +176,8 @@ impl Walker {
     }
 }
 
-fn whole_state(present: &Present, content: Content, is_late: bool) -> Message {
-    Message { content, is_late, cursor: Cursor { version: present.version, position: present.position() } }
-}
-
-fn has_had_edges_to_come(position: Position, present: &Present) -> bool {
-    let is_amid_edges_to_come = position.rank > 0 && position.time > present.game;
-    is_amid_edges_to_come || present.count_edges(present.position(), position.time, 1) != Some(0)
+/// Whether the consumer has had an edge that this replica's clock has not reached.
+fn is_ahead_of_replica(position: Position, present: &Present) -> bool {
+    let is_past_a_coming_edge = position.rank > 0 && position.time > present.game;
+    is_past_a_coming_edge || has_more_edges_than(0, present.cursor().position, position.time, present)
 }

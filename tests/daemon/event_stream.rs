@@ -108,6 +108,22 @@ async fn a_jump_brings_every_edge_and_a_jump_back_brings_the_state() {
 }
 
 #[tokio::test]
+async fn a_rare_event_is_not_lost_in_a_long_jump() {
+    let comet = "
+        [clock]
+        epoch = 1700006400
+        cycles.comet.phases = [{ name = 'away', lasts = '27999d' }, { name = 'near', lasts = '1d' }]
+        events.comet.cycles.comet = 'near'
+    ";
+    let daemon = Daemon::start(comet).await;
+    stand_at_noon_of_day_0(&daemon).await;
+    let mut events = Events::open(&daemon, "").await.unwrap();
+    events.expect(&["state"]).await;
+    daemon.cli("advance 55999d").await.ok();
+    events.expect(&["late began comet/27999", "late ended comet/27999", "late began comet/55999"]).await;
+}
+
+#[tokio::test]
 async fn a_cursor_works_after_a_restart_and_tells_a_jump_back_that_it_missed() {
     let (mut daemon, _, at_noon) = start().await;
     daemon.cli("set 19:00").await.ok();

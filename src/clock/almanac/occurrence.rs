@@ -40,6 +40,10 @@ pub struct Edge {
 }
 
 impl Edge {
+    pub(super) fn order(self) -> (GameTime, EdgeKind, usize) {
+        (self.time(), self.kind, self.occurrence.event)
+    }
+
     pub fn time(self) -> GameTime {
         match self.kind {
             EdgeKind::End => self.occurrence.end,
@@ -71,7 +75,7 @@ impl Interval {
         let end = times().filter(|&time| time > game).fold(GameTime::midnight_of(game.day() + 1), GameTime::min);
 
         let mut edges: Vec<Edge> = all_edges().filter(|edge| edge.time() == start).collect();
-        edges.sort_by_key(|edge| (edge.kind, edge.occurrence.event));
+        edges.sort_by_key(|edge| edge.order());
         let is_under_way = |occurrence: &Occurrence| (occurrence.start..occurrence.end).contains(&game);
         let mut under_way: Vec<Occurrence> = occurrences.iter().copied().filter(is_under_way).collect();
         under_way.sort_by_key(|occurrence| (occurrence.end, occurrence.event));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Almanac;
 use super::event::{Event, Window};
-use super::occurrence::{Interval, Occurrence};
+use super::occurrence::{Edge, Interval, Occurrence};
 use crate::clock::daylight::Daylight;
 use crate::clock::ids::mix;
 use crate::clock::time::GameTime;
@@ -59,6 +59,19 @@ impl<'a> Schedule<'a> {
         })
     }
 
+    /// In order.
+    pub fn edges_in(self, times: Range<GameTime>) -> impl Iterator<Item = Edge> + 'a {
+        let mut unsent: Vec<Edge> = Vec::new();
+        (times.start.day() - 1..=times.end.day()).flat_map(move |day| {
+            let edges = self.occurrences_on(day, self.all()).flat_map(Occurrence::edges);
+            unsent.extend(edges.filter(|edge| times.contains(&edge.time())));
+            unsent.sort_unstable_by_key(|edge| edge.order());
+            // Ends on the next day wait for the edges that come before them.
+            let todays = unsent.partition_point(|edge| edge.time().day() <= day);
+            Vec::from_iter(unsent.drain(..todays))
+        })
+    }
+
     /// The first of `events` to start after `game`, unless the search ends before.
     pub fn first_after(self, game: GameTime, events: Range<usize>) -> Option<Occurrence> {
         let first_on = |day| self.occurrences_on(day, events.clone()).filter(|first| first.start > game).min();
@@ -76,16 +89,11 @@ impl<'a> Schedule<'a> {
         if let Some(kept) = kept.filter(|kept| kept.times.contains(&game) && kept.daylight == *self.daylight) {
             return kept;
         }
-        let interval = Arc::new(self.work_out(game));
-        self.almanac.last_interval.store(Some(interval.clone()));
-        interval
-    }
-
-    /// The same, without keeping it.
-    pub fn work_out(self, game: GameTime) -> Interval {
         let days = [game.day() - 1, game.day()];
         let occurrences = Vec::from_iter(days.into_iter().flat_map(|day| self.occurrences_on(day, self.all())));
-        Interval::around(game, &occurrences, *self.daylight)
+        let interval = Arc::new(Interval::around(game, &occurrences, *self.daylight));
+        self.almanac.last_interval.store(Some(interval.clone()));
+        interval
     }
 
     /// Differs when an occurrence may, and is the same in every release.

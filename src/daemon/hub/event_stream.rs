@@ -4,12 +4,15 @@ use std::future::poll_fn;
 use std::sync::Arc;
 
 use futures_util::future::poll_immediate;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::frame::{Frame, Payload, Update};
+use super::event_update::EventUpdate;
+use super::frame::{Frame, Update};
 use super::source::{Interest, Source};
 use crate::clock::{Monotonic, Span};
 use crate::daemon::refusal::Refusal;
+use crate::daemon::snapshot::Moment;
 use crate::events::{Cursor, Next, Now, Walker};
 
 pub struct EventStream {
@@ -32,16 +35,10 @@ impl EventStream {
         // A reader that is behind must not walk on through a past that a jump has undone.
         poll_immediate(self.take_next_update()).await.transpose()?;
         loop {
-            let Payload::Events(events) = &self.update.payload else { return Err(Refusal::FeedFailed) };
-            let moment = self.source.feed.feeds.view.now();
-            let now = Now {
-                at: moment.at,
-                server_time: moment.server_time(),
-                is_cut_off: moment.snapshot.state.is_cut_off(),
-            };
-            let message = match self.walker.next(&events.present, now) {
+            let events = self.update.payload.events().ok_or(Refusal::FeedFailed)?.clone();
+            let message = match self.ask_walker(&events).await? {
                 Next::Send(message) => message,
-                Next::UpToDate if self.is_heartbeat_due() => Walker::heartbeat(&events.present),
+                Next::UpToDate if self.is_heartbeat_due() => Walker::state(&events.present),
                 Next::UpToDate => {
                     self.take_next_update().await?;
                     continue;
@@ -52,9 +49,28 @@ impl EventStream {
                 }
             };
             self.has_sent = true;
-            self.last_sent_at = now.at;
+            self.last_sent_at = self.source.feed.feeds.view.host.now();
             return Ok(events.frame_of(message));
         }
+    }
+
+    /// Long searches take turns on a thread apart from the streams', so that they delay no one who keeps up.
+    async fn ask_walker(&mut self, events: &Arc<EventUpdate>) -> Result<Next, Refusal> {
+        let feeds = &self.source.feed.feeds;
+        if !self.walker.may_take_long(&events.present) {
+            return Ok(self.walker.next(&events.present, now_of(&feeds.view.now())));
+        }
+        let turn = feeds.long_search.clone().lock_owned().await;
+        let now = now_of(&feeds.view.now());
+        let events = events.clone();
+        let mut walker = std::mem::take(&mut self.walker);
+        let search = spawn_blocking(move || {
+            let _turn = turn;
+            (walker.next(&events.present, now), walker)
+        });
+        let (next, walker) = search.await.map_err(|_| Refusal::FeedFailed)?;
+        self.walker = walker;
+        Ok(next)
     }
 
     /// The feed puts its heartbeat off at each change, also at one that has brought this consumer nothing.
@@ -77,4 +93,8 @@ impl EventStream {
         self.has_sent = false;
         Ok(())
     }
+}
+
+fn now_of(moment: &Moment) -> Now {
+    Now { at: moment.at, server_time: moment.server_time(), is_cut_off: moment.snapshot.state.is_cut_off() }
 }

@@ -27,6 +27,8 @@ const TIMER_SLACK: Span = Span::millis(2);
 pub struct Feeds {
     pub(super) view: View,
     pub(super) metrics: Arc<Metrics>,
+    /// Held while the edges of many game days are searched for one consumer.
+    pub(super) long_search: Arc<tokio::sync::Mutex<()>>,
     by_key: Mutex<HashMap<Key, Weak<Feed>>>,
 }
 
@@ -43,7 +45,7 @@ struct Key {
 
 impl Feeds {
     pub(super) fn new(view: View, metrics: Arc<Metrics>) -> Arc<Self> {
-        Arc::new(Self { view, metrics, by_key: Mutex::default() })
+        Arc::new(Self { view, metrics, long_search: Arc::default(), by_key: Mutex::default() })
     }
 
     pub fn count(&self) -> usize {

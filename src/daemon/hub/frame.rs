@@ -32,7 +32,17 @@ pub enum Payload {
         frame: Arc<Frame>,
         parts: PlanParts,
     },
-    Events(Box<EventUpdate>),
+    Events(Arc<EventUpdate>),
+}
+
+impl Payload {
+    /// A feed has only the payloads of its own kind.
+    pub fn events(&self) -> Option<&Arc<EventUpdate>> {
+        match self {
+            Self::Events(events) => Some(events),
+            Self::Latest { .. } => None,
+        }
+    }
 }
 
 /// The large parts that a plan names. A clock has none.
