@@ -73,7 +73,12 @@ pub struct Named<'a> {
 }
 
 impl<'a> Named<'a> {
-    pub(super) fn new(almanac: &'a LocalizedAlmanac, name: Name<'a>) -> Self {
+    pub(super) fn of_event(almanac: &'a LocalizedAlmanac, place: usize) -> Self {
+        let name = almanac.rules.event_name(place);
+        Self { name, text: almanac.event_text(name) }
+    }
+
+    fn new(almanac: &'a LocalizedAlmanac, name: Name<'a>) -> Self {
         Self { name, text: almanac.name_text(name.name) }
     }
 

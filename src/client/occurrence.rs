@@ -39,7 +39,7 @@ impl<'a> Occurrence<'a> {
 
     /// The event.
     pub fn event(&self) -> Named<'a> {
-        Named::new(self.almanac, self.almanac.rules.event_name(self.occurrence.event))
+        Named::of_event(self.almanac, self.occurrence.event)
     }
 
     /// The game day of its start.

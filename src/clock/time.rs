@@ -95,7 +95,8 @@ impl Mul<i128> for Span {
 impl Div<i128> for Span {
     type Output = Self;
     fn div(self, divisor: i128) -> Self {
-        Self(self.0.div_euclid(divisor))
+        // Most rates are whole numbers, and a division of 128 bits is much of the cost of a frame.
+        if divisor == 1 { self } else { Self(self.0.div_euclid(divisor)) }
     }
 }
 

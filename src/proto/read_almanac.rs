@@ -8,7 +8,7 @@ use super::generated as proto;
 use super::read_plan::{Malformed, read_daylight, read_minute};
 use crate::clock::{
     Almanac, AlmanacTexts, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Event, LeapYears,
-    LocalizedAlmanac, Month, Phase, PhaseCondition, Season, Span, Window,
+    LocalizedAlmanac, Month, Name, Phase, PhaseCondition, Season, Span, Window,
 };
 
 const BAD_CALENDAR: Malformed = Malformed("the calendar is out of range, or does not add up");
@@ -22,11 +22,12 @@ pub struct ReceivedAlmanac {
     pub id: u64,
     rules: Arc<Almanac>,
     names: Arc<NameTexts>,
+    event_texts: Arc<[String]>,
 }
 
 impl ReceivedAlmanac {
     pub fn with_dates(&self, dates: Arc<DateTexts>) -> LocalizedAlmanac {
-        let texts = ReceivedTexts { names: self.names.clone(), dates };
+        let texts = ReceivedTexts { names: self.names.clone(), events: self.event_texts.clone(), dates };
         LocalizedAlmanac { id: self.id, rules: self.rules.clone(), texts: Arc::new(texts) }
     }
 }
@@ -34,12 +35,17 @@ impl ReceivedAlmanac {
 #[derive(Debug)]
 struct ReceivedTexts {
     names: Arc<NameTexts>,
+    events: Arc<[String]>,
     dates: Arc<DateTexts>,
 }
 
 impl AlmanacTexts for ReceivedTexts {
     fn name(&self, name: &str) -> Option<&str> {
         self.names.get(name).map(String::as_str)
+    }
+
+    fn event(&self, event: Name) -> Option<&str> {
+        self.events.get(event.index).map(String::as_str)
     }
 
     fn date(&self, date: &Date) -> Option<Cow<'_, str>> {
@@ -60,7 +66,9 @@ impl proto::Almanac {
         let cycles = self.cycles.into_iter().map(|cycle| read_cycle(cycle, &mut names)).collect::<Result<_, _>>()?;
         let events = self.events.into_iter().map(|event| read_event(event, &mut names)).collect::<Result<_, _>>()?;
         let rules = Almanac::new(calendar.map(Arc::new), cycles).with_events(events).ok_or(BAD_EVENT)?;
-        Ok(ReceivedAlmanac { id: self.id, rules: Arc::new(rules), names: Arc::new(names) })
+        let event_texts =
+            rules.events.iter().map(|event| names.get(&event.name).unwrap_or(&event.name).clone()).collect();
+        Ok(ReceivedAlmanac { id: self.id, rules: Arc::new(rules), names: Arc::new(names), event_texts })
     }
 }
 

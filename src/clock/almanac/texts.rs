@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use super::Almanac;
 use super::calendar::Date;
+use super::{Almanac, Name};
 use crate::clock::ids::mix;
 
 /// A follower always has the texts of this many game days ahead. It gets new ones each time that so many have passed.
@@ -20,6 +20,11 @@ pub trait AlmanacTexts: Debug + Send + Sync + RefUnwindSafe {
     fn name(&self, name: &str) -> Option<&str>;
 
     fn date(&self, date: &Date) -> Option<Cow<'_, str>>;
+
+    /// A frame may read many of these, so a follower finds them by place and not by name.
+    fn event(&self, event: Name) -> Option<&str> {
+        self.name(event.name)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +39,10 @@ impl LocalizedAlmanac {
     /// A name with no translation is its own text.
     pub fn name_text<'a>(&'a self, name: &'a str) -> &'a str {
         self.texts.name(name).unwrap_or(name)
+    }
+
+    pub fn event_text<'a>(&'a self, event: Name<'a>) -> &'a str {
+        self.texts.event(event).unwrap_or(event.name)
     }
 
     pub fn date(&self, game_day: i64) -> Option<Date<'_>> {
