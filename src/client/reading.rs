@@ -122,8 +122,7 @@ impl Reading {
 
     /// The next occurrence of any event to start. `None` if none does within 10,000 game days.
     pub fn next_event(&self) -> Option<Occurrence<'_>> {
-        let schedule = self.plan.schedule()?;
-        Occurrence::new(self, schedule.next_after(&schedule.interval_at(self.game))?)
+        Occurrence::new(self, self.plan.schedule()?.next_after(self.game)?)
     }
 
     /// The same for the event with this name in the config. It searches anew at each call, a game day at a time.

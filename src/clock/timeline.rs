@@ -114,9 +114,16 @@ impl Timeline {
     /// The first instant after `time` at which game time has reached `goal`, which lies ahead. `None` if that is
     /// never, or after the year 9999.
     pub fn reaches(&self, mut time: UnixTime, goal: GameTime) -> Option<UnixTime> {
-        while self.game_at(time) < goal {
-            time = self.next_stop(time, goal)?;
-        }
-        (time < UnixTime::END).then_some(time)
+        let reached = loop {
+            let (leg, end) = self.leg_at(time);
+            if leg.game_at(time) >= goal {
+                break time;
+            }
+            match leg.reaches(goal) {
+                Some(reached) if end.is_none_or(|end| reached < end) => break reached,
+                _ => time = end?,
+            }
+        };
+        (reached < UnixTime::END).then_some(reached)
     }
 }

@@ -78,15 +78,23 @@ impl<'a> Schedule<'a> {
         (game.day()..=game.day() + Self::MAX_DAYS_SEARCHED).find_map(first_on)
     }
 
-    /// The first occurrence of any event to start after the start of `interval`.
-    pub fn next_after(self, interval: &Interval) -> Option<Occurrence> {
-        *interval.next.get_or_init(|| self.first_after(interval.times.start, self.all()))
+    /// The same for any event. The answer is kept with the interval.
+    pub fn next_after(self, game: GameTime) -> Option<Occurrence> {
+        let next_in = |interval: &Interval| *interval.next.get_or_init(|| self.first_after(game, self.all()));
+        match self.almanac.last_interval.load().as_deref() {
+            Some(kept) if self.is_around(game, kept) => next_in(kept),
+            _ => next_in(&self.interval_at(game)),
+        }
+    }
+
+    fn is_around(self, game: GameTime, interval: &Interval) -> bool {
+        interval.times.contains(&game) && interval.daylight == *self.daylight
     }
 
     /// The almanac keeps the last one, so that the cost of a clock does not grow with the number of events.
     pub fn interval_at(self, game: GameTime) -> Arc<Interval> {
         let kept = self.almanac.last_interval.load_full();
-        if let Some(kept) = kept.filter(|kept| kept.times.contains(&game) && kept.daylight == *self.daylight) {
+        if let Some(kept) = kept.filter(|kept| self.is_around(game, kept)) {
             return kept;
         }
         let days = [game.day() - 1, game.day()];

@@ -131,7 +131,7 @@ proptest! {
             starts.extend(interval.edges.iter().filter(|edge| edge.kind == EdgeKind::Start).map(|edge| edge.occurrence));
         }
         if let Some(&next) = starts.first() {
-            prop_assert_eq!(schedule.next_after(&first), Some(next));
+            prop_assert_eq!(schedule.next_after(first.times.start), Some(next));
         }
         starts.extend(&first.under_way);
         starts.sort();
