@@ -217,7 +217,7 @@ impl Feed {
         let mut update = self.render(&moment)?;
         match state.last_change {
             Some((_, version)) if version == update.version => update.is_heartbeat = true,
-            Some((at, _)) if now - at < GAP_BETWEEN_CHANGES => {
+            Some((at, version)) if now - at < GAP_BETWEEN_CHANGES && self.may_put_off(version, update.version) => {
                 return Some(NextLook { after: at + GAP_BETWEEN_CHANGES - now, at_change: None });
             }
             _ => state.last_change = Some((now, update.version)),
@@ -234,6 +234,11 @@ impl Feed {
         let until_heartbeats = state.groups.values().map(|group| group.heartbeat_due - now);
         let soonest = until_heartbeats.chain(moment.until_stale()).min();
         Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change: update.version.valid_until })
+    }
+
+    /// Consumers of events hear of each command at once, or a jump back that follows it could take edges with it.
+    fn may_put_off(&self, last: Version, next: Version) -> bool {
+        self.key.kind != StreamKind::Events || last.revision == next.revision
     }
 
     /// `None` once the feed is retired.
