@@ -75,7 +75,7 @@ fn read_set(request: &SetTimeOfDayRequest) -> Result<Command, Status> {
 fn read_advance(request: &AdvanceRequest) -> Result<Command, Status> {
     let by = Span::from(request.by.ok_or_else(|| invalid("by", "not set", "want a game time"))?);
     if by.abs() > MAX_ADVANCE {
-        return Err(invalid("by", write_span(by), format_args!("want at most {} either way", write_span(MAX_ADVANCE))));
+        return Err(invalid("by", "too far", format_args!("want at most {} either way", write_span(MAX_ADVANCE))));
     }
     Ok(Command::Advance { by, transition: transition(request.transition)? })
 }
@@ -92,8 +92,7 @@ fn read_reset(request: &ResetWorldRequest) -> Result<Command, Status> {
 }
 
 fn read_hold(request: &HoldRequest) -> Result<Command, Status> {
-    let transition = match request.transition.map_or(Span::ZERO, Span::from) {
-        Span::ZERO => DEFAULT_HOLD_TRANSITION,
+    let transition = match request.transition.map_or(DEFAULT_HOLD_TRANSITION, Span::from) {
         given if (Span::SECOND..=MAX_TRANSITION).contains(&given) => given,
         given => return Err(invalid("transition", given, "want 1 s to 24 hours")),
     };

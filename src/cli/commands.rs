@@ -113,6 +113,9 @@ async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> 
         reason: target.reason(),
     };
     let response = delivery.send(Client::hold, request).await?;
+    if response.clock.as_ref().is_some_and(|clock| clock.time_scale == 0.0) {
+        output::print_diagnostic("note", "this world stands still now; a hold is skipped if it starts during a pause");
+    }
     if target.admin.remote.json {
         output::print_message(&response)?;
     } else {

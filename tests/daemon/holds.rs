@@ -92,7 +92,7 @@ async fn a_faulty_hold_is_refused_with_its_cause() {
             Code::InvalidArgument,
             "transition of 10s",
         ),
-        (HoldRequest { transition: duration(999), ..good() }, Code::InvalidArgument, "want 1 s to 24 hours"),
+        (HoldRequest { transition: duration(0), ..good() }, Code::InvalidArgument, "want 1 s to 24 hours"),
         (HoldRequest { hour: 24, ..good() }, Code::InvalidArgument, "want 0:00 to 23:59"),
         (
             HoldRequest { request_id: "é".repeat(65), ..good() },
@@ -130,6 +130,15 @@ async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_drops_it() {
     let [reload, hold] = &history(&daemon).await[..] else { panic!("want two entries") };
     assert_eq!((&*reload.command, &*hold.request_id, &hold.reason), ("reload", "raid", &request.reason));
     assert_eq!(reload.game_time_after.unwrap().hour, (reload.game_time_before.unwrap().hour + 1) % 24);
+}
+
+#[tokio::test]
+async fn a_hold_of_a_paused_world_is_skipped_with_a_note() {
+    let daemon = Daemon::start("").await;
+    daemon.cli("pause").await.ok();
+    let output = daemon.cli("hold 00:00 --for 1h").await;
+    assert!(output.code == 0 && output.err.contains("a hold is skipped"), "{output:?}");
+    assert_eq!(holds(&daemon).await, [""; 0]);
 }
 
 #[tokio::test]
