@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { moonOf } from "../../clients/web/viewer/moon.js";
+import { moonOf } from "../../clients/web/render/moon.js";
 
 const PROGRESS = 0.3;
 

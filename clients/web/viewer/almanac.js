@@ -1,11 +1,11 @@
 // The date, the weekday, the season and the cycles' phases, in a world that has them.
 
-import { fillList, find, setLocalizedText, setStyles, setText } from "./dom.js";
-import { litOutline } from "./moon.js";
+import { fillList, find, setLocalizedText, setStyles, setText } from "../render/dom.js";
+import { litOutline } from "../render/moon.js";
 
 /**
  * @param {import("../follower/index.js").Clock} clock
- * @param {import("./moon.js").Moon} moon
+ * @param {import("../render/moon.js").Moon} moon
  */
 export function showAlmanac({ date, cycles, locale }, moon) {
   find("#almanac").toggleAttribute("hidden", date === undefined && cycles.length === 0);

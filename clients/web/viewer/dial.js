@@ -2,7 +2,7 @@
 
 import { dnFactorAt, MINUTES_PER_DAY } from "../follower/daylight.js";
 import { BRANCHES } from "../follower/labels.js";
-import { appendSvg, find, setAttributes, setText } from "./dom.js";
+import { appendSvg, find, setAttributes, setText } from "../render/dom.js";
 import { formatTime } from "./format.js";
 
 /** Radii, in the SVG's units. */

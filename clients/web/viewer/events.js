@@ -1,6 +1,6 @@
 // The occurrences under way and the next to come, in a world that has events.
 
-import { fillList, find, setLocalizedText, setText } from "./dom.js";
+import { fillList, find, setLocalizedText, setText } from "../render/dom.js";
 import { formatCountdown } from "./format.js";
 
 /** @import { Clock, Follower, Occurrence } from "../follower/index.js" */

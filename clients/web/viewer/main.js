@@ -4,7 +4,7 @@ import { follow } from "../follower/index.js";
 import { showAlmanac } from "./almanac.js";
 import { showDial } from "./dial.js";
 import { showEvents } from "./events.js";
-import { moonOf } from "./moon.js";
+import { moonOf } from "../render/moon.js";
 import { showChanges, showConnection, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";

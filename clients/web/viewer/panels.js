@@ -1,6 +1,6 @@
 // The words beside the dial: the minimap text, the figures, the states and the coming changes.
 
-import { fillList, find, setAttributes, setLocalizedText, setText } from "./dom.js";
+import { fillList, find, setAttributes, setLocalizedText, setText } from "../render/dom.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
 /** @import { Clock, Connection, Follower } from "../follower/index.js" */

@@ -1,7 +1,7 @@
 // The world and locale pickers. The choice lives in the URL's query, so that it can be bookmarked and shared.
 
 import { listLocales, listWorlds } from "./api.js";
-import { find } from "./dom.js";
+import { find } from "../render/dom.js";
 
 const worldPicker = /** @type {HTMLSelectElement} */ (find("#world"));
 const localePicker = /** @type {HTMLSelectElement} */ (find("#locale"));

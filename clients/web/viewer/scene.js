@@ -1,8 +1,8 @@
 // Colours the sky, puts the sun or the moon at its pitch, and gives the moon its phase.
 
 import { MINUTES_PER_DAY, MOON_PEAK_DEGREES, SUN_PEAK_DEGREES } from "../follower/daylight.js";
-import { find, setStyles } from "./dom.js";
-import { litOutline, litShare } from "./moon.js";
+import { find, setStyles } from "../render/dom.js";
+import { litOutline, litShare } from "../render/moon.js";
 import { paletteAt } from "./palette.js";
 
 /** @import { Clock } from "../follower/index.js" */

@@ -1,6 +1,6 @@
 // Draws what never moves: the stars, the three ridges and the pagoda.
 
-import { appendSvg, find, setAttributes } from "./dom.js";
+import { appendSvg, find, setAttributes } from "../render/dom.js";
 
 /** The size of the land's viewBox. */
 const WIDTH = 2400;

@@ -28,9 +28,10 @@ pub fn routes() -> Router {
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
     embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "almanac.js", "api.js", "dial.js", "dom.js", "events.js", "format.js", "main.js", "moon.js", "palette.js",
-        "panels.js", "pickers.js", "scene.js", "scenery.js"
+        "almanac.js", "api.js", "dial.js", "events.js", "format.js", "main.js", "palette.js", "panels.js",
+        "pickers.js", "scene.js", "scenery.js"
     );
+    embed!(JAVASCRIPT in "render": "dom.js", "moon.js");
     embed!(JAVASCRIPT in "follower":
         "bounds.js", "calendar.js", "clock.js", "cycle.js", "daylight.js", "device-clock.js", "display.js",
         "event.js", "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "occurrence.js",
