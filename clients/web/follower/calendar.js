@@ -6,8 +6,7 @@ import { LeapYears } from "./leap-years.js";
 import { floorDivide, floorModulo } from "./nanos.js";
 import { layOutYear } from "./year.js";
 
-/** @import { Named } from "./clock.js" */
-/** @import { Daylight } from "./daylight.js" */
+/** @import { Daylight, Named } from "./index.js" */
 /** @import { SeasonStart } from "./year.js" */
 
 /** @typedef {{name: Named, days: number, daysInLeapYear: number, inWeek: boolean}} Month */

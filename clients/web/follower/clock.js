@@ -5,61 +5,8 @@ import { branchOf, nextTextChange, textAt } from "./labels.js";
 import { DAY, floorDivide, min, MINUTE, toChangeTime, toMilliseconds } from "./nanos.js";
 import { daylightOn } from "./plan.js";
 
-/** @import { Occurrence } from "./occurrence.js" */
+/** @import { Clock, CycleState, GameDate } from "./index.js" */
 /** @import { Plan } from "./plan.js" */
-
-/**
- * @typedef {object} Clock The fields of `shichen.v1.Clock`, which documents them.
- * @property {string} world
- * @property {string} locale
- * @property {string} text Plain text, never markup.
- * @property {number} branchIndex
- * @property {string} branchName
- * @property {number} hour
- * @property {number} minute
- * @property {number} day
- * @property {number} phase
- * @property {number} dnFactor
- * @property {number} dnFactorDest
- * @property {import("./daylight.js").Period} period
- * @property {number} iconFrame
- * @property {number} sunPitchDegrees
- * @property {number} moonPitchDegrees
- * @property {number} serverTime In Unix milliseconds.
- * @property {number} timezoneBiasMinutes
- * @property {number} timeScale
- * @property {import("./plan.js").SyncState} syncState
- * @property {number} jumpId This follower's own.
- * @property {string} revision Empty before the first contact.
- * @property {number | undefined} nextChangeTime In Unix milliseconds, rounded up.
- * @property {GameDate | undefined} date Undefined in a world with no calendar.
- * @property {CycleState[]} cycles In order of name.
- * @property {Occurrence[]} events Those under way, in order of end and then of name: at most the 32 that end first.
- */
-
-/**
- * @typedef {object} GameDate The fields of `shichen.v1.Date`.
- * @property {number} year
- * @property {Named} month
- * @property {number} day Of the month, from 1.
- * @property {Named | undefined} weekday
- * @property {Named | undefined} season
- * @property {string} text Plain text, never markup.
- */
-
-/**
- * @typedef {object} CycleState The fields of `shichen.v1.CycleState`.
- * @property {string} cycle
- * @property {Named} phase
- * @property {number} progress Through the whole cycle, in [0, 1).
- * @property {number | undefined} nextChangeTime In Unix milliseconds, rounded up.
- */
-
-/**
- * A month, a weekday, a season, a phase or an event: its place from 1, its name as configured, and its localized
- * plain text.
- * @typedef {Readonly<{number: number, name: string, text: string}>} Named
- */
 
 const ICON_FRAMES = { day: 0, morning: 1, dusk: 2, night: 3 };
 

@@ -2,7 +2,7 @@
 
 import { ceilDivide, DAY, floorDivide, floorModulo } from "./nanos.js";
 
-/** @import { Named } from "./clock.js" */
+/** @import { Named } from "./index.js" */
 
 /**
  * A daily cycle whose length is nearly whole days may show one phase at midnight for ages. The search for its next

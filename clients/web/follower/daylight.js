@@ -1,12 +1,11 @@
 // Day and night. All times are game minutes since midnight, and may have a fraction.
 
+/** @import { Daylight, Period } from "./index.js" */
+
 export const MINUTES_PER_DAY = 1440;
 export const SUN_PEAK_DEGREES = 70;
 export const MOON_PEAK_DEGREES = 60;
 export const NOON = MINUTES_PER_DAY / 2;
-
-/** @typedef {"morning" | "day" | "dusk" | "night"} Period */
-/** @typedef {Record<"dawnStart" | "dawnEnd" | "duskStart" | "duskEnd" | "sunrise" | "sunset", number>} Daylight */
 
 /** @type {Daylight} */
 export const DEFAULT_DAYLIGHT = {

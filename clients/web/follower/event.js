@@ -4,9 +4,8 @@ import { DAY, MINUTE } from "./nanos.js";
 import { GameOccurrence } from "./occurrence.js";
 import { daylightOn } from "./plan.js";
 
-/** @import { GameDate, Named } from "./clock.js" */
 /** @import { Cycle } from "./cycle.js" */
-/** @import { Daylight, Period } from "./daylight.js" */
+/** @import { Daylight, GameDate, Named, Period } from "./index.js" */
 /** @import { Plan } from "./plan.js" */
 
 /**

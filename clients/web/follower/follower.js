@@ -1,4 +1,4 @@
-// The handle that a UI reads.
+// The handle that a UI reads. index.d.ts documents it.
 
 import { DeviceClock, wallTime } from "./device-clock.js";
 import { EASE_DURATION } from "./display.js";
@@ -7,14 +7,7 @@ import { daylightOn } from "./plan.js";
 import { Session } from "./session.js";
 import { Tracker } from "./tracker.js";
 
-/** @import { Clock } from "./clock.js" */
-
-/**
- * @typedef {object} Options
- * @property {string[]} addresses Each is `HOST:PORT` or a URL of a daemon's public port. They are tried in turn.
- * @property {string} [world] Unset: "default".
- * @property {string[]} [locales] Language tags, best first. Unset: the browser's languages.
- */
+/** @import { Clock, ComingOptions, Follower as PublicFollower, FollowOptions } from "./index.js" */
 
 /** At most twenty changes a second are announced. */
 const SHORTEST_GAP_MS = 50;
@@ -24,17 +17,11 @@ const LONGEST_WAIT_MS = 1000;
 const DEFAULT_OCCURRENCES = 24;
 const MAX_OCCURRENCES = 1500;
 
-/**
- * Starts following in the background, and returns at once.
- * @param {Options} options
- * @throws {TypeError} If there is no address, or one is malformed.
- */
-export function follow(options) {
-  return new Follower(options);
-}
+/** @type {typeof import("./index.js").follow} */
+export const follow = (options) => new Follower(options);
 
-/** Follows one world in one list of locales, until it is closed. */
-export class Follower {
+/** @implements {PublicFollower} */
+class Follower {
   #deviceClock = new DeviceClock();
   #tracker = new Tracker(wallTime(), this.#deviceClock.now());
   #session;
@@ -43,7 +30,7 @@ export class Follower {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
 
-  /** @param {Options} options */
+  /** @param {FollowOptions} options */
   constructor({ addresses, world = "", locales = [] }) {
     if (!Array.isArray(addresses) || addresses.length === 0) throw new TypeError("want a list of at least one address");
     if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
@@ -55,57 +42,38 @@ export class Follower {
     return this.#session.connection;
   }
 
-  /** When the light changes today, in game minutes since midnight. */
   get daylight() {
     return this.daylightOn(this.now().day);
   }
 
-  /**
-   * When the light changes on any game day. Only seasons make days differ.
-   * @param {number} day As in a clock.
-   */
+  /** @param {number} day */
   daylightOn(day) {
     return daylightOn(this.#tracker.plan, BigInt(day));
   }
 
-  /** The localized names of all twelve double-hours. */
   get branchNames() {
     return this.#tracker.plan.labels.branchNames;
   }
 
-  /** All phases of each cycle, in the order of a clock's `cycles`. */
   get cycles() {
     return this.#tracker.plan.almanac.cycles.map(({ name, phases }) => ({ cycle: name, phases }));
   }
 
-  /** The clock at this instant, with no I/O. Before the first contact it is the default clock. */
   now() {
     return this.#tracker.clock(this.#deviceClock.now());
   }
 
-  /**
-   * The clock at any server time, if nothing is changed by then.
-   * @param {number} serverTime In Unix milliseconds.
-   */
+  /** @param {number} serverTime */
   at(serverTime) {
     return this.#tracker.clockAt(fromMilliseconds(serverTime), this.#deviceClock.now());
   }
 
-  /**
-   * The occurrence that starts next. Undefined if none does within 10,000 game days, or there is no such event.
-   * @param {string} [event] An event's name, in any letter case. Unset: any event.
-   */
+  /** @param {string} [event] */
   nextOccurrence(event) {
     return this.comingOccurrences({ event, count: 1 }).at(0);
   }
 
-  /**
-   * The occurrences that have not started yet, in order of start and then of name, within 10,000 game days.
-   * @param {object} [options]
-   * @param {string} [options.event] An event's name, in any letter case. Unset: all.
-   * @param {number} [options.count] At most 1500. Unset: 24.
-   * @throws {RangeError} If the count is out of range.
-   */
+  /** @param {ComingOptions} [options] */
   comingOccurrences({ event = "", count = DEFAULT_OCCURRENCES } = {}) {
     if (!Number.isInteger(count) || count < 0 || count > MAX_OCCURRENCES) {
       throw new RangeError(`the count is ${count}: want a whole number from 0 to ${MAX_OCCURRENCES}`);
@@ -113,26 +81,18 @@ export class Follower {
     return this.#tracker.comingOccurrences(event, count, this.#deviceClock.now());
   }
 
-  /**
-   * The real milliseconds until a server time, such as an occurrence's start or end, or 0 if that has passed.
-   * @param {number | undefined} serverTime In Unix milliseconds. Undefined gives undefined.
-   */
+  /** @param {number | undefined} serverTime */
   timeUntil(serverTime) {
     return this.#tracker.timeUntil(serverTime, this.#deviceClock.now());
   }
 
-  /**
-   * Calls `listener` at each change of the clock or the connection, and at each heartbeat.
-   * @param {(clock: Clock) => void} listener
-   * @returns {() => void} Ends the calls.
-   */
+  /** @param {(clock: Clock) => void} listener */
   subscribe(listener) {
     this.#listeners.add(listener);
     if (this.#listeners.size === 1) this.#waitForChange(this.now());
     return () => this.#listeners.delete(listener);
   }
 
-  /** Closes the connection, and drops the listeners. The clock can still be read. */
   close() {
     this.#session.stop();
     this.#listeners.clear();

@@ -1,6 +1,6 @@
 // The strings of a whole game day.
 
-/** @import { Period } from "./daylight.js" */
+/** @import { Period } from "./index.js" */
 
 /**
  * @typedef {object} Labels As `shichen.v1.Labels`.

@@ -2,14 +2,8 @@
 
 import { toChangeTime } from "./nanos.js";
 
-/** @import { Named } from "./clock.js" */
+/** @import { Named, Occurrence } from "./index.js" */
 /** @import { Timeline } from "./timeline.js" */
-
-/**
- * The fields of `shichen.v1.Occurrence`. Times are Unix milliseconds, rounded up. One is undefined if a standing clock
- * will not reach it, or already stood past it.
- * @typedef {Readonly<{id: string, event: Named} & Record<"startTime" | "endTime", number | undefined>>} Occurrence
- */
 
 /** An occurrence in game time, which no command changes. */
 export class GameOccurrence {

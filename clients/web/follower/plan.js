@@ -7,12 +7,11 @@ import { Timeline } from "./timeline.js";
 
 /** @import { Calendar } from "./calendar.js" */
 /** @import { Cycle } from "./cycle.js" */
-/** @import { Daylight } from "./daylight.js" */
 /** @import { EventRules } from "./event.js" */
+/** @import { Daylight, SyncState } from "./index.js" */
 /** @import { Labels } from "./labels.js" */
 /** @import { Schedule } from "./schedule.js" */
 
-/** @typedef {"local" | "synced" | "holdover"} SyncState */
 /** @typedef {{id: string, calendar: Calendar | undefined, cycles: Cycle[], events: EventRules[]}} Almanac */
 /** @typedef {{id: string, firstDay: bigint, texts: string[]}} DateTexts The texts of some consecutive dates. */
 

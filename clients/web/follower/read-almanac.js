@@ -11,7 +11,7 @@ import {
 } from "./read-fields.js";
 
 /** @import { Month, Season } from "./calendar.js" */
-/** @import { Named } from "./clock.js" */
+/** @import { Named } from "./index.js" */
 /** @import { Almanac, DateTexts } from "./plan.js" */
 /** @import { EventJson } from "./read-events.js" */
 

@@ -5,10 +5,9 @@ import {
 } from "./read-fields.js";
 
 /** @import { Calendar } from "./calendar.js" */
-/** @import { Named } from "./clock.js" */
 /** @import { Cycle } from "./cycle.js" */
-/** @import { Period } from "./daylight.js" */
 /** @import { EventRules } from "./event.js" */
+/** @import { Named, Period } from "./index.js" */
 
 /** @typedef {{cycle?: number, phases?: number[]}} PhaseConditionJson */
 /**

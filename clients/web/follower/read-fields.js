@@ -3,8 +3,7 @@
 import { MINUTES_PER_DAY, NOON } from "./daylight.js";
 import { MILLISECOND } from "./nanos.js";
 
-/** @import { Named } from "./clock.js" */
-/** @import { Daylight } from "./daylight.js" */
+/** @import { Daylight, Named } from "./index.js" */
 
 /** @typedef {string | number} IntegerJson Protobuf's JSON has those of 64 bits as strings. */
 

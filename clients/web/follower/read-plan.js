@@ -7,10 +7,10 @@ import { check, isRising, readDaylight, readMinute, readTime } from "./read-fiel
 import { readTimeline } from "./read-timeline.js";
 import { Schedule } from "./schedule.js";
 
-/** @import { Daylight } from "./daylight.js" */
 /** @import { DayRules } from "./event.js" */
+/** @import { Daylight, SyncState } from "./index.js" */
 /** @import { Labels } from "./labels.js" */
-/** @import { Plan, SyncState } from "./plan.js" */
+/** @import { Plan } from "./plan.js" */
 /** @import { AlmanacJson, DateTextsJson } from "./read-almanac.js" */
 /** @import { LegJson } from "./read-timeline.js" */
 

@@ -6,14 +6,8 @@ import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
 
 /** @import { DeviceClock } from "./device-clock.js" */
+/** @import { Connection } from "./index.js" */
 /** @import { Tracker } from "./tracker.js" */
-
-/**
- * @typedef {object} Connection How a follower's connection stands. It never stops trying.
- * @property {"connecting" | "connected" | "disconnected" | "refused" | "daemonTooOld"} state
- * @property {string} address The one that answered or was last tried.
- * @property {string} reason What went wrong. Empty while connecting or connected.
- */
 
 /** @typedef {{name: string, url: URL}} Address `name` is as the user wrote it. */
 

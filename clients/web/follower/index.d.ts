@@ -1,0 +1,202 @@
+/**
+ * Starts following a daemon's clock in the background, and returns at once.
+ *
+ * ```js
+ * const follower = follow({ addresses: ["https://clock.example.com"], locales: ["vi", "en"] });
+ * follower.subscribe((clock) => console.log(clock.text));
+ * ```
+ * @throws {TypeError} If there is no address, or an option is malformed.
+ */
+export function follow(options: FollowOptions): Follower;
+
+export interface FollowOptions {
+  /**
+   * Each is `HOST:PORT` or the URL of a daemon's public port. In a page it may be a path, such as `/clock/`. They are
+   * tried in turn.
+   */
+  addresses: readonly string[];
+  /** Unset: "default". */
+  world?: string | undefined;
+  /** Language tags, best first. Unset: the browser's languages. */
+  locales?: readonly string[] | undefined;
+}
+
+/** Follows one world until it is closed. It computes each clock itself, so it runs on while the daemon is away. */
+export interface Follower {
+  /** The clock at this instant, with no I/O. Before the first contact it is the default clock. */
+  now(): Clock;
+
+  /**
+   * The clock at any server time, if nothing is changed by then.
+   * @param serverTime In Unix milliseconds.
+   */
+  at(serverTime: number): Clock;
+
+  /**
+   * Calls `listener` at each change of the clock or the connection, at each heartbeat, and when a hidden tab is shown.
+   * If the follower has its clock already, the first call comes at once.
+   * @returns A function that ends the calls.
+   */
+  subscribe(listener: (clock: Clock) => void): () => void;
+
+  readonly connection: Connection;
+
+  /** Closes the connection, and drops the listeners. The clock can still be read. */
+  close(): void;
+
+  /** The localized names of all twelve double-hours. */
+  readonly branchNames: readonly string[];
+
+  /** When the light changes today. */
+  readonly daylight: Daylight;
+
+  /**
+   * When the light changes on any game day. Only seasons make days differ.
+   * @param day As in a clock.
+   */
+  daylightOn(day: number): Daylight;
+
+  /** All phases of each cycle, in the order of a clock's `cycles`. */
+  readonly cycles: readonly CyclePhases[];
+
+  /**
+   * The occurrence that starts next. Undefined if none does within 10,000 game days, or there is no such event.
+   * @param event An event's name, in any letter case. Unset: any event.
+   */
+  nextOccurrence(event?: string): Occurrence | undefined;
+
+  /**
+   * The occurrences that have not started yet, in order of start and then of name, within 10,000 game days.
+   * @throws {RangeError} If the count is out of range.
+   */
+  comingOccurrences(options?: ComingOptions): Occurrence[];
+
+  /**
+   * The real milliseconds until a server time, such as an occurrence's start or end, or 0 if that has passed.
+   * @param serverTime In Unix milliseconds. Undefined gives undefined.
+   */
+  timeUntil(serverTime: number | undefined): number | undefined;
+}
+
+export interface ComingOptions {
+  /** An event's name, in any letter case. Unset: all. */
+  event?: string | undefined;
+  /** At most 1500. Unset: 24. */
+  count?: number | undefined;
+}
+
+/** How a follower's connection stands. It never stops trying, until it is closed. */
+export interface Connection {
+  readonly state: "connecting" | "connected" | "disconnected" | "refused" | "daemonTooOld";
+  /** The one that answered or was last tried. */
+  readonly address: string;
+  /** What went wrong, as plain text. Empty while connecting or connected. */
+  readonly reason: string;
+}
+
+/** A world's clock at one instant. Every string in it is plain text, never markup. */
+export interface Clock {
+  world: string;
+  /** The language of the texts. `und`: the built-in strings. */
+  locale: string;
+  /** What the minimap shows, such as "Hour of the Horse (12h)". */
+  text: string;
+  /** The double-hour, from 0 (子, 23:00 to 01:00) to 11. */
+  branchIndex: number;
+  branchName: string;
+  hour: number;
+  minute: number;
+  /** Whole game days since day 0. */
+  day: number;
+  /** The share of the day that has passed, in [0, 1). */
+  phase: number;
+  /** 0 by day and 1 by night. It moves evenly through dawn and dusk. */
+  dnFactor: number;
+  /** What `dnFactor` is at or is moving to: 0 or 1. */
+  dnFactorDest: number;
+  period: Period;
+  /** 0 by day, 1 in the morning, 2 at dusk and 3 by night. */
+  iconFrame: number;
+  /** From 0 to 70. It is 0 while the moon is up. */
+  sunPitchDegrees: number;
+  /** From 0 to 60. It is 0 while the sun is up. */
+  moonPitchDegrees: number;
+  /** In Unix milliseconds. */
+  serverTime: number;
+  /** UTC minus the server's local time. */
+  timezoneBiasMinutes: number;
+  /** Game seconds in each real second. 0: the clock stands still. */
+  timeScale: number;
+  syncState: SyncState;
+  /** Differs after a jump, which a UI should not animate. It is this follower's own. */
+  jumpId: number;
+  /** Differs after each change of the daemon's state. Empty before the first contact. */
+  revision: string;
+  /** When the text, hour, period, date, a phase, the rate or the events next change. In Unix milliseconds. */
+  nextChangeTime: number | undefined;
+  /** Undefined in a world with no calendar. */
+  date: GameDate | undefined;
+  /** In order of name. */
+  cycles: CycleState[];
+  /** Those under way, in order of end and then of name: at most the 32 that end first. */
+  events: Occurrence[];
+}
+
+export type Period = "morning" | "day" | "dusk" | "night";
+
+/** Whose time the daemon has: its host's, the game server's, or the game server's with no recent report. */
+export type SyncState = "local" | "synced" | "holdover";
+
+export interface GameDate {
+  year: number;
+  month: Named;
+  /** Of the month, from 1. */
+  day: number;
+  weekday: Named | undefined;
+  season: Named | undefined;
+  text: string;
+}
+
+/** A month, a weekday, a season, a phase or an event. Compare `name`, and show `text`. */
+export interface Named {
+  /** Its place in its list, from 1. */
+  readonly number: number;
+  /** As configured. */
+  readonly name: string;
+  /** Localized. */
+  readonly text: string;
+}
+
+export interface CycleState {
+  cycle: string;
+  phase: Named;
+  /** Through the whole cycle, in [0, 1). */
+  progress: number;
+  /** In Unix milliseconds. Undefined while no other phase will come. */
+  nextChangeTime: number | undefined;
+}
+
+export interface CyclePhases {
+  readonly cycle: string;
+  readonly phases: readonly Named[];
+}
+
+/** An event on one game day. A time is undefined if a standing clock will not reach it, or already stood past it. */
+export interface Occurrence {
+  readonly id: string;
+  readonly event: Named;
+  /** In Unix milliseconds. */
+  readonly startTime: number | undefined;
+  /** In Unix milliseconds. */
+  readonly endTime: number | undefined;
+}
+
+/** In game minutes since midnight. */
+export interface Daylight {
+  readonly dawnStart: number;
+  readonly dawnEnd: number;
+  readonly duskStart: number;
+  readonly duskEnd: number;
+  readonly sunrise: number;
+  readonly sunset: number;
+}
