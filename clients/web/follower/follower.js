@@ -1,18 +1,15 @@
 // The handle that a UI reads. index.d.ts documents it.
 
+import { parseAddress } from "./address.js";
 import { DeviceClock, wallTime } from "./device-clock.js";
-import { EASE_DURATION } from "./display.js";
-import { fromMilliseconds, toMilliseconds } from "./nanos.js";
+import { Listeners } from "./listeners.js";
+import { fromMilliseconds } from "./nanos.js";
 import { daylightOn } from "./plan.js";
 import { Session } from "./session.js";
 import { Tracker } from "./tracker.js";
 
 /** @import { Clock, ComingOptions, Follower as PublicFollower, FollowOptions } from "./index.js" */
 
-/** At most twenty changes a second are announced. */
-const SHORTEST_GAP_MS = 50;
-/** A timer stands still while the device sleeps, so a long wait is cut into short ones. */
-const LONGEST_WAIT_MS = 1000;
 /** As in the daemon's `ListOccurrences`. */
 const DEFAULT_OCCURRENCES = 24;
 const MAX_OCCURRENCES = 1500;
@@ -25,16 +22,14 @@ class Follower {
   #deviceClock = new DeviceClock();
   #tracker = new Tracker(wallTime(), this.#deviceClock.now());
   #session;
-  /** @type {Set<(clock: Clock) => void>} */
-  #listeners = new Set();
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #timer;
+  #listeners = new Listeners(() => this.now());
 
   /** @param {FollowOptions} options */
   constructor({ addresses, world = "", locales = [] }) {
     if (!Array.isArray(addresses) || addresses.length === 0) throw new TypeError("want a list of at least one address");
     if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
-    this.#session = new Session(this.#tracker, this.#deviceClock, { world, locales }, () => this.#announce());
+    const onChange = () => this.#listeners.announce();
+    this.#session = new Session(this.#tracker, this.#deviceClock, { world, locales }, onChange);
     this.#session.run(addresses.map(parseAddress));
   }
 
@@ -89,64 +84,11 @@ class Follower {
   /** @param {(clock: Clock) => void} listener */
   subscribe(listener) {
     this.#listeners.add(listener);
-    if (this.#listeners.size === 1) this.#waitForChange(this.now());
-    return () => this.#listeners.delete(listener);
+    return () => this.#listeners.remove(listener);
   }
 
   close() {
     this.#session.stop();
     this.#listeners.clear();
-    clearTimeout(this.#timer);
   }
-
-  #announce() {
-    const clock = this.now();
-    this.#waitForChange(clock);
-    // Each runs by itself, so that one that throws stops neither the others nor the session.
-    for (const listener of this.#listeners) queueMicrotask(() => listener(clock));
-  }
-
-  /**
-   * @param {Clock} announced What the listeners know.
-   * @param {Clock} [now]
-   * @param {number} [longestWaitMs] At first, only until a new plan has been eased in.
-   */
-  #waitForChange(announced, now = announced, longestWaitMs = toMilliseconds(EASE_DURATION)) {
-    clearTimeout(this.#timer);
-    if (this.#listeners.size === 0) return;
-    const untilChange = (now.nextChangeTime ?? Infinity) - now.serverTime;
-    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), longestWaitMs);
-    this.#timer = setTimeout(() => {
-      const later = this.now();
-      if (hasChanged(announced, later)) this.#announce();
-      else this.#waitForChange(announced, later, LONGEST_WAIT_MS);
-    }, waitMs);
-  }
-}
-
-/** @type {(before: Clock, after: Clock) => boolean} */
-function hasChanged(before, after) {
-  // Only `nextChangeTime` shows an edge of an occurrence that is not among the clock's 32.
-  const fields = /** @type {const} */ (["text", "day", "hour", "period", "timeScale", "jumpId", "nextChangeTime"]);
-  const hasNewPhase = after.cycles.some(({ phase }, index) => phase.number !== before.cycles[index]?.phase.number);
-  const hasOtherEvents = eventIdsOf(before) !== eventIdsOf(after);
-  return hasNewPhase || hasOtherEvents || fields.some((field) => before[field] !== after[field]);
-}
-
-/** @type {(clock: Clock) => string} */
-const eventIdsOf = ({ events }) => JSON.stringify(events.map(({ id }) => id));
-
-/** @param {string} name */
-function parseAddress(name) {
-  const refusal = new TypeError(`the address is "${name}": want HOST:PORT, or an http:// or https:// URL`);
-  let url;
-  try {
-    url = new URL(name.includes("://") ? name : `http://${name}`);
-  } catch {
-    throw refusal;
-  }
-  if (!["http:", "https:"].includes(url.protocol)) throw refusal;
-  // Routes are relative to it, so that it may have a proxy's prefix.
-  if (!url.pathname.endsWith("/")) url.pathname += "/";
-  return { name, url };
 }

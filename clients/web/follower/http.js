@@ -1,6 +1,8 @@
 // Calls to the daemon. It reads server-sent events itself, because EventSource hides the body of an error, never
 // notices a peer that went silent, and is missing from Node 20.
 
+import { Timeout } from "./timers.js";
+
 /** The longest wait for an answer. */
 const CALL_TIMEOUT_MS = 5000;
 
@@ -78,38 +80,4 @@ async function request(url, signal) {
 /** @param {{code: number, message: string}} status */
 function errorOf({ code, message }) {
   return REFUSAL_CODES.includes(code) ? new Refusal(message) : new Error(message);
-}
-
-/** A signal that aborts when its time is up, or when `parent` does. */
-class Timeout {
-  #controller = new AbortController();
-  #milliseconds;
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #timer;
-
-  /**
-   * @param {number} milliseconds
-   * @param {AbortSignal} parent
-   */
-  constructor(milliseconds, parent) {
-    parent.throwIfAborted();
-    parent.addEventListener("abort", () => this.end(), { signal: this.signal });
-    this.#milliseconds = milliseconds;
-    this.restart();
-  }
-
-  get signal() {
-    return this.#controller.signal;
-  }
-
-  restart() {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#controller.abort(new Error("no answer in time")), this.#milliseconds);
-  }
-
-  /** Also closes the request, if that is still open. */
-  end() {
-    clearTimeout(this.#timer);
-    this.#controller.abort();
-  }
 }

@@ -4,12 +4,12 @@ import { getJson, HttpError, readEvents, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
 import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
+import { sleep } from "./timers.js";
 
+/** @import { Address } from "./address.js" */
 /** @import { DeviceClock } from "./device-clock.js" */
 /** @import { Connection } from "./index.js" */
 /** @import { Tracker } from "./tracker.js" */
-
-/** @typedef {{name: string, url: URL}} Address `name` is as the user wrote it. */
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;
@@ -182,20 +182,4 @@ function connectionAfter(error, address) {
  */
 function jittered(longest) {
   return longest * (0.5 + Math.random() / 2);
-}
-
-/**
- * Ends early at the signal.
- * @type {(milliseconds: number, signal: AbortSignal) => Promise<void>}
- */
-function sleep(milliseconds, signal) {
-  return new Promise((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, signal.aborted ? 0 : milliseconds);
-    signal.addEventListener("abort", wake);
-  });
 }

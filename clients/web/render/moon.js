@@ -1,6 +1,6 @@
 // Which of a world's cycles is its moon, and what shape that has.
 
-/** @import { CycleState, Named } from "../follower/index.js" */
+/** @import { CyclePhases, CycleState, Named } from "../follower/index.js" */
 
 /** An age is how far the moon is from one new moon to the next, from 0 to 1. */
 const FULL_AGE = 0.5;
@@ -32,7 +32,7 @@ const plainWords = (name) => name.toLowerCase().replace(/[\s_-]+/g, " ").trim();
 
 /**
  * @param {CycleState[]} states A clock's.
- * @param {{cycle: string, phases: readonly Named[]}[]} cycles The follower's.
+ * @param {readonly CyclePhases[]} cycles The follower's.
  * @returns {Moon}
  */
 export function moonOf(states, cycles) {

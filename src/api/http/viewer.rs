@@ -37,7 +37,7 @@ pub fn routes() -> Router {
         "event.js", "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "occurrence.js",
         "occurrence-search.js", "pace.js", "plan.js", "read-almanac.js", "read-events.js", "read-fields.js",
         "read-plan.js", "read-timeline.js", "recent.js", "schedule.js", "session.js", "steady-rate.js", "timeline.js",
-        "tracker.js", "year.js"
+        "tracker.js", "year.js", "address.js", "listeners.js", "timers.js"
     );
     router
 }
