@@ -21,20 +21,46 @@ export const follow = (options) => new Follower(options);
 class Follower {
   #deviceClock = new DeviceClock();
   #tracker = new Tracker(wallTime(), this.#deviceClock.now());
-  #session;
   #listeners = new Listeners(() => this.now());
+  #addresses;
+  #world;
+  #session;
+  #hasClock = false;
+  #isClosed = false;
+  /** @type {((value?: unknown) => void)[]} */
+  #waitingForClock = [];
 
   /** @param {FollowOptions} options */
   constructor({ addresses, world = "", locales = [] }) {
     if (!Array.isArray(addresses) || addresses.length === 0) throw new TypeError("want a list of at least one address");
-    if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
-    const onChange = () => this.#listeners.announce();
-    this.#session = new Session(this.#tracker, this.#deviceClock, { world, locales }, onChange);
-    this.#session.run(addresses.map(parseAddress));
+    this.#addresses = addresses.map(parseAddress);
+    this.#world = world;
+    this.#session = this.#startSession(checkLocales(locales));
   }
 
   get connection() {
     return this.#session.connection;
+  }
+
+  get hasClock() {
+    return this.#hasClock;
+  }
+
+  async ready() {
+    while (!this.#hasClock) {
+      const { state, reason } = this.connection;
+      if (this.#isClosed || state === "refused" || state === "daemonTooOld") throw new Error(reason);
+      await new Promise((resolve) => this.#waitingForClock.push(resolve));
+    }
+  }
+
+  /** @param {readonly string[]} locales */
+  setLocales(locales) {
+    checkLocales(locales);
+    if (this.#isClosed) return;
+    this.#session.stop();
+    this.#session = this.#startSession(locales);
+    this.#listeners.announce();
   }
 
   get daylight() {
@@ -84,11 +110,40 @@ class Follower {
   /** @param {(clock: Clock) => void} listener */
   subscribe(listener) {
     this.#listeners.add(listener);
+    if (this.#hasClock) this.#listeners.call(listener, this.now());
     return () => this.#listeners.remove(listener);
   }
 
   close() {
+    this.#isClosed = true;
     this.#session.stop();
     this.#listeners.clear();
+    this.#wakeWaiting();
   }
+
+  /** @param {readonly string[]} locales */
+  #startSession(locales) {
+    const subject = { world: this.#world, locales };
+    const session = new Session(this.#tracker, this.#deviceClock, subject, () => this.#onChange());
+    session.run(this.#addresses);
+    return session;
+  }
+
+  #onChange() {
+    const { state } = this.connection;
+    if (state === "connected") this.#hasClock = true;
+    if (state === "refused") this.#hasClock = false;
+    this.#listeners.announce();
+    this.#wakeWaiting();
+  }
+
+  #wakeWaiting() {
+    for (const wake of this.#waitingForClock.splice(0)) wake();
+  }
+}
+
+/** @param {readonly string[]} locales */
+function checkLocales(locales) {
+  if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
+  return locales;
 }

@@ -41,6 +41,24 @@ export interface Follower {
 
   readonly connection: Connection;
 
+  /**
+   * Whether `now()` is the world's own clock. It stays true in an outage. It is false before the first contact, and
+   * from a refusal, as when the world is removed, until the next contact.
+   */
+  readonly hasClock: boolean;
+
+  /**
+   * Resolves once the follower has its clock, however long the daemon is away. Rejects if it is refused, finds the
+   * daemon too old, or is closed before that.
+   */
+  ready(): Promise<void>;
+
+  /**
+   * Changes the language. The clock runs on in the old one until the daemon answers.
+   * @param locales As in `follow`. Empty: the browser's languages.
+   */
+  setLocales(locales: readonly string[]): void;
+
   /** Closes the connection, and drops the listeners. The clock can still be read. */
   close(): void;
 

@@ -33,6 +33,7 @@ export class Listeners {
   /** @param {Listener} listener */
   remove(listener) {
     this.#listeners.delete(listener);
+    if (this.#listeners.size === 0) clearTimeout(this.#timer);
   }
 
   clear() {
@@ -43,8 +44,18 @@ export class Listeners {
   announce() {
     const clock = this.#readClock();
     this.#waitForChange(clock);
-    // Each runs by itself, so that one that throws stops neither the others nor the session.
-    for (const listener of this.#listeners) queueMicrotask(() => listener(clock));
+    for (const listener of this.#listeners) this.call(listener, clock);
+  }
+
+  /**
+   * Each runs by itself, so that one that throws stops neither the others nor the session.
+   * @param {Listener} listener
+   * @param {Clock} clock
+   */
+  call(listener, clock) {
+    queueMicrotask(() => {
+      if (this.#listeners.has(listener)) listener(clock);
+    });
   }
 
   /**

@@ -33,7 +33,7 @@ export class Session {
   /**
    * @param {Tracker} tracker
    * @param {DeviceClock} clock
-   * @param {{world: string, locales: string[]}} subject
+   * @param {{world: string, locales: readonly string[]}} subject
    * @param {() => void} onChange Called after each plan, and each change of the connection.
    */
   constructor(tracker, clock, { world, locales }, onChange) {
@@ -123,7 +123,8 @@ export class Session {
     const url = new URL(`v1/plan/watch?${this.#query}`, address.url);
     return readEvents(url, { signal: this.#stop.signal, longestSilenceMs: LONGEST_SILENCE_MS }, (message) => {
       const news = reader.take(message);
-      if (!news) return;
+      // A chunk that was on its way may still come after the stop.
+      if (!news || this.#stop.signal.aborted) return;
       this.#tracker.takePlan(news.plan, news.sent, this.#clock.now());
       if (this.connection.state !== "connected") {
         this.connection = { state: "connected", address: address.name, reason: "" };
