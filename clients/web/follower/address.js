@@ -1,5 +1,7 @@
 // Where a daemon is.
 
+import { pageLocation } from "./page.js";
+
 /** @typedef {{name: string, url: URL}} Address `name` is as the user wrote it. */
 
 /** @param {string} name */
@@ -7,7 +9,8 @@ export function parseAddress(name) {
   const refusal = new TypeError(`the address is "${name}": want HOST:PORT, or an http:// or https:// URL`);
   let url;
   try {
-    url = new URL(name.includes("://") ? name : `http://${name}`);
+    const isPath = name.startsWith("/") || name.startsWith(".");
+    url = new URL(isPath || name.includes("://") ? name : `http://${name}`, pageLocation?.href);
   } catch {
     throw refusal;
   }
