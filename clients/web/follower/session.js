@@ -102,7 +102,7 @@ export class Session {
 
   /**
    * A daemon without plans answers 404, which a browser shows to another origin as a network error. So ask it for
-   * something that every release has.
+   * a clock, which every release has, and which has had `cycles` for as long as there have been plans.
    * @param {Address} address
    * @param {unknown} error
    */
@@ -110,8 +110,8 @@ export class Session {
     const mayLackTheRoute = error instanceof TypeError || (error instanceof HttpError && error.status === 404);
     if (!mayLackTheRoute) return false;
     try {
-      await getJson(new URL("v1/locales", address.url), this.#stop.signal);
-      return true;
+      const clock = await getJson(new URL("v1/clock", address.url), this.#stop.signal);
+      return "text" in clock && !("cycles" in clock);
     } catch {
       return false;
     }
