@@ -2,6 +2,7 @@
 
 import { getJson, HttpError, readEvents, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
+import { pageLocation } from "./page.js";
 import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
 import { sleep } from "./timers.js";
@@ -64,7 +65,7 @@ export class Session {
       failures += 1;
       const isRoundOver = failures % addresses.length === 0;
       if (wasConnected || isRoundOver) {
-        this.connection = connectionAfter(error, addresses[index].name);
+        this.connection = connectionAfter(error, addresses[index]);
         this.#onChange();
       }
       if (isRoundOver) {
@@ -169,12 +170,21 @@ export class Session {
   }
 }
 
-/** @type {(error: Error, address: string) => Connection} */
-function connectionAfter(error, address) {
+/** @type {(error: Error, address: Address) => Connection} */
+function connectionAfter(error, { name, url }) {
+  if (error instanceof DaemonTooOld) return { state: "daemonTooOld", address: name, reason: error.message };
+  if (error instanceof Refusal) return { state: "refused", address: name, reason: error.message };
+  return { state: "disconnected", address: name, reason: describeFailure(error, url) };
+}
+
+/** @type {(error: Error, url: URL) => string} */
+function describeFailure(error, url) {
+  // A browser does not tell a page which of the two it is.
+  if (error instanceof TypeError && pageLocation && pageLocation.origin !== url.origin) {
+    return `${url.origin} does not answer, or its server.allowed_origins lacks "${pageLocation.origin}"`;
+  }
   // Node says only "fetch failed", and has the rest in the cause.
-  const reason = error.cause instanceof Error ? error.cause.message : error.message;
-  if (error instanceof DaemonTooOld) return { state: "daemonTooOld", address, reason };
-  return { state: error instanceof Refusal ? "refused" : "disconnected", address, reason };
+  return error.cause instanceof Error ? error.cause.message : error.message;
 }
 
 /**
