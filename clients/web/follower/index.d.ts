@@ -33,8 +33,8 @@ export interface Follower {
   at(serverTime: number): Clock;
 
   /**
-   * Calls `listener` at each change of the clock or the connection, at each heartbeat, and when a hidden tab is shown.
-   * If the follower has its clock already, the first call comes at once.
+   * Calls `listener` at each change of the clock or the connection, at each heartbeat, and when the tab is hidden or
+   * shown. If the follower has its clock already, the first call comes at once.
    * @returns A function that ends the calls.
    */
   subscribe(listener: (clock: Clock) => void): () => void;

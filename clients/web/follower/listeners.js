@@ -2,6 +2,8 @@
 
 import { EASE_DURATION } from "./display.js";
 import { toMilliseconds } from "./nanos.js";
+import { isPageHidden } from "./page.js";
+import { startTimer } from "./timers.js";
 
 /** @import { Clock } from "./index.js" */
 
@@ -67,8 +69,9 @@ export class Listeners {
     clearTimeout(this.#timer);
     if (this.#listeners.size === 0) return;
     const untilChange = (now.nextChangeTime ?? Infinity) - now.serverTime;
-    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), longestWaitMs);
-    this.#timer = setTimeout(() => {
+    // A hidden page waits for the change alone. Its listeners are called when it is shown.
+    const waitMs = Math.min(Math.max(untilChange, SHORTEST_GAP_MS), isPageHidden() ? Infinity : longestWaitMs);
+    this.#timer = startTimer(() => {
       const later = this.#readClock();
       if (hasChanged(announced, later)) this.announce();
       else this.#waitForChange(announced, later, LONGEST_WAIT_MS);

@@ -2,10 +2,10 @@
 
 import { getJson, HttpError, readEvents, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
-import { pageLocation } from "./page.js";
+import { isPageHidden, onVisibilityChange, pageLocation } from "./page.js";
 import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
-import { sleep } from "./timers.js";
+import { Sleeper } from "./timers.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { DeviceClock } from "./device-clock.js" */
@@ -30,18 +30,23 @@ export class Session {
   #query;
   #onChange;
   #stop = new AbortController();
+  #sleeper = new Sleeper();
 
   /**
    * @param {Tracker} tracker
    * @param {DeviceClock} clock
    * @param {{world: string, locales: readonly string[]}} subject
-   * @param {() => void} onChange Called after each plan, and each change of the connection.
+   * @param {() => void} onChange Called after each plan, and each change of the connection or the page's visibility.
    */
   constructor(tracker, clock, { world, locales }, onChange) {
     this.#tracker = tracker;
     this.#clock = clock;
     this.#query = new URLSearchParams({ world, locales: locales.join(), interval: `${HEARTBEAT_SECONDS}s` });
     this.#onChange = onChange;
+    onVisibilityChange(() => {
+      this.#sleeper.wake();
+      onChange();
+    }, this.#stop.signal);
   }
 
   /**
@@ -69,7 +74,7 @@ export class Session {
         this.#onChange();
       }
       if (isRoundOver) {
-        await sleep(jittered(backoffMs), signal);
+        await this.#sleeper.sleep(jittered(backoffMs), signal);
         backoffMs = Math.min(LONGEST_BACKOFF_MS, backoffMs * 2);
       }
     }
@@ -130,6 +135,7 @@ export class Session {
       if (this.connection.state !== "connected") {
         this.connection = { state: "connected", address: address.name, reason: "" };
       }
+      if (isPageHidden()) this.#sleeper.wake();
       this.#onChange();
     });
   }
@@ -145,7 +151,7 @@ export class Session {
         await this.#measure(address, signal);
       } catch {
         // The stream's own silence shows whether the daemon is gone. A browser may only have no connection to spare.
-        await sleep(jittered(LONGEST_BACKOFF_MS), signal);
+        await this.#pauseMeasuring(jittered(LONGEST_BACKOFF_MS), signal);
       }
     }
   }
@@ -155,8 +161,17 @@ export class Session {
     const gap = () => this.#tracker.roundTripGap(this.#clock.now());
     const due = performance.now() + jittered(toMilliseconds(gap() ?? 0n));
     while (!signal.aborted && gap() !== undefined && performance.now() < due) {
-      await sleep(Math.min(CHECK_INTERVAL_MS, due - performance.now()), signal);
+      await this.#pauseMeasuring(Math.min(CHECK_INTERVAL_MS, due - performance.now()), signal);
     }
+  }
+
+  /**
+   * A hidden page sets no timer for this. It goes on at the next plan, since that wakes the page anyway.
+   * @param {number} milliseconds
+   * @param {AbortSignal} signal
+   */
+  #pauseMeasuring(milliseconds, signal) {
+    return this.#sleeper.sleep(isPageHidden() ? Infinity : milliseconds, signal);
   }
 
   /**

@@ -1,19 +1,43 @@
 // Waits that a signal can end.
 
+/** A timer with a longer wait than this fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /**
- * Ends early at the signal.
- * @type {(milliseconds: number, signal: AbortSignal) => Promise<void>}
+ * As `setTimeout`, but an endless wait sets no timer. A very long one ends early.
+ * @type {(callback: () => void, milliseconds: number) => ReturnType<typeof setTimeout> | undefined}
  */
-export function sleep(milliseconds, signal) {
-  return new Promise((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, signal.aborted ? 0 : milliseconds);
-    signal.addEventListener("abort", wake);
-  });
+export function startTimer(callback, milliseconds) {
+  return milliseconds === Infinity ? undefined : setTimeout(callback, Math.min(milliseconds, LONGEST_TIMER_MS));
+}
+
+/** Sleeps that can all be ended early. */
+export class Sleeper {
+  /** @type {Set<() => void>} */
+  #sleeping = new Set();
+
+  /**
+   * @param {number} milliseconds
+   * @param {AbortSignal} signal
+   * @returns {Promise<void>}
+   */
+  sleep(milliseconds, signal) {
+    return new Promise((resolve) => {
+      const wake = () => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", wake);
+        this.#sleeping.delete(wake);
+        resolve();
+      };
+      const timer = startTimer(wake, signal.aborted ? 0 : milliseconds);
+      signal.addEventListener("abort", wake);
+      this.#sleeping.add(wake);
+    });
+  }
+
+  wake() {
+    for (const wake of this.#sleeping) wake();
+  }
 }
 
 /** A signal that aborts when its time is up, or when `parent` does. */
