@@ -1,6 +1,7 @@
 //! One connection, from its handshake to its close.
 
 use std::future::poll_fn;
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,11 +13,12 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use super::anonymous::Authentication;
 use super::executor::{Spawner, Streams};
 use super::service::{Event, Limits, Origin, Service};
 use super::socket::Socket;
@@ -38,14 +40,24 @@ pub struct Port<S> {
     pub closing: CancellationToken,
 }
 
-pub async fn serve<S: Service>(socket: TcpStream, origin: Origin, port: Arc<Port<S>>, _permit: OwnedSemaphorePermit) {
+pub async fn serve<S: Service>(
+    socket: TcpStream,
+    address: SocketAddr,
+    authentication: Option<Authentication>,
+    port: Arc<Port<S>>,
+    _permit: OwnedSemaphorePermit,
+) {
     let deadline = Instant::now() + port.service.limits().handshake_timeout;
     let _open = Open::count(&port.service);
+    let (in_use, unused) = oneshot::channel();
+    let origin = Origin { address, lacks_tls: false, authentication, _in_use: in_use };
     match port.service.tls() {
         None => serve_http(Socket(socket), origin, &port, deadline).await,
         // Boxed, so that plain connections do not carry room for TLS.
         Some(config) => Box::pin(serve_tls(config.into(), socket, origin, &port, deadline)).await,
     }
+    // An upgraded socket outlives HTTP. It keeps its permit, and a shutdown waits for it.
+    _ = unused.await;
 }
 
 /// Tells the service of the close, also if the connection's task is aborted.
@@ -93,7 +105,7 @@ struct Flags {
 }
 
 async fn serve_http<S: Service>(
-    socket: impl AsyncRead + AsyncWrite + Unpin + 'static,
+    socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     origin: Origin,
     port: &Arc<Port<S>>,
     deadline: Instant,
@@ -108,7 +120,7 @@ async fn serve_http<S: Service>(
         port.service.answer(request, &peer)
     });
     let builder = protocol(streams.spawner.clone(), port.service.limits());
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(socket), service));
+    let mut connection = pin!(builder.serve_connection_with_upgrades(TokioIo::new(socket), service));
     // An error here is the peer's doing, and there is no one left to tell.
     _ = poll_fn(|context| {
         let mut polled = streams.poll_with(connection.as_mut(), context);

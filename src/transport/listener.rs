@@ -15,7 +15,7 @@ use tracing::warn;
 
 use super::anonymous::{AnonymousConnections, Authentication};
 use super::connection::{self, Port};
-use super::service::{Event, Origin, Service};
+use super::service::{Event, Service};
 
 /// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: u32 = 65_535;
@@ -110,8 +110,8 @@ async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity:
         match accepted {
             Ok(((socket, address), permit)) => {
                 let authentication = anonymous.is_some().then(Authentication::default);
-                let origin = Origin { address, lacks_tls: false, authentication: authentication.clone() };
-                let task = connections.spawn(connection::serve(socket, origin, port.clone(), permit));
+                let connection = connection::serve(socket, address, authentication.clone(), port.clone(), permit);
+                let task = connections.spawn(connection);
                 let Some((anonymous, authentication)) = anonymous.as_mut().zip(authentication) else { continue };
                 let has_evicted = anonymous.add(task, authentication).await;
                 if has_evicted {

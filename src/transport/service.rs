@@ -1,5 +1,6 @@
 //! What the transport asks of the code that answers a port's requests.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use axum::http::Request;
 use axum::response::Response;
 use hyper::body::Incoming;
+use tokio::sync::oneshot;
 use tokio_rustls::rustls::ServerConfig;
 
 use super::anonymous::Authentication;
@@ -35,10 +37,12 @@ pub struct Origin {
     pub lacks_tls: bool,
     /// `None` on a port that has no bound on anonymous connections.
     pub authentication: Option<Authentication>,
+    /// The connection counts as open until this is dropped. Whatever takes over an upgraded socket must keep it.
+    pub(super) _in_use: oneshot::Sender<Infallible>,
 }
 
 /// Boxed, so that a stream does not carry room for it once the stream is open.
-pub type Answer = futures_util::future::BoxFuture<'static, Result<Response, std::convert::Infallible>>;
+pub type Answer = futures_util::future::BoxFuture<'static, Result<Response, Infallible>>;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
