@@ -58,6 +58,7 @@ impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
         let status = match self.0.code() {
             Code::InvalidArgument => StatusCode::BAD_REQUEST,
+            Code::PermissionDenied => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::DeadlineExceeded => StatusCode::REQUEST_TIMEOUT,
             Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,

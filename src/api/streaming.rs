@@ -39,6 +39,11 @@ impl Stream {
         Ok(Self { subscription: daemon.subscribe(interest, cursor)?, _connection_permit: permit })
     }
 
+    /// An error is why the stream ends.
+    pub async fn next(&mut self) -> Result<Arc<Frame>, Status> {
+        Ok(self.subscription.next().await?)
+    }
+
     /// `end` makes the last frame, which says why the stream ends.
     pub fn into_body(
         self,

@@ -38,6 +38,13 @@ pub struct Server {
     pub tls: Option<Identity>,
 }
 
+impl Server {
+    /// Whether a page of this origin may read the clock.
+    pub fn allows_origin(&self, origin: &str) -> bool {
+        self.allowed_origins.iter().any(|allowed| allowed == "*" || allowed == origin)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Admin {
     pub listen: SocketAddr,

@@ -38,6 +38,7 @@ mod plan;
 mod proxies;
 mod reload;
 mod settings;
+mod socket;
 mod state;
 mod support;
 mod tags;

@@ -105,11 +105,14 @@ async fn watch_events(State(api): State<ClockApi>, request: Parts) -> Reply {
 }
 
 fn watch(kind: StreamKind, cursor: &str, daemon: &Daemon, request: &Parts) -> Reply {
+    let events = open_stream(kind, cursor, daemon, request)?.into_body(Frame::server_sent_event, end_event);
+    Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, events)))
+}
+
+pub fn open_stream(kind: StreamKind, cursor: &str, daemon: &Daemon, request: &Parts) -> Result<Stream, Status> {
     let query = Query::of(request);
     let interest = requests::interest(kind, query.world(), &query.locales(), query.interval()?)?;
-    let events =
-        Stream::open(daemon, interest, cursor, &request.extensions)?.into_body(Frame::server_sent_event, end_event);
-    Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, events)))
+    Stream::open(daemon, interest, cursor, &request.extensions)
 }
 
 fn end_event(status: Status) -> http_body::Frame<Bytes> {

@@ -2,6 +2,7 @@
 
 mod clock;
 mod query;
+mod socket;
 mod viewer;
 
 use std::sync::Arc;
@@ -21,7 +22,7 @@ use crate::daemon::{Daemon, Health};
 
 pub fn public(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     let api = probes(daemon).merge(large_reads.guard(clock::routes(daemon).merge(grpc::web(daemon))));
-    api.layer(cors(daemon.clone())).merge(viewer::routes())
+    api.layer(cors(daemon.clone())).merge(socket::routes(daemon)).merge(viewer::routes())
 }
 
 /// Nothing here changes anything, and there is no CORS, so a web page has no use for this port.
@@ -52,7 +53,7 @@ fn probes(daemon: &Arc<Daemon>) -> Router {
 
 fn cors(daemon: Arc<Daemon>) -> CorsLayer {
     let is_allowed = move |origin: &HeaderValue, _: &_| {
-        daemon.view.setup().config.server.allowed_origins.iter().any(|allowed| allowed == "*" || allowed == origin)
+        daemon.view.setup().config.server.allows_origin(&String::from_utf8_lossy(origin.as_bytes()))
     };
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(is_allowed))

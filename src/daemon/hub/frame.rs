@@ -82,15 +82,27 @@ enum Content {
     Event(Box<WatchEventsResponse>),
 }
 
+impl Content {
+    fn to_json(&self) -> Option<String> {
+        let encoded = match self {
+            Self::Clock(clock) => json::encode(&**clock),
+            Self::Plan(response) => json::encode(&**response),
+            Self::Event(response) => json::encode(&**response),
+        };
+        encoded.inspect_err(|error| tracing::error!(%error, "a message cannot be written as JSON")).ok()
+    }
+}
+
 pub struct Frame {
     content: Content,
     grpc: OnceLock<Bytes>,
     event: OnceLock<Bytes>,
+    json: OnceLock<Bytes>,
 }
 
 impl Frame {
     fn new(content: Content) -> Arc<Self> {
-        Arc::new(Self { content, grpc: OnceLock::new(), event: OnceLock::new() })
+        Arc::new(Self { content, grpc: OnceLock::new(), event: OnceLock::new(), json: OnceLock::new() })
     }
 
     pub(super) fn of_clock(clock: Clock) -> Arc<Self> {
@@ -116,13 +128,20 @@ impl Frame {
     }
 
     pub fn server_sent_event(&self) -> Bytes {
-        let encode = || match &self.content {
-            Content::Clock(clock) => server_sent_event("", &**clock),
-            Content::Plan(response) => server_sent_event("", &**response),
-            // A browser sends this id back when it reconnects.
-            Content::Event(response) => server_sent_event(&format!("id: {}\n", response.cursor), &**response),
+        let encode = || {
+            let Some(json) = self.content.to_json() else { return Bytes::new() };
+            match &self.content {
+                Content::Clock(_) | Content::Plan(_) => format!("data: {json}\n\n").into(),
+                // A browser sends this id back when it reconnects.
+                Content::Event(response) => format!("id: {}\ndata: {json}\n\n", response.cursor).into(),
+            }
         };
         self.event.get_or_init(encode).clone()
+    }
+
+    /// For a WebSocket.
+    pub fn json(&self) -> Bytes {
+        self.json.get_or_init(|| self.content.to_json().map_or_else(Bytes::new, Bytes::from)).clone()
     }
 }
 
@@ -135,14 +154,4 @@ fn grpc_message(message: &impl prost::Message) -> Bytes {
     bytes.put_u32(length as u32);
     message.encode_raw(&mut bytes);
     bytes.into()
-}
-
-fn server_sent_event(id_line: &str, message: &impl prost::Name) -> Bytes {
-    match json::encode(message) {
-        Ok(json) => format!("{id_line}data: {json}\n\n").into(),
-        Err(error) => {
-            tracing::error!(%error, "a message cannot be written as JSON");
-            Bytes::new()
-        }
-    }
 }
