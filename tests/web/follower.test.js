@@ -8,7 +8,7 @@ import { formatTime } from "../../clients/web/viewer/format.js";
 import { assertSameClock } from "./support/clocks.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFollower, until } from "./support/follower.js";
-import { startDelayProxy } from "./support/servers.js";
+import { serve, startDelayProxy } from "./support/servers.js";
 
 async function daemonWithMinutes(t, settings = "") {
   const files = { "locales/de/clock.ftl": "table-604 = { $hh }:{ $mm }" };
@@ -122,8 +122,79 @@ test("moves to its next address, and names an unknown world", async (t) => {
   assert.match(refused.connection.reason, /"nowhere"/);
 });
 
+test("is ready when a late daemon answers, and not when it is refused or closed", async (t) => {
+  const daemon = await startDaemon(t, { settings: 'clock.frozen_at = "12:00"' });
+  await daemon.stop();
+  const follower = await startFollower(t, { addresses: [daemon.url], locales: ["en"] }, "disconnected");
+  assert.equal(follower.hasClock, false);
+  await Promise.all([follower.ready(), daemon.start()]);
+  assert.equal(follower.now().text, "Hour of the Horse (12h)");
+
+  const lost = follow({ addresses: [daemon.url], world: "nowhere" });
+  t.after(() => lost.close());
+  await assert.rejects(lost.ready(), /"nowhere"/);
+
+  const closed = follow({ addresses: [daemon.url] });
+  const waiting = closed.ready();
+  closed.close();
+  await assert.rejects(waiting, /closed/);
+});
+
+test("has no clock from when its world is removed until it is back", async (t) => {
+  const settings = "worlds.moon.time_scale = 1";
+  const daemon = await startDaemon(t, { settings });
+  const follower = await startFollower(t, { addresses: [daemon.url], world: "moon" });
+  assert.equal(follower.hasClock, true);
+  await daemon.reloadWith("");
+  await until(() => follower.connection.state === "refused");
+  await daemon.stop();
+  await until(() => follower.connection.state === "disconnected");
+  assert.equal(follower.hasClock, false);
+  await daemon.start();
+  await daemon.reloadWith(settings);
+  await until(() => follower.hasClock);
+});
+
+test("changes language with no jump, and keeps the old one while the daemon is away", async (t) => {
+  const daemon = await startDaemon(t, { settings: 'clock.frozen_at = "12:00"' });
+  const follower = await startFollower(t, { addresses: [daemon.url], locales: ["en"] });
+  const { jumpId } = follower.now();
+  follower.setLocales(["ja"]);
+  follower.setLocales(["vi"]);
+  await until(() => follower.connection.state === "connected");
+  assert.deepEqual([follower.now().text, follower.now().jumpId], ["Giờ Ngọ (12 giờ)", jumpId]);
+
+  await daemon.stop();
+  follower.setLocales(["en"]);
+  await until(() => follower.connection.state === "disconnected");
+  assert.deepEqual([follower.now().text, follower.hasClock], ["Giờ Ngọ (12 giờ)", true]);
+  await daemon.start();
+  await until(() => follower.now().text === "Hour of the Horse (12h)");
+});
+
+test("calls a late listener at once, and one that has left never", async (t) => {
+  const daemon = await startDaemon(t, { settings: 'clock.frozen_at = "12:00"' });
+  const follower = await startFollower(t, { addresses: [daemon.url] });
+  const calls = [];
+  follower.subscribe(() => calls.push("left"))();
+  follower.subscribe(({ hour }) => calls.push(hour));
+  await Promise.resolve();
+  assert.deepEqual(calls, [12]);
+});
+
+test("does not call a daemon too old for a proxy that loses one route", async (t) => {
+  const daemon = await startDaemon(t);
+  const proxy = await serve(t, async ({ url }, response) => {
+    if (url === "/v1/time") response.writeHead(404).end();
+    else response.end(await (await fetch(daemon.url + url)).text());
+  });
+  const follower = await startFollower(t, { addresses: [proxy] }, "disconnected");
+  assert.match(follower.connection.reason, /HTTP 404/);
+});
+
 test("refuses malformed addresses by name", () => {
   assert.throws(() => follow({ addresses: [] }), /at least one address/);
   assert.throws(() => follow({ addresses: ["127.0.0.1:1"], locales: "vi" }), /a list of locales/);
+  assert.throws(() => follow({ addresses: ["/clock/"] }), /"\/clock\/": want HOST:PORT/);
   assert.throws(() => follow({ addresses: ["ftp://clock"] }), /"ftp:\/\/clock": want HOST:PORT/);
 });

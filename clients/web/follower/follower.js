@@ -123,7 +123,7 @@ class Follower {
 
   /** @param {readonly string[]} locales */
   #startSession(locales) {
-    const subject = { world: this.#world, locales };
+    const subject = { world: this.#world, locales: [...locales] };
     const session = new Session(this.#tracker, this.#deviceClock, subject, () => this.#onChange());
     session.run(this.#addresses);
     return session;

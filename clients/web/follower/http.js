@@ -4,7 +4,7 @@
 import { Timeout } from "./timers.js";
 
 /** The longest wait for an answer. */
-const CALL_TIMEOUT_MS = 5000;
+export const CALL_TIMEOUT_MS = 5000;
 
 /** gRPC's codes for a request that is itself at fault: INVALID_ARGUMENT and NOT_FOUND. */
 const REFUSAL_CODES = [3, 5];
@@ -78,6 +78,6 @@ async function request(url, signal) {
 }
 
 /** @param {{code: number, message: string}} status */
-function errorOf({ code, message }) {
+export function errorOf({ code, message }) {
   return REFUSAL_CODES.includes(code) ? new Refusal(message) : new Error(message);
 }

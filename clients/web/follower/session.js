@@ -1,8 +1,9 @@
 // The follower's work in the background: subscribing, measuring and reconnecting.
 
-import { getJson, HttpError, readEvents, Refusal } from "./http.js";
+import { getJson, HttpError, Refusal } from "./http.js";
 import { toMilliseconds } from "./nanos.js";
 import { isPageHidden, onVisibilityChange, pageLocation } from "./page.js";
+import { readPlanStream } from "./plan-stream.js";
 import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
 import { Sleeper } from "./timers.js";
@@ -10,12 +11,11 @@ import { Sleeper } from "./timers.js";
 /** @import { Address } from "./address.js" */
 /** @import { DeviceClock } from "./device-clock.js" */
 /** @import { Connection } from "./index.js" */
+/** @import { Subject } from "./plan-stream.js" */
 /** @import { Tracker } from "./tracker.js" */
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;
-const HEARTBEAT_SECONDS = 5;
-const LONGEST_SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
 /** Nothing tells us that the device has slept, so we look this often whether a round trip is due. */
 const CHECK_INTERVAL_MS = 1000;
 
@@ -27,7 +27,7 @@ export class Session {
 
   #tracker;
   #clock;
-  #query;
+  #subject;
   #onChange;
   #stop = new AbortController();
   #sleeper = new Sleeper();
@@ -35,13 +35,13 @@ export class Session {
   /**
    * @param {Tracker} tracker
    * @param {DeviceClock} clock
-   * @param {{world: string, locales: readonly string[]}} subject
+   * @param {Subject} subject
    * @param {() => void} onChange Called after each plan, and each change of the connection or the page's visibility.
    */
-  constructor(tracker, clock, { world, locales }, onChange) {
+  constructor(tracker, clock, subject, onChange) {
     this.#tracker = tracker;
     this.#clock = clock;
-    this.#query = new URLSearchParams({ world, locales: locales.join(), interval: `${HEARTBEAT_SECONDS}s` });
+    this.#subject = subject;
     this.#onChange = onChange;
     onVisibilityChange(() => {
       this.#sleeper.wake();
@@ -126,8 +126,7 @@ export class Session {
   /** @param {Address} address */
   #readPlans(address) {
     const reader = new PlanReader();
-    const url = new URL(`v1/plan/watch?${this.#query}`, address.url);
-    return readEvents(url, { signal: this.#stop.signal, longestSilenceMs: LONGEST_SILENCE_MS }, (message) => {
+    return readPlanStream(address.url, this.#subject, this.#stop.signal, (message) => {
       const news = reader.take(message);
       // A chunk that was on its way may still come after the stop.
       if (!news || this.#stop.signal.aborted) return;

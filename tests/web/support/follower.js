@@ -8,7 +8,7 @@ const TIMEOUT_MS = 60_000;
 
 export async function until(holds) {
   const deadline = performance.now() + TIMEOUT_MS;
-  while (!holds()) {
+  while (!(await holds())) {
     assert.ok(performance.now() < deadline, `gave up waiting for ${holds}`);
     await setTimeout(5);
   }
