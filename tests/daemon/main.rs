@@ -34,6 +34,7 @@ mod overload;
 mod oversized;
 mod pace;
 mod packaging;
+mod pages;
 mod plan;
 mod proxies;
 mod reload;

@@ -1,5 +1,6 @@
 //! What each port serves to plain HTTP clients and browsers.
 
+mod assets;
 mod clock;
 mod query;
 mod socket;
