@@ -45,6 +45,7 @@ async function open(url, signal) {
       // This throws where a content policy or mixed content forbids the socket.
       const socket = new WebSocket(url.href.replace(/^http/, "ws"));
       socket.onerror = reject;
+      socket.onclose = reject;
       timeout.signal.onabort = () => socket.close();
       socket.onopen = () => {
         timeout.signal.onabort = null;

@@ -4,6 +4,7 @@
 //! would block the site. WebSockets do not count toward the six.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
@@ -15,6 +16,7 @@ use axum::http::request::Parts;
 use axum::response::Response;
 use axum::routing::get;
 use futures_util::SinkExt;
+use tokio::time::timeout;
 use tonic::Status;
 
 use super::clock::open_stream;
@@ -25,6 +27,7 @@ use crate::daemon::{Daemon, StreamKind};
 
 /// A peer has nothing to send but pings and a close, and those have at most 125 bytes.
 const MAX_RECEIVED_BYTES: usize = 256;
+const CLOSE_GRACE: Duration = Duration::from_secs(1);
 
 pub fn routes(daemon: &Arc<Daemon>) -> Router {
     Router::new().route("/v1/plan/socket", get(watch_plan)).with_state(daemon.clone())
@@ -72,6 +75,8 @@ async fn serve(mut socket: WebSocket, opened: Result<Stream, Status>) -> Result<
     };
     if let Some(status) = end {
         socket.send(Message::text(ErrorResponse(status).json())).await?;
+        // Firefox drops the message if a close comes right behind it, so the peer gets time to close first.
+        _ = timeout(CLOSE_GRACE, read_until_closed(&mut socket)).await;
     }
     socket.close().await
 }
