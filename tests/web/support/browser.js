@@ -1,25 +1,16 @@
-// One headless Chromium for a file of tests, and a fresh page for each test.
+// One headless browser for a file of tests, and a fresh page for each test. SHICHEN_BROWSER=firefox picks Firefox.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { IS_FIREFOX, launchChromium, launchFirefox } from "./launch.js";
 
-const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
-assert.ok(executablePath, "there is no chromium on PATH");
+/** Animating without a GPU is costly. Firefox is calm by a preference. */
+const CALM = IS_FIREFOX ? {} : { reducedMotion: "reduce" };
 
-const browser = await chromium.launch({
-  executablePath,
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
+/** Firefox reports these as it does a script's errors, even where the script has caught the failure. */
+const FIREFOX_NOTICE = /Cross-Origin Request Blocked|establish a connection|connection to ws:|favicon\.ico/;
+
+const browser = await (IS_FIREFOX ? launchFirefox() : launchChromium());
 after(() => browser.close());
 
 export async function newPage(t, options = {}) {
@@ -29,11 +20,18 @@ export async function newPage(t, options = {}) {
   return page;
 }
 
-/** Calm unless asked otherwise, since animating without a GPU is costly. */
+/** Tabs that share their connections, as one person's do. */
+export async function newContext(t, options = {}) {
+  const context = await browser.newContext({ locale: "en-US", ...CALM, ...options });
+  context.setDefaultTimeout(60_000);
+  t.after(() => context.close());
+  return context;
+}
+
 export async function open(t, url, options = {}) {
-  const page = await newPage(t, { reducedMotion: "reduce", ...options });
+  const page = await newPage(t, { ...CALM, ...options });
   const errors = [];
-  page.on("pageerror", (error) => errors.push(error));
+  page.on("pageerror", (error) => FIREFOX_NOTICE.test(error.stack + error.name) || errors.push(error));
   t.after(() => assert.deepEqual(errors, []));
   await page.goto(url);
   return page;

@@ -65,6 +65,10 @@ class Daemon {
     if (this.#process?.kill(signal)) await once(this.#process, "exit");
   }
 
+  signal(name) {
+    this.#process.kill(name);
+  }
+
   async write(path, text) {
     await mkdir(dirname(join(this.folder, path)), { recursive: true });
     await writeFile(join(this.folder, path), text);

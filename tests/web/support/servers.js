@@ -42,3 +42,15 @@ export async function startDelayProxy(t, daemon, latencyMs) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return `127.0.0.1:${server.address().port}`;
 }
+
+/** A site of its own origin. Set `html` to its page, and put its scripts in `scripts` by path. */
+export async function startSite(t, headers = {}) {
+  const site = { html: "", scripts: {} };
+  site.origin = await serve(t, ({ url }, response) => {
+    const script = site.scripts[url];
+    const type = script === undefined ? "text/html" : "text/javascript";
+    response.writeHead(200, { ...headers, "content-type": `${type}; charset=utf-8` });
+    response.end(script ?? `<!doctype html>${site.html}`);
+  });
+  return site;
+}
