@@ -63,6 +63,17 @@ export function setStyles({ style }, properties) {
 }
 
 /**
+ * @param {ParentNode} parent
+ * @param {string} tag
+ * @param {Record<string, string | number>} [attributes]
+ */
+export function appendHtml(parent, tag, attributes = {}) {
+  const element = document.createElement(tag);
+  setAttributes(element, attributes);
+  return parent.appendChild(element);
+}
+
+/**
  * @param {Element} parent
  * @param {string} tag
  * @param {Record<string, string | number>} [attributes]

@@ -1,12 +1,12 @@
 // `.ci/released` runs this, with the first release in SHICHEN_BIN.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { newPage, shows } from "../support/browser.js";
 import { startDaemon } from "../support/daemon.js";
 import { startFollower } from "../support/follower.js";
-import { serve } from "../support/servers.js";
+import { readRepositoryFile } from "../support/repository.js";
+import { startSite } from "../support/servers.js";
 
 test("says that the daemon is too old", async (t) => {
   const follower = await startFollower(t, { addresses: [(await startDaemon(t)).url] }, "daemonTooOld");
@@ -14,16 +14,13 @@ test("says that the daemon is too old", async (t) => {
 });
 
 test("says so in a page of another origin too", async (t) => {
-  const origin = await serve(t, ({ url }, response) => {
-    if (!/^\/follower\/[\w-]+\.js$/.test(url)) return response.writeHead(200, { "content-type": "text/html" }).end("<p></p>");
-    const script = readFileSync(new URL(`../../../clients/web${url}`, import.meta.url));
-    response.writeHead(200, { "content-type": "text/javascript" }).end(script);
-  });
+  const { origin, scripts } = Object.assign(await startSite(t), { html: "<p></p>" });
+  scripts["/shichen.js"] = readRepositoryFile("clients/web/shichen.js");
   const daemon = await startDaemon(t, { settings: `server.allowed_origins = ["${origin}"]` });
   const page = await newPage(t);
   await page.goto(origin);
   await page.evaluate(async (address) => {
-    const { follow } = await import("/follower/index.js");
+    const { follow } = await import("/shichen.js");
     const follower = follow({ addresses: [address] });
     follower.subscribe(() => (document.querySelector("p").textContent = follower.connection.state));
   }, daemon.url);

@@ -1,0 +1,30 @@
+import type { Clock, Connection } from "../follower/index.js";
+
+/**
+ * `<shichen-clock>`: a minimap clock. Importing this module defines it. Each property reflects its attribute.
+ *
+ * It fires `change` when its clock or its connection may have changed. While it has no clock it shows its children.
+ */
+export interface ShichenClockElement extends HTMLElement {
+  /** The daemon's address, or several with spaces between. From /shichen.js, the default is that script's daemon. */
+  src: string;
+  /** Empty: "default". */
+  world: string;
+  /** Language tags, best first, with commas or spaces between. Empty: the browser's languages. */
+  locale: string;
+  /** What it shows beside the text and the icon: any of `date`, `moon` and `event`. */
+  show: string;
+  /** The event to count down to. Empty: whichever starts next. */
+  event: string;
+  /** Whether screen readers hear the text at each new part of the day. */
+  announce: boolean;
+  /** The clock at this instant. Undefined while there is none to show. */
+  readonly clock: Clock | undefined;
+  readonly connection: Connection;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "shichen-clock": ShichenClockElement;
+  }
+}

@@ -1,0 +1,50 @@
+// The element's default look: a dark plate, so that it is legible on any page or video. The font is the page's.
+
+export const STYLE = `
+:host { display: inline-block; max-width: 100%; }
+:host([hidden]), [hidden] { display: none !important; }
+
+[part="clock"] {
+  display: flex;
+  align-items: center;
+  gap: 0.6em;
+  padding: var(--shichen-padding, 0.45em 0.95em 0.45em 0.7em);
+  border-radius: var(--shichen-radius, 0.75em);
+  background: var(--shichen-background, rgb(9 15 36 / 88%));
+  color: var(--shichen-color, #f7f2e7);
+  font-variant-numeric: tabular-nums;
+  line-height: 1.35;
+  text-align: start;
+}
+
+[part="icon"] { flex: none; width: var(--shichen-icon-size, 1.6em); height: var(--shichen-icon-size, 1.6em); }
+[part="lines"] { display: grid; justify-items: start; overflow-wrap: anywhere; }
+[part="text"] { font-weight: 600; white-space: pre-line; }
+[part="date"], [part="moon"], [part="event"] { font-size: 0.8125em; }
+[part="moon"] { display: flex; align-items: center; gap: 0.4em; }
+[part="event"] { display: flex; flex-wrap: wrap; gap: 0 0.4em; }
+[part="countdown"] { opacity: 0.8; }
+
+[part="moon-icon"] {
+  flex: none;
+  width: 0.9em;
+  height: 0.9em;
+  border-radius: 50%;
+  background: color-mix(in srgb, currentColor 25%, transparent);
+  forced-color-adjust: preserve-parent-color;
+}
+
+[part="moon-icon"]::before {
+  content: "";
+  display: block;
+  height: 100%;
+  background: currentColor;
+  clip-path: var(--lit-outline);
+}
+
+.spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); white-space: nowrap; }
+
+@media (forced-colors: active) {
+  [part="icon"] { color: CanvasText !important; }
+}
+`;

@@ -1,0 +1,2 @@
+export * from "./follower/index.js";
+export * from "./element/index.js";
