@@ -35,6 +35,8 @@ pub struct Server {
     pub max_streams_per_connection: usize,
     pub max_health_watches: usize,
     pub allowed_origins: Vec<String>,
+    /// Who may frame the widget, beside its own origin, as a content security policy spells them.
+    pub frame_ancestors: Vec<String>,
     pub tls: Option<Identity>,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::keys::Keys;
 use super::layers::RawValue;
 use super::model::{Admin, Cluster, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity, Server, Sync};
-use super::spelling::{SANDBOXED_ORIGIN, parse_origin};
+use super::spelling::{SANDBOXED_ORIGIN, parse_frame_ancestor, parse_origin};
 use super::tokens;
 use super::values::{address, duration, flag, integer, list, span, text};
 use crate::clock::{Span, WorldSettings};
@@ -26,6 +26,7 @@ pub fn server(keys: &mut Keys) -> Server {
             .unwrap_or(4_096),
         max_health_watches: keys.get("server.max_health_watches", integer(1..=100_000_000)).unwrap_or(10_000),
         allowed_origins: allowed_origins(keys),
+        frame_ancestors: keys.get("server.frame_ancestors", frame_ancestors).unwrap_or_default(),
         tls: identity(keys, "server.tls"),
     }
 }
@@ -142,4 +143,8 @@ fn allowed_origins(keys: &mut Keys) -> Vec<String> {
         keys.warn(KEY, format_args!("any sandboxed page matches {SANDBOXED_ORIGIN:?}, whatever site it is from"));
     }
     origins
+}
+
+fn frame_ancestors(raw: &RawValue) -> Result<Vec<String>, String> {
+    list(raw)?.iter().map(|text| parse_frame_ancestor(text)).collect()
 }

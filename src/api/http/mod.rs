@@ -5,6 +5,7 @@ mod clock;
 mod query;
 mod socket;
 mod viewer;
+mod widget;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +24,8 @@ use crate::daemon::{Daemon, Health};
 
 pub fn public(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     let api = probes(daemon).merge(large_reads.guard(clock::routes(daemon).merge(grpc::web(daemon))));
-    api.layer(cors(daemon.clone())).merge(socket::routes(daemon)).merge(viewer::routes())
+    let pages = viewer::routes().merge(widget::routes(daemon));
+    api.layer(cors(daemon.clone())).merge(socket::routes(daemon)).merge(pages)
 }
 
 /// Nothing here changes anything, and there is no CORS, so a web page has no use for this port.

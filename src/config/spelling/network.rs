@@ -40,6 +40,36 @@ pub fn parse_origin(text: &str) -> Result<String, String> {
     }
 }
 
+/// Returns a source for a content security policy. It is an origin, whose subdomain or port may be `*`.
+pub fn parse_frame_ancestor(text: &str) -> Result<String, String> {
+    let source = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    match source.trim_matches('\'') {
+        "*" => return Ok("*".into()),
+        "self" => return Ok("'self'".into()),
+        "none" => return Err(format!("{text:?} is no origin; to let no other site frame the widget, list none")),
+        _ => {}
+    }
+    if source == SANDBOXED_ORIGIN || source.starts_with("file:") {
+        return Err(format!(r#"{text:?} is no origin; a local file or a sandboxed page needs "*""#));
+    }
+    // Anything else could end the policy's directive, or would never match.
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let is_host = |host: &str| {
+        let (name, port) = host.split_once(':').unwrap_or((host, "*"));
+        let is_name = name.strip_prefix("*.").unwrap_or(name).split('.').all(is_word);
+        is_name && (port == "*" || port.parse::<u16>().is_ok())
+    };
+    match source.split_once("://") {
+        Some((scheme, host)) if scheme.split(['+', '.']).all(is_word) && is_host(host) => Ok(source),
+        None if is_host(&source) => {
+            Err(format!(r#"{text:?} is no origin; want "https://{source}" or "http://{source}""#))
+        }
+        _ => Err(format!(
+            r#"{text:?} is no origin; want the likes of "https://example.com" or "https://*.example.com", or "*""#
+        )),
+    }
+}
+
 fn without_default_port<'a>(scheme: &str, host: &'a str) -> &'a str {
     let default_port = DEFAULT_PORTS.iter().find(|(known, _)| *known == scheme);
     default_port.and_then(|(_, port)| host.strip_suffix(port)).unwrap_or(host)

@@ -86,6 +86,20 @@ fn addresses_and_origins() {
     assert_refuses(parse_origin, "|https://*.example|https://a.example/game", "want the likes of");
 }
 
+#[test]
+fn frame_ancestors_are_sources_that_cannot_end_their_directive() {
+    assert_reads(parse_frame_ancestor, "https://*.a.example| HTTPS://*.A.example/", "https://*.a.example".into());
+    assert_reads(parse_frame_ancestor, "http://localhost:*", "http://localhost:*".into());
+    assert_reads(parse_frame_ancestor, "app://launcher", "app://launcher".into());
+    assert_reads(parse_frame_ancestor, "self|'SELF'", "'self'".into());
+    assert_refuses(parse_frame_ancestor, "*.a.example", r#""https://*.a.example" or"#);
+    assert_refuses(parse_frame_ancestor, "null|file:///game/index.html", r#"needs "*""#);
+    assert_refuses(parse_frame_ancestor, "none|'none'", "list none");
+    let malformed = "|https://|https://a.example;script-src|https://a.example https://b.example|https://a.*.example|\
+        https://a.example/game|http://[::1]|https://a.example:http|https://é.example|https://a\n.example";
+    assert_refuses(parse_frame_ancestor, malformed, "want the likes of");
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded())]
 
