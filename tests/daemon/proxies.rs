@@ -7,6 +7,7 @@ use prost::Message;
 use tokio::net::TcpStream;
 
 use crate::follower::follow;
+use crate::socket::Socket;
 use crate::support::http1::{grpc_web_frame, line, open, open_grpc_web};
 use crate::support::*;
 
@@ -59,6 +60,12 @@ async fn assert_a_follower_follows(daemon: &Daemon, proxy: &String) {
     until("the follower", async || follower.now().hour() == 10).await;
 }
 
+/// As the viewer opens it, from the proxy's origin.
+async fn assert_a_socket_opens(proxy: &str) {
+    let mut socket = Socket::open(proxy, "", Some(&format!("http://{proxy}"))).await.unwrap();
+    assert!(socket.json().await["labels"].is_object());
+}
+
 const SLOW: &str = "clock.time_scale = 0.001";
 
 #[tokio::test]
@@ -67,6 +74,12 @@ async fn streams_pass_through_nginx() {
     let daemon = Daemon::start(SLOW).await;
     let (_nginx, proxy) = start_nginx(&daemon, "listen FRONT; location / { proxy_pass http://BACK; }").await;
     assert_http_streams_arrive(&daemon, &proxy).await;
+    let with_sockets = "listen FRONT; location / { proxy_pass http://BACK; proxy_http_version 1.1; \
+        proxy_set_header Host $http_host; proxy_set_header Upgrade $http_upgrade; \
+        proxy_set_header Connection $http_connection; }";
+    let (_nginx, proxy) = start_nginx(&daemon, with_sockets).await;
+    assert_http_streams_arrive(&daemon, &proxy).await;
+    assert_a_socket_opens(&proxy).await;
     let (_nginx, proxy) = start_nginx(&daemon, "listen FRONT http2; location / { grpc_pass BACK; }").await;
     assert_a_follower_follows(&daemon, &proxy).await;
 }
@@ -77,7 +90,9 @@ async fn streams_pass_through_haproxy() {
     let daemon = Daemon::start(SLOW).await;
     let (_haproxy, proxy) = start_haproxy(&daemon, "").await;
     assert_http_streams_arrive(&daemon, &proxy).await;
-    let (_haproxy, proxy) = start_haproxy(&daemon, "proto h2").await;
+    assert_a_socket_opens(&proxy).await;
+    let (_haproxy, proxy) = start_haproxy(&daemon, "proto h2 ws h1").await;
+    assert_a_socket_opens(&proxy).await;
     assert_http_streams_arrive(&daemon, &proxy).await;
     assert_a_follower_follows(&daemon, &proxy).await;
 }

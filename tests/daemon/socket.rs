@@ -9,16 +9,16 @@ use tokio_tungstenite::{WebSocketStream, client_async};
 
 use crate::support::*;
 
-struct Socket(WebSocketStream<TcpStream>);
+pub struct Socket(WebSocketStream<TcpStream>);
 
 impl Socket {
     /// The error is the HTTP status.
-    async fn open(daemon: &Daemon, query: &str, origin: Option<&str>) -> Result<Self, u16> {
-        let mut request = format!("ws://{}/v1/plan/socket?{query}", daemon.public).into_client_request().unwrap();
+    pub async fn open(address: &str, query: &str, origin: Option<&str>) -> Result<Self, u16> {
+        let mut request = format!("ws://{address}/v1/plan/socket?{query}").into_client_request().unwrap();
         if let Some(origin) = origin {
             request.headers_mut().insert("origin", origin.parse().unwrap());
         }
-        let connection = TcpStream::connect(&daemon.public).await.unwrap();
+        let connection = TcpStream::connect(address).await.unwrap();
         match within("the upgrade", client_async(request, connection)).await {
             Ok((socket, _)) => Ok(Self(socket)),
             Err(Error::Http(response)) => Err(response.status().as_u16()),
@@ -28,7 +28,7 @@ impl Socket {
 
     /// One whose labels and first plan have been read.
     async fn following(daemon: &Daemon) -> Self {
-        let mut socket = Self::open(daemon, "", None).await.unwrap();
+        let mut socket = Self::open(&daemon.public, "", None).await.unwrap();
         assert!(socket.json().await["labels"].is_object());
         assert!(socket.json().await["plan"].is_object());
         socket
@@ -38,7 +38,7 @@ impl Socket {
         within("a message", self.0.next()).await?.ok()
     }
 
-    async fn json(&mut self) -> Value {
+    pub async fn json(&mut self) -> Value {
         serde_json::from_str(self.message().await.unwrap().to_text().unwrap()).unwrap()
     }
 
@@ -52,7 +52,7 @@ impl Socket {
 #[tokio::test]
 async fn it_sends_each_plan_and_then_why_it_ends() {
     let daemon = Daemon::start("worlds.slow.time_scale = 0.5").await;
-    let mut socket = Socket::open(&daemon, "world=slow&locale=vi", None).await.unwrap();
+    let mut socket = Socket::open(&daemon.public, "world=slow&locale=vi", None).await.unwrap();
     assert_eq!(socket.json().await["labels"]["branchNames"][9], "Dậu");
     assert_eq!(socket.json().await["plan"]["legs"][0]["rateDenominator"], "2");
     daemon.cli("pause --world slow").await.ok();
@@ -64,7 +64,7 @@ async fn it_sends_each_plan_and_then_why_it_ends() {
 #[tokio::test]
 async fn a_refusal_comes_through_the_socket() {
     let daemon = Daemon::start("server.max_subscribers = 1").await;
-    let open = async |query| Socket::open(&daemon, query, None).await.unwrap();
+    let open = async |query| Socket::open(&daemon.public, query, None).await.unwrap();
     open("world=mars").await.ends_with(Code::NotFound, "no world").await;
     open("interval=often").await.ends_with(Code::InvalidArgument, "interval").await;
     let _only = Socket::following(&daemon).await;
@@ -79,10 +79,10 @@ async fn only_its_own_pages_and_listed_origins_are_let_in() {
     let daemon = Daemon::start("server.allowed_origins = 'https://game.example'").await;
     let own = format!("http://{}", daemon.public);
     for origin in [&own, "https://game.example"] {
-        assert!(Socket::open(&daemon, "", Some(origin)).await.is_ok(), "{origin}");
+        assert!(Socket::open(&daemon.public, "", Some(origin)).await.is_ok(), "{origin}");
     }
     for origin in ["https://other.example", "null", &format!("{own}0"), &daemon.public] {
-        assert_eq!(Socket::open(&daemon, "", Some(origin)).await.err(), Some(403), "{origin}");
+        assert_eq!(Socket::open(&daemon.public, "", Some(origin)).await.err(), Some(403), "{origin}");
     }
 }
 
