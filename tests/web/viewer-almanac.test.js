@@ -105,12 +105,15 @@ test("redraws the dial's ring for a new day's daylight, while the daemon is away
   await shows(page, "#connection", "Live");
   await daemon.stop();
   await shows(page, "#connection", "Reconnecting");
-  // The segment at 07:30 is all day in summer, and all night in winter.
-  const segment = "#daylight-ring path:nth-child(46)";
-  for (const [season, night] of [["Summer", " 0%"], ["Winter", " 100%"]]) {
-    const inSeason = page.locator(`body:has(#season:text-is("${season}"))`);
-    await inSeason.locator(`${segment}[stroke*="${night}"]`).waitFor({ state: "attached" });
-  }
+  const ringShows = ([season, night]) => {
+    const angle = (7.5 / 24) * 2 * Math.PI;
+    const point = new DOMPoint(-187 * Math.sin(angle), 187 * Math.cos(angle));
+    const topmost = [...document.querySelectorAll("#daylight-ring *")].findLast((arc) => arc.isPointInStroke(point));
+    return document.querySelector("#season").textContent === season && topmost.getAttribute("stroke").includes(night);
+  };
+  // 07:30 is all day in summer, and all night in winter.
+  await page.waitForFunction(ringShows, ["Summer", " 0%"]);
+  await page.waitForFunction(ringShows, ["Winter", " 100%"]);
 });
 
 test("shows markup in names as text, and fits long ones on a small phone", async (t) => {

@@ -3,9 +3,12 @@
 import { fillList, find, setLocalizedText, setStyles, setText } from "../render/dom.js";
 import { litOutline } from "../render/moon.js";
 
+/** @import { Moon } from "../render/moon.js" */
+/** @import { Clock } from "../shichen.js" */
+
 /**
- * @param {import("../follower/index.js").Clock} clock
- * @param {import("../render/moon.js").Moon} moon
+ * @param {Clock} clock
+ * @param {Moon} moon
  */
 export function showAlmanac({ date, cycles, locale }, moon) {
   find("#almanac").toggleAttribute("hidden", date === undefined && cycles.length === 0);

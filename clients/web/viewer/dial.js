@@ -1,32 +1,26 @@
-// The twelve-branch dial. Midnight is at the bottom, so that the hand rises and sets on the same sides as the sun.
+// The twelve-branch dial.
 
-import { dnFactorAt, MINUTES_PER_DAY } from "../follower/daylight.js";
-import { BRANCHES } from "../follower/labels.js";
 import { appendSvg, find, setAttributes, setText } from "../render/dom.js";
+import { arc, point } from "./dial-geometry.js";
 import { formatTime } from "./format.js";
+
+/** @import { Clock } from "../shichen.js" */
+
+const BRANCHES = [..."子丑寅卯辰巳午未申酉戌亥"];
 
 /** Radii, in the SVG's units. */
 const INNER = 110;
 const OUTER = 176;
-const RING = 187;
 const LABELS = 143;
-const RING_SEGMENTS = 144;
 const TICKS = 96;
 /** Longer names are squeezed to fit their sector. */
 const NAME_LETTERS = 7;
 const NAME_WIDTH = 50;
 
-/** @type {(phase: number, radius: number) => [number, number]} */
-const point = (phase, radius) => [-Math.sin(phase * 2 * Math.PI) * radius, Math.cos(phase * 2 * Math.PI) * radius];
-
-/** @type {(from: number, to: number, radius: number) => string} */
-const arc = (from, to, radius) => `${point(from, radius)}A${radius} ${radius} 0 0 ${+(to > from)} ${point(to, radius)}`;
-
 const dial = find("#dial");
 const hand = find("#hand");
 const sector = find("#current-sector");
 const engraving = find("#engraving");
-const ring = find("#daylight-ring");
 
 setAttributes(sector, { d: `M${arc(-1 / 24, 1 / 24, OUTER)}L${arc(1 / 24, -1 / 24, INNER)}z` });
 
@@ -45,31 +39,12 @@ const labels = BRANCHES.map((character, index) => {
   return { group, glyph, name: appendSvg(group, "text", { class: "name", y: 16 }) };
 });
 
-/** Seasons change the daylight with no new plan, so the ring is compared by what it shows. */
-let ringTimes = "";
-
-/** @param {import("../follower/daylight.js").Daylight} daylight */
-function drawRing(daylight) {
-  ring.replaceChildren();
-  for (let segment = 0; segment < RING_SEGMENTS; segment++) {
-    const phaseAt = (/** @type {number} */ share) => (segment + share) / RING_SEGMENTS;
-    const dnFactor = dnFactorAt(daylight, phaseAt(0.5) * MINUTES_PER_DAY);
-    const stroke = `color-mix(in oklch decreasing hue, #ffdf8e, #3a4c9c ${Math.round(dnFactor * 100)}%)`;
-    // Segments overlap, or hairlines would show between them.
-    appendSvg(ring, "path", { d: `M${arc(phaseAt(0), phaseAt(1.1), RING)}`, stroke });
-  }
-}
-
 /**
- * @param {import("../follower/index.js").Clock} clock
- * @param {import("../follower/daylight.js").Daylight} daylight
- * @param {string[]} branchNames
+ * @param {Clock} clock
+ * @param {readonly string[]} branchNames
  */
-export function showDial(clock, daylight, branchNames) {
+export function showDial(clock, branchNames) {
   const { phase, branchIndex, locale } = clock;
-  const times = Object.values(daylight).join();
-  if (times !== ringTimes) drawRing(daylight);
-  ringTimes = times;
   setAttributes(hand, { transform: `rotate(${(phase * 360).toFixed(2)})` });
   setAttributes(sector, { transform: `rotate(${branchIndex * 30})` });
   labels.forEach(({ group, glyph, name }, index) => {

@@ -3,7 +3,7 @@
 import { fillList, find, setLocalizedText, setText } from "../render/dom.js";
 import { formatCountdown } from "./format.js";
 
-/** @import { Clock, Follower, Occurrence } from "../follower/index.js" */
+/** @import { Clock, Follower, Occurrence } from "../shichen.js" */
 
 const COMING_SHOWN = 4;
 

@@ -1,10 +1,11 @@
 // Joins the follower to the page.
 
-import { follow } from "../follower/index.js";
+import { moonOf } from "../render/moon.js";
+import { follow } from "../shichen.js";
 import { showAlmanac } from "./almanac.js";
+import { showDaylightRing } from "./daylight-ring.js";
 import { showDial } from "./dial.js";
 import { showEvents } from "./events.js";
-import { moonOf } from "../render/moon.js";
 import { showChanges, showConnection, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";
@@ -32,7 +33,8 @@ function show() {
   const daylight = follower.daylightOn(clock.day);
   const moon = moonOf(clock.cycles, follower.cycles);
   showScene(clock, daylight, moon.age);
-  showDial(clock, daylight, follower.branchNames);
+  showDaylightRing(daylight);
+  showDial(clock, follower.branchNames);
   showNow(clock);
   showAlmanac(clock, moon);
   showChanges(clock, follower);

@@ -3,7 +3,7 @@
 import { fillList, find, setAttributes, setLocalizedText, setText } from "../render/dom.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
-/** @import { Clock, Connection, Follower } from "../follower/index.js" */
+/** @import { Clock, Connection, Follower } from "../shichen.js" */
 
 const CHANGES_SHOWN = 5;
 const EDGES_NAMED = 3;

@@ -1,12 +1,15 @@
 // Colours the sky, puts the sun or the moon at its pitch, and gives the moon its phase.
 
-import { MINUTES_PER_DAY, MOON_PEAK_DEGREES, SUN_PEAK_DEGREES } from "../follower/daylight.js";
 import { find, setStyles } from "../render/dom.js";
 import { litOutline, litShare } from "../render/moon.js";
 import { paletteAt } from "./palette.js";
 
-/** @import { Clock } from "../follower/index.js" */
+/** @import { Clock, Daylight } from "../shichen.js" */
 
+const MINUTES_PER_DAY = 24 * 60;
+/** The greatest pitches that a clock has. */
+const SUN_PEAK_DEGREES = 70;
+const MOON_PEAK_DEGREES = 60;
 /** The sun and the moon fade over their last degrees, so that the change from one to the other is not seen. */
 const FADE_DEGREES = 3;
 
@@ -19,7 +22,7 @@ const sine = (/** @type {number} */ degrees) => Math.sin((degrees * Math.PI) / 1
 
 /**
  * @param {Clock} clock
- * @param {import("../follower/daylight.js").Daylight} daylight
+ * @param {Daylight} daylight
  * @param {number} moonAge
  */
 export function showScene({ dnFactor, phase, sunPitchDegrees, moonPitchDegrees }, daylight, moonAge) {

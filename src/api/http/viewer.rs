@@ -16,16 +16,9 @@ pub fn routes() -> Router {
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
     embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "almanac.js", "api.js", "dial.js", "events.js", "format.js", "main.js", "palette.js", "panels.js",
-        "pickers.js", "scene.js", "scenery.js"
+        "almanac.js", "api.js", "daylight-ring.js", "dial-geometry.js", "dial.js", "events.js", "format.js", "main.js",
+        "palette.js", "panels.js", "pickers.js", "scene.js", "scenery.js"
     );
     embed!(JAVASCRIPT in "render": "dom.js", "moon.js");
-    embed!(JAVASCRIPT in "follower":
-        "bounds.js", "calendar.js", "clock.js", "cycle.js", "daylight.js", "device-clock.js", "display.js",
-        "event.js", "follower.js", "http.js", "index.js", "labels.js", "leap-years.js", "nanos.js", "occurrence.js",
-        "occurrence-search.js", "pace.js", "plan.js", "read-almanac.js", "read-events.js", "read-fields.js",
-        "read-plan.js", "read-timeline.js", "recent.js", "schedule.js", "session.js", "steady-rate.js", "timeline.js",
-        "tracker.js", "year.js", "address.js", "listeners.js", "timers.js", "page.js", "plan-stream.js", "socket.js"
-    );
     router
 }
