@@ -26,7 +26,7 @@ test("changes on a report", async (t) => {
   await daemon.run("report", "--time", "2030-01-01T00:00:00Z");
   await shows(page, "#text", "Hour of the Rat (0h)");
   await shows(page, "#changes li:first-child .text", "Hour of the Ox (1h)");
-  assert.equal(await page.locator("#icon").getAttribute("href"), "#icon-3");
+  assert.equal(await page.locator("#icon").getAttribute("data-period"), "night");
 });
 
 test("switches locale, and keeps it in the URL", async (t) => {

@@ -1,6 +1,7 @@
 // The words beside the dial: the minimap text, the figures, the states and the coming changes.
 
 import { fillList, find, setAttributes, setLocalizedText, setText } from "../render/dom.js";
+import { showIcon } from "../render/icon.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
 /** @import { Clock, Connection, Follower } from "../shichen.js" */
@@ -32,10 +33,10 @@ export function showConnection({ state, reason }) {
 
 /** @param {Clock} clock */
 export function showNow(clock) {
-  const { text, locale, iconFrame, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees, syncState } = clock;
+  const { text, locale, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees, syncState } = clock;
   setLocalizedText(find("#text"), text, locale);
   setText(find("head title"), `${text} · shichen`);
-  setAttributes(find("#icon"), { href: `#icon-${iconFrame}` });
+  showIcon(find("#icon"), period);
   setText(find("#period"), PERIOD_NAMES[period]);
   setText(find("#speed"), formatSpeed(timeScale));
   setText(find("#dn-factor"), dnFactor.toFixed(2));
@@ -102,7 +103,7 @@ export function showChanges(now, follower) {
   shown.forEach((clock, index) => {
     const row = rows[index];
     setAttributes(find("svg", row), { "aria-label": PERIOD_NAMES[clock.period] });
-    setAttributes(find("use", row), { href: `#icon-${clock.iconFrame}` });
+    showIcon(find("svg", row), clock.period);
     setText(find(".at", row), formatTime(clock));
     setLocalizedText(find(".text", row), clock.text, clock.locale);
     setLocalizedText(find(".also", row), otherChanges(shown[index - 1] ?? now, clock).join(" · "), clock.locale);

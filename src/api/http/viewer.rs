@@ -19,6 +19,6 @@ pub fn routes() -> Router {
         "almanac.js", "api.js", "daylight-ring.js", "dial-geometry.js", "dial.js", "events.js", "format.js", "main.js",
         "palette.js", "panels.js", "pickers.js", "scene.js", "scenery.js"
     );
-    embed!(JAVASCRIPT in "render": "dom.js", "moon.js");
+    embed!(JAVASCRIPT in "render": "dom.js", "icon.js", "moon.js");
     router
 }
