@@ -44,6 +44,7 @@ test("names an unknown world, and switches to one with its own dawn", async (t) 
   const settings = 'worlds.late = { frozen_at = "09:00", dawn = ["08:00", "12:00"], sunrise = "06:00" }';
   const page = await open(t, `${(await startDaemon(t, { settings })).url}/?world=nowhere`);
   await shows(page, "#problem", /nowhere/);
+  await shows(page, "#connection", "Unknown world");
   await page.getByLabel("World").selectOption("late");
   await shows(page, "#dn-factor", "0.75");
   await shows(page, "#pitch", "35.0°");

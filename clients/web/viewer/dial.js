@@ -61,3 +61,8 @@ export function showDial(clock, branchNames) {
   setText(find("#dial-time"), time);
   setAttributes(dial, { "aria-label": `Game time ${time}, double-hour ${branchIndex + 1} of 12` });
 }
+
+/** Styles hide the time from the eye. This hides it from screen readers. */
+export function clearDial() {
+  setAttributes(dial, { "aria-label": "Dial of the twelve double-hours" });
+}

@@ -4,32 +4,42 @@ import { moonOf } from "../render/moon.js";
 import { follow } from "../shichen.js";
 import { showAlmanac } from "./almanac.js";
 import { showDaylightRing } from "./daylight-ring.js";
-import { showDial } from "./dial.js";
+import { clearDial, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
-import { showChanges, showConnection, showNow } from "./panels.js";
+import { showChanges, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";
 import { drawScenery } from "./scenery.js";
+import { showStatus } from "./status.js";
+
+/** @import { Clock } from "../shichen.js" */
 
 const REDUCED_MOTION_FRAME_MS = 1000;
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 let follower = followChoice();
 let wasLost = false;
+/** It tells a world that is gone from one that never was. @type {string | undefined} */
+let shownWorld;
 
 function followChoice() {
   const { world, locale } = currentChoice();
-  const chosen = follow({ addresses: [new URL(".", location.href).href], world, locales: locale ? [locale] : [] });
+  const chosen = follow({ addresses: ["./"], world, locales: locale ? [locale] : [] });
   chosen.subscribe(onUpdate);
   return chosen;
 }
 
 function show() {
-  showConnection(follower.connection);
-  const clock = follower.now();
-  const hasContact = clock.revision !== "";
-  document.body.classList.toggle("waiting", !hasContact);
-  if (!hasContact) return;
+  const clock = follower.hasClock ? follower.now() : undefined;
+  if (clock) shownWorld = clock.world;
+  showStatus(follower.connection, clock, shownWorld);
+  document.body.classList.toggle("waiting", !clock);
+  if (clock) showClock(clock);
+  else clearDial();
+}
+
+/** @param {Clock} clock */
+function showClock(clock) {
   const daylight = follower.daylightOn(clock.day);
   const moon = moonOf(clock.cycles, follower.cycles);
   showScene(clock, daylight, moon.age);
@@ -59,6 +69,7 @@ drawScenery();
 startPickers(() => {
   follower.close();
   follower = followChoice();
+  shownWorld = undefined;
   show();
 });
 animate();

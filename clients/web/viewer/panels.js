@@ -1,49 +1,25 @@
-// The words beside the dial: the minimap text, the figures, the states and the coming changes.
+// The words beside the dial: the minimap text, the figures and the coming changes.
 
 import { fillList, find, setAttributes, setLocalizedText, setText } from "../render/dom.js";
 import { showIcon } from "../render/icon.js";
 import { formatCountdown, formatSpeed, formatTime } from "./format.js";
 
-/** @import { Clock, Connection, Follower } from "../shichen.js" */
+/** @import { Clock, Follower } from "../shichen.js" */
 
 const CHANGES_SHOWN = 5;
 const EDGES_NAMED = 3;
 const PERIOD_NAMES = { morning: "Morning", day: "Day", dusk: "Dusk", night: "Night" };
-const CONNECTION_LABELS = {
-  connecting: "Connecting",
-  connected: "Live",
-  disconnected: "Reconnecting",
-  refused: "Reconnecting",
-  daemonTooOld: "Reconnecting",
-};
-const SYNC_LABELS = {
-  local: "Host clock, no report yet",
-  synced: "Synced to the game server",
-  holdover: "Holdover, no recent report",
-};
-
-/** @param {Connection} connection */
-export function showConnection({ state, reason }) {
-  const label = CONNECTION_LABELS[state];
-  setText(find("#connection"), label);
-  setAttributes(find("#connection"), { "data-state": label.toLowerCase() });
-  // A browser's own words for a lost connection tell the reader nothing more.
-  setText(find("#problem"), state === "disconnected" ? "" : reason);
-}
 
 /** @param {Clock} clock */
 export function showNow(clock) {
-  const { text, locale, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees, syncState } = clock;
+  const { text, locale, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees } = clock;
   setLocalizedText(find("#text"), text, locale);
-  setText(find("head title"), `${text} · shichen`);
   showIcon(find("#icon"), period);
   setText(find("#period"), PERIOD_NAMES[period]);
   setText(find("#speed"), formatSpeed(timeScale));
   setText(find("#dn-factor"), dnFactor.toFixed(2));
   setText(find("#orb-name"), sunPitchDegrees > 0 ? "Sun" : "Moon");
   setText(find("#pitch"), `${Math.max(sunPitchDegrees, moonPitchDegrees).toFixed(1)}°`);
-  setText(find("#sync"), SYNC_LABELS[syncState]);
-  setAttributes(find("#sync"), { "data-state": syncState });
 }
 
 /** @type {(now: Clock, follower: Follower) => Clock[]} */

@@ -17,7 +17,7 @@ pub fn routes() -> Router {
     embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
         "almanac.js", "api.js", "daylight-ring.js", "dial-geometry.js", "dial.js", "events.js", "format.js", "main.js",
-        "palette.js", "panels.js", "pickers.js", "scene.js", "scenery.js"
+        "palette.js", "panels.js", "pickers.js", "scene.js", "scenery.js", "status.js"
     );
     embed!(JAVASCRIPT in "render": "dom.js", "icon.js", "moon.js");
     router
