@@ -6,6 +6,7 @@ import { showAlmanac } from "./almanac.js";
 import { showDaylightRing } from "./daylight-ring.js";
 import { clearDial, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
+import { drawWhileVisible } from "./frames.js";
 import { showChanges, showNow } from "./panels.js";
 import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
 import { showScene } from "./scene.js";
@@ -13,9 +14,6 @@ import { drawScenery } from "./scenery.js";
 import { showStatus } from "./status.js";
 
 /** @import { Clock } from "../shichen.js" */
-
-const REDUCED_MOTION_FRAME_MS = 1000;
-const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 let follower = followChoice();
 let wasLost = false;
@@ -59,12 +57,6 @@ function onUpdate() {
   show();
 }
 
-function animate() {
-  if (reducedMotion.matches) setTimeout(animate, REDUCED_MOTION_FRAME_MS);
-  else requestAnimationFrame(animate);
-  show();
-}
-
 drawScenery();
 startPickers(() => {
   follower.close();
@@ -72,4 +64,4 @@ startPickers(() => {
   shownWorld = undefined;
   show();
 });
-animate();
+drawWhileVisible(show);
