@@ -53,6 +53,21 @@ test("names an unknown world, and switches to one with its own dawn", async (t) 
   assert.equal(new URL(page.url()).search, "?world=late");
 });
 
+test("offers a new world and a new locale within five seconds", async (t) => {
+  const files = { "locales/nl/clock.ftl": "table-604 = Klok\n" };
+  const daemon = await startDaemon(t, { settings: WITH_LOCALES, files });
+  const page = await open(t, "about:blank");
+  const offers = (value) => page.locator(`option[value=${value}]`).waitFor({ state: "attached" });
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(3_600_000);
+  await page.goto(`${daemon.url}/?world=nowhere`);
+  await Promise.all([offers("default"), offers("nl")]);
+  await daemon.write("locales/de/clock.ftl", "table-604 = Uhr\n");
+  await daemon.reloadWith(`${WITH_LOCALES}\nworlds.moon.time_scale = 1`);
+  await page.clock.runFor(5000);
+  await Promise.all([offers("moon"), offers("de")]);
+});
+
 test("reconnects after a restart", async (t) => {
   const daemon = await startDaemon(t);
   const page = await open(t, daemon.url);
@@ -140,8 +155,8 @@ test("makes no request because of an eased set", async (t) => {
   page.on("request", (request) => routes.add(new URL(request.url()).pathname));
   await daemon.run("set", "22:00", "--over", "1s");
   await shows(page, "#dial-time", "22:00");
-  // Round trips go on by their own schedule.
-  assert.deepEqual([...routes].filter((route) => route.startsWith("/v1/") && route !== "/v1/time"), []);
+  const polled = ["/v1/time", "/v1/worlds", "/v1/locales"];
+  assert.deepEqual([...routes].filter((route) => route.startsWith("/v1/") && !polled.includes(route)), []);
 });
 
 test("requests nothing from another origin, and nothing that fails or breaks its policy", async (t) => {

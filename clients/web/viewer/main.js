@@ -3,12 +3,13 @@
 import { moonOf } from "../render/moon.js";
 import { follow } from "../shichen.js";
 import { showAlmanac } from "./almanac.js";
+import { chosenLocale, chosenWorld } from "./choice.js";
 import { showDaylightRing } from "./daylight-ring.js";
 import { clearDial, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
 import { drawWhileVisible } from "./frames.js";
 import { showChanges, showNow } from "./panels.js";
-import { currentChoice, refreshPickers, startPickers } from "./pickers.js";
+import { startLocalePicker, startWorldPicker } from "./pickers.js";
 import { showScene } from "./scene.js";
 import { drawScenery } from "./scenery.js";
 import { showStatus } from "./status.js";
@@ -16,15 +17,29 @@ import { showStatus } from "./status.js";
 /** @import { Clock } from "../shichen.js" */
 
 let follower = followChoice();
-let wasLost = false;
 /** It tells a world that is gone from one that never was. @type {string | undefined} */
 let shownWorld;
 
+function chosenLocales() {
+  return chosenLocale() ? [chosenLocale()] : [];
+}
+
 function followChoice() {
-  const { world, locale } = currentChoice();
-  const chosen = follow({ addresses: ["./"], world, locales: locale ? [locale] : [] });
-  chosen.subscribe(onUpdate);
+  const chosen = follow({ addresses: ["./"], world: chosenWorld(), locales: chosenLocales() });
+  chosen.subscribe(show);
   return chosen;
+}
+
+function switchWorld() {
+  follower.close();
+  follower = followChoice();
+  shownWorld = undefined;
+  show();
+}
+
+function switchLocale() {
+  follower.setLocales(chosenLocales());
+  show();
 }
 
 function show() {
@@ -49,19 +64,7 @@ function showClock(clock) {
   showEvents(clock, follower);
 }
 
-function onUpdate() {
-  // A daemon that comes back may have other worlds and locales.
-  const isConnected = follower.connection.state === "connected";
-  if (wasLost && isConnected) refreshPickers();
-  wasLost = !isConnected;
-  show();
-}
-
 drawScenery();
-startPickers(() => {
-  follower.close();
-  follower = followChoice();
-  shownWorld = undefined;
-  show();
-});
+startWorldPicker(switchWorld);
+startLocalePicker(switchLocale);
 drawWhileVisible(show);

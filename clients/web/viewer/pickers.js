@@ -1,64 +1,71 @@
-// The world and locale pickers. The choice lives in the URL's query, so that it can be bookmarked and shared.
+// The world and locale pickers.
 
-import { listLocales, listWorlds } from "./api.js";
 import { find } from "../render/dom.js";
+import { watchLocales, watchWorlds } from "./api.js";
+import { choose, chosenLocale, chosenWorld } from "./choice.js";
+import { isSameTag, nameOf } from "./language-tags.js";
+
+/** @typedef {{value: string, label: string}} Row */
 
 const worldPicker = /** @type {HTMLSelectElement} */ (find("#world"));
 const localePicker = /** @type {HTMLSelectElement} */ (find("#locale"));
 
-/** An empty locale means the browser's languages. */
-export function currentChoice() {
-  const query = new URLSearchParams(location.search);
-  return { world: query.get("world") || "default", locale: query.get("locale") ?? "" };
+/** @param {() => void} onChoice */
+export function startWorldPicker(onChoice) {
+  worldPicker.addEventListener("change", () => {
+    choose("world", worldPicker.value);
+    onChoice();
+  });
+  showWorlds([]);
+  watchWorlds(showWorlds);
 }
 
 /** @param {() => void} onChoice */
-export function startPickers(onChoice) {
-  for (const picker of [worldPicker, localePicker]) {
-    picker.addEventListener("change", () => {
-      const url = new URL(location.href);
-      if (picker.value) url.searchParams.set(picker.id, picker.value);
-      else url.searchParams.delete(picker.id);
-      history.replaceState(null, "", url);
-      onChoice();
-    });
-    // No clock announces a new world or locale, so look when someone is about to choose.
-    picker.addEventListener("focus", refreshPickers);
-  }
-  showOptions([], []);
-  refreshPickers();
+export function startLocalePicker(onChoice) {
+  localePicker.addEventListener("change", () => {
+    choose("locale", localePicker.value);
+    onChoice();
+  });
+  // Until the daemon has answered, nothing says that it lacks the chosen one.
+  showLocales(chosenLocale() ? [chosenLocale()] : []);
+  watchLocales(showLocales);
 }
 
-export async function refreshPickers() {
-  try {
-    const [worlds, locales] = await Promise.all([listWorlds(), listLocales()]);
-    showOptions(worlds.map(({ name }) => name), locales.map(({ tag }) => tag));
-  } catch {
-    // The old options stay, and the connection state already says that the daemon is away.
-  }
+/** @param {string[]} offered */
+function showWorlds(offered) {
+  const chosen = chosenWorld();
+  const names = offered.includes(chosen) ? offered : [...offered, chosen];
+  const rows = names.map((name) => ({ value: name, label: name }));
+  fillPicker(worldPicker, rows, chosen);
 }
 
-/** @type {(worlds: string[], locales: string[]) => void} */
-function showOptions(worlds, locales) {
-  const choice = currentChoice();
-  fillPicker(worldPicker, worlds, choice.world, (name) => name);
-  fillPicker(localePicker, ["", ...locales], choice.locale, localeName);
+/** @param {string[]} offered */
+function showLocales(offered) {
+  const chosen = chosenLocale();
+  const rows = [{ value: "", label: "Automatic" }, ...localeRows(offered)];
+  const chosenRow = rows.find(({ value }) => isSameTag(value, chosen));
+  if (!chosenRow) rows.push({ value: chosen, label: `${chosen} (not available)` });
+  fillPicker(localePicker, rows, chosenRow?.value ?? chosen);
 }
 
-/** @type {(picker: HTMLSelectElement, offered: string[], chosen: string, label: (value: string) => string) => void} */
-function fillPicker(picker, offered, chosen, label) {
-  const values = [...new Set([...offered, chosen])];
+/**
+ * Two tags can have one name, as `he` and `iw` do. Their rows then show the tags too.
+ * @type {(tags: string[]) => Row[]}
+ */
+function localeRows(tags) {
+  const names = tags.map(nameOf);
+  return tags.map((tag, index) => {
+    const name = names[index];
+    const isShared = names.indexOf(name) !== names.lastIndexOf(name);
+    return { value: tag, label: isShared ? `${name} (${tag})` : name };
+  });
+}
+
+/** @type {(picker: HTMLSelectElement, rows: Row[], chosen: string) => void} */
+function fillPicker(picker, rows, chosen) {
+  const shownRows = [...picker.options].map(({ value, textContent }) => ({ value, label: textContent }));
   // Replacing the options would disturb a picker that is open.
-  if (values.length === picker.length && values.every((value, i) => picker.options[i].value === value)) return;
-  picker.replaceChildren(...values.map((value) => new Option(label(value), value, false, value === chosen)));
-}
-
-/** A language's name in that language, where the browser knows it. */
-function localeName(/** @type {string} */ tag) {
-  if (!tag) return "Automatic";
-  try {
-    return new Intl.DisplayNames([tag], { type: "language" }).of(tag) ?? tag;
-  } catch {
-    return tag;
-  }
+  if (JSON.stringify(rows) === JSON.stringify(shownRows)) return;
+  picker.replaceChildren(...rows.map(({ value, label }) => new Option(label, value)));
+  picker.value = chosen;
 }

@@ -1,0 +1,23 @@
+// The chosen world and locale. They live in the URL's query, so that they can be bookmarked and shared.
+
+/** @param {string} name */
+function parameter(name) {
+  return new URLSearchParams(location.search).get(name)?.trim() ?? "";
+}
+
+export function chosenWorld() {
+  return parameter("world") || "default";
+}
+
+/** One tag. Empty means the browser's languages. */
+export function chosenLocale() {
+  return parameter("locale").split(",")[0];
+}
+
+/** @type {(name: "world" | "locale", value: string) => void} */
+export function choose(name, value) {
+  const url = new URL(location.href);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+}
