@@ -68,6 +68,14 @@ test("offers a new world and a new locale within five seconds", async (t) => {
   await Promise.all([offers("moon"), offers("de")]);
 });
 
+test("says so when the daemon has none of the browser's languages", async (t) => {
+  const page = await open(t, (await startDaemon(t)).url, { locale: "de-DE" });
+  await shows(page, "#language-note", "Showing the built-in Chinese. The daemon has none of your browser’s languages.");
+  await page.getByLabel("Locale").selectOption("en");
+  await shows(page, "#text", /^Hour of/);
+  assert.equal(await page.locator("#language-note").isVisible(), false);
+});
+
 test("reconnects after a restart", async (t) => {
   const daemon = await startDaemon(t);
   const page = await open(t, daemon.url);

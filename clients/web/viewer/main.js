@@ -8,6 +8,7 @@ import { showDaylightRing } from "./daylight-ring.js";
 import { clearDial, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
 import { drawWhileVisible } from "./frames.js";
+import { showLanguageNote } from "./language-note.js";
 import { showChanges, showNow } from "./panels.js";
 import { startLocalePicker, startWorldPicker } from "./pickers.js";
 import { showScene } from "./scene.js";
@@ -46,6 +47,7 @@ function show() {
   const clock = follower.hasClock ? follower.now() : undefined;
   if (clock) shownWorld = clock.world;
   showStatus(follower.connection, clock, shownWorld);
+  showLanguageNote(chosenLocale(), clock, follower.connection);
   document.body.classList.toggle("waiting", !clock);
   if (clock) showClock(clock);
   else clearDial();
