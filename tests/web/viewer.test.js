@@ -132,7 +132,7 @@ test("shows markup from a locale as text, and takes a swapped locale", async (t)
   const page = await open(t, daemon.url);
   await shows(page, "#text", "<img src=x>");
   await shows(page, "#changes li:first-child .text", "<img src=x>");
-  await shows(page, "#engraving g:nth-of-type(7) .name", "<b>noon</b>");
+  await shows(page, "#branches g:nth-of-type(7) .name", "<b>noon</b>");
   assert.equal(await page.locator("img, b").count(), 0);
   await daemon.write("locales/en/clock.ftl", locale("<i>swapped</i>"));
   await shows(page, "#changes li:first-child .text", "<i>swapped</i>");

@@ -15,6 +15,7 @@ export function showNow(clock) {
   const { text, locale, period, timeScale, dnFactor, sunPitchDegrees, moonPitchDegrees } = clock;
   setLocalizedText(find("#text"), text, locale);
   showIcon(find("#icon"), period);
+  setText(find("#time"), formatTime(clock));
   setText(find("#period"), PERIOD_NAMES[period]);
   setText(find("#speed"), formatSpeed(timeScale));
   setText(find("#dn-factor"), dnFactor.toFixed(2));

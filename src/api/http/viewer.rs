@@ -14,11 +14,11 @@ pub fn routes() -> Router {
         )+};
     }
     embed!(SVG in "viewer": "favicon.svg", "surface.svg", "wisps.svg");
-    embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "scene.css");
+    embed!(CSS in "viewer": "almanac.css", "dial.css", "events.css", "page.css", "phone.css", "scene.css");
     embed!(JAVASCRIPT in "viewer":
-        "almanac.js", "api.js", "choice.js", "daylight-ring.js", "dial-geometry.js", "dial.js", "events.js",
-        "format.js", "frames.js", "language-note.js", "language-tags.js", "main.js", "palette.js", "panels.js",
-        "pickers.js", "scene.js", "scenery.js", "status.js"
+        "almanac.js", "api.js", "choice.js", "daylight-ring.js", "dial-geometry.js", "dial-names.js", "dial.js",
+        "events.js", "format.js", "frames.js", "language-note.js", "language-tags.js", "main.js", "palette.js",
+        "panels.js", "pickers.js", "scene.js", "scenery.js", "status.js"
     );
     embed!(JAVASCRIPT in "render": "dom.js", "icon.js", "moon.js");
     router
