@@ -34,7 +34,10 @@ test("changes language with no blank clock and no note", async (t) => {
   const records = await record(page, { text: "#text", note: "#language-note" });
   await pick(page, "Locale", "vi");
   await shows(page, "#text", "Giờ Ngọ (12 giờ)");
-  assert.deepEqual(await records(), ["Hour of the Horse (12h)", "Giờ Ngọ (12 giờ)"].map((text) => ({ text, note: "" })));
+  assert.deepEqual(await records(), [
+    { text: "Hour of the Horse (12h)", note: "" },
+    { text: "Giờ Ngọ (12 giờ)", note: "" },
+  ]);
 });
 
 test("offers a new world and a new locale, and stays on the chosen rows", async (t) => {
