@@ -1,4 +1,4 @@
-// The viewer on phones, upright and on their sides.
+// The viewer on phones, upright and on their sides, and on a tablet.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -6,7 +6,7 @@ import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { readRepositoryFile } from "./support/repository.js";
 
-const SCREENS = [[320, 568], [390, 664], [390, 844], [568, 320], [844, 390]];
+const SCREENS = [[320, 568], [390, 664], [390, 844], [568, 320], [844, 390], [768, 1024]];
 const SMALLEST_TEXT_PX = 12;
 const NARROWEST_NAME_SHARE = 0.75;
 const FULL_WORLD = `${readRepositoryFile("config/games/ffxi.toml")}
@@ -48,7 +48,8 @@ async function assertFitsEveryScreen(page, wanted) {
       assert.ok(isThere, `${part} is not on the first screen at ${width}x${height}`);
     }
     assert.deepEqual(texts.filter(({ size }) => size < SMALLEST_TEXT_PX), [], `small text at ${width}x${height}`);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
+    const overflow = await page.locator("html").evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth);
+    assert.equal(overflow, 0, `it scrolls sideways at ${width}x${height}`);
   }
 }
 
