@@ -6,7 +6,7 @@ import { follow } from "shichen";
 /** @import { Clock, Follower } from "shichen" */
 
 /**
- * Undefined until the daemon has answered.
+ * Undefined until the daemon has answered, and if it refuses.
  * @param {string} address
  * @param {string} locale
  */
@@ -16,7 +16,8 @@ export function useClock(address, locale) {
 
   useEffect(() => {
     const follower = follow({ addresses: [address] });
-    follower.subscribe((now) => setClock(follower.hasClock ? now : undefined));
+    follower.subscribe(setClock);
+    follower.subscribeToConnection(() => setClock(follower.hasClock ? follower.now() : undefined));
     followerRef.current = follower;
     return () => follower.close();
   }, [address]);

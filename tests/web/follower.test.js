@@ -172,6 +172,23 @@ test("changes language with no jump, and keeps the old one while the daemon is a
   await until(() => follower.now().text === "Hour of the Horse (12h)");
 });
 
+test("gives a listener only its world's clock, and tells of the connection apart", async (t) => {
+  const daemon = await startDaemon(t);
+  await daemon.stop();
+  const follower = follow({ addresses: [daemon.url], world: "late" });
+  t.after(() => follower.close());
+  const [hours, states] = [new Set(), new Set()];
+  follower.subscribe(({ world, hour }) => hours.add(`${world} ${hour}`));
+  follower.subscribeToConnection(({ state }) => states.add(state));
+  await until(() => states.has("disconnected"));
+  await daemon.start();
+  await until(() => states.has("refused"));
+  await daemon.reloadWith('worlds.late.frozen_at = "22:00"');
+  await until(() => states.has("connected"));
+  assert.deepEqual([...states], ["connecting", "disconnected", "refused", "connected"]);
+  assert.deepEqual([...hours], ["late 22"]);
+});
+
 test("calls a late listener at once, and one that has left never", async (t) => {
   const daemon = await startDaemon(t, { settings: 'clock.frozen_at = "12:00"' });
   const follower = await startFollower(t, { addresses: [daemon.url] });

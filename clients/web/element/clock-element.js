@@ -114,6 +114,7 @@ class ClockElement extends BaseElement {
     try {
       this.#follower = follow({ addresses: src.trim().split(/\s+/), world, locales: wordsOf(locale) });
       this.#follower.subscribe(() => this.#render());
+      this.#follower.subscribeToConnection(() => this.#render());
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
       this.#idleConnection = { state: "refused", address: src, reason: error.message };

@@ -1,6 +1,7 @@
 // The handle that a UI reads. index.d.ts documents it.
 
 import { parseAddress } from "./address.js";
+import { Announcer } from "./announcer.js";
 import { DeviceClock, wallTime } from "./device-clock.js";
 import { Listeners } from "./listeners.js";
 import { fromMilliseconds } from "./nanos.js";
@@ -8,7 +9,7 @@ import { daylightOn } from "./plan.js";
 import { Session } from "./session.js";
 import { Tracker } from "./tracker.js";
 
-/** @import { Clock, ComingOptions, Follower as PublicFollower, FollowOptions } from "./index.js" */
+/** @import { Clock, ComingOptions, Connection, Follower as PublicFollower, FollowOptions } from "./index.js" */
 
 /** As in the daemon's `ListOccurrences`. */
 const DEFAULT_OCCURRENCES = 24;
@@ -21,7 +22,11 @@ export const follow = (options) => new Follower(options);
 class Follower {
   #deviceClock = new DeviceClock();
   #tracker = new Tracker(wallTime(), this.#deviceClock.now());
-  #listeners = new Listeners(() => this.now());
+  #announcer = new Announcer(() => (this.#hasClock ? this.now() : undefined));
+  /** @type {Listeners<Connection>} */
+  #connectionListeners = new Listeners();
+  /** @type {Connection | undefined} */
+  #announcedConnection;
   #addresses;
   #world;
   #session;
@@ -60,7 +65,7 @@ class Follower {
     if (this.#isClosed) return;
     this.#session.stop();
     this.#session = this.#startSession(locales);
-    this.#listeners.announce();
+    this.#onChange();
   }
 
   get daylight() {
@@ -109,15 +114,22 @@ class Follower {
 
   /** @param {(clock: Clock) => void} listener */
   subscribe(listener) {
-    this.#listeners.add(listener);
-    if (this.#hasClock) this.#listeners.call(listener, this.now());
-    return () => this.#listeners.remove(listener);
+    this.#announcer.add(listener);
+    return () => this.#announcer.remove(listener);
+  }
+
+  /** @param {(connection: Connection) => void} listener */
+  subscribeToConnection(listener) {
+    this.#connectionListeners.add(listener);
+    this.#connectionListeners.call(listener, this.connection);
+    return () => this.#connectionListeners.remove(listener);
   }
 
   close() {
     this.#isClosed = true;
     this.#session.stop();
-    this.#listeners.clear();
+    this.#announcer.clear();
+    this.#connectionListeners.clear();
     this.#wakeWaiting();
   }
 
@@ -133,7 +145,9 @@ class Follower {
     const { state } = this.connection;
     if (state === "connected") this.#hasClock = true;
     if (state === "refused") this.#hasClock = false;
-    this.#listeners.announce();
+    this.#announcer.announce();
+    if (this.connection !== this.#announcedConnection) this.#connectionListeners.callAll(this.connection);
+    this.#announcedConnection = this.connection;
     this.#wakeWaiting();
   }
 

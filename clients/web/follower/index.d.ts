@@ -33,13 +33,19 @@ export interface Follower {
   at(serverTime: number): Clock;
 
   /**
-   * Calls `listener` at each change of the clock or the connection, at each heartbeat, and when the tab is hidden or
-   * shown. If the follower has its clock already, the first call comes at once.
+   * Calls `listener` at once, at each change of the clock or the connection, at each heartbeat, and when the tab is
+   * hidden or shown. It is never called while `hasClock` is false, so it gets only the world's own clock.
    * @returns A function that ends the calls.
    */
   subscribe(listener: (clock: Clock) => void): () => void;
 
   readonly connection: Connection;
+
+  /**
+   * Calls `listener` at once, and at each change of the connection. `hasClock` changes only with that.
+   * @returns A function that ends the calls.
+   */
+  subscribeToConnection(listener: (connection: Connection) => void): () => void;
 
   /**
    * Whether `now()` is the world's own clock. It stays true in an outage. It is false before the first contact, and

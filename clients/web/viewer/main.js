@@ -28,6 +28,7 @@ function chosenLocales() {
 function followChoice() {
   const chosen = follow({ addresses: ["./"], world: chosenWorld(), locales: chosenLocales() });
   chosen.subscribe(show);
+  chosen.subscribeToConnection(show);
   return chosen;
 }
 

@@ -22,7 +22,7 @@ test("says so in a page of another origin too", async (t) => {
   await page.evaluate(async (address) => {
     const { follow } = await import("/shichen.js");
     const follower = follow({ addresses: [address] });
-    follower.subscribe(() => (document.querySelector("p").textContent = follower.connection.state));
+    follower.subscribeToConnection(({ state }) => (document.querySelector("p").textContent = state));
   }, daemon.url);
   await shows(page, "p", "daemonTooOld");
 });
