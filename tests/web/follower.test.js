@@ -189,6 +189,16 @@ test("gives a listener only its world's clock, and tells of the connection apart
   assert.deepEqual([...hours], ["late 22"]);
 });
 
+test("does nothing for the locales that it has, so a listener may set them", async (t) => {
+  const daemon = await startDaemon(t);
+  const follower = await startFollower(t, { addresses: [new URL(daemon.url)], world: null, locales: ["en"] });
+  let calls = 0;
+  follower.subscribe(() => ++calls < 100 && follower.setLocales(["vi"]));
+  await until(() => follower.now().locale === "vi");
+  assert.ok(calls < 100);
+  assert.equal(follower.connection.state, "connected");
+});
+
 test("calls a late listener at once, and one that has left never", async (t) => {
   const daemon = await startDaemon(t, { settings: 'clock.frozen_at = "12:00"' });
   const follower = await startFollower(t, { addresses: [daemon.url] });

@@ -4,8 +4,9 @@ import { pageLocation } from "./page.js";
 
 /** @typedef {{name: string, url: URL}} Address `name` is as the user wrote it. */
 
-/** @param {string} name */
-export function parseAddress(name) {
+/** @param {string | URL} address */
+export function parseAddress(address) {
+  const name = String(address);
   const refusal = new TypeError(`the address is "${name}": want HOST:PORT, or an http:// or https:// URL`);
   let url;
   try {

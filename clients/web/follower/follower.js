@@ -29,6 +29,7 @@ class Follower {
   #announcedConnection;
   #addresses;
   #world;
+  #locales;
   #session;
   #hasClock = false;
   #isClosed = false;
@@ -36,11 +37,12 @@ class Follower {
   #waitingForClock = [];
 
   /** @param {FollowOptions} options */
-  constructor({ addresses, world = "", locales = [] }) {
+  constructor({ addresses, world, locales }) {
     if (!Array.isArray(addresses) || addresses.length === 0) throw new TypeError("want a list of at least one address");
     this.#addresses = addresses.map(parseAddress);
-    this.#world = world;
-    this.#session = this.#startSession(checkLocales(locales));
+    this.#world = world ?? "";
+    this.#locales = copyLocales(locales ?? []);
+    this.#session = this.#startSession();
   }
 
   get connection() {
@@ -61,10 +63,12 @@ class Follower {
 
   /** @param {readonly string[]} locales */
   setLocales(locales) {
-    checkLocales(locales);
-    if (this.#isClosed) return;
+    const wanted = copyLocales(locales);
+    // A listener may call this, and a new session calls the listeners.
+    if (this.#isClosed || wanted.join() === this.#locales.join()) return;
+    this.#locales = wanted;
     this.#session.stop();
-    this.#session = this.#startSession(locales);
+    this.#session = this.#startSession();
     this.#onChange();
   }
 
@@ -133,9 +137,8 @@ class Follower {
     this.#wakeWaiting();
   }
 
-  /** @param {readonly string[]} locales */
-  #startSession(locales) {
-    const subject = { world: this.#world, locales: [...locales] };
+  #startSession() {
+    const subject = { world: this.#world, locales: this.#locales };
     const session = new Session(this.#tracker, this.#deviceClock, subject, () => this.#onChange());
     session.run(this.#addresses);
     return session;
@@ -157,7 +160,7 @@ class Follower {
 }
 
 /** @param {readonly string[]} locales */
-function checkLocales(locales) {
+function copyLocales(locales) {
   if (!Array.isArray(locales)) throw new TypeError('want a list of locales, such as ["vi", "en"]');
-  return locales;
+  return [...locales];
 }

@@ -195,7 +195,7 @@ function connectionAfter(error, { name, url }) {
 function describeFailure(error, url) {
   // A browser does not tell a page which of the two it is.
   if (error instanceof TypeError && pageLocation && pageLocation.origin !== url.origin) {
-    return `${url.origin} does not answer, or its server.allowed_origins lacks "${pageLocation.origin}"`;
+    return `${url.href} does not answer, or its server.allowed_origins lacks "${pageLocation.origin}"`;
   }
   // Node says only "fetch failed", and has the rest in the cause.
   return error.cause instanceof Error ? error.cause.message : error.message;
