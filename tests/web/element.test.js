@@ -84,6 +84,7 @@ test("runs on in an outage, and takes a language picked during it", async (t) =>
   const { page, daemon, element } = await openSite(t, "<shichen-clock></shichen-clock>");
   await shows(page, TEXT, HORSE);
   await daemon.stop();
+  await element.evaluate((clock) => clock.setAttribute("locale", "ja"));
   await element.evaluate((clock) => clock.setAttribute("locale", "xx, vi"));
   await page.locator("[data-connection=disconnected]").waitFor();
   await shows(page, TEXT, HORSE);
@@ -136,6 +137,18 @@ test("keeps its connection when it is moved, and closes it when it is removed", 
   assert.equal(await subscribersOf(daemon), 1);
   await page.evaluate(() => document.querySelector("p").remove());
   await until(async () => (await subscribersOf(daemon)) === 0);
+});
+
+test("shares one connection among the elements that ask for the same clock", async (t) => {
+  const { page, daemon, element } = await openSite(t, "<shichen-clock></shichen-clock>".repeat(40));
+  await until(async () => (await page.getByText(HORSE).count()) === 40);
+  assert.equal(await subscribersOf(daemon), 1);
+  await element.first().evaluate((clock) => (clock.locale = "vi"));
+  await shows(page, TEXT, "Giờ Ngọ (12 giờ)");
+  assert.equal(await page.getByText(HORSE).count(), 39);
+  await element.evaluateAll((clocks) => clocks.forEach((clock) => (clock.locale = "vi")));
+  await until(async () => (await subscribersOf(daemon)) === 1);
+  assert.equal(await page.getByText("Giờ Ngọ (12 giờ)").count(), 40);
 });
 
 test("is styled by variables and parts", async (t) => {

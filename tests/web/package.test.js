@@ -70,6 +70,10 @@ test("follows a daemon in a page of another origin, with the element too", async
     document.body.append(Object.assign(document.createElement("shichen-clock"), { src: "${address}" }));`);
   await shows(page, "main", HORSE);
   await shows(page, "[part=text]", "Hour of the Horse (12h)");
+
+  const warning = page.waitForEvent("console", (message) => message.text().includes("check its src"));
+  await page.locator("shichen-clock").evaluate((clock) => clock.removeAttribute("src"));
+  await warning;
 });
 
 test("runs the React example, in strict mode", async (t) => {

@@ -1,45 +1,37 @@
-// The element's attributes, and the follower that they ask for.
+// The element's attributes, properties and life cycle.
 
-import { follow } from "../follower/index.js";
 import { setAttributes } from "../render/dom.js";
+import { ClockSource } from "./source.js";
 import { ClockView } from "./view.js";
 
-/** @import { Connection, Follower } from "../follower/index.js" */
 /** @import { ShichenClockElement } from "./index.js" */
 
 const TAG = "shichen-clock";
 
-/** @type {Connection} */
-const NOT_FOLLOWING = { state: "disconnected", address: "", reason: "" };
-
 /** A server that renders pages imports this module too, and has no DOM. */
 const BaseElement = globalThis.HTMLElement ?? Object;
+
+let defaultSrc = "";
 
 /** @param {string} list */
 const wordsOf = (list) => list.split(/[\s,]+/).filter((word) => word !== "");
 
 /**
  * Does nothing on a server, or if another copy of this code has defined the element.
- * @param {string} [defaultSrc]
+ * @param {string} [src] For an element that has none.
  */
-export function defineClockElement(defaultSrc = "") {
+export function defineClockElement(src = "") {
   if (!globalThis.customElements || customElements.get(TAG)) return;
-  ClockElement.defaultSrc = defaultSrc;
+  defaultSrc = src;
   customElements.define(TAG, ClockElement);
 }
 
 /** @implements {ShichenClockElement} */
 class ClockElement extends BaseElement {
   static observedAttributes = ["src", "world", "locale", "show", "event", "announce"];
-  static defaultSrc = "";
 
   #view = new ClockView(this.attachShadow({ mode: "open" }));
-  /** @type {Follower | undefined} */
-  #follower;
-  /** What the follower was asked for. */
-  #asked = { src: "", world: "", locale: "" };
-  /** Why there is no follower. */
-  #idleConnection = NOT_FOLLOWING;
+  #source = new ClockSource(() => this.#render());
   #lastWarning = "";
   #isUpdateDue = false;
 
@@ -57,11 +49,11 @@ class ClockElement extends BaseElement {
   set announce(value) { this.toggleAttribute("announce", Boolean(value)); }
 
   get clock() {
-    return this.#follower?.hasClock ? this.#follower.now() : undefined;
+    return this.#source.follower?.now();
   }
 
   get connection() {
-    return this.#follower?.connection ?? this.#idleConnection;
+    return this.#source.connection;
   }
 
   connectedCallback() {
@@ -92,42 +84,25 @@ class ClockElement extends BaseElement {
     this.#isUpdateDue = true;
     queueMicrotask(() => {
       this.#isUpdateDue = false;
-      this.#updateFollower();
+      this.#updateSource();
       this.#render();
     });
   }
 
-  #updateFollower() {
-    const before = this.#asked;
-    const src = this.isConnected ? this.src || ClockElement.defaultSrc : "";
-    this.#asked = { src, world: this.world, locale: this.locale };
-    if (src !== before.src || this.world !== before.world) this.#replaceFollower();
-    else if (this.locale !== before.locale) this.#follower?.setLocales(wordsOf(this.locale));
-  }
-
-  #replaceFollower() {
-    const { src, world, locale } = this.#asked;
-    this.#follower?.close();
-    this.#follower = undefined;
-    this.#idleConnection = NOT_FOLLOWING;
-    if (src === "") return;
-    try {
-      this.#follower = follow({ addresses: src.trim().split(/\s+/), world, locales: wordsOf(locale) });
-      this.#follower.subscribe(() => this.#render());
-      this.#follower.subscribeToConnection(() => this.#render());
-    } catch (error) {
-      if (!(error instanceof TypeError)) throw error;
-      this.#idleConnection = { state: "refused", address: src, reason: error.message };
-    }
+  #updateSource() {
+    if (!this.isConnected) return this.#source.stop();
+    const addresses = wordsOf(this.src || defaultSrc);
+    this.#source.follow({ addresses, world: this.world.trim(), locales: wordsOf(this.locale) });
   }
 
   #render() {
-    const { clock, connection } = this;
+    const { follower, connection } = this.#source;
     setAttributes(this, { "data-connection": connection.state });
-    if (clock && this.#follower) {
+    if (follower) {
+      const clock = follower.now();
       setAttributes(this, { "data-period": clock.period });
       const extras = wordsOf(this.show.toLowerCase());
-      this.#view.show(clock, this.#follower, { extras, event: this.event, announce: this.announce });
+      this.#view.show(clock, follower, { extras, event: this.event.trim(), announce: this.announce });
     } else {
       this.removeAttribute("data-period");
       this.#view.showFallback();

@@ -3,14 +3,16 @@ import type { Clock, Connection } from "../follower/index.js";
 /**
  * `<shichen-clock>`: a minimap clock. Importing this module defines it. Each property reflects its attribute.
  *
+ * A list has commas or spaces between its items.
+ *
  * It fires `change` when its clock or its connection may have changed. While it has no clock it shows its children.
  */
 export interface ShichenClockElement extends HTMLElement {
-  /** The daemon's address, or several with spaces between. From /shichen.js, the default is that script's daemon. */
+  /** The daemon's address, or a list of them. From /shichen.js, the default is that script's daemon. */
   src: string;
   /** Empty: "default". */
   world: string;
-  /** Language tags, best first, with commas or spaces between. Empty: the browser's languages. */
+  /** A list of language tags, best first. Empty: the browser's languages. */
   locale: string;
   /** What it shows beside the text and the icon: any of `date`, `moon` and `event`. */
   show: string;
