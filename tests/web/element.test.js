@@ -151,6 +151,19 @@ test("shares one connection among the elements that ask for the same clock", asy
   assert.equal(await page.getByText("Giờ Ngọ (12 giờ)").count(), 40);
 });
 
+test("takes properties from before it is defined, and from a listener of its own", async (t) => {
+  const html = `<shichen-clock id="clock"></shichen-clock><script>
+    let changes = 0;
+    clock.locale = "vi";
+    clock.addEventListener("change", () => ++changes < 1000 && (clock.show = "date"));
+  </script>`;
+  const { page, element } = await openSite(t, html);
+  await shows(page, TEXT, "Giờ Ngọ (12 giờ)");
+  await element.evaluate((clock) => (clock.locale = "en"));
+  await shows(page, TEXT, HORSE);
+  assert.ok((await page.evaluate("changes")) < 1000);
+});
+
 test("is styled by variables and parts", async (t) => {
   const html = `<style>
       shichen-clock { --shichen-color: red; --shichen-background: blue; --shichen-icon-color: lime; }

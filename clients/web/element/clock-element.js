@@ -57,6 +57,7 @@ class ClockElement extends BaseElement {
   }
 
   connectedCallback() {
+    this.#adoptEarlyProperties();
     this.#updateSoon();
   }
 
@@ -64,8 +65,19 @@ class ClockElement extends BaseElement {
     this.#updateSoon();
   }
 
-  attributeChangedCallback() {
-    this.#updateSoon();
+  /** @type {(name: string, before: string | null, after: string | null) => void} */
+  attributeChangedCallback(_name, before, after) {
+    // A listener of `change` may set an attribute, and each update fires `change`.
+    if (before !== after) this.#updateSoon();
+  }
+
+  /** A property that was set before the element was defined hides its accessor. */
+  #adoptEarlyProperties() {
+    for (const name of ClockElement.observedAttributes.filter((name) => Object.hasOwn(this, name))) {
+      const value = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
+    }
   }
 
   /**
