@@ -164,6 +164,16 @@ test("takes properties from before it is defined, and from a listener of its own
   assert.ok((await page.evaluate("changes")) < 1000);
 });
 
+test("lays a right-to-left language out that way, and stays inside a box that scrolls", async (t) => {
+  const html = `<div style="height: 100px; overflow: auto">
+    <div style="height: 3000px"></div><shichen-clock locale="ar"></shichen-clock></div>`;
+  const files = { "locales/ar/clock.ftl": "table-604 = الساعة" };
+  const { page } = await openSite(t, html, { settings: 'locales.dir = "locales"', files });
+  await shows(page, TEXT, "الساعة");
+  assert.equal(await page.locator("[part=clock]").evaluate((plate) => getComputedStyle(plate).direction), "rtl");
+  assert.ok(await page.evaluate(() => document.documentElement.scrollHeight <= innerHeight));
+});
+
 test("is styled by variables and parts", async (t) => {
   const html = `<style>
       shichen-clock { --shichen-color: red; --shichen-background: blue; --shichen-icon-color: lime; }

@@ -1,7 +1,7 @@
 // The element's default look: a dark plate, so that it is legible on any page or video. The font is the page's.
 
 export const STYLE = `
-:host { display: inline-block; max-width: 100%; }
+:host { position: relative; display: inline-block; max-width: 100%; }
 :host([hidden]), [hidden] { display: none !important; }
 
 [part="clock"] {
@@ -25,20 +25,22 @@ export const STYLE = `
 [part="event"] { display: flex; flex-wrap: wrap; gap: 0 0.4em; }
 [part="countdown"] { opacity: 0.8; }
 
+/* Its colours are its own, since a full moon in dark ink reads as a new one. */
 [part="moon-icon"] {
   flex: none;
   width: 0.9em;
   height: 0.9em;
   border-radius: 50%;
-  background: color-mix(in srgb, currentColor 25%, transparent);
-  forced-color-adjust: preserve-parent-color;
+  background: #39425f;
+  box-shadow: 0 0 0 1px #7d87a8;
+  forced-color-adjust: none;
 }
 
 [part="moon-icon"]::before {
   content: "";
   display: block;
   height: 100%;
-  background: currentColor;
+  background: #eef2ff;
   clip-path: var(--lit-outline);
 }
 

@@ -97,10 +97,11 @@ export class ClockView {
 /** @param {ShadowRoot} root */
 function appendParts(root) {
   // A screen reader reads a timer when asked, and not at each change.
-  const clock = appendHtml(root, "span", { part: "clock", role: "timer", hidden: "" });
+  const clock = appendHtml(root, "span", { part: "clock", role: "timer", dir: "auto", hidden: "" });
   const icon = appendSvg(clock, "svg", { part: "icon", "aria-hidden": "true" });
   const lines = appendPart(clock, "lines");
-  const text = appendTextPart(lines, "text");
+  // The only text with no direction of its own, so it decides the whole clock's.
+  const text = appendPart(lines, "text");
   const date = appendTextPart(lines, "date");
   const moon = appendPart(lines, "moon");
   const moonIcon = appendPart(moon, "moon-icon");
