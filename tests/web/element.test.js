@@ -58,7 +58,7 @@ test("shows the date, the moon and the next event when asked", async (t) => {
 
   await daemon.run("pause");
   await page.locator("[part=countdown]").waitFor({ state: "hidden" });
-  assert.equal(await extras.count(), 3);
+  assert.equal(await extras.count(), 2);
 });
 
 test("counts down each second, with no word from the daemon", async (t) => {

@@ -29,7 +29,6 @@ export class Countdown {
   start(readWait, locale) {
     this.stop();
     const wait = readWait();
-    this.#element.hidden = wait === undefined;
     if (wait === undefined) return;
     // A unit is used while there are two of it, since "in 1 hour" could be off by most of an hour.
     const unit = UNITS.find(({ milliseconds }) => wait >= 2 * milliseconds) ?? SECOND;

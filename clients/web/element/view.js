@@ -53,7 +53,7 @@ export class ClockView {
     setLocalizedText(parts.text, clock.text, clock.locale);
     this.#showDate(clock, extras.includes("date"));
     this.#showMoon(clock, follower, extras.includes("moon"));
-    this.#showEvent(clock, follower, extras.includes("event") ? event : undefined);
+    this.#showEvent(clock, follower, extras.includes("event"), event);
     if (announce) this.#liveRegion.tellOfNewPeriod(clock);
     else this.#liveRegion.reset();
   }
@@ -84,11 +84,13 @@ export class ClockView {
   /**
    * @param {Clock} clock
    * @param {Follower} follower
-   * @param {string | undefined} event Empty: any. Undefined: none.
+   * @param {boolean} isWanted
+   * @param {string} event Empty: any.
    */
-  #showEvent({ locale }, follower, event) {
-    const next = event === undefined ? undefined : follower.nextOccurrence(event);
-    this.#parts.event.hidden = next === undefined;
+  #showEvent({ locale }, follower, isWanted, event) {
+    const next = isWanted ? follower.nextOccurrence(event) : undefined;
+    // In a paused world its name would stand alone, and read as under way.
+    this.#parts.event.hidden = next?.startTime === undefined;
     setLocalizedText(this.#parts.eventText, next?.event.text ?? "", locale);
     this.#countdown.start(() => follower.timeUntil(next?.startTime), locale);
   }
