@@ -106,7 +106,6 @@ test("type-checks in a strict project, with the DOM's types and without", async 
     export { period, state, stop };`);
   await write("page.ts", `
     import "shichen/element";
-    export { follow } from "shichen/shichen.js";
     const element = document.createElement("shichen-clock");
     export const hour: number | undefined = element.clock?.hour;
     // @ts-expect-error
