@@ -114,4 +114,8 @@ test("type-checks in a strict project, with the DOM's types and without", async 
   const tsc = (args) => run(join(TOOLS, ".bin/tsc"), ...strict, ...args.split(" "));
   await tsc("--module nodenext --lib es2022 node.ts");
   await tsc("--module esnext --moduleResolution bundler --lib es2022,dom node.ts page.ts");
+
+  const [, declaration] = /```ts\n(.*?)```/s.exec(readRepositoryFile("docs/javascript.md"));
+  await write("app.tsx", `import "react";\n${declaration}export const clock = <shichen-clock locale="vi" announce />;`);
+  await tsc(`--module esnext --moduleResolution bundler --lib es2022,dom --jsx preserve --typeRoots ${TOOLS}/@types app.tsx`);
 });
