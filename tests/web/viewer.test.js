@@ -40,6 +40,12 @@ test("switches locale, and keeps it in the URL", async (t) => {
   assert.equal(await page.getByLabel("Locale").inputValue(), "vi");
 });
 
+test("falls back through a list of locales in its link", async (t) => {
+  const page = await open(t, `${(await startDaemon(t, { settings: NOON })).url}/?locale=xx,vi`);
+  await shows(page, "#text", "Giờ Ngọ (12 giờ)");
+  await shows(page, "#language-note", "Showing Tiếng Việt. The daemon has no locale “xx”.");
+});
+
 test("names an unknown world, and switches to one with its own dawn", async (t) => {
   const settings = 'worlds.late = { frozen_at = "09:00", dawn = ["08:00", "12:00"], sunrise = "06:00" }';
   const page = await open(t, `${(await startDaemon(t, { settings })).url}/?world=nowhere`);

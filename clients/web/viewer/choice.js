@@ -9,9 +9,14 @@ export function chosenWorld() {
   return parameter("world") || "default";
 }
 
-/** One tag. Empty means the browser's languages. */
+/** Best first. Empty means the browser's languages. */
+export function chosenLocales() {
+  return parameter("locale").split(/[\s,]+/).filter((tag) => tag !== "");
+}
+
+/** The one that the picker shows. */
 export function chosenLocale() {
-  return parameter("locale").split(",")[0];
+  return chosenLocales()[0] ?? "";
 }
 
 /** @type {(name: "world" | "locale", value: string) => void} */

@@ -9,7 +9,7 @@ import { isSameTag, languageOf, nameOf } from "./language-tags.js";
 const BUILT_IN = "und";
 
 /** The choice that the daemon last answered. A later one has not taken effect yet. */
-let answered = "";
+let lastAnsweredLocale = "";
 
 /**
  * @param {string} asked Empty: the browser's languages.
@@ -17,7 +17,7 @@ let answered = "";
  * @param {Connection} connection
  */
 export function showLanguageNote(asked, clock, { state }) {
-  if (state === "connected") answered = asked;
+  if (state === "connected") lastAnsweredLocale = asked;
   setText(find("#language-note"), clock ? noteFor(asked, clock.locale, state) : "");
 }
 
@@ -25,7 +25,7 @@ export function showLanguageNote(asked, clock, { state }) {
 function noteFor(asked, shown, state) {
   // An ordinary switch is over in a moment, and a note would only flash.
   if (state === "connecting" || isSameTag(asked, shown)) return "";
-  const reason = asked === answered ? whyNotAsked(asked, shown) : describeWait(asked);
+  const reason = asked === lastAnsweredLocale ? whyNotAsked(asked, shown) : describeWait(asked);
   if (!reason) return "";
   const shownName = shown === BUILT_IN ? "the built-in Chinese" : nameOf(shown);
   return `Showing ${shownName}. ${reason}`;

@@ -3,7 +3,7 @@
 import { moonOf } from "../render/moon.js";
 import { follow } from "../shichen.js";
 import { showAlmanac } from "./almanac.js";
-import { chosenLocale, chosenWorld } from "./choice.js";
+import { chosenLocale, chosenLocales, chosenWorld } from "./choice.js";
 import { showDaylightRing } from "./daylight-ring.js";
 import { clearDial, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
@@ -18,12 +18,11 @@ import { showStatus } from "./status.js";
 /** @import { Clock } from "../shichen.js" */
 
 let follower = followChoice();
-/** It tells a world that is gone from one that never was. @type {string | undefined} */
+/**
+ * It tells a world that is gone from one that never was.
+ * @type {string | undefined}
+ */
 let shownWorld;
-
-function chosenLocales() {
-  return chosenLocale() ? [chosenLocale()] : [];
-}
 
 function followChoice() {
   const chosen = follow({ addresses: ["./"], world: chosenWorld(), locales: chosenLocales() });
