@@ -49,15 +49,15 @@ pub async fn serve<S: Service>(
 ) {
     let deadline = Instant::now() + port.service.limits().handshake_timeout;
     let _open = Open::count(&port.service);
-    let (in_use, unused) = oneshot::channel();
-    let origin = Origin { address, lacks_tls: false, authentication, _in_use: in_use };
+    let (drop_signal, origin_dropped) = oneshot::channel();
+    let origin = Origin { address, lacks_tls: false, authentication, _drop_signal: drop_signal };
     match port.service.tls() {
         None => serve_http(Socket(socket), origin, &port, deadline).await,
         // Boxed, so that plain connections do not carry room for TLS.
         Some(config) => Box::pin(serve_tls(config.into(), socket, origin, &port, deadline)).await,
     }
     // An upgraded socket outlives HTTP. It keeps its permit, and a shutdown waits for it.
-    _ = unused.await;
+    _ = origin_dropped.await;
 }
 
 /// Tells the service of the close, also if the connection's task is aborted.

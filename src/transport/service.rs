@@ -37,8 +37,8 @@ pub struct Origin {
     pub lacks_tls: bool,
     /// `None` on a port that has no bound on anonymous connections.
     pub authentication: Option<Authentication>,
-    /// The connection counts as open until this is dropped. Whatever takes over an upgraded socket must keep it.
-    pub(super) _in_use: oneshot::Sender<Infallible>,
+    /// The connection counts as open until its origin is dropped, so whatever takes over an upgraded socket keeps it.
+    pub(super) _drop_signal: oneshot::Sender<Infallible>,
 }
 
 /// Boxed, so that a stream does not carry room for it once the stream is open.

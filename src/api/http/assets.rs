@@ -18,7 +18,7 @@ pub const CSS: &str = "text/css; charset=utf-8";
 pub const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 pub const SVG: &str = "image/svg+xml";
 
-/// A browser may keep it, but asks each time whether it still holds, so that an upgrade is seen at once.
+/// A browser may keep it, but asks each time whether it has changed, so that an upgrade is seen at once.
 pub fn file(content_type: &'static str, text: &'static str) -> MethodRouter {
     let tag = format!("\"{:016x}\"", BuildHasherDefault::<DefaultHasher>::default().hash_one(text));
     let policy = format!("{POLICY}; frame-ancestors 'self'");

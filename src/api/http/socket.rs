@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::State;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
+use axum::extract::{Extension, State};
 use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
@@ -35,6 +35,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
 
 async fn watch_plan(
     State(daemon): State<Arc<Daemon>>,
+    Extension(peer): Extension<Arc<Peer>>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
     request: Parts,
 ) -> Result<Response, ErrorResponse> {
@@ -46,7 +47,6 @@ async fn watch_plan(
         .max_message_size(MAX_RECEIVED_BYTES);
     // A browser hides the body of a refused upgrade from its page, so a refusal goes through the socket.
     let opened = open_stream(StreamKind::Plans, "", &daemon, &request);
-    let peer = Peer::of(&request.extensions).cloned();
     Ok(upgrade.on_upgrade(async move |socket| {
         // An error is the peer's doing, and there is no one left to tell.
         _ = serve(socket, opened).await;
