@@ -13,8 +13,9 @@ const NOON = 'clock.frozen_at = "12:00"';
 test("takes its world, locale and look from the query, also under a proxy's prefix", async (t) => {
   const daemon = await startDaemon(t, { settings: 'worlds.late.frozen_at = "22:00"' });
   const query = "world=late&locale=vi&color=f00&icon-color=lime&background=transparent&size=40";
-  const page = await open(t, `${await startProxy(t, daemon, "/game/clock")}widget?${query}`);
+  const page = await open(t, `${await startProxy(t, daemon, "/game/clock")}widget/?${query}&announce=false`);
   await shows(page, TEXT, "Giờ Hợi (22 giờ)");
+  assert.equal(await page.locator("shichen-clock[announce]").count(), 0);
   const look = await page.locator("[part=clock]").evaluate((plate) => {
     const { color, backgroundColor, fontSize } = getComputedStyle(plate);
     return [color, backgroundColor, fontSize, getComputedStyle(plate.firstChild).color];

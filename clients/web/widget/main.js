@@ -17,7 +17,7 @@ const problem = Object.assign(document.createElement("span"), { id: "problem" })
 const withHash = (/** @type {string} */ color) => color.replace(/^[\da-f]{3,8}$/i, "#$&");
 
 for (const name of ATTRIBUTES) clock.setAttribute(name, query.getAll(name).join());
-clock.announce = query.has("announce");
+clock.announce = query.has("announce") && !/^(false|no|off|0)$/i.test(query.get("announce") ?? "");
 for (const [name, variable] of Object.entries(STYLES)) {
   const color = withHash(query.get(name) ?? "");
   if (CSS.supports("color", color)) clock.style.setProperty(variable, color);

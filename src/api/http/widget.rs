@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::State;
+use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_SECURITY_POLICY;
-use axum::response::Response;
+use axum::response::{Redirect, Response};
 use axum::routing::get;
 use tower_http::cors::{Any, CorsLayer};
 
@@ -20,6 +20,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
     Router::new()
         .route("/shichen.js", script.layer(CorsLayer::new().allow_origin(Any)))
         .route("/widget", get(page).with_state(daemon.clone()))
+        .route("/widget/", get(without_slash))
         .route("/widget/main.js", file(JAVASCRIPT, include_str!("../../../clients/web/widget/main.js")))
         .route("/widget/page.css", file(CSS, include_str!("../../../clients/web/widget/page.css")))
 }
@@ -28,6 +29,14 @@ async fn page(State(daemon): State<Arc<Daemon>>) -> Response {
     let policy = policy_for(&daemon.view.setup().config.server.frame_ancestors);
     let html = include_str!("../../../clients/web/widget/index.html");
     respond(StatusCode::OK, HTML, ([(CONTENT_SECURITY_POLICY, policy)], html))
+}
+
+/// The page's links are relative, so it cannot be served from here too.
+async fn without_slash(RawQuery(query): RawQuery) -> Redirect {
+    match query {
+        Some(query) => Redirect::permanent(&format!("../widget?{query}")),
+        None => Redirect::permanent("../widget"),
+    }
 }
 
 fn policy_for(ancestors: &[String]) -> String {
