@@ -117,5 +117,6 @@ test("type-checks in a strict project, with the DOM's types and without", async 
 
   const [, declaration] = /```ts\n(.*?)```/s.exec(readRepositoryFile("docs/javascript.md"));
   await write("app.tsx", `import "react";\n${declaration}export const clock = <shichen-clock locale="vi" announce />;`);
-  await tsc(`--module esnext --moduleResolution bundler --lib es2022,dom --jsx preserve --typeRoots ${TOOLS}/@types app.tsx`);
+  const withReact = `--jsx preserve --typeRoots ${TOOLS}/@types`;
+  await tsc(`--module esnext --moduleResolution bundler --lib es2022,dom ${withReact} app.tsx`);
 });
