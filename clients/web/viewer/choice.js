@@ -11,7 +11,8 @@ export function chosenWorld() {
 
 /** Best first. Empty means the browser's languages. */
 export function chosenLocales() {
-  return parameter("locale").split(/[\s,]+/).filter((tag) => tag !== "");
+  const tags = parameter("locale").split(",").map((tag) => tag.trim());
+  return tags.filter((tag) => tag !== "");
 }
 
 /** The one that the picker shows. */
