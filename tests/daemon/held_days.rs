@@ -15,7 +15,7 @@ async fn a_follower_stays_right_through_a_hold() {
     let follower = Follower::builder([&daemon.public]).locales(["en"]).start().unwrap();
     until("it to connect", async || matches!(*follower.connection(), Connection::Connected { .. })).await;
     let start = seconds(daemon.now("").await.server_time).ceil() + 3.0;
-    let command_line = std::env::var("SHICHEN_BIN").unwrap_or(BINARY.into());
+    let command_line = std::env::var("SHICHEN_BIN").unwrap_or(env!("CARGO_BIN_EXE_shichen").into());
     let arguments = format!("hold 22:00 --from {start} --for 8s --over 3s --addr {}", daemon.admin);
     assert!(std::process::Command::new(command_line).args(arguments.split(' ')).output().unwrap().status.success());
 
