@@ -25,7 +25,7 @@ pub fn parse_listen_address(text: &str) -> Result<SocketAddr, String> {
 
 /// Returns the origin as a browser sends it: in lower case, with no path and no default port.
 pub fn parse_origin(text: &str) -> Result<String, String> {
-    let origin = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let origin = normalize_origin(text);
     if origin.starts_with("file:") {
         return Err(format!(r#"{text:?} is no origin; a page in a local file sends "{SANDBOXED_ORIGIN}""#));
     }
@@ -33,16 +33,14 @@ pub fn parse_origin(text: &str) -> Result<String, String> {
     match origin.split_once("://") {
         Some((scheme, host)) if is_host(host) => Ok(format!("{scheme}://{}", without_default_port(scheme, host))),
         None if origin == "*" || origin == SANDBOXED_ORIGIN => Ok(origin),
-        None if is_host(&origin) => {
-            Err(format!(r#"{text:?} is no origin; want "https://{origin}" or "http://{origin}""#))
-        }
+        None if is_host(&origin) => Err(describe_missing_scheme(text, &origin)),
         _ => Err(format!(r#"{text:?} is no origin; want the likes of "https://example.com", or "*""#)),
     }
 }
 
 /// Returns a source for a content security policy. It is an origin, whose subdomain or port may be `*`.
 pub fn parse_frame_ancestor(text: &str) -> Result<String, String> {
-    let source = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let source = normalize_origin(text);
     match source.trim_matches('\'') {
         "*" => return Ok("*".into()),
         "self" => return Ok("'self'".into()),
@@ -61,13 +59,19 @@ pub fn parse_frame_ancestor(text: &str) -> Result<String, String> {
     };
     match source.split_once("://") {
         Some((scheme, host)) if scheme.split(['+', '.']).all(is_word) && is_host(host) => Ok(source),
-        None if is_host(&source) => {
-            Err(format!(r#"{text:?} is no origin; want "https://{source}" or "http://{source}""#))
-        }
+        None if is_host(&source) => Err(describe_missing_scheme(text, &source)),
         _ => Err(format!(
             r#"{text:?} is no origin; want the likes of "https://example.com" or "https://*.example.com", or "*""#
         )),
     }
+}
+
+fn normalize_origin(text: &str) -> String {
+    text.trim().trim_end_matches('/').to_ascii_lowercase()
+}
+
+fn describe_missing_scheme(text: &str, host: &str) -> String {
+    format!(r#"{text:?} is no origin; want "https://{host}" or "http://{host}""#)
 }
 
 fn without_default_port<'a>(scheme: &str, host: &'a str) -> &'a str {
