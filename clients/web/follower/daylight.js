@@ -3,8 +3,8 @@
 /** @import { Daylight, Period } from "./index.js" */
 
 export const MINUTES_PER_DAY = 1440;
-export const SUN_PEAK_DEGREES = 70;
-export const MOON_PEAK_DEGREES = 60;
+const SUN_PEAK_DEGREES = 70;
+const MOON_PEAK_DEGREES = 60;
 export const NOON = MINUTES_PER_DAY / 2;
 
 /** @type {Daylight} */

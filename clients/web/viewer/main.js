@@ -35,12 +35,10 @@ function switchWorld() {
   follower.close();
   follower = followChoice();
   shownWorld = undefined;
-  show();
 }
 
 function switchLocale() {
   follower.setLocales(chosenLocales());
-  show();
 }
 
 function show() {
