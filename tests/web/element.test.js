@@ -6,9 +6,8 @@ import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { until } from "./support/follower.js";
 import { startSite } from "./support/servers.js";
-import { eveningWorld, MARKUP_LOCALE } from "./support/worlds.js";
+import { eveningWorld, MARKUP_LOCALE, NOON } from "./support/worlds.js";
 
-const NOON = 'clock.frozen_at = "12:00"';
 const HORSE = "Hour of the Horse (12h)";
 const TEXT = "[part=text]";
 
@@ -21,10 +20,7 @@ async function openSite(t, html, { settings = NOON, files, headers } = {}) {
   return { page, daemon, allowed, element: page.locator("shichen-clock") };
 }
 
-async function subscribersOf(daemon) {
-  const metrics = await (await fetch(`${daemon.adminUrl}/metrics`)).text();
-  return Number(/^shichen_subscribers ([\d.]+)$/m.exec(metrics)[1]);
-}
+const subscribersOf = (daemon) => daemon.metric("shichen_subscribers");
 
 test("needs one script tag and one element, and follows commands", async (t) => {
   const { page, daemon, element } = await openSite(t, "<shichen-clock>Soon</shichen-clock>", { settings: "" });

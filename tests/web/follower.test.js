@@ -66,9 +66,8 @@ test("commands cause no calls", async (t) => {
     await daemon.run("set", `${hour}:00`, "--over", `${hour % 2}ms`);
     await until(() => follower.now().hour === hour);
   }
-  const metrics = await (await fetch(`${daemon.adminUrl}/metrics`)).text();
   // Its own schedule makes the stream and at most nine round trips in the first minute.
-  const requests = Number(/^shichen_public_requests_total (\d+)$/m.exec(metrics)[1]);
+  const requests = await daemon.metric("shichen_public_requests_total");
   assert.ok(requests >= 2 && requests <= 10, `${requests}`);
 });
 

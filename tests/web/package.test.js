@@ -12,10 +12,10 @@ import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { readRepositoryFile } from "./support/repository.js";
 import { startSite } from "./support/servers.js";
+import { NOON } from "./support/worlds.js";
 
 const REPOSITORY = join(import.meta.dirname, "../..");
 const TOOLS = join(import.meta.dirname, "node_modules");
-const NOON = 'clock.frozen_at = "12:00"';
 const HORSE = "Giờ Ngọ (12 giờ)";
 
 const project = await mkdtemp(join(tmpdir(), "shichen-package-"));

@@ -6,8 +6,8 @@ import { test } from "node:test";
 import { newContext, open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startSite } from "./support/servers.js";
+import { NOON } from "./support/worlds.js";
 
-const NOON = 'clock.frozen_at = "12:00"';
 const HORSE = "Hour of the Horse (12h)";
 const TEXT = "[part=text]";
 

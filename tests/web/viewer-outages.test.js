@@ -7,8 +7,8 @@ import { startDaemon } from "./support/daemon.js";
 import { startFlakyProxy } from "./support/flaky-proxy.js";
 import { until } from "./support/follower.js";
 import { assertNoClock, ENGLISH_NAMES, pick, record, textsOf } from "./support/viewer.js";
+import { NOON } from "./support/worlds.js";
 
-const NOON = 'clock.frozen_at = "12:00"';
 const HOUR_MS = 3_600_000;
 
 /** Moves both of the device's clocks on, as if the page had been open for that long. */

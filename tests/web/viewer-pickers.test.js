@@ -7,8 +7,8 @@ import { startDaemon } from "./support/daemon.js";
 import { startFlakyProxy } from "./support/flaky-proxy.js";
 import { until } from "./support/follower.js";
 import { ENGLISH_NAMES, pick, record, textsOf, VIETNAMESE_NAMES } from "./support/viewer.js";
+import { NOON } from "./support/worlds.js";
 
-const NOON = 'clock.frozen_at = "12:00"';
 const WITH_LOCALES = `${NOON}\nlocales.dir = "locales"`;
 const DUTCH = { "locales/nl/clock.ftl": "table-604 = Klok\n" };
 

@@ -3,9 +3,9 @@ import { test } from "node:test";
 import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startProxy } from "./support/servers.js";
+import { NOON } from "./support/worlds.js";
 
 const WITH_LOCALES = 'locales.dir = "locales"';
-const NOON = 'clock.frozen_at = "12:00"';
 
 async function holdAt(daemon, time) {
   await daemon.run("pause");

@@ -5,10 +5,9 @@ import { test } from "node:test";
 import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startProxy, startSite } from "./support/servers.js";
-import { eveningWorld, MARKUP_LOCALE } from "./support/worlds.js";
+import { eveningWorld, MARKUP_LOCALE, NOON } from "./support/worlds.js";
 
 const TEXT = "[part=text]";
-const NOON = 'clock.frozen_at = "12:00"';
 
 test("takes its world, locale and look from the query, also under a proxy's prefix", async (t) => {
   const daemon = await startDaemon(t, { settings: 'worlds.late.frozen_at = "22:00"' });

@@ -65,6 +65,12 @@ class Daemon {
     if (this.#process?.kill(signal)) await once(this.#process, "exit");
   }
 
+  /** The value of a series with no labels. */
+  async metric(name) {
+    const metrics = await (await fetch(`${this.adminUrl}/metrics`)).text();
+    return Number(new RegExp(`^${name} ([\\d.]+)$`, "m").exec(metrics)[1]);
+  }
+
   signal(name) {
     this.#process.kill(name);
   }

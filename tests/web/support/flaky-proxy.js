@@ -1,8 +1,6 @@
 // A reverse proxy that answers 502 to the calls that a test names. It passes no WebSocket.
 
-import { get } from "node:http";
-import { pipeline } from "node:stream";
-import { serve } from "./servers.js";
+import { passOn, serve } from "./servers.js";
 
 export async function startFlakyProxy(t, daemon) {
   const calls = [];
@@ -12,10 +10,7 @@ export async function startFlakyProxy(t, daemon) {
     const [path] = request.url.split("?");
     calls.push({ path, response });
     if (failing?.test(path)) return response.writeHead(502).end();
-    const headers = { "accept-language": request.headers["accept-language"] ?? "" };
-    get(daemon.url + request.url, { headers, agent: false }, (reply) => {
-      pipeline(reply, response.writeHead(reply.statusCode, reply.headers), () => {});
-    }).on("error", () => response.destroy());
+    passOn(request, daemon.url + request.url, response).on("error", () => response.destroy());
   });
 
   return {

@@ -13,14 +13,20 @@ export async function serve(t, handler) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
+/** Streams the answer from `url` into `response`. Returns the call, whose errors are the caller's to handle. */
+export function passOn(request, url, response) {
+  const headers = { "accept-language": request.headers["accept-language"] ?? "" };
+  return get(url, { headers, agent: false }, (reply) => {
+    pipeline(reply, response.writeHead(reply.statusCode, reply.headers), () => {});
+  });
+}
+
 /** A reverse proxy that strips `prefix`, and answers 502 while the daemon is away. Returns the viewer's URL. */
 export async function startProxy(t, daemon, prefix) {
   const origin = await serve(t, (request, response) => {
     if (!request.url.startsWith(`${prefix}/`)) return response.writeHead(404).end();
-    const headers = { "accept-language": request.headers["accept-language"] ?? "" };
-    get(daemon.url + request.url.slice(prefix.length), { headers, agent: false }, (reply) => {
-      pipeline(reply, response.writeHead(reply.statusCode, reply.headers), () => {});
-    }).on("error", () => (response.headersSent ? response.destroy() : response.writeHead(502).end()));
+    const call = passOn(request, daemon.url + request.url.slice(prefix.length), response);
+    call.on("error", () => (response.headersSent ? response.destroy() : response.writeHead(502).end()));
   });
   return `${origin}${prefix}/`;
 }
