@@ -142,7 +142,7 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
-/// Both releases may give the same version, but only the later one has a history.
+/// Asks for the history, which the first release lacks. Some builds that have it also give the version 0.1.0.
 async fn is_first_release(connection: &Connection) -> anyhow::Result<bool> {
     let request = ListHistoryRequest { world: String::new(), count: 1 };
     let Err(error) = connection.call(Client::new, Client::list_history, request).await else { return Ok(false) };
