@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "a benchmark measures real time")]
 
+mod certificate;
 mod follower_load;
 mod load;
 mod options;
@@ -21,6 +22,7 @@ use clap::Parser;
 // The generated server looks for its messages here.
 use shichen::proto;
 
+use crate::certificate::Certificate;
 use crate::options::Options;
 use crate::process::Cores;
 use crate::recording::Recording;
@@ -37,7 +39,8 @@ fn main() -> Result<()> {
     }
 
     let cores = Cores::claim()?;
-    let launcher = Launcher { cores, daemon: options.daemon.clone(), connections: options.connections };
+    let certificate = Certificate::generate()?;
+    let launcher = Launcher { cores, daemon: options.daemon.clone(), connections: options.connections, certificate };
     let recording = Recording::record(launcher.daemon()?.address)?;
     let bench = scenarios::Bench { options: &options, launcher, recording };
     println!("Server on core {}, load on core {}. Medians of {} rounds.", cores.server, cores.load, options.rounds);

@@ -4,13 +4,17 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum, value_parser};
 
-use crate::servers::Server;
+use crate::servers::{Server, Setup};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Scenario {
     /// One subscriber on each connection, for all six servers
     Connections,
-    /// The same after every connection was replaced three times, for shichen, NATS and plain tonic
+    /// The same with gRPC-Web and server-sent events over HTTP/1.1, beside Redis and the write loop
+    Http1,
+    /// The same with TLS, for shichen's three protocols and NATS
+    Tls,
+    /// `connections` after every connection was replaced three times, for shichen, NATS and plain tonic
     Churn,
     /// Many streams on few connections, for shichen and plain tonic
     Streams,
@@ -51,6 +55,9 @@ pub struct Options {
     /// Leave out the servers that are not named here
     #[arg(long, value_delimiter = ',')]
     servers: Vec<Server>,
+    /// Leave out the rows whose names hold none of these texts, in any case
+    #[arg(long, value_delimiter = ',', value_name = "TEXTS")]
+    rows: Vec<String>,
     /// How often to repeat each measurement, each time on a new process
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]
     pub rounds: u32,
@@ -89,14 +96,23 @@ pub struct Options {
 impl Options {
     pub fn scenarios(&self) -> impl Iterator<Item = Scenario> {
         let is_wanted = |scenario: &Scenario| *scenario != Scenario::Soak || !self.scenarios.is_empty();
-        chosen(Scenario::value_variants(), &self.scenarios).filter(is_wanted)
+        Scenario::value_variants()
+            .iter()
+            .copied()
+            .filter(|scenario| is_chosen(scenario, &self.scenarios))
+            .filter(is_wanted)
     }
 
-    pub fn servers_among(&self, candidates: &[Server]) -> impl Iterator<Item = Server> {
-        chosen(candidates, &self.servers)
+    pub fn setups_among(&self, candidates: &[Setup]) -> impl Iterator<Item = Setup> {
+        candidates.iter().copied().filter(|setup| is_chosen(&setup.server, &self.servers))
+    }
+
+    pub fn wants_row(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.rows.is_empty() || self.rows.iter().any(|text| name.contains(&text.to_lowercase()))
     }
 }
 
-fn chosen<T: Copy + PartialEq>(candidates: &[T], named: &[T]) -> impl Iterator<Item = T> {
-    candidates.iter().copied().filter(|candidate| named.is_empty() || named.contains(candidate))
+fn is_chosen<T: PartialEq>(candidate: &T, named: &[T]) -> bool {
+    named.is_empty() || named.contains(candidate)
 }

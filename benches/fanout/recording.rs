@@ -86,6 +86,17 @@ pub fn tick_of(message: &[u8]) -> Result<Tick> {
     tick_at(Response::decode(message)?.clock.and_then(|clock| clock.server_time))
 }
 
+/// The same for a `Clock` in JSON.
+pub fn tick_of_json(clock: &[u8]) -> Result<Tick> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct TimeOnly<'a> {
+        server_time: &'a str,
+    }
+    let TimeOnly { server_time } = serde_json::from_slice(clock)?;
+    tick_at(Some(server_time.parse()?))
+}
+
 fn tick_at(server_time: Option<Timestamp>) -> Result<Tick> {
     Ok(Tick::at(SystemTime::try_from(server_time.context("a clock has no server time")?)?))
 }

@@ -3,21 +3,30 @@
 use std::io::{ErrorKind, IoSliceMut, Write};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use nix::errno::Errno;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, cmsg_space, recvmsg, setsockopt, sockopt};
 use nix::sys::time::TimeSpec;
 use socket2::{Domain, Socket, Type};
 
+use super::POLL_INTERVAL;
+use super::tls::Session;
 use crate::wire::Wire;
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Link {
     socket: Socket,
+    tls: Option<Session>,
     /// The start of a frame that is not whole yet.
     partial: Vec<u8>,
     pub outbox: Vec<u8>,
+    /// What is ready for the socket, and the kernel has not taken yet.
+    unsent: Vec<u8>,
+    /// A TLS handshake does not count.
     pub has_received: bool,
 }
 
@@ -31,8 +40,19 @@ impl Link {
         setsockopt(&socket, sockopt::ReceiveTimestampns, &true)?;
         match socket.connect(&address.into()) {
             Err(error) if error.raw_os_error() != Some(Errno::EINPROGRESS as i32) => Err(error.into()),
-            _ => Ok(Self { socket, partial: Vec::new(), outbox: Vec::new(), has_received: false }),
+            _ => Ok(Self {
+                socket,
+                tls: None,
+                partial: Vec::new(),
+                outbox: Vec::new(),
+                unsent: Vec::new(),
+                has_received: false,
+            }),
         }
+    }
+
+    pub fn with_tls(self, tls: Option<Session>) -> Self {
+        Self { tls, ..self }
     }
 
     /// Room to read into, which many links can share.
@@ -42,9 +62,13 @@ impl Link {
 
     /// Sends as much of the outbox as the kernel will take.
     pub fn flush(&mut self) -> Result<()> {
-        while !self.outbox.is_empty() {
-            match self.socket.write(&self.outbox) {
-                Ok(sent) => _ = self.outbox.drain(..sent),
+        match &mut self.tls {
+            Some(tls) => tls.encrypt(&mut self.outbox, &mut self.unsent)?,
+            None => self.unsent.append(&mut self.outbox),
+        }
+        while !self.unsent.is_empty() {
+            match self.socket.write(&self.unsent) {
+                Ok(sent) => _ = self.unsent.drain(..sent),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 Err(error) => return Err(error.into()),
             }
@@ -59,21 +83,34 @@ impl Link {
         scratch: &mut [u8],
         mut deliver: impl FnMut(usize, &[u8], SystemTime) -> Result<()>,
     ) -> Result<()> {
-        loop {
-            let kept = self.partial.len();
-            scratch[..kept].copy_from_slice(&self.partial);
-            let Some((length, arrival)) = self.read_stamped(&mut scratch[kept..])? else { break };
-            self.has_received = true;
-            let mut input = &scratch[..kept + length];
+        while let Some((length, arrival)) = self.read_stamped(scratch)? {
+            match &mut self.tls {
+                Some(tls) => tls.decrypt(&scratch[..length], &mut self.partial)?,
+                None => self.partial.extend(&scratch[..length]),
+            }
+            self.has_received |= !self.partial.is_empty();
+            let mut input = self.partial.as_slice();
             let mut deliver = |stream, message: &[u8]| deliver(stream, message, arrival);
             while let Some(rest) = wire.read(input, &mut self.outbox, &mut deliver)? {
                 input = rest;
             }
-            input.clone_into(&mut self.partial);
+            self.partial.drain(..self.partial.len() - input.len());
             // A short read has emptied the socket.
-            if kept + length < scratch.len() {
+            if length < scratch.len() {
                 break;
             }
+        }
+        self.flush()
+    }
+
+    /// Sends the outbox. With TLS that takes round trips, so it waits for the server's first answer.
+    pub fn finish_handshake(&mut self, wire: &mut dyn Wire) -> Result<()> {
+        let deadline = Instant::now() + HANDSHAKE_TIMEOUT;
+        let mut scratch = Self::scratch();
+        while self.tls.is_some() && !self.has_received {
+            ensure!(Instant::now() < deadline, "no TLS handshake in {HANDSHAKE_TIMEOUT:?}");
+            self.receive(wire, &mut scratch, |_, _, _| Ok(()))?;
+            thread::sleep(POLL_INTERVAL);
         }
         self.flush()
     }

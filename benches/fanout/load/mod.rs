@@ -6,6 +6,8 @@
 
 mod deliveries;
 mod link;
+mod protocol;
+mod tls;
 
 use std::net::SocketAddr;
 use std::thread;
@@ -16,8 +18,9 @@ use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTime
 
 pub use self::deliveries::Deliveries;
 pub use self::link::Link;
-use crate::recording;
-use crate::servers::Server;
+pub use self::protocol::Protocol;
+pub use self::tls::Connector;
+use crate::certificate::Certificate;
 use crate::wire::Wire;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -28,7 +31,8 @@ const MAX_UNANSWERED: usize = 256;
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Subscribers {
-    server: Server,
+    protocol: Protocol,
+    tls: Option<Connector>,
     address: SocketAddr,
     streams_each: u32,
     epoll: Epoll,
@@ -47,9 +51,10 @@ struct Connection {
 }
 
 impl Subscribers {
-    pub fn new(server: Server, address: SocketAddr, streams_each: u32) -> Result<Self> {
+    pub fn new(protocol: Protocol, address: SocketAddr, streams_each: u32) -> Result<Self> {
         Ok(Self {
-            server,
+            protocol,
+            tls: None,
             address,
             streams_each,
             epoll: Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC)?,
@@ -60,6 +65,10 @@ impl Subscribers {
             failures: Vec::new(),
             deliveries: Deliveries::default(),
         })
+    }
+
+    pub fn with_tls(self, certificate: &Certificate) -> Result<Self> {
+        Ok(Self { tls: Some(Connector::new(certificate, self.protocol)?), ..self })
     }
 
     /// Opens connections no faster than the server takes them, and waits until every stream has had a clock.
@@ -108,8 +117,9 @@ impl Subscribers {
     }
 
     fn open(&mut self, index: usize) -> Result<Connection> {
-        let mut link = Link::connect(self.address)?;
-        let mut wire = self.server.subscriber(self.streams_each);
+        let session = self.tls.as_ref().map(Connector::session).transpose()?;
+        let mut link = Link::connect(self.address)?.with_tls(session);
+        let mut wire = self.protocol.subscriber(self.streams_each);
         wire.subscribe(&mut link.outbox);
         // On loopback the handshake is mostly over by now. If it has failed, the next poll reports it.
         _ = link.flush();
@@ -143,7 +153,7 @@ impl Subscribers {
         let first_stream = index * self.streams_each as usize;
         let was_unanswered = !link.has_received;
         let received = link.receive(wire.as_mut(), &mut self.scratch, |stream, message, arrival| {
-            self.deliveries.count(first_stream + stream, recording::tick_of(message)?, message.len(), arrival);
+            self.deliveries.count(first_stream + stream, self.protocol.tick_of(message)?, message.len(), arrival);
             Ok(())
         });
         let outcome = received.and_then(|()| {

@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use anyhow::{Context, Result};
 
+use crate::load::Subscribers;
 use crate::options::Options;
 use crate::recording::Recording;
 use crate::report::{self, Column, Figures, Table};
-use crate::servers::{Launcher, Running, Server};
+use crate::servers::{Launcher, Running, Setup};
 
 pub const SERVER_CPU: Column = Column::median("server CPU %", 0);
 /// Near 100, the load was the bottleneck and the row is not to be trusted.
@@ -27,7 +28,8 @@ impl Bench<'_> {
         rows: impl IntoIterator<Item = Row>,
         measure: impl Fn(&Row) -> Result<Figures>,
     ) -> Result<Table> {
-        let mut rows: Vec<_> = rows.into_iter().map(|row| (row, Figures::new())).collect();
+        let wanted = rows.into_iter().filter(|row| self.options.wants_row(&row.to_string()));
+        let mut rows: Vec<_> = wanted.map(|row| (row, Figures::new())).collect();
         for round in 1..=self.options.rounds {
             for (row, all_rounds) in &mut rows {
                 let place = format!("{title}, {row}, round {round}");
@@ -39,7 +41,13 @@ impl Bench<'_> {
         Ok(Table { title, rows: rows.into_iter().map(|(row, figures)| (row.to_string(), figures)).collect() })
     }
 
-    pub fn start(&self, server: Server) -> Result<Running> {
-        self.launcher.start(server, &self.recording)
+    pub fn start(&self, setup: Setup) -> Result<Running> {
+        self.launcher.start(setup, &self.recording)
+    }
+
+    /// None of them is connected yet.
+    pub fn subscribers(&self, setup: Setup, running: &Running, streams_each: u32) -> Result<Subscribers> {
+        let subscribers = Subscribers::new(setup.protocol, running.address, streams_each)?;
+        if setup.has_tls { subscribers.with_tls(&self.launcher.certificate) } else { Ok(subscribers) }
     }
 }

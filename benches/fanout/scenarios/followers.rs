@@ -19,11 +19,10 @@ use tokio::runtime::{self, Handle};
 
 use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::follower_load::is_connected;
-use crate::load::{JOIN_TIMEOUT, Subscribers};
+use crate::load::{JOIN_TIMEOUT, Protocol, Subscribers};
 use crate::process::Meter;
 use crate::recording::{LOCALE, Recording};
 use crate::report::{Column, Figures, quantile};
-use crate::servers::Server;
 use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick, ms};
 
 pub const FLIP_SPREAD: Column = Column::median("p99 spread of flips, ms", 2);
@@ -46,7 +45,7 @@ const MARGIN: Duration = Duration::from_micros(100);
 pub fn run(bench: &Bench) -> Result<Figures> {
     let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let daemon = bench.launcher.daemon()?;
-    let mut plain_subscribers = Subscribers::new(Server::Shichen, daemon.address, 1)?;
+    let mut plain_subscribers = Subscribers::new(Protocol::Grpc, daemon.address, 1)?;
     let followers =
         start(bench.options.connections as usize, daemon.address, runtime.handle(), &mut plain_subscribers)?;
 

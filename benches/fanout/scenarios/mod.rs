@@ -18,7 +18,6 @@ mod worlds;
 
 use anyhow::Result;
 pub use bench::Bench;
-use clap::ValueEnum;
 
 use self::clocks::World;
 use self::command::Release;
@@ -27,8 +26,8 @@ use self::events::Events;
 use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
-use crate::servers::Server;
-use crate::servers::Server::{Etcd, Nats, Shichen, Tonic};
+use crate::servers::Server::Shichen;
+use crate::servers::Setup;
 
 type Outcome = (Table, Vec<Target>);
 
@@ -36,6 +35,8 @@ impl Bench<'_> {
     pub fn run(&self, scenario: Scenario) -> Result<Outcome> {
         match scenario {
             Scenario::Connections => self.connections(),
+            Scenario::Http1 => self.http1(),
+            Scenario::Tls => self.tls(),
             Scenario::Churn => self.churn(),
             Scenario::Streams => self.streams(),
             Scenario::Growth => self.growth(),
@@ -54,28 +55,50 @@ impl Bench<'_> {
         }
     }
 
-    fn connections(&self) -> Result<Outcome> {
+    /// A table of one subscriber on each connection.
+    fn steady_table(&self, title_suffix: &str, setups: &[Setup]) -> Result<Table> {
         let count = self.options.connections;
-        let servers = self.options.servers_among(Server::value_variants());
-        let table =
-            self.table(format!("{count} connections"), servers, |&server| steady::run(self, server, count, 1))?;
+        let title = format!("{count} connections{title_suffix}");
+        self.table(title, self.options.setups_among(setups), |&setup| steady::run(self, setup, count, 1))
+    }
+
+    fn connections(&self) -> Result<Outcome> {
+        let setups = [Setup::HTTP2, Setup::NATS, Setup::ETCD, Setup::REDIS, Setup::TONIC, Setup::FLOOR];
+        let table = self.steady_table("", &setups)?;
         let targets = vec![
-            table.target(Shichen, steady::UNDELIVERED, 0.0),
-            table.ratio_target(Shichen, Nats, steady::CPU, 1.0),
-            table.ratio_target(Shichen, Etcd, steady::CPU, 0.55),
-            table.ratio_target(Shichen, Nats, steady::MEMORY, 0.9),
-            table.ratio_target(Shichen, Etcd, steady::MEMORY, 0.2),
-            table.ratio_target(Shichen, Nats, steady::P99, 0.8),
+            table.target(Setup::HTTP2, steady::UNDELIVERED, 0.0),
+            table.ratio_target(Setup::HTTP2, Setup::FLOOR, steady::CPU, 1.25),
+            table.ratio_target(Setup::HTTP2, Setup::NATS, steady::CPU, 1.0),
+            table.ratio_target(Setup::HTTP2, Setup::ETCD, steady::CPU, 0.55),
+            table.target(Setup::HTTP2, steady::MEMORY, 16.0),
+            table.ratio_target(Setup::HTTP2, Setup::NATS, steady::MEMORY, 0.9),
+            table.ratio_target(Setup::HTTP2, Setup::ETCD, steady::MEMORY, 0.2),
+            table.ratio_target(Setup::HTTP2, Setup::NATS, steady::P99, 0.8),
         ];
         Ok((table, targets))
+    }
+
+    /// Redis and the write loop send the binary message, which is smaller than the JSON of server-sent events.
+    fn http1(&self) -> Result<Outcome> {
+        let table = self.steady_table(" over HTTP/1.1", &[Setup::GRPC_WEB, Setup::SSE, Setup::REDIS, Setup::FLOOR])?;
+        let targets = [Setup::GRPC_WEB, Setup::SSE].map(|ours| cost_targets(&table, ours, Setup::REDIS, 1.0, 0.5));
+        Ok((table, targets.into_iter().flatten().collect()))
+    }
+
+    fn tls(&self) -> Result<Outcome> {
+        let setups = [Setup::HTTP2, Setup::GRPC_WEB, Setup::SSE, Setup::NATS].map(Setup::with_tls);
+        let table = self.steady_table(" with TLS", &setups)?;
+        let [ours @ .., nats] = setups;
+        let targets = ours.map(|ours| cost_targets(&table, ours, nats, 0.9, 0.9));
+        Ok((table, targets.into_iter().flatten().collect()))
     }
 
     fn churn(&self) -> Result<Outcome> {
         let count = self.options.connections;
         let title = format!("{count} connections, after churn");
-        let servers = self.options.servers_among(&[Shichen, Nats, Tonic]);
-        let table = self.table(title, servers, |&server| steady::run_after_churn(self, server, count))?;
-        let targets = vec![table.target(Shichen, steady::UNDELIVERED, 0.0)];
+        let setups = self.options.setups_among(&[Setup::HTTP2, Setup::NATS, Setup::TONIC]);
+        let table = self.table(title, setups, |&setup| steady::run_after_churn(self, setup, count))?;
+        let targets = vec![table.target(Setup::HTTP2, steady::UNDELIVERED, 0.0)];
         Ok((table, targets))
     }
 
@@ -83,12 +106,12 @@ impl Bench<'_> {
         let count = self.options.stream_connections;
         let each = self.options.streams_each;
         let title = format!("{} streams on {count} connections", count * each);
-        let servers = self.options.servers_among(&[Shichen, Tonic]);
-        let table = self.table(title, servers, |&server| steady::run(self, server, count, each))?;
+        let setups = self.options.setups_among(&[Setup::HTTP2, Setup::TONIC]);
+        let table = self.table(title, setups, |&setup| steady::run(self, setup, count, each))?;
         let targets = vec![
-            table.target(Shichen, steady::UNDELIVERED, 0.0),
-            table.ratio_target(Shichen, Tonic, steady::CPU, 0.4),
-            table.ratio_target(Shichen, Tonic, steady::MEMORY, 0.4),
+            table.target(Setup::HTTP2, steady::UNDELIVERED, 0.0),
+            table.ratio_target(Setup::HTTP2, Setup::TONIC, steady::CPU, 0.4),
+            table.ratio_target(Setup::HTTP2, Setup::TONIC, steady::MEMORY, 0.4),
         ];
         Ok((table, targets))
     }
@@ -97,16 +120,17 @@ impl Bench<'_> {
         let many = self.options.connections;
         let few = many / 10;
         let title = format!("{few} to {many} connections");
-        let table = self.table(title, [few, many], |&count| steady::run(self, Shichen, count, 1))?;
+        let table = self.table(title, [few, many], |&count| steady::run(self, Setup::HTTP2, count, 1))?;
         let targets = [steady::CPU, steady::MEMORY].map(|cost| table.ratio_target(many, few, cost, 1.2));
         Ok((table, targets.into()))
     }
 
     fn reconnect(&self) -> Result<Outcome> {
         let title = format!("{} reconnect at once", self.options.connections);
-        let servers = self.options.servers_among(&[Shichen, Tonic]);
-        let table = self.table(title, servers, |&server| reconnect::run(self, server))?;
-        let targets = [reconnect::FAILED, reconnect::CHECKS_FAILED].map(|column| table.target(Shichen, column, 0.0));
+        let setups = self.options.setups_among(&[Setup::HTTP2, Setup::TONIC]);
+        let table = self.table(title, setups, |&setup| reconnect::run(self, setup))?;
+        let targets =
+            [reconnect::FAILED, reconnect::CHECKS_FAILED].map(|column| table.target(Setup::HTTP2, column, 0.0));
         Ok((table, targets.into()))
     }
 
@@ -204,4 +228,14 @@ impl Bench<'_> {
         let targets = targets.collect();
         Ok((table, targets))
     }
+}
+
+/// `ours` delivers everything, for at most these multiples of the peer's CPU and memory.
+fn cost_targets(table: &Table, ours: Setup, peer: Setup, cpu: f64, memory: f64) -> [Target; 3] {
+    let targets = [
+        table.target(ours, steady::UNDELIVERED, 0.0),
+        table.ratio_target(ours, peer, steady::CPU, cpu),
+        table.ratio_target(ours, peer, steady::MEMORY, memory),
+    ];
+    targets.map(|target| target.with_load(ours))
 }

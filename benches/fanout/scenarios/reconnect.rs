@@ -13,10 +13,10 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
 use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
-use crate::load::{JOIN_TIMEOUT, Subscribers};
+use crate::load::JOIN_TIMEOUT;
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};
-use crate::servers::Server;
+use crate::servers::Setup;
 use crate::tick::ms;
 
 pub const FAILED: Column = Column::worst("subscribers failed", 0);
@@ -29,11 +29,11 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// As long as a follower waits for an answer.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub fn run(bench: &Bench, server: Server) -> Result<Figures> {
-    let running = bench.start(server)?;
+pub fn run(bench: &Bench, setup: Setup) -> Result<Figures> {
+    let running = bench.start(setup)?;
     let address = running.address;
     let connections = bench.options.connections;
-    let mut before = Subscribers::new(server, address, 1)?;
+    let mut before = bench.subscribers(setup, &running, 1)?;
     before.join(connections)?;
 
     let (stop, stopped) = mpsc::channel();
@@ -41,7 +41,7 @@ pub fn run(bench: &Bench, server: Server) -> Result<Figures> {
     drop(before);
     let started = Instant::now();
     let meter = Meter::start(&running.process)?;
-    let mut subscribers = Subscribers::new(server, address, 1)?;
+    let mut subscribers = bench.subscribers(setup, &running, 1)?;
     for _ in 0..connections {
         subscribers.connect()?;
     }

@@ -9,7 +9,7 @@ use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::Subscribers;
 use crate::process::Meter;
 use crate::report::{Column, Figures, quantile};
-use crate::servers::Server;
+use crate::servers::Setup;
 use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick};
 
 pub const CPU: Column = Column::median("CPU µs per delivery", 2);
@@ -28,13 +28,13 @@ const LEAD: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
 const CHURN_ROUNDS: u32 = 3;
 
-pub fn run(bench: &Bench, server: Server, connections: u32, streams_each: u32) -> Result<Figures> {
-    measure(bench, server, streams_each, |subscribers| subscribers.join(connections))
+pub fn run(bench: &Bench, setup: Setup, connections: u32, streams_each: u32) -> Result<Figures> {
+    measure(bench, setup, streams_each, |subscribers| subscribers.join(connections))
 }
 
 /// A server that has run for a while has its subscribers scattered through its memory.
-pub fn run_after_churn(bench: &Bench, server: Server, connections: u32) -> Result<Figures> {
-    measure(bench, server, 1, |subscribers| {
+pub fn run_after_churn(bench: &Bench, setup: Setup, connections: u32) -> Result<Figures> {
+    measure(bench, setup, 1, |subscribers| {
         subscribers.join(connections)?;
         for _ in 0..CHURN_ROUNDS {
             subscribers.churn()?;
@@ -45,15 +45,15 @@ pub fn run_after_churn(bench: &Bench, server: Server, connections: u32) -> Resul
 
 fn measure(
     bench: &Bench,
-    server: Server,
+    setup: Setup,
     streams_each: u32,
     connect: impl FnOnce(&mut Subscribers) -> Result<()>,
 ) -> Result<Figures> {
-    let running = bench.start(server)?;
+    let running = bench.start(setup)?;
     // A broker has had its first publication by then.
     thread::sleep(PERIOD);
     let idle_kib = running.process.resident_kib()?;
-    let mut subscribers = Subscribers::new(server, running.address, streams_each)?;
+    let mut subscribers = bench.subscribers(setup, &running, streams_each)?;
     connect(&mut subscribers)?;
 
     let first = Tick::next() + WARM_UP_TICKS;
@@ -69,7 +69,7 @@ fn measure(
     let loaded_kib = running.process.resident_kib()?;
 
     if let Some(first) = subscribers.failures.first() {
-        eprintln!("{server} lost {} connections. The first: {first:#}", subscribers.failures.len());
+        eprintln!("{setup} lost {} connections. The first: {first:#}", subscribers.failures.len());
     }
     let deliveries = &subscribers.deliveries;
     ensure!(deliveries.delivered() > 0, "nothing was delivered");

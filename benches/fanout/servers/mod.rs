@@ -2,6 +2,7 @@
 
 mod plain_tonic;
 mod publisher;
+mod setup;
 mod write_loop;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
@@ -14,10 +15,13 @@ use socket2::{Domain, Socket, Type};
 use tempfile::{TempDir, tempdir};
 
 use self::publisher::Publisher;
+pub use self::setup::Setup;
+use crate::certificate::{self, CERTIFICATE_FILE, Certificate, KEY_FILE};
+use crate::load::{Connector, Link, Protocol};
 use crate::process::{Cores, Process};
 use crate::recording::Recording;
 use crate::tick::TIME_SCALE;
-use crate::wire::{Framed, Grpc, Nats, Redis, Wire};
+use crate::wire::{Grpc, Nats, Redis};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 /// The daemon's own. The kernel caps it for all alike.
@@ -32,19 +36,6 @@ pub enum Server {
     Redis,
     Tonic,
     Floor,
-}
-
-impl Server {
-    /// A client's side of one connection. Only gRPC can have several `streams`.
-    pub fn subscriber(self, streams: u32) -> Box<dyn Wire> {
-        match self {
-            Self::Shichen | Self::Tonic => Box::new(Grpc::watch_clock(streams)),
-            Self::Etcd => Box::new(Grpc::watch_etcd(streams)),
-            Self::Nats => Box::new(Nats),
-            Self::Redis => Box::new(Redis),
-            Self::Floor => Box::new(Framed),
-        }
-    }
 }
 
 impl fmt::Display for Server {
@@ -73,27 +64,26 @@ pub struct Launcher {
     pub daemon: PathBuf,
     /// The most that any scenario opens.
     pub connections: u32,
+    pub certificate: Certificate,
 }
 
 impl Launcher {
-    pub fn start(&self, server: Server, recording: &Recording) -> Result<Running> {
-        match server {
+    pub fn start(&self, setup: Setup, recording: &Recording) -> Result<Running> {
+        match setup.server {
+            Server::Shichen if setup.has_tls => self.daemon_with(&certificate::daemon_setting()),
             Server::Shichen => self.daemon(),
+            Server::Nats => self.nats(setup.has_tls, recording),
+            server if setup.has_tls => bail!("{server} is not set up for TLS"),
             Server::Tonic => self.builtin("tonic", recording),
             Server::Floor => self.builtin("floor", recording),
-            Server::Nats => {
-                let [address] = free_addresses()?;
-                let arguments = format!("--addr {} --port {}", address.ip(), address.port());
-                let process = self.broker("nats-server", &arguments, "Server is ready")?;
-                Ok(Running { _publisher: Some(Publisher::start(address, Nats, recording)?), process, address })
-            }
             Server::Redis => {
                 let [address] = free_addresses()?;
                 let (host, port) = (address.ip(), address.port());
                 let clients = self.connections + 16;
                 let arguments = format!("--bind {host} --port {port} --maxclients {clients} --tcp-backlog {BACKLOG}");
                 let process = self.broker("redis-server", &arguments, "Ready to accept connections")?;
-                Ok(Running { _publisher: Some(Publisher::start(address, Redis, recording)?), process, address })
+                let publisher = Publisher::start(Link::connect(address)?, Redis, recording)?;
+                Ok(Running { _publisher: Some(publisher), process, address })
             }
             Server::Etcd => {
                 let [address, peers] = free_addresses()?;
@@ -105,19 +95,43 @@ impl Launcher {
                      --initial-cluster default=http://{peers}"
                 );
                 let process = self.broker("etcd", &arguments, "ready to serve client requests")?;
-                let publisher = Publisher::start(address, Grpc::etcd_writer(), recording)?;
+                let publisher = Publisher::start(Link::connect(address)?, Grpc::etcd_writer(), recording)?;
                 Ok(Running { _publisher: Some(publisher), process, address })
             }
         }
     }
 
+    fn nats(&self, has_tls: bool, recording: &Recording) -> Result<Running> {
+        let [address] = free_addresses()?;
+        let mut arguments = format!("--addr {} --port {}", address.ip(), address.port());
+        let mut session = None;
+        if has_tls {
+            arguments += &format!(" --tls --tlscert {CERTIFICATE_FILE} --tlskey {KEY_FILE}");
+            session = Some(Connector::new(&self.certificate, Protocol::Nats)?.session()?);
+        }
+        let process = self.broker("nats-server", &arguments, "Server is ready")?;
+        let publisher = Publisher::start(Link::connect(address)?.with_tls(session), Nats, recording)?;
+        Ok(Running { _publisher: Some(publisher), process, address })
+    }
+
+    /// A new folder to work in, with the certificate.
+    pub fn folder(&self) -> Result<TempDir> {
+        let folder = tempdir()?;
+        self.certificate.write_to(folder.path())?;
+        Ok(folder)
+    }
+
     /// The real binary, with default settings but for its pace, and watching the shipped locales.
     pub fn daemon(&self) -> Result<Running> {
-        let folder = tempdir()?;
+        self.daemon_with("")
+    }
+
+    fn daemon_with(&self, settings: &str) -> Result<Running> {
+        let folder = self.folder()?;
         let locales = Path::new(env!("CARGO_MANIFEST_DIR")).join("locales");
         let config = format!(
             "clock.time_scale = {TIME_SCALE}\nlocales.dir = {locales:?}\nstate.dir = 'state'\n\
-             server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'\n"
+             server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'\n{settings}"
         );
         fs::write(folder.path().join("shichen.toml"), config)?;
         self.spawn_and_read_address(
@@ -142,7 +156,7 @@ impl Launcher {
     }
 
     fn broker(&self, program: &str, arguments: &str, ready: &str) -> Result<Process> {
-        let mut process = Process::spawn(self.cores.server, tempdir()?, program.as_ref(), arguments)?;
+        let mut process = Process::spawn(self.cores.server, self.folder()?, program.as_ref(), arguments)?;
         process.wait_for_line(ready)?;
         Ok(process)
     }

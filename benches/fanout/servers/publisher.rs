@@ -1,6 +1,5 @@
 //! Feeds a broker the clock at every tick.
 
-use std::net::SocketAddr;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
@@ -20,11 +19,10 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    pub fn start(broker: SocketAddr, mut wire: impl Publish + Send + 'static, recording: &Recording) -> Result<Self> {
-        let mut link = Link::connect(broker)?;
+    pub fn start(mut link: Link, mut wire: impl Publish + Send + 'static, recording: &Recording) -> Result<Self> {
         let recording = recording.clone();
         wire.handshake(&mut link.outbox);
-        link.flush()?;
+        link.finish_handshake(&mut wire)?;
         let (stop, stopped) = mpsc::channel();
         let mut publish = move || -> Result<()> {
             let mut scratch = Link::scratch();

@@ -10,6 +10,8 @@ use super::protocol::{Deliver, Publish, Wire};
 use crate::proto::{WatchClockRequest, WatchEventsRequest};
 use crate::recording::LOCALE;
 
+pub const WATCH_CLOCK: &str = "/shichen.v1.ClockService/WatchClock";
+
 pub struct Grpc {
     method: Method,
     subscriptions: u32,
@@ -55,7 +57,7 @@ impl Grpc {
 
     fn call(&mut self, request: &[u8], out: &mut Vec<u8>) {
         let (path, flags) = match self.method {
-            Method::WatchClock => ("/shichen.v1.ClockService/WatchClock", END_STREAM),
+            Method::WatchClock => (WATCH_CLOCK, END_STREAM),
             Method::WatchEvents => ("/shichen.v1.ClockService/WatchEvents", END_STREAM),
             // Its requests are a stream too.
             Method::EtcdWatch => (etcd::WATCH, 0),
@@ -104,9 +106,7 @@ impl Wire for Grpc {
     fn subscribe(&mut self, out: &mut Vec<u8>) {
         http2::write_preface(out);
         let request = match self.method {
-            Method::WatchClock => {
-                WatchClockRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
-            }
+            Method::WatchClock => watch_clock_request(),
             Method::WatchEvents => {
                 WatchEventsRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
             }
@@ -156,11 +156,15 @@ impl Wire for Framed {
     }
 }
 
+pub fn watch_clock_request() -> Vec<u8> {
+    WatchClockRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
+}
+
 pub fn framed(message: &[u8]) -> Vec<u8> {
     [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat()
 }
 
-fn split_message(input: &[u8]) -> Option<(&[u8], &[u8])> {
+pub fn split_message(input: &[u8]) -> Option<(&[u8], &[u8])> {
     let (&[_compressed, length @ ..], rest) = input.split_first_chunk::<5>()?;
     rest.split_at_checked(u32::from_be_bytes(length) as usize)
 }

@@ -4,12 +4,14 @@
 
 mod etcd;
 mod grpc;
+mod http1;
 mod http2;
 mod nats;
 mod protocol;
 mod redis;
 
 pub use self::grpc::{Framed, Grpc, framed};
+pub use self::http1::Http1;
 pub use self::nats::Nats;
 pub use self::protocol::{Publish, Wire};
 pub use self::redis::Redis;

@@ -33,5 +33,11 @@ pub fn split_line(input: &[u8]) -> Option<(&[u8], &[u8])> {
 /// As many bytes as the digits in `length` say, and what follows their CRLF.
 pub fn split_payload<'a>(length: &[u8], input: &'a [u8]) -> Result<Option<(&'a [u8], &'a [u8])>> {
     let length = str::from_utf8(length)?.parse()?;
-    Ok(input.split_at_checked(length).and_then(|(bytes, rest)| Some((bytes, rest.get(2..)?))))
+    Ok(split_before_crlf(length, input))
+}
+
+/// The first `length` bytes, and what follows their CRLF.
+pub fn split_before_crlf(length: usize, input: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (bytes, rest) = input.split_at_checked(length)?;
+    Some((bytes, rest.get(2..)?))
 }
