@@ -3,6 +3,7 @@
 mod almanac;
 mod bias;
 mod daylight;
+mod drift;
 mod formula;
 mod hold;
 mod ids;
@@ -29,6 +30,7 @@ pub use almanac::{
 };
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
+pub use drift::Line;
 pub use formula::{Formula, Origin};
 pub use hold::{Hold, days_to_rejoin};
 pub use ids::{mix, mix_text};
@@ -38,7 +40,9 @@ pub use plan::{Plan, next_display_change};
 pub use rate::Rate;
 pub use report::Report;
 pub use scale::TimeScale;
-pub use sync::{Arrivals, Boot, Checkpoint, Outcome, Reported, StepTooLarge, SyncState, Timebase, Uncertainty};
+pub use sync::{
+    Arrivals, Boot, Checkpoint, Outcome, RecentReports, Reported, StepTooLarge, SyncState, Timebase, Uncertainty,
+};
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
 pub use world::World;

@@ -116,7 +116,8 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<App
 }
 
 fn take_report(state: &mut State, report: &Report, now: Monotonic) -> Result<Outcome, StepTooLarge> {
-    let outcome = state.timebase.ingest(report, state.arrivals.at(now), state.settings.max_step)?;
+    let arrival = state.arrivals.at(now);
+    let outcome = state.timebase.ingest(report, arrival, &mut state.recent_reports, state.settings.max_step)?;
     if outcome != Outcome::Held {
         state.arrivals.note_accepted(now);
         state.note_sync_change(now);

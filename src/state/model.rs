@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::adjustments::Adjustments;
 use super::records::{OwnJump, SavedState, SyncRecord, WallStep, WorldRecord, Worlds};
 use crate::clock::{
-    Arrivals, Boot, ClockSample, Monotonic, Span, Timebase, UnixTime, World, WorldSettings, default_first, mix,
+    Arrivals, Boot, ClockSample, Monotonic, RecentReports, Span, Timebase, UnixTime, World, WorldSettings,
+    default_first, mix,
 };
 
 /// Bounds on what an error repeats, since the name comes from a client.
@@ -44,6 +45,7 @@ pub struct State {
     pub(super) last_sync_change: SyncChange,
     /// Of the reports to this replica.
     pub(super) arrivals: Arrivals,
+    pub(super) recent_reports: RecentReports,
     /// Random for each run of each replica.
     pub(super) replica_id: u64,
 }
@@ -123,6 +125,7 @@ impl State {
             last_sync_change: SyncChange::from_record(&saved.sync, wall_of_the_save),
             timebase_before_step: None,
             arrivals: Arrivals::default(),
+            recent_reports: RecentReports::default(),
             replica_id,
         }
     }

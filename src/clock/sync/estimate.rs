@@ -1,4 +1,5 @@
-//! Refining server time from reports that are each late by an unknown amount.
+//! Refining server time by one report at a time, while there are too few recent ones to learn the drift from. All
+//! that this needs is in a checkpoint, so it goes on after a restart and when reports go to several replicas.
 //!
 //! Every report is a lower bound, so the best estimate is the highest bound seen. Two rules keep an old bound
 //! from lasting for ever. It is lowered as fast as a host's clock may drift, and it is replaced by the best of the

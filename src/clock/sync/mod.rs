@@ -3,6 +3,7 @@
 mod arrivals;
 mod checkpoint;
 mod estimate;
+mod recent_reports;
 mod slew;
 #[cfg(test)]
 mod tests;
@@ -11,4 +12,5 @@ mod timebase;
 pub use arrivals::Arrivals;
 pub use checkpoint::{Boot, Checkpoint, Reported};
 pub use estimate::Uncertainty;
+pub use recent_reports::RecentReports;
 pub use timebase::{Outcome, StepTooLarge, SyncState, Timebase};

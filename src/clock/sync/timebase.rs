@@ -2,6 +2,7 @@
 
 use super::arrivals::BURST;
 use super::estimate::Uncertainty;
+use super::recent_reports::RecentReports;
 use super::slew::Slew;
 use crate::clock::bias::Bias;
 use crate::clock::ids::mix;
@@ -142,6 +143,7 @@ impl Timebase {
         &mut self,
         report: &Report,
         arrival: Arrival,
+        recent: &mut RecentReports,
         max_step: Option<Span>,
     ) -> Result<Outcome, StepTooLarge> {
         let now = arrival.at;
@@ -155,7 +157,7 @@ impl Timebase {
             self.step_to(sample);
             Outcome::Stepped
         } else if lead <= MAX_SLEW && behind <= MAX_SLEW {
-            self.refine(sample, report.resolution());
+            self.refine(sample, report.resolution(), recent);
             Outcome::Adjusted
         } else if behind > MAX_SLEW && behind <= max_delay && !self.confirms_held(sample, behind, arrival.silence) {
             self.held = self.held_that_agrees(sample).or(Some(sample));
@@ -201,11 +203,23 @@ impl Timebase {
         self.step_id = mix(&[self.step_id.into(), sample.time.0]);
     }
 
-    fn refine(&mut self, sample: ClockSample, resolution: Span) {
+    fn refine(&mut self, sample: ClockSample, resolution: Span, recent: &mut RecentReports) {
+        recent.forget_if_outdated(self.step_id, self.last_report());
+        let time = match recent.add(sample, resolution) {
+            Some(fitted) => {
+                self.uncertainty = Uncertainty::default();
+                fitted
+            }
+            None => self.weigh(sample, resolution),
+        };
+        self.slew = self.slew.towards(ClockSample { at: sample.at, time });
+    }
+
+    /// Returns the server time at which `sample` arrived, from it and the estimate alone.
+    fn weigh(&mut self, sample: ClockSample, resolution: Span) -> UnixTime {
         let estimate = self.slew.target_at(sample.at);
         let gap = self.last_report().map_or(Span::ZERO, |last| sample.at - last);
-        let moved = self.uncertainty.weigh(sample.time - estimate, resolution, gap);
-        self.slew = self.slew.towards(ClockSample { at: sample.at, time: estimate + moved });
+        estimate + self.uncertainty.weigh(sample.time - estimate, resolution, gap)
     }
 
     fn held_that_agrees(&self, sample: ClockSample) -> Option<ClockSample> {

@@ -13,8 +13,10 @@ struct Scenario {
     max_delay: Span,
     whole_seconds: bool,
     length: Span,
-    /// When the server's clock is set back by 1.5 s.
-    set_back_at: Option<Span>,
+    /// When the server's clock is set, and by how much.
+    set_by: Option<(Span, Span)>,
+    /// How many replicas take turns at the reports. They share one timebase.
+    replicas: usize,
 }
 
 const EVERY_TEN_SECONDS: Scenario = Scenario {
@@ -22,7 +24,15 @@ const EVERY_TEN_SECONDS: Scenario = Scenario {
     max_delay: Span::millis(20),
     whole_seconds: true,
     length: Span::seconds(7_200),
-    set_back_at: None,
+    set_by: None,
+    replicas: 1,
+};
+
+const EVERY_TEN_MINUTES: Scenario = Scenario {
+    gap: Span::seconds(599)..Span::seconds(601),
+    max_delay: Span::millis(300),
+    length: Span::DAY,
+    ..EVERY_TEN_SECONDS
 };
 
 /// Absolute errors in milliseconds, in order.
@@ -41,18 +51,20 @@ impl Scenario {
     fn run(&self, drift_ppm: i128, seed: u64, measured_from: Span, errors: &mut Errors) {
         let mut random = fastrand::Rng::with_seed(seed);
         let host = |real: Span| Monotonic(0) + real + real * drift_ppm / 1_000_000;
-        let server = |real: Span| match self.set_back_at {
-            Some(when) if real >= when => START + real - Span::millis(1_500),
+        let server = |real: Span| match self.set_by {
+            Some((when, by)) if real >= when => START + real + by,
             _ => START + real,
         };
         let mut timebase = Timebase::local(ClockSample { at: Monotonic(0), time: UnixTime(0) });
+        let mut recent = vec![RecentReports::default(); self.replicas];
         let mut sent = Span(random.i128(0..Span::SECOND.0));
         let mut shown = UnixTime(0);
         for count in 0.. {
             let cut = if self.whole_seconds { server(sent).0 % Span::SECOND.0 } else { 0 };
             let report = Report::new(server(sent) - Span(cut), None).unwrap();
             let arrived = sent + Span(random.i128(0..=self.max_delay.0));
-            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), None).unwrap();
+            let recent = &mut recent[count % self.replicas];
+            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), recent, None).unwrap();
             assert_eq!(outcome, if count == 0 { Outcome::Stepped } else { Outcome::Adjusted });
 
             sent = sent + Span(random.i128(self.gap.start.0..self.gap.end.0));
@@ -97,7 +109,7 @@ fn precise_reports_keep_the_error_within_a_millisecond() {
         max_delay: Span(100_000),
         whole_seconds: false,
         length: Span::HOUR,
-        set_back_at: None,
+        ..EVERY_TEN_SECONDS
     };
     for errors in scenario.errors_by_drift("precise", SETTLING) {
         assert!(errors.ours.iter().all(|&error| error <= 1.0));
@@ -105,29 +117,52 @@ fn precise_reports_keep_the_error_within_a_millisecond() {
 }
 
 #[test]
-fn whole_seconds_every_ten_seconds_give_150_ms() {
+fn whole_seconds_every_ten_seconds_give_50_ms() {
     for errors in EVERY_TEN_SECONDS.errors_by_drift("whole seconds every 10 s", SETTLING) {
+        assert!(p95(&errors.ours) <= 50.0);
+    }
+}
+
+#[test]
+fn they_give_150_ms_if_three_replicas_take_turns() {
+    let scenario = Scenario { replicas: 3, ..EVERY_TEN_SECONDS };
+    for errors in scenario.errors_by_drift("whole seconds every 10 s, to 3 replicas", SETTLING) {
         assert!(p95(&errors.ours) <= 150.0);
     }
 }
 
 #[test]
 fn the_games_own_reports_never_do_worse_than_the_games_own_rule() {
-    let scenario = Scenario {
-        gap: Span::seconds(599)..Span::seconds(601),
-        max_delay: Span::millis(300),
-        length: Span::DAY,
-        ..EVERY_TEN_SECONDS
-    };
-    for errors in scenario.errors_by_drift("whole seconds every 10 min", SETTLING) {
+    let scenario = Scenario { length: Span::HOUR * 6, ..EVERY_TEN_MINUTES };
+    for errors in scenario.errors_by_drift("whole seconds every 10 min, in the first 6 h", SETTLING) {
         assert!(p95(&errors.ours) <= p95(&errors.last_report_wins));
     }
 }
 
 #[test]
-fn a_server_set_back_is_followed_within_five_minutes() {
-    let scenario = Scenario { set_back_at: Some(SETTLING), length: SETTLING * 2, ..EVERY_TEN_SECONDS };
-    for errors in scenario.errors_by_drift("5 min after a set-back of 1.5 s", SETTLING + Span::MINUTE * 5) {
-        assert!(errors.ours.iter().all(|&error| error <= 300.0));
+fn the_games_own_reports_give_300_ms_after_six_hours() {
+    for errors in EVERY_TEN_MINUTES.errors_by_drift("whole seconds every 10 min, after 6 h", Span::HOUR * 6) {
+        assert!(p95(&errors.ours) <= 300.0);
+    }
+}
+
+#[test]
+fn a_server_set_back_or_forward_is_followed_within_five_minutes() {
+    for (when, by) in [SETTLING, Span::HOUR].into_iter().flat_map(|when| [-1_500, -600, 1_500].map(|by| (when, by))) {
+        let by = Span::millis(by);
+        let scenario = Scenario { set_by: Some((when, by)), length: when + SETTLING, ..EVERY_TEN_SECONDS };
+        let name = format!("5 min after the server is set by {by} at {when}");
+        for errors in scenario.errors_by_drift(&name, when + Span::MINUTE * 5) {
+            assert!(errors.ours.iter().all(|&error| error <= 300.0));
+        }
+    }
+}
+
+#[test]
+fn three_rare_reports_show_a_set_back() {
+    let when = Span::HOUR * 12;
+    let scenario = Scenario { set_by: Some((when, Span::millis(-1_500))), ..EVERY_TEN_MINUTES };
+    for errors in scenario.errors_by_drift("35 min after a set-back, every 10 min", when + Span::MINUTE * 35) {
+        assert!(errors.ours.iter().all(|&error| error <= 1_300.0));
     }
 }

@@ -27,7 +27,17 @@ fn report(reported: f64) -> Report {
 }
 
 fn ingest(timebase: &mut Timebase, arrives: f64, reported: f64) -> Outcome {
-    timebase.ingest(&report(reported), arrival(at(arrives)), None).unwrap()
+    ingest_alone(timebase, &report(reported), arrives, None).unwrap()
+}
+
+/// With no recent reports.
+fn ingest_alone(
+    timebase: &mut Timebase,
+    report: &Report,
+    arrives: f64,
+    limit: Option<Span>,
+) -> Result<Outcome, StepTooLarge> {
+    timebase.ingest(report, arrival(at(arrives)), &mut RecentReports::default(), limit)
 }
 
 fn shown_at(timebase: &Timebase, seconds: f64) -> f64 {
@@ -77,10 +87,10 @@ fn a_timely_report_refutes_a_held_one() {
 fn max_step_refuses_all_but_a_forced_step() {
     let mut timebase = synced();
     let limit = Some(Span::HOUR);
-    assert!(timebase.ingest(&report(4_000.0), arrival(at(1.0)), limit).is_err());
+    assert!(ingest_alone(&mut timebase, &report(4_000.0), 1.0, limit).is_err());
     assert_eq!(timebase, synced());
     let forced = Report { force: true, ..report(4_000.0) };
-    assert_eq!(timebase.ingest(&forced, arrival(at(1.0)), limit), Ok(Outcome::Stepped));
+    assert_eq!(ingest_alone(&mut timebase, &forced, 1.0, limit), Ok(Outcome::Stepped));
 }
 
 #[test]
