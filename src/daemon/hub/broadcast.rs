@@ -61,8 +61,8 @@ impl<T> Sender<T> {
         self.shared.wake_all();
     }
 
-    pub fn has_receivers(&self) -> bool {
-        Arc::strong_count(&self.shared) > 1
+    pub fn receiver_count(&self) -> usize {
+        Arc::strong_count(&self.shared) - 1
     }
 }
 
@@ -134,7 +134,7 @@ mod tests {
         assert_eq!(*woken.lock().unwrap(), Vec::from_iter(0..40));
 
         drop(receivers);
-        assert!(!sender.has_receivers() && sender.shared.wakers().is_empty());
+        assert!(sender.receiver_count() == 0 && sender.shared.wakers().is_empty());
     }
 
     #[test]

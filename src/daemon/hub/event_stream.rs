@@ -78,7 +78,7 @@ impl EventStream {
         if self.has_sent {
             return false;
         }
-        self.update.is_heartbeat || !self.source.feed.schedule_heartbeat(self.interest.interval, self.last_sent_at)
+        self.update.is_heartbeat || !self.source.schedule_heartbeat(self.last_sent_at)
     }
 
     async fn wait_for_update(&mut self, longest: Span) -> Result<(), Refusal> {
@@ -86,7 +86,7 @@ impl EventStream {
     }
 
     async fn take_next_update(&mut self) -> Result<(), Refusal> {
-        self.update = match poll_fn(|context| self.source.updates.poll_next(context)).await {
+        self.update = match poll_fn(|context| self.source.poll_next(context)).await {
             Some(update) => update,
             None => self.source.move_to_next_feed(&self.interest)?,
         };

@@ -1,14 +1,14 @@
 //! A feed sleeps until its clock, plan or events change or a heartbeat is due, renders once, and hands that to all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
-use super::broadcast::{Receiver, Sender};
 use super::frame::{StreamKind, Update, Version};
+use super::groups::{GroupId, Groups, Heartbeat, Membership, group_interval};
 use super::renderer::Renderer;
 use crate::clock::{Monotonic, Span, UnixTime};
 use crate::daemon::metrics::Metrics;
@@ -19,9 +19,6 @@ use crate::lock::lock;
 
 /// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
-/// Timers fire late, so a heartbeat is due this much early.
-const TIMER_SLACK: Span = Span::millis(2);
 
 /// The feeds that have subscribers. A feed ends with its last one, so nothing that a client asks for outlasts it.
 pub struct Feeds {
@@ -102,28 +99,20 @@ pub struct Feed {
     schedule_changed: Arc<Notify>,
 }
 
-#[derive(Default)]
 struct State {
-    /// The subscribers, by how often they want an update.
-    groups: BTreeMap<Span, Group>,
+    groups: Groups,
     last_change: Option<(Monotonic, Version)>,
     task: Option<AbortHandle>,
     status: Status,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
-    #[default]
     Running,
     /// By a reload or a shutdown.
     Retired,
     /// Its task has died.
     Failed,
-}
-
-struct Group {
-    updates: Sender<Update>,
-    heartbeat_due: Monotonic,
 }
 
 /// When a feed must look again, if nothing changes before.
@@ -144,7 +133,8 @@ pub enum FirstUpdate {
 impl Feed {
     fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
         let renderer = Mutex::new(Renderer::new(key.kind, key.world.clone(), strings));
-        Arc::new(Self { feeds, key, renderer, state: Mutex::default(), schedule_changed: Arc::default() })
+        let state = State { groups: Groups::new(key.kind), last_change: None, task: None, status: Status::Running };
+        Arc::new(Self { feeds, key, renderer, state: Mutex::new(state), schedule_changed: Arc::default() })
     }
 
     fn start_task(self: &Arc<Self>) {
@@ -153,12 +143,8 @@ impl Feed {
         lock(&self.state).task = Some(task.abort_handle());
     }
 
-    /// A channel of updates, and the first one to send. `None` if the feed has ended.
-    pub fn join(
-        &self,
-        interval: Option<Duration>,
-        first_update: FirstUpdate,
-    ) -> Option<(Receiver<Update>, Arc<Update>)> {
+    /// Also returns the first update to send. `None` if the feed has ended.
+    pub fn join(&self, interval: Option<Duration>, first_update: FirstUpdate) -> Option<(Membership, Arc<Update>)> {
         // Rendering under the lock keeps every subscriber's frames in order of time.
         let mut state = lock(&self.state);
         if state.status != Status::Running {
@@ -166,39 +152,29 @@ impl Feed {
         }
         let moment = self.current_moment()?;
         let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
-        if let Some(group) = state.groups.get_mut(&interval) {
-            let updates = group.updates.subscribe();
+        if let Some(membership) = state.groups.join(interval) {
             let first = match first_update {
                 FirstUpdate::Fresh => Arc::new(self.render(&moment)?),
-                FirstUpdate::Shared => updates.seen().clone(),
+                FirstUpdate::Shared => membership.updates.seen().clone(),
             };
-            return Some((updates, first));
+            return Some((membership, first));
         }
         let first = Arc::new(self.render(&moment)?);
-        let mut sender = Sender::new(first.clone());
-        let updates = sender.subscribe();
-        state.groups.insert(interval, Group { updates: sender, heartbeat_due: moment.at + interval });
+        let membership = state.groups.add(interval, first.clone());
         state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.version));
         self.schedule_changed.notify_one();
-        Some((updates, first))
+        Some((membership, first))
     }
 
     /// Makes sure that a subscriber's next heartbeat comes within its interval of `last_sent_at`. Returns false if
     /// it is too late for that.
-    pub fn schedule_heartbeat(&self, interval: Option<Duration>, last_sent_at: Monotonic) -> bool {
+    pub fn schedule_heartbeat(&self, group: GroupId, last_sent_at: Monotonic) -> bool {
         let mut state = lock(&self.state);
-        let moment = self.feeds.view.now();
-        let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
-        let due = last_sent_at + interval;
-        let Some(group) = state.groups.get_mut(&interval) else { return false };
-        if due <= moment.at {
-            return false;
-        }
-        if due < group.heartbeat_due {
-            group.heartbeat_due = due;
+        let heartbeat = state.groups.bring_heartbeat_forward(group, last_sent_at, self.feeds.view.now().at);
+        if heartbeat == Heartbeat::BroughtForward {
             self.schedule_changed.notify_one();
         }
-        true
+        heartbeat != Heartbeat::Overdue
     }
 
     /// Sends what is due. `None` once the feed is retired.
@@ -222,18 +198,12 @@ impl Feed {
             }
             _ => state.last_change = Some((now, update.version)),
         }
-        let update = Arc::new(update);
-        state.groups.retain(|_, group| group.updates.has_receivers());
-        for (&interval, group) in &mut state.groups {
-            if !update.is_heartbeat || group.heartbeat_due <= now {
-                group.updates.send(update.clone());
-                group.heartbeat_due = now + interval;
-            }
-        }
+        let at_change = update.version.valid_until;
+        state.groups.send(&Arc::new(update));
 
-        let until_heartbeats = state.groups.values().map(|group| group.heartbeat_due - now);
-        let soonest = until_heartbeats.chain(moment.until_stale()).min();
-        Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change: update.version.valid_until })
+        let until_heartbeat = state.groups.next_heartbeat().map(|due| due - now);
+        let soonest = until_heartbeat.into_iter().chain(moment.until_stale()).min();
+        Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change })
     }
 
     /// Consumers of events hear of each command at once, or a jump back that follows it could take edges with it.
@@ -303,11 +273,4 @@ async fn run(guard: TaskGuard, view: View, schedule_changed: Arc<Notify>) {
             () = schedule_changed.notified() => {}
         }
     }
-}
-
-/// Rounded down to two significant digits, so that clients cannot make many groups.
-fn group_interval(interval: Option<Duration>, heartbeat: Duration) -> Span {
-    let Span(nanos) = interval.unwrap_or(heartbeat).max(SHORTEST_INTERVAL).min(heartbeat).into();
-    let second_digit = 10_i128.pow(nanos.ilog10() - 1);
-    Span(nanos - nanos % second_digit) - TIMER_SLACK
 }

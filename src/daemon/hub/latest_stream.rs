@@ -35,7 +35,7 @@ impl LatestStream {
             if let Some(update) = self.pending.take() {
                 return self.frame_for(update);
             }
-            match poll_fn(|context| self.source.updates.poll_next(context)).await {
+            match poll_fn(|context| self.source.poll_next(context)).await {
                 Some(update) if update.is_heartbeat || update.version != self.last_sent => self.pending = Some(update),
                 // Our first update has shown this change already.
                 Some(_) => {}
@@ -63,7 +63,7 @@ impl LatestStream {
         let first = self.source.move_to_next_feed(&self.interest)?;
         // A stream of clocks is told of every reload, and a stream of plans only of those that alter its plan.
         let has_nothing_new = self.interest.kind == StreamKind::Plans && first.version == self.last_sent;
-        if has_nothing_new && self.source.feed.schedule_heartbeat(self.interest.interval, self.last_sent_at) {
+        if has_nothing_new && self.source.schedule_heartbeat(self.last_sent_at) {
             return Ok(());
         }
         self.pending = Some(first);

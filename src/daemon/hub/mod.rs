@@ -5,6 +5,7 @@ mod event_stream;
 mod event_update;
 mod feed;
 mod frame;
+mod groups;
 mod latest_stream;
 mod renderer;
 mod source;

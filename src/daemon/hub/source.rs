@@ -1,11 +1,13 @@
 //! Where a stream gets its updates. A stream outlives its feed, which a reload retires.
 
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::broadcast::Receiver;
 use super::feed::{Feed, Feeds, FirstUpdate};
 use super::frame::{StreamKind, Update};
+use super::groups::Membership;
+use crate::clock::Monotonic;
 use crate::daemon::refusal::Refusal;
 use crate::locale::Tag;
 
@@ -20,8 +22,7 @@ pub struct Interest {
 
 pub struct Source {
     pub feed: Arc<Feed>,
-    /// Holds only the newest update, so a slow reader skips the rest.
-    pub updates: Receiver<Update>,
+    membership: Membership,
 }
 
 impl Source {
@@ -29,14 +30,24 @@ impl Source {
     pub fn join(feeds: &Arc<Feeds>, interest: &Interest, first: FirstUpdate) -> Result<(Self, Arc<Update>), Refusal> {
         loop {
             let feed = feeds.find_or_start(interest.kind, &interest.world, &interest.locales)?;
-            if let Some((updates, first)) = feed.join(interest.interval, first) {
-                return Ok((Self { feed, updates }, first));
+            if let Some((membership, first)) = feed.join(interest.interval, first) {
+                return Ok((Self { feed, membership }, first));
             }
             if feed.has_failed() {
                 return Err(Refusal::FeedFailed);
             }
             // A reload has just retired it, so the next look finds its successor.
         }
+    }
+
+    /// `None` once the feed has ended.
+    pub fn poll_next(&mut self, context: &Context<'_>) -> Poll<Option<Arc<Update>>> {
+        self.membership.updates.poll_next(context)
+    }
+
+    /// Returns false if it is too late for a heartbeat to come within the interval of `last_sent_at`.
+    pub fn schedule_heartbeat(&self, last_sent_at: Monotonic) -> bool {
+        self.feed.schedule_heartbeat(self.membership.group, last_sent_at)
     }
 
     /// For when the updates have ended. Returns the next feed's first.

@@ -1,10 +1,11 @@
 //! The hub and the writer together, on simulated time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use proptest::prelude::*;
-use tokio::time::{Instant, advance, timeout};
+use tokio::time::{Instant, advance, sleep, timeout, timeout_at};
 
 use super::*;
 use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
@@ -183,6 +184,41 @@ async fn reloads_that_alter_no_plan_send_none_and_put_off_no_heartbeat() {
     }
     plans.next().await.unwrap();
     assert_eq!(started.elapsed().as_millis() / 10, 999);
+}
+
+#[tokio::test(start_paused = true)]
+async fn followers_share_a_command_and_get_fresh_heartbeats_in_batches_that_it_leaves_spread() {
+    let mut rig = Rig::new("");
+    let started = Instant::now();
+    let follow = |_| {
+        let interest =
+            Interest { kind: StreamKind::Plans, world: "default".into(), locales: Vec::new(), interval: None };
+        let mut plans = rig.hub.subscribe(interest, None).unwrap();
+        tokio::spawn(async move {
+            let mut frames = Vec::new();
+            while let Ok(frame) = timeout_at(started + Duration::from_secs(61), plans.next()).await {
+                frames.push((started.elapsed(), frame.unwrap()));
+            }
+            // The first two are its labels and its own first plan.
+            frames.split_off(2)
+        })
+    };
+    let followers: Vec<_> = (0..1_000).map(follow).collect();
+    sleep(Duration::from_secs(1)).await;
+    rig.command(Command::Pause);
+
+    let mut frames_by_time = BTreeMap::<_, Vec<_>>::new();
+    for follower in followers {
+        let frames = follower.await.unwrap();
+        assert_eq!(frames.len(), 3, "a command and two heartbeats");
+        assert!(frames[2].0 - frames[1].0 <= Duration::from_secs(30));
+        frames.into_iter().for_each(|(time, frame)| frames_by_time.entry(time).or_default().push(frame));
+    }
+    assert!(frames_by_time.values().all(|frames| frames.iter().all(|frame| Arc::ptr_eq(frame, &frames[0]))));
+    assert_eq!(frames_by_time.pop_first().unwrap().1.len(), 1_000);
+    assert_eq!(frames_by_time.values().map(Vec::len).max(), Some(128));
+    let times = Vec::from_iter(frames_by_time.into_keys());
+    assert!(times.array_windows().all(|[earlier, later]| *later - *earlier > Duration::from_secs(1)));
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,0 +1,124 @@
+//! A feed's subscribers, in groups that get their heartbeats together.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::broadcast::{Receiver, Sender};
+use super::frame::{StreamKind, Update};
+use crate::clock::{Monotonic, Span};
+
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
+/// Timers fire late, so a heartbeat is due this much early.
+const TIMER_SLACK: Span = Span::millis(2);
+/// Followers keep time by their heartbeats. This many are sent within a millisecond or two of their rendering.
+const MAX_FOLLOWERS_IN_A_GROUP: usize = 128;
+/// Its multiples spread evenly over an interval, however many there are.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+
+pub struct Groups {
+    kind: StreamKind,
+    by_id: BTreeMap<GroupId, Group>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GroupId {
+    interval: Span,
+    /// Among the groups with that interval.
+    number: u32,
+}
+
+struct Group {
+    updates: Sender<Update>,
+    heartbeat_due: Monotonic,
+}
+
+pub struct Membership {
+    pub group: GroupId,
+    /// Holds only the newest update, so a slow reader skips the rest.
+    pub updates: Receiver<Update>,
+}
+
+impl Groups {
+    pub fn new(kind: StreamKind) -> Self {
+        Self { kind, by_id: BTreeMap::new() }
+    }
+
+    /// `None` if no group with that interval has room.
+    pub fn join(&mut self, interval: Span) -> Option<Membership> {
+        let size = if self.kind == StreamKind::Plans { MAX_FOLLOWERS_IN_A_GROUP } else { usize::MAX };
+        let (&id, group) = self.with_interval(interval).rfind(|(_, group)| group.updates.receiver_count() < size)?;
+        Some(Membership { group: id, updates: group.updates.subscribe() })
+    }
+
+    /// Joins a new group, which has seen `first`.
+    pub fn add(&mut self, interval: Span, first: Arc<Update>) -> Membership {
+        let number = self.with_interval(interval).next_back().map_or(0, |(last, _)| last.number.wrapping_add(1));
+        let share_early = (f64::from(number) * GOLDEN_RATIO).fract();
+        let heartbeat_due = first.rendered_at + interval - interval.scaled(share_early);
+        let mut group = Group { updates: Sender::new(first), heartbeat_due };
+        let membership = Membership { group: GroupId { interval, number }, updates: group.updates.subscribe() };
+        self.by_id.insert(membership.group, group);
+        membership
+    }
+
+    /// Makes sure that a group's next heartbeat comes within its interval of `last_sent_at`.
+    pub fn bring_heartbeat_forward(&mut self, id: GroupId, last_sent_at: Monotonic, now: Monotonic) -> Heartbeat {
+        let due = last_sent_at + id.interval;
+        match self.by_id.get_mut(&id) {
+            Some(group) if due >= group.heartbeat_due && due > now => Heartbeat::InTime,
+            Some(group) if due > now => {
+                group.heartbeat_due = due;
+                Heartbeat::BroughtForward
+            }
+            _ => Heartbeat::Overdue,
+        }
+    }
+
+    /// A change goes to all, and a heartbeat to the groups for which one is due.
+    pub fn send(&mut self, update: &Arc<Update>) {
+        let now = update.rendered_at;
+        self.by_id.retain(|_, group| group.updates.receiver_count() > 0);
+        for (&GroupId { interval, .. }, group) in &mut self.by_id {
+            let is_due = group.heartbeat_due <= now;
+            if update.is_heartbeat && !is_due {
+                continue;
+            }
+            group.updates.send(update.clone());
+            if self.kind != StreamKind::Plans {
+                group.heartbeat_due = now + interval;
+            } else if is_due {
+                // Each keeps its place in the interval, or a command or a stall would bring all groups into step.
+                let overdue = now - group.heartbeat_due;
+                group.heartbeat_due = now + interval - Span(overdue.0 % interval.0);
+            }
+        }
+    }
+
+    pub fn next_heartbeat(&self) -> Option<Monotonic> {
+        self.by_id.values().map(|group| group.heartbeat_due).min()
+    }
+
+    /// Ends every subscriber's channel.
+    pub fn clear(&mut self) {
+        self.by_id.clear();
+    }
+
+    fn with_interval(&mut self, interval: Span) -> impl DoubleEndedIterator<Item = (&GroupId, &mut Group)> {
+        self.by_id.range_mut(GroupId { interval, number: 0 }..=GroupId { interval, number: u32::MAX })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Heartbeat {
+    InTime,
+    BroughtForward,
+    Overdue,
+}
+
+/// Rounded down to two significant digits, so that clients cannot make many groups.
+pub fn group_interval(interval: Option<Duration>, heartbeat: Duration) -> Span {
+    let Span(nanos) = interval.unwrap_or(heartbeat).max(SHORTEST_INTERVAL).min(heartbeat).into();
+    let second_digit = 10_i128.pow(nanos.ilog10() - 1);
+    Span(nanos - nanos % second_digit) - TIMER_SLACK
+}
