@@ -3,7 +3,7 @@
 //! The daemon read its clock somewhere between our asking and its answer, so each round trip bounds server time
 //! from both sides. The bounds of many are intersected, and the middle is the estimate.
 
-use crate::clock::{ClockSample, Monotonic, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 
 /// Two clocks may part by one part in this many: 200 ppm.
 const DRIFT: i128 = 5_000;
@@ -38,7 +38,15 @@ impl Bounds {
         self.narrowed_by(Self { at, earliest, latest: UnixTime::END })
     }
 
-    pub fn estimate(self) -> ClockSample {
-        ClockSample { at: self.at, time: self.earliest + (self.latest - self.earliest) / 2 }
+    pub fn width(self) -> Span {
+        self.latest - self.earliest
+    }
+
+    pub fn contain(self, estimate: ClockSample) -> bool {
+        (self.earliest..=self.latest).contains(&estimate.time_at(self.at))
+    }
+
+    pub fn middle(self) -> ClockSample {
+        ClockSample { at: self.at, time: self.earliest + self.width() / 2 }
     }
 }

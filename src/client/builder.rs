@@ -10,7 +10,7 @@ use super::endpoint;
 use super::error::Error;
 use super::follower::Follower;
 use super::listener::{Callback, Listener, Update};
-use super::session::{Address, CALL_TIMEOUT, Session};
+use super::session::{Address, CALL_TIMEOUT, HEARTBEAT, Session};
 use super::shared::Shared;
 use crate::clock::Span;
 use crate::proto::WatchPlanRequest;
@@ -20,7 +20,7 @@ impl Follower {
     pub fn builder(addresses: impl IntoIterator<Item: Into<String>>) -> Builder {
         Builder {
             addresses: addresses.into_iter().map(Into::into).collect(),
-            request: WatchPlanRequest::default(),
+            request: WatchPlanRequest { interval: Some(Span::from(HEARTBEAT).into()), ..Default::default() },
             interval: None,
             authority_pem: None,
             on_update: None,
@@ -65,7 +65,8 @@ impl Builder {
         self
     }
 
-    /// Gives [`Builder::on_update`] a clock at least this often, down to 100 ms. Unset: at the daemon's heartbeat.
+    /// Gives [`Builder::on_update`] a clock at least this often, down to 100 ms. Unset: at the daemon's heartbeat,
+    /// and at least every 30 s.
     pub fn interval(mut self, interval: Duration) -> Self {
         self.interval = Some(interval.into());
         self

@@ -26,9 +26,12 @@ pub(crate) mod endpoint;
 mod error;
 mod events;
 mod follower;
+mod heartbeats;
 mod listener;
+mod measurement;
 mod occurrence;
 mod reading;
+mod round_trips;
 mod session;
 mod shared;
 #[cfg(test)]

@@ -5,21 +5,25 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
 
 use super::backoff::{Backoff, jittered};
 use super::connection::Connection;
 use super::listener::Listener;
+use super::measurement::NextRoundTrip;
 use super::shared::Shared;
 use super::tracker::RoundTrip;
-use crate::clock::{Plan, Span, UnixTime};
+use crate::clock::{Plan, Span};
 use crate::proto::clock_service_client::ClockServiceClient;
-use crate::proto::{GetServerTimeRequest, ReceivedParts, WatchPlanRequest, read_time};
+use crate::proto::{GetServerTimeRequest, PlanTime, ReceivedParts, WatchPlanRequest, read_time};
 
 /// The longest wait for a connection or an answer.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
+/// A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone.
+pub const HEARTBEAT: Duration = Duration::from_secs(30);
+const LONGEST_SILENCE: Duration = Duration::from_secs(45);
 /// The longest labels and almanac that a daemon can send are beyond gRPC's default limit.
 const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
@@ -66,26 +70,28 @@ impl Session {
         let channel = connected.map_err(|error| Status::from_error(error.into()))?;
         let mut client = Client::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
         // Measured first, so that the first plan is shown at the right time.
-        measure(self.shared.clone(), client.clone(), Span::ZERO).await?;
+        measure(self.shared.clone(), client.clone(), NextRoundTrip::Now).await?;
         let mut stream = in_time(client.watch_plan(self.request.clone())).await??.into_inner();
 
         let shared = self.shared.clone();
-        let next_round_trip = || measure(shared.clone(), client.clone(), round_trip_gap(&shared).unwrap_or(Span::ZERO));
+        let next_round_trip = || measure(shared.clone(), client.clone(), when_to_measure(&shared));
         let mut round_trip = pin!(next_round_trip());
         // Whether that round trip waits for its turn, and so can be brought forward.
         let mut can_wait = true;
         let mut parts = ReceivedParts::default();
+        let mut silent_at = Instant::now() + LONGEST_SILENCE;
         loop {
             let until_next_clock = self.tell_clock_if_due();
             tokio::select! {
                 message = stream.message() => {
                     let message = message?.ok_or_else(|| Status::unavailable("the stream ended"))?;
+                    silent_at = Instant::now() + LONGEST_SILENCE;
                     if let Some(part) = message.part
-                        && let Some((plan, sent)) = parts.receive(part)?
+                        && let Some((plan, time)) = parts.receive(part)?
                     {
-                        self.take_plan(Arc::new(plan), sent, address);
+                        self.take_plan(Arc::new(plan), time, address);
                     }
-                    if can_wait && round_trip_gap(&shared).is_none() {
+                    if can_wait && when_to_measure(&shared) == NextRoundTrip::Now {
                         can_wait = false;
                         round_trip.set(next_round_trip());
                     }
@@ -96,15 +102,16 @@ impl Session {
                     round_trip.set(next_round_trip());
                 }
                 () = sleep_or_wait_for_ever(until_next_clock) => {}
+                () = sleep_until(silent_at) => return Err(Status::unavailable("the stream fell silent")),
             }
         }
     }
 
-    fn take_plan(&mut self, plan: Arc<Plan>, sent: UnixTime, address: &Address) {
-        self.shared.update(|tracker, now| tracker.take_plan(plan.clone(), sent, now));
+    fn take_plan(&mut self, plan: Arc<Plan>, time: PlanTime, address: &Address) {
+        self.shared.update(|tracker, now| tracker.take_plan(plan.clone(), time, now));
         self.set_connection(Connection::Connected { address: address.name.clone() });
         if let Some(listener) = &mut self.listener {
-            listener.note_plan(sent);
+            listener.note_plan(time.sent);
         }
     }
 
@@ -131,13 +138,17 @@ impl Session {
     }
 }
 
-fn round_trip_gap(shared: &Shared) -> Option<Span> {
-    shared.tracker.load().round_trip_gap(shared.clock.now())
+fn when_to_measure(shared: &Shared) -> NextRoundTrip {
+    shared.tracker.load().next_round_trip(shared.clock.now())
 }
 
-/// Makes one round trip, within `gap` from now.
-async fn measure(shared: Arc<Shared>, mut client: Client, gap: Span) -> Result<(), Status> {
-    sleep(jittered(gap.to_duration())).await;
+/// Makes one round trip, when it is due.
+async fn measure(shared: Arc<Shared>, mut client: Client, due: NextRoundTrip) -> Result<(), Status> {
+    match due {
+        NextRoundTrip::Now => {}
+        NextRoundTrip::Within(gap) => sleep(jittered(gap.to_duration())).await,
+        NextRoundTrip::NotNeeded => std::future::pending().await,
+    }
     let sent = shared.clock.now().at;
     let response = in_time(client.get_server_time(GetServerTimeRequest {})).await??.into_inner();
     let round_trip = RoundTrip { sent, server_time: read_time(response.server_time)?, step_id: response.step_id };

@@ -7,31 +7,21 @@ use std::sync::Arc;
 use super::bounds::Bounds;
 use super::device_clock::DeviceTime;
 use super::display::DisplayState;
+use super::measurement::{Measurement, NextRoundTrip};
 use super::reading::Reading;
 use crate::clock::{
     Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, Labels, Monotonic, Plan, Span, SyncState, UnixTime,
 };
-
-/// Round trips come often while the estimate is new, and then seldom. They also find a dead daemon.
-const FIRST_ROUND_TRIP_GAP: Span = Span::millis(500);
-const LONGEST_ROUND_TRIP_GAP: Span = Span::seconds(30);
+use crate::proto::PlanTime;
 
 #[derive(Clone)]
 pub struct Tracker {
     display: DisplayState,
     has_contact: bool,
-    measurement: Option<Measurement>,
-}
-
-/// What round trips have shown of server time, since it last stepped.
-#[derive(Clone, Copy)]
-struct Measurement {
-    step_id: u64,
-    bounds: Bounds,
+    /// It holds only under its step id.
+    measurement: Option<(u64, Measurement)>,
     /// The device's, at the last round trip.
     assumed_sleep: Span,
-    /// How long the next round trip can wait.
-    gap: Span,
 }
 
 /// A call of `GetServerTime`.
@@ -45,7 +35,8 @@ pub struct RoundTrip {
 impl Tracker {
     /// Until the first plan it runs the default clock, on the device's wall clock.
     pub fn new(wall: ClockSample) -> Self {
-        Self { display: DisplayState::new(builtin_plan(Bias::default()), wall), has_contact: false, measurement: None }
+        let display = DisplayState::new(builtin_plan(Bias::default()), wall);
+        Self { display, has_contact: false, measurement: None, assumed_sleep: Span::ZERO }
     }
 
     pub fn set_server_time(&mut self, time: UnixTime, bias: Bias, now: DeviceTime) {
@@ -54,16 +45,15 @@ impl Tracker {
         }
     }
 
-    /// Takes a plan that the daemon sent at the server time `sent`.
-    pub fn take_plan(&mut self, plan: Arc<Plan>, sent: UnixTime, now: DeviceTime) {
-        // Raising the estimate to `sent` keeps it from lying just before the command that the plan tells of.
-        self.measurement = self.measurement_under(plan.step_id).and_then(|measurement| {
-            Some(Measurement { bounds: measurement.bounds.raised_to(sent, now.at)?, ..measurement })
-        });
-        let estimate = match self.measurement {
-            Some(measurement) => measurement.bounds.estimate(),
-            None => ClockSample { at: now.at, time: sent },
+    pub fn take_plan(&mut self, plan: Arc<Plan>, time: PlanTime, now: DeviceTime) {
+        let is_heartbeat = plan.revision == self.display.plan.revision;
+        let measurement = self.take_measurement_under(plan.step_id);
+        let measurement = measurement.and_then(|earlier| earlier.with_plan(time, is_heartbeat, now.at));
+        let estimate = match &measurement {
+            Some(measurement) => measurement.estimate(now.at),
+            None => ClockSample { at: now.at, time: time.sent },
         };
+        self.measurement = measurement.map(|measurement| (plan.step_id, measurement));
         if self.has_contact {
             self.display.change_plan(plan, estimate, now.at);
         } else {
@@ -74,21 +64,23 @@ impl Tracker {
 
     pub fn take_round_trip(&mut self, RoundTrip { sent, server_time, step_id }: RoundTrip, now: DeviceTime) {
         let fresh = Bounds::of_round_trip(sent, server_time, now.at);
-        let narrowed = self.measurement_under(step_id).and_then(|earlier| {
-            Some((earlier.bounds.narrowed_by(fresh)?, LONGEST_ROUND_TRIP_GAP.min(earlier.gap * 2)))
-        });
-        let (bounds, gap) = narrowed.unwrap_or((fresh, FIRST_ROUND_TRIP_GAP));
-        self.measurement = Some(Measurement { step_id, bounds, assumed_sleep: now.assumed_sleep, gap });
+        let measurement = match self.take_measurement_under(step_id) {
+            Some(earlier) => earlier.with_round_trip(fresh, now.at),
+            None => Measurement::starting_with(fresh),
+        };
         // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
         if self.has_contact && step_id == self.display.plan.step_id {
-            self.display.correct_server_time(bounds.estimate(), now.at);
+            self.display.correct_server_time(measurement.estimate(now.at), now.at);
         }
+        self.measurement = Some((step_id, measurement));
+        self.assumed_sleep = now.assumed_sleep;
     }
 
-    /// How long the next round trip can wait after the last. `None`: it is needed at once.
-    pub fn round_trip_gap(&self, now: DeviceTime) -> Option<Span> {
-        let measurement = self.measurement?;
-        (measurement.assumed_sleep == now.assumed_sleep).then_some(measurement.gap)
+    pub fn next_round_trip(&self, now: DeviceTime) -> NextRoundTrip {
+        match &self.measurement {
+            Some((_, measurement)) if self.assumed_sleep == now.assumed_sleep => measurement.next_round_trip(),
+            _ => NextRoundTrip::Now,
+        }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -120,8 +112,9 @@ impl Tracker {
         self.display.jumps.wrapping_add(now.assumed_sleep.0 as u64)
     }
 
-    fn measurement_under(&self, step_id: u64) -> Option<Measurement> {
-        self.measurement.filter(|measurement| measurement.step_id == step_id)
+    fn take_measurement_under(&mut self, step_id: u64) -> Option<Measurement> {
+        let (measured_under, measurement) = self.measurement.take()?;
+        (measured_under == step_id).then_some(measurement)
     }
 }
 

@@ -17,7 +17,7 @@ mod write_plan;
 
 pub use generated::*;
 pub use prost_types::{Duration, Timestamp};
-pub(crate) use read_plan::{ReceivedParts, read_time};
+pub(crate) use read_plan::{PlanTime, ReceivedParts, read_time};
 
 #[allow(missing_docs, clippy::all, clippy::restriction)]
 mod generated {

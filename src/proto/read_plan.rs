@@ -23,6 +23,14 @@ impl From<Malformed> for tonic::Status {
     }
 }
 
+/// What a plan tells of server time.
+#[derive(Clone, Copy)]
+pub struct PlanTime {
+    pub sent: UnixTime,
+    /// It changes by as much as the daemon slews its time.
+    pub slew: Span,
+}
+
 /// The last labels, almanac and date texts of a stream.
 #[derive(Default)]
 pub struct ReceivedParts {
@@ -32,15 +40,15 @@ pub struct ReceivedParts {
 }
 
 impl ReceivedParts {
-    /// Keeps a part for the plans that follow. For a plan it returns that, and the server time at which it was sent.
-    pub fn receive(&mut self, part: Part) -> Result<Option<(Plan, UnixTime)>, Malformed> {
+    /// Keeps a part for the plans that follow. For a plan it returns that, and its time.
+    pub fn receive(&mut self, part: Part) -> Result<Option<(Plan, PlanTime)>, Malformed> {
         match part {
             Part::Labels(labels) => self.labels = Some(Arc::new(labels.read()?)),
             Part::Almanac(almanac) => self.almanac = Some(almanac.read()?),
             Part::DateTexts(texts) => self.date_texts = Arc::new(texts.into()),
             Part::Plan(plan) => {
-                let sent = read_time(plan.server_time)?;
-                return Ok(Some((plan.read(self)?, sent)));
+                let time = PlanTime { sent: read_time(plan.server_time)?, slew: Span(plan.slew_nanos.into()) };
+                return Ok(Some((plan.read(self)?, time)));
             }
         }
         Ok(None)

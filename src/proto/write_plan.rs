@@ -22,6 +22,7 @@ impl proto::Plan {
             revision: plan.revision,
             almanac_id: plan.almanac.as_ref().map_or(0, |almanac| almanac.id),
             date_texts_id: plan.almanac.as_ref().and_then(|almanac| almanac.date_texts_id(today)).unwrap_or(0),
+            slew_nanos: 0,
         }
     }
 }

@@ -176,7 +176,7 @@ async fn a_quiet_stream_repeats_its_plan_with_a_fresh_time() {
     let first = stream.plan().await;
     let second = stream.plan().await;
     assert!(seconds(second.server_time) > seconds(first.server_time));
-    assert_eq!(Plan { server_time: first.server_time, ..second }, first);
+    assert_eq!(Plan { server_time: first.server_time, slew_nanos: first.slew_nanos, ..second }, first);
 }
 
 #[tokio::test]

@@ -1,4 +1,5 @@
 //! The tracker, on simulated time.
 
+mod accuracy;
 mod simulation;
 mod traces;

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use proptest::prelude::*;
 
 use crate::client::device_clock::DeviceTime;
+use crate::client::measurement::NextRoundTrip;
 use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::*;
+use crate::proto::PlanTime;
 use crate::state::{Command, Request, SavedState, Settings, State, apply};
 
 /// The daemon and the device have the same monotonic clock here, which the follower does not know.
@@ -63,7 +65,8 @@ impl Simulation {
         while self.now < end {
             self.now = self.now + FRAME;
             while let Some((sent, plan)) = self.in_flight.pop_front_if(|(sent, _)| *sent + self.latency <= self.now) {
-                self.tracker.take_plan(Arc::new(plan), START.time_at(sent), self.device_time());
+                let time = PlanTime { sent: START.time_at(sent), slew: Span::ZERO };
+                self.tracker.take_plan(Arc::new(plan), time, self.device_time());
             }
             self.frames.push(self.tracker.reading(self.device_time()));
         }
@@ -95,7 +98,7 @@ proptest! {
         for (command, pause) in commands {
             simulation.submit(Request::command(DEFAULT_WORLD, command));
             simulation.run_for(Span::millis(pause));
-            prop_assert!(simulation.tracker.round_trip_gap(simulation.device_time()).is_some(), "it needs no call");
+            prop_assert_ne!(simulation.tracker.next_round_trip(simulation.device_time()), NextRoundTrip::Now);
         }
         simulation.run_for(Span::SECOND * 3);
 

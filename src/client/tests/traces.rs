@@ -9,6 +9,7 @@ use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde_json::Value;
 
 use crate::client::device_clock::{DeviceTime, SleepDetector};
+use crate::client::measurement::NextRoundTrip;
 use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime};
@@ -24,6 +25,7 @@ struct Player {
     detector: SleepDetector,
     /// The device's two clocks.
     wall: ClockSample,
+    last_plan: Value,
     last_reading: Reading,
 }
 
@@ -36,6 +38,7 @@ impl Player {
             last_reading: tracker.reading(detector.observe(wall)),
             tracker,
             parts: ReceivedParts::default(),
+            last_plan: Value::Null,
             detector,
             wall,
         }
@@ -58,7 +61,12 @@ impl Player {
                 "labels" => self.take(Part::Labels(labels(value))).unwrap(),
                 "almanac" => self.take(Part::Almanac(message(value))).unwrap(),
                 "dateTexts" => self.take(Part::DateTexts(message(value))).unwrap(),
-                "plan" => self.take(Part::Plan(message(value))).unwrap(),
+                "plan" => self.take_plan(value.clone()),
+                "planAgain" => {
+                    let mut plan = self.last_plan.clone();
+                    plan.as_object_mut().unwrap().extend(value.as_object().unwrap().clone());
+                    self.take_plan(plan);
+                }
                 "malformedLabels" => assert!(self.take(Part::Labels(labels(value))).is_err()),
                 "malformedAlmanac" => assert!(self.take(Part::Almanac(message(value))).is_err()),
                 "malformedPlan" => assert!(self.take(Part::Plan(message(value))).is_err()),
@@ -72,10 +80,15 @@ impl Player {
     }
 
     fn take(&mut self, part: Part) -> Result<(), tonic::Status> {
-        if let Some((plan, sent)) = self.parts.receive(part)? {
-            self.tracker.take_plan(Arc::new(plan), sent, self.now());
+        if let Some((plan, time)) = self.parts.receive(part)? {
+            self.tracker.take_plan(Arc::new(plan), time, self.now());
         }
         Ok(())
+    }
+
+    fn take_plan(&mut self, json: Value) {
+        self.take(Part::Plan(message(&json))).unwrap();
+        self.last_plan = json;
     }
 
     fn take_round_trip(&mut self, json: &Value) {
@@ -114,7 +127,8 @@ impl Player {
                 "dnFactor" => is_near(reading.dn_factor()),
                 "sunPitchDegrees" => is_near(reading.sun_pitch_degrees()),
                 "moonPitchDegrees" => is_near(reading.moon_pitch_degrees()),
-                "needsRoundTrip" => self.tracker.round_trip_gap(self.now()).is_none() == *value,
+                "needsRoundTrip" => (self.tracker.next_round_trip(self.now()) == NextRoundTrip::Now) == *value,
+                "atRest" => (self.tracker.next_round_trip(self.now()) == NextRoundTrip::NotNeeded) == *value,
                 other => panic!("an unknown field: {other}"),
             };
             assert!(holds, "{field} should be {value} in {reading:?}");

@@ -37,7 +37,8 @@ impl Renderer {
             StreamKind::Plans => {
                 self.update_parts(&plan, plan.timeline.game_at(now).day());
                 version.valid_until = state.world(&self.world).ok()?.next_renewal(now);
-                let frame = Frame::of_part(Part::Plan(proto::Plan::write(&plan, now)));
+                let message = proto::Plan { slew_nanos: slew_nanos(moment), ..proto::Plan::write(&plan, now) };
+                let frame = Frame::of_part(Part::Plan(message));
                 Payload::Latest { frame, parts: self.parts.clone() }
             }
             StreamKind::Events => {
@@ -63,6 +64,11 @@ impl Renderer {
             Some(Part::DateTexts(localized.date_texts(today)?.into()))
         });
     }
+}
+
+/// Server time's lead over the host's monotonic clock. It fits until the year 2262.
+fn slew_nanos(moment: &Moment) -> i64 {
+    (moment.server_time().0 - moment.at.0).try_into().unwrap_or(i64::MAX)
 }
 
 fn keep_or_make(kept: &mut Option<SharedPart>, id: Option<u64>, make: impl FnOnce() -> Option<Part>) {
