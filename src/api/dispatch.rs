@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::Request;
+use axum::http::Version;
 use axum::http::header::{CONTENT_TYPE, ORIGIN};
-use axum::http::{Request, Version};
-use hyper::body::Incoming;
 use tokio_rustls::rustls::ServerConfig;
 use tonic::Status;
 use tower::ServiceExt;
@@ -81,7 +81,7 @@ impl Service for Dispatcher {
         Arc::new(Peer::new(origin))
     }
 
-    fn answer(&self, mut request: Request<Incoming>, peer: &Arc<Peer>) -> Answer {
+    fn answer(&self, mut request: Request, peer: &Arc<Peer>) -> Answer {
         if peer.origin.lacks_tls && !PROBE_PATHS.contains(&request.uri().path()) {
             self.observe(Event::HandshakeFailed);
             let refusal = Status::unavailable("this port speaks TLS; use https://");
@@ -113,7 +113,7 @@ impl Service for Dispatcher {
 }
 
 /// tonic itself takes any content type, which would let a web page post a command. A browser always sends `Origin`.
-fn is_grpc(request: &Request<Incoming>) -> bool {
+fn is_grpc(request: &Request) -> bool {
     let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
     let is_grpc_type = matches!(content_type.strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]));
     is_grpc_type && request.version() == Version::HTTP_2 && !request.headers().contains_key(ORIGIN)

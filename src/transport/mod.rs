@@ -1,8 +1,11 @@
 //! Sockets, TLS, connections and their limits. What is said over a connection is up to a [`Service`].
 
 mod anonymous;
+mod closer;
 mod connection;
-mod executor;
+mod handshake;
+mod http1;
+mod http2;
 mod listener;
 mod service;
 mod socket;

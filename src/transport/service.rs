@@ -5,9 +5,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::Request;
+use axum::extract::Request;
 use axum::response::Response;
-use hyper::body::Incoming;
 use tokio::sync::oneshot;
 use tokio_rustls::rustls::ServerConfig;
 
@@ -25,7 +24,7 @@ pub trait Service: Send + Sync + 'static {
 
     fn peer(&self, origin: Origin) -> Self::Peer;
 
-    fn answer(&self, request: Request<Incoming>, peer: &Self::Peer) -> Answer;
+    fn answer(&self, request: Request, peer: &Self::Peer) -> Answer;
 
     fn observe(&self, event: Event);
 }
