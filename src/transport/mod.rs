@@ -11,4 +11,4 @@ mod service;
 mod socket;
 
 pub use listener::{Capacity, Listener, Server};
-pub use service::{Answer, Event, Limits, Origin, Service};
+pub use service::{Answer, Event, Limits, LongLived, Origin, Service};

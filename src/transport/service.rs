@@ -43,6 +43,10 @@ pub struct Origin {
 /// Boxed, so that a stream does not carry room for it once the stream is open.
 pub type Answer = futures_util::future::BoxFuture<'static, Result<Response, Infallible>>;
 
+/// An extension of a response whose body goes on for as long as its peer stays. Over HTTP/1 it is the connection's last.
+#[derive(Clone, Copy)]
+pub struct LongLived;
+
 #[derive(Clone, Copy)]
 pub struct Limits {
     /// A connection with no request by then is closed.

@@ -5,7 +5,9 @@
 
 use std::io;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
@@ -19,15 +21,16 @@ pub struct Socket {
     stream: Either<TcpStream, Box<TlsStream<TcpStream>>>,
     /// What is to be read again.
     peeked: std::array::IntoIter<u8, PEEKED_BYTES>,
+    has_flushed: Option<Arc<AtomicBool>>,
 }
 
 impl Socket {
     pub fn plain(stream: TcpStream) -> Self {
-        Self { stream: Either::Left(stream), peeked: Default::default() }
+        Self { stream: Either::Left(stream), peeked: Default::default(), has_flushed: None }
     }
 
     pub fn secure(stream: TlsStream<TcpStream>) -> Self {
-        Self { stream: Either::Right(Box::new(stream)), peeked: Default::default() }
+        Self { stream: Either::Right(Box::new(stream)), peeked: Default::default(), has_flushed: None }
     }
 
     pub fn is_secure(&self) -> bool {
@@ -40,6 +43,11 @@ impl Socket {
         self.stream.read_exact(&mut first_bytes).await?;
         self.peeked = first_bytes.into_iter();
         Ok((self, first_bytes))
+    }
+
+    /// A flag that each flush sets, for when a library owns the socket.
+    pub fn watch_flushes(&mut self) -> Arc<AtomicBool> {
+        self.has_flushed.insert(Arc::default()).clone()
     }
 }
 
@@ -65,7 +73,11 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
+        ready!(Pin::new(&mut self.stream).poll_flush(context))?;
+        if let Some(has_flushed) = &self.has_flushed {
+            has_flushed.store(true, Relaxed);
+        }
+        Poll::Ready(Ok(()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -14,6 +14,7 @@ use crate::clock::{Span, TimeOfDay};
 use crate::daemon::{Daemon, Frame, Interest, Moment, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
+use crate::transport::LongLived;
 
 #[derive(Clone)]
 pub struct ClockApi(pub Arc<Daemon>);
@@ -174,6 +175,7 @@ impl StreamExtension {
 pub fn attach_stream(mut response: axum::response::Response) -> axum::response::Response {
     if let Some(stream) = response.extensions_mut().remove().and_then(StreamExtension::take) {
         *response.body_mut() = stream.into_body(Frame::grpc_message, trailers);
+        response.extensions_mut().insert(LongLived);
     }
     response
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::State;
+use axum::extract::{Extension, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
@@ -20,6 +20,7 @@ use crate::api::streaming::Stream;
 use crate::daemon::{Daemon, Frame, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::{self, GetClockRequest, GetPlanRequest, ListChangesRequest, ListOccurrencesRequest};
+use crate::transport::LongLived;
 
 type Reply = Result<Response, ErrorResponse>;
 
@@ -106,7 +107,7 @@ async fn watch_events(State(api): State<ClockApi>, request: Parts) -> Reply {
 
 fn watch(kind: StreamKind, cursor: &str, daemon: &Daemon, request: &Parts) -> Reply {
     let events = open_stream(kind, cursor, daemon, request)?.into_body(Frame::server_sent_event, end_event);
-    Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, events)))
+    Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, Extension(LongLived), events)))
 }
 
 pub fn open_stream(kind: StreamKind, cursor: &str, daemon: &Daemon, request: &Parts) -> Result<Stream, Status> {
