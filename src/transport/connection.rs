@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::anonymous::Authentication;
 use super::closer::Closer;
-use super::handshake::{self, Handshake};
+use super::handshake::{self, Handshake, TlsTurns};
 use super::service::{Event, Origin, Service};
 use super::{http1, http2};
 
@@ -17,6 +17,7 @@ use super::{http1, http2};
 pub struct Port<S> {
     pub service: S,
     pub closing: CancellationToken,
+    pub tls_turns: TlsTurns,
 }
 
 /// Each stage is boxed, so that a connection has room only for the one that it is in.
@@ -30,7 +31,7 @@ pub async fn serve<S: Service>(
     let service = &port.service;
     let _open = Open::count(service);
     let closer = Closer::new(service, &port.closing);
-    let handshake = Box::pin(handshake::make(socket, service, &closer));
+    let handshake = Box::pin(handshake::make(socket, service, &port.tls_turns, &closer));
     let Some(Handshake { socket, lacks_tls, is_http2 }) = handshake.await else { return };
 
     let (drop_signal, origin_dropped) = oneshot::channel();

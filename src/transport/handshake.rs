@@ -3,6 +3,7 @@
 use std::io;
 
 use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
 
 use super::closer::Closer;
@@ -13,6 +14,7 @@ use super::socket::Socket;
 const TLS_HANDSHAKE: u8 = 0x16;
 /// The start of HTTP/2's preface, and of no HTTP/1 request.
 const HTTP2_PREFACE: [u8; 4] = *b"PRI ";
+const TLS_TURNS_PER_THREAD: usize = 4;
 
 pub struct Handshake {
     pub socket: Socket,
@@ -22,10 +24,15 @@ pub struct Handshake {
 }
 
 /// `None` if it fails, or takes too long.
-pub async fn make<S: Service>(socket: TcpStream, service: &S, closer: &Closer<'_, S>) -> Option<Handshake> {
+pub async fn make<S: Service>(
+    socket: TcpStream,
+    service: &S,
+    tls_turns: &TlsTurns,
+    closer: &Closer<'_, S>,
+) -> Option<Handshake> {
     let acceptor = service.tls().map(TlsAcceptor::from);
     let has_tls = acceptor.is_some();
-    let Ok(socket) = closer.before_due(accept_any_tls(socket, acceptor)).await? else {
+    let Ok(socket) = closer.before_due(accept_any_tls(socket, acceptor, tls_turns)).await? else {
         service.observe(Event::HandshakeFailed);
         return None;
     };
@@ -34,12 +41,32 @@ pub async fn make<S: Service>(socket: TcpStream, service: &S, closer: &Closer<'_
     Some(Handshake { socket, lacks_tls, is_http2: first_bytes == HTTP2_PREFACE })
 }
 
-async fn accept_any_tls(socket: TcpStream, acceptor: Option<TlsAcceptor>) -> io::Result<Socket> {
+async fn accept_any_tls(socket: TcpStream, acceptor: Option<TlsAcceptor>, turns: &TlsTurns) -> io::Result<Socket> {
     let Some(acceptor) = acceptor else { return Ok(Socket::plain(socket)) };
     let mut first_byte = [TLS_HANDSHAKE];
     socket.peek(&mut first_byte).await?;
     if first_byte != [TLS_HANDSHAKE] {
         return Ok(Socket::plain(socket));
     }
+    turns.wait().await;
     acceptor.accept(socket).await.map(Socket::secure)
+}
+
+/// Lets TLS handshakes begin a few at a time, whenever other tasks have had their turn.
+///
+/// A handshake costs as much as dozens of deliveries. Without this, a health check or a broadcast would wait behind
+/// those of a whole game that reconnects.
+pub struct TlsTurns(Semaphore);
+
+impl TlsTurns {
+    pub fn new() -> Self {
+        let threads = tokio::runtime::Handle::current().metrics().num_workers();
+        Self(Semaphore::new(threads * TLS_TURNS_PER_THREAD))
+    }
+
+    /// No turn is held while waiting for a peer, so a slow one delays no one else.
+    async fn wait(&self) {
+        let _turn = self.0.acquire().await;
+        tokio::task::yield_now().await;
+    }
 }

@@ -15,6 +15,7 @@ use tracing::warn;
 
 use super::anonymous::{AnonymousConnections, Authentication};
 use super::connection::{self, Port};
+use super::handshake::TlsTurns;
 use super::service::{Event, Service};
 
 /// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
@@ -83,7 +84,7 @@ pub struct Server {
 
 impl Server {
     pub fn serve(&self, listener: Listener, service: impl Service, capacity: Capacity) {
-        let port = Arc::new(Port { service, closing: self.closing.clone() });
+        let port = Arc::new(Port { service, closing: self.closing.clone(), tls_turns: TlsTurns::new() });
         tokio::spawn(accept(listener.0, port, capacity, self.connections.clone()));
     }
 
