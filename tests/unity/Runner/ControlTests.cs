@@ -99,14 +99,15 @@ internal static class ControlTests
     {
         using var daemon = DaemonWithMinutes();
         using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], Locales = ["eo"] }).Connected();
+        game.RunUntilAtRest();
+        var calls = daemon.Calls();
         for (var hour = 1; hour < 24; hour++)
         {
             daemon.Control("set", $"{hour}:00", "--over", $"{hour % 2}ms");
             game.RunUntil(now => now.Hour == hour);
         }
 
-        // Its own schedule makes the stream and at most nine round trips in the first minute.
-        Check.That(daemon.Metric("shichen_public_requests_total") is >= 2 and <= 10);
+        Check.Equal(calls, daemon.Calls());
     }
 
     public static void AWorldHasItsOwnDaylight()

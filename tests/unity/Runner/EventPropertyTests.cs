@@ -23,7 +23,7 @@ internal static class EventPropertyTests
 
         // A game minute takes a real second, from server time 0 on.
         var timeline = new Timeline(new Leg(UnixTime.Earliest, 0, (decimal)firstDay * Nanos.Day, 60, 1));
-        var plan = new Plan(timeline, DaylightMessage.Read(new ProtoReader(daylight.Encode())), Labels.Builtin, almanac.Read().Almanac!, DateTexts.None, 0, 0);
+        var plan = new Plan(timeline, DaylightMessage.Read(new ProtoReader(daylight.Encode())), Labels.Builtin, almanac.Read().Almanac!, DateTexts.None, 0, 0, 0);
 
         var minutes = walked.SelectMany(each => new[] { each.Start - 1, each.Start, each.End - 1, each.End })
             .Concat(random.ListOf(4, 4, () => random.Between(GameTime.MinutesPerDay, 3 * GameTime.MinutesPerDay)))

@@ -52,9 +52,9 @@ internal static class MessagePropertyTests
     public static void APlanGivesExactGameTime() => Property.Holds(random =>
     {
         var written = new RandomPlan(random);
-        var (plan, sent) = written.Read();
+        var (plan, planTime) = written.Read();
         var time = RandomLeg.RandomTime(random);
-        Check.Equal(written.Sent, sent);
+        Check.Equal(written.Time, planTime);
         Check.Equal(written.GameAt(time), (BigInteger)plan.Timeline.GameAt(time));
     });
 
@@ -108,6 +108,23 @@ internal static class MessagePropertyTests
     public static void ADamagedServerTimeIsRefusedOrCanBeShown() =>
         CheckDamaged(random => ServerTimeResponse(RandomPlan.RandomTime(random), random.Int64()));
 
+    public static void AtRestAnyTimesAndSlewsCanBeShown() => Property.Holds(random =>
+    {
+        var tracker = new Tracker(0, default);
+        var serverTime = RandomPlan.RandomTime(random);
+        while (tracker.RoundTripGap(default) is not null)
+        {
+            tracker = tracker.WithRoundTrip(0, serverTime, 0, default);
+        }
+
+        for (var count = 0; count < 3; count++)
+        {
+            var (plan, time) = new RandomPlan(random).Read();
+            tracker = tracker.WithPlan(plan, time, default);
+            Check.That(tracker.ReadingAt(default) is { Phase: >= 0 and < 1, Text.Length: > 0, ServerTime.Year: > 1 });
+        }
+    });
+
     public static void AFloodOfLabelsIsRefusedBeforeItIsHeld()
     {
         var text = new ProtoWriter().Text(2, "a").ToArray();
@@ -136,7 +153,7 @@ internal static class MessagePropertyTests
     private static bool IsAccepted(byte[] response, Random random)
     {
         var earlier = new RandomPlan(random).Read();
-        var tracker = new Tracker(0, default).WithPlan(earlier.Plan, earlier.Sent, default);
+        var tracker = new Tracker(0, default).WithPlan(earlier.Plan, earlier.Time, default);
         var isTime = IsRead(response, Responses.GetServerTime, out var time);
         if (isTime)
         {
@@ -157,8 +174,8 @@ internal static class MessagePropertyTests
 
         // An almanac or date texts are shown by a plan that names them.
         parts.Labels = Labels.Builtin;
-        var (plan, sent) = taken ?? parts.Take(new RandomPlan(random, parts.Almanac!.Id, parts.DateTexts!.Id).Response)!.Value;
-        CheckReadings(tracker.WithPlan(plan, sent, default), random);
+        var (plan, planTime) = taken ?? parts.Take(new RandomPlan(random, parts.Almanac!.Id, parts.DateTexts!.Id).Response)!.Value;
+        CheckReadings(tracker.WithPlan(plan, planTime, default), random);
         return true;
     }
 

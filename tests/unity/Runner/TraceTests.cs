@@ -63,6 +63,7 @@ internal static class TraceTests
         private Tracker tracker;
         private long monotonic;
         private long wallOffset;
+        private Json? lastPlan;
         private Reading last;
 
         public Player(long wall)
@@ -84,7 +85,9 @@ internal static class TraceTests
                 {
                     case "at" or "note": break;
                     case "labels": TakePart("labels", LabelsOf(value)); break;
-                    case "almanac" or "dateTexts" or "plan": TakePart(value.Name, value); break;
+                    case "almanac" or "dateTexts": TakePart(value.Name, value); break;
+                    case "plan": TakePlan(value); break;
+                    case "planAgain": TakePlan(lastPlan!.With(value)); break;
                     case "malformedLabels": RefusePart("labels", LabelsOf(value)); break;
                     case "malformedAlmanac": RefusePart("almanac", value); break;
                     case "malformedPlan": RefusePart("plan", value); break;
@@ -99,10 +102,16 @@ internal static class TraceTests
 
         private void TakePart(string part, Json message)
         {
-            if (parts.Take(Messages.PartResponse(part, message)) is var (plan, sent))
+            if (parts.Take(Messages.PartResponse(part, message)) is var (plan, time))
             {
-                tracker = tracker.WithPlan(plan, sent, Now);
+                tracker = tracker.WithPlan(plan, time, Now);
             }
+        }
+
+        private void TakePlan(Json plan)
+        {
+            TakePart("plan", plan);
+            lastPlan = plan;
         }
 
         private void RefusePart(string part, Json message) => Check.Throws<InvalidDataException>(() => TakePart(part, message));
@@ -145,7 +154,8 @@ internal static class TraceTests
                     case "nextEvent": Check.Equal(value.Text, reading.NextOccurrence?.Id.ToString() ?? ""); break;
                     case "nextEventIn": CheckSeconds(value, reading.NextOccurrence?.StartsIn); break;
                     case "firstEndsIn": CheckSeconds(value, reading.Occurrences().FirstOrDefault().EndsIn); break;
-                    case "needsRoundTrip": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) is null); break;
+                    case "needsRoundTrip": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) == 0); break;
+                    case "atRest": Check.Equal(value.AsBool(), tracker.RoundTripGap(Now) is null); break;
                     default: throw new InvalidOperationException($"an unknown field: {value.Name}");
                 }
             }

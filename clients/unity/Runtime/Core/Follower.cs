@@ -66,6 +66,8 @@ namespace Shichen
 
         internal Plan Plan => shared.Tracker.Plan;
 
+        internal bool IsAtRest => shared.Tracker.RoundTripGap(shared.Clock.Now) is null;
+
 #if UNITY_WEBGL && !UNITY_EDITOR
         private static bool HasSockets => false;
 #else

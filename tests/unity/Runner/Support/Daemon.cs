@@ -88,6 +88,8 @@ internal sealed class Daemon : IDisposable
 
     public long Subscribers() => Json.Parse(Control("status", "--json"))["subscribers"].AsLong();
 
+    public double Calls() => Metric("shichen_public_requests_total");
+
     public double Metric(string name)
     {
         var lines = Get($"http://{AdminAddress}/metrics").Split('\n');

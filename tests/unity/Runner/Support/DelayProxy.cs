@@ -18,6 +18,10 @@ internal sealed class DelayProxy : IDisposable
 
     public string Address => server.Address;
 
+    public int AcceptedConnections => server.AcceptedConnections;
+
+    public int OpenConnections => server.OpenConnections;
+
     public void Dispose() => server.Dispose();
 
     private void Relay(Stream near)

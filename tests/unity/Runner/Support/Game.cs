@@ -53,6 +53,9 @@ internal sealed class Game : IDisposable
         return Frame();
     }
 
+    /// <summary>Until its series of round trips is over.</summary>
+    public void RunUntilAtRest() => RunUntil(_ => Follower.IsAtRest);
+
     /// <summary>Connects, and forgets the frames and jumps that came before.</summary>
     public Game Connected()
     {

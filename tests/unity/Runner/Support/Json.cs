@@ -23,6 +23,8 @@ internal sealed class Json(XElement element)
     /// <summary>An array's items, or an object's fields.</summary>
     public List<Json> Children => [.. element.Elements().Select(child => new Json(child))];
 
+    private XElement Element => element;
+
     private string? Kind => element.Attribute("type")?.Value;
 
     public Json this[string name] => Find(name) ?? throw new KeyNotFoundException($"there is no field {name}");
@@ -36,6 +38,13 @@ internal sealed class Json(XElement element)
     public static Json ReadFile(string path) => Parse(File.ReadAllText(path));
 
     public Json? Find(string name) => element.Element(name) is { } field ? new Json(field) : null;
+
+    /// <summary>A copy of this object, in which the fields of `changes` replace its own.</summary>
+    public Json With(Json changes)
+    {
+        var kept = Children.Where(field => changes.Find(field.Name) is null);
+        return new Json(new XElement(Element.Name, kept.Concat(changes.Children).Select(field => field.Element)));
+    }
 
     public long AsLong() => long.Parse(Text);
 

@@ -8,6 +8,8 @@ internal sealed class LoopbackServer : IDisposable
 {
     private readonly TcpListener listener = new(IPAddress.Loopback, 0);
     private readonly Action<NetworkStream> serve;
+    private int accepted;
+    private int open;
 
     public LoopbackServer(Action<NetworkStream> serve)
     {
@@ -17,6 +19,10 @@ internal sealed class LoopbackServer : IDisposable
     }
 
     public string Address => listener.LocalEndpoint.ToString();
+
+    public int AcceptedConnections => Volatile.Read(ref accepted);
+
+    public int OpenConnections => Volatile.Read(ref open);
 
     /// <summary>Reads until the other side closes.</summary>
     public static void StaySilent(Stream client) => client.CopyTo(Stream.Null);
@@ -41,10 +47,17 @@ internal sealed class LoopbackServer : IDisposable
 
     private void Serve(TcpClient client)
     {
-        using (client)
+        Interlocked.Increment(ref accepted);
+        Interlocked.Increment(ref open);
+        try
         {
             client.NoDelay = true;
             serve(client.GetStream());
+        }
+        finally
+        {
+            client.Dispose();
+            Interlocked.Decrement(ref open);
         }
     }
 }

@@ -9,7 +9,7 @@ internal static class Messages
         ["WatchPlanResponse"] = "plan:Plan labels:Labels almanac:Almanac dateTexts:DateTexts",
         ["GetServerTimeResponse"] = "serverTime:time stepId",
         ["Plan"] = "world:text locale:text legs:Leg daylight:Daylight labelsId serverTime:time stepId timezoneBiasMinutes "
-            + "syncState:unread jumpId revision almanacId dateTextsId",
+            + "syncState:unread jumpId revision almanacId dateTextsId slewNanos:zigzag",
         ["Leg"] = "startTime:time anchorTime:time anchorDay anchorNanos rateNumerator rateDenominator pace:Stretch",
         ["Stretch"] = "startMinute realNanos",
         ["Daylight"] = "dawnStart dawnEnd duskStart duskEnd sunrise sunset",
@@ -37,6 +37,8 @@ internal static class Messages
 
     public static long Time(Json text) => Nanos.FromUtc(text.AsUtc());
 
+    public static long Zigzag(long number) => (number << 1) ^ (number >> 63);
+
     private static byte[] Encode(string type, Json message)
     {
         var writer = new ProtoWriter();
@@ -57,6 +59,7 @@ internal static class Messages
         return fields[number - 1].ElementAtOrDefault(1) switch
         {
             null => writer.Number(number, value.AsLong()),
+            "zigzag" => writer.Number(number, Zigzag(value.AsLong())),
             "bool" => writer.Number(number, value.AsBool() ? 1 : 0),
             "period" => writer.Number(number, value.IsString ? Array.IndexOf(Periods, value.Text) : value.AsLong()),
             "text" => writer.Text(number, value.Text),

@@ -13,25 +13,25 @@ internal sealed class RandomPlan
     public RandomPlan(Random random, ulong almanacId = 0, ulong dateTextsId = 0)
     {
         legs = [.. random.ListOf(1, 4, () => new RandomLeg(random)).OrderBy(leg => BigMath.NanosOf(leg.Start))];
-        Sent = RandomTime(random);
+        Time = new PlanTime(RandomTime(random), random.Int64());
         var plan = new ProtoWriter();
         legs.ForEach(leg => plan.Delimited(3, leg.Encode()));
-        plan.Delimited(4, new RandomDaylight(random).Encode()).Delimited(6, Timestamp(Sent));
-        plan.Number(12, (long)almanacId).Number(13, (long)dateTextsId);
+        plan.Delimited(4, new RandomDaylight(random).Encode()).Delimited(6, Timestamp(Time.Sent));
+        plan.Number(12, (long)almanacId).Number(13, (long)dateTextsId).Number(14, Messages.Zigzag(Time.Slew));
         Response = new ProtoWriter().Delimited(1, plan.ToArray()).ToArray();
     }
 
     /// <summary>As a part of WatchPlan. It goes with the built-in labels.</summary>
     public byte[] Response { get; }
 
-    public long Sent { get; }
+    public PlanTime Time { get; }
 
     /// <summary>One that a daemon may give for the present.</summary>
     public static long RandomTime(Random random) => random.Between(Earliest, Latest);
 
     public static byte[] Timestamp(UnixTime time) => new ProtoWriter().Number(1, time.Seconds).Number(2, time.Subsecond).ToArray();
 
-    public (Plan Plan, long Sent) Read() => new ReceivedParts { Labels = Labels.Builtin }.Take(Response)!.Value;
+    public (Plan Plan, PlanTime Time) Read() => new ReceivedParts { Labels = Labels.Builtin }.Take(Response)!.Value;
 
     public BigInteger GameAt(UnixTime time) => legs.Where((leg, index) => index == 0 || !time.IsBefore(leg.Start)).Last().GameAt(time);
 }

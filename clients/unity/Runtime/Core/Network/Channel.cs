@@ -8,8 +8,8 @@ using System.Threading;
 namespace Shichen
 {
     /// <summary>
-    /// Calls ClockService over gRPC-Web, once. It speaks HTTP/1.1 itself: Mono's HttpClient shares a limit
-    /// of two connections per host with the rest of the game, and cannot cancel a read.
+    /// Calls ClockService over gRPC-Web, one call at a time. It speaks HTTP/1.1 itself: Mono's HttpClient shares a
+    /// limit of two connections per host with the rest of the game, and cannot cancel a read.
     /// </summary>
     internal sealed class Channel : IDisposable
     {
@@ -23,12 +23,37 @@ namespace Shichen
             this.stop = stop;
         }
 
+        /// <summary>Whether it holds a connection, which the other side may have closed since.</summary>
+        public bool IsOpen => connection is not null;
+
         /// <summary>Calls connect by themselves. This keeps the handshake out of a round trip that is timed.</summary>
         public TcpConnection Connect() => connection ??= new TcpConnection(endpoint, stop);
 
-        public byte[] Call(string method, byte[] request) => Start(method, request).ReadOnlyMessage();
+        /// <summary>Reads the response to its end, so that the next call can use the same connection.</summary>
+        public byte[] Call(string method, byte[] request)
+        {
+            var http = Send(method, request);
+            var message = new GrpcWebResponse(http).ReadOnlyMessage();
+            if (http.ClosesConnection)
+            {
+                Close();
+            }
 
-        public GrpcWebResponse Start(string method, byte[] request)
+            return message;
+        }
+
+        public GrpcWebResponse Start(string method, byte[] request) => new(Send(method, request));
+
+        /// <summary>The next call opens a new connection.</summary>
+        public void Close()
+        {
+            connection?.Dispose();
+            connection = null;
+        }
+
+        public void Dispose() => Close();
+
+        private HttpResponse Send(string method, byte[] request)
         {
             var size = request.Length;
             var prefix = new byte[] { 0, (byte)(size >> 24), (byte)(size >> 16), (byte)(size >> 8), (byte)size };
@@ -40,13 +65,7 @@ namespace Shichen
             var open = Connect();
             open.Send(Encoding.ASCII.GetBytes(head).Concat(prefix).Concat(request).ToArray());
             open.ExpectAnswer(method);
-            return new GrpcWebResponse(new HttpResponse(open.Input));
-        }
-
-        public void Dispose()
-        {
-            connection?.Dispose();
-            connection = null;
+            return new HttpResponse(open.Input);
         }
     }
 }

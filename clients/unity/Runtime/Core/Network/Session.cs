@@ -89,8 +89,10 @@ namespace Shichen
 
         private void Follow(Endpoint endpoint)
         {
+            using var roundTrips = new RoundTripCaller(endpoint, shared, stop.Token);
+
             // Measured first, so that the first plan is shown at the right time.
-            var nextRoundTrip = Measure(endpoint);
+            roundTrips.Measure();
             using var subscription = new Subscription(endpoint, requests, shared, wakeSignal, stop.Token);
             var isConnected = false;
             while (!stop.IsCancellationRequested)
@@ -102,26 +104,13 @@ namespace Shichen
                     shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
                 }
 
-                var isNeededAtOnce = shared.Tracker.RoundTripGap(shared.Clock.Now) is null;
-                if (TakeResync() || isNeededAtOnce || Nanos.Monotonic() >= nextRoundTrip)
+                if (TakeResync() || roundTrips.IsDue)
                 {
-                    nextRoundTrip = Measure(endpoint);
+                    roundTrips.Measure();
                 }
 
-                wakeSignal.SleepUntil(Math.Min(nextRoundTrip, Nanos.Monotonic() + SleepCheckInterval));
+                wakeSignal.SleepUntil(Math.Min(roundTrips.NextTurn, Nanos.Monotonic() + SleepCheckInterval));
             }
-        }
-
-        // Makes one round trip, and returns when to make the next.
-        private long Measure(Endpoint endpoint)
-        {
-            // The daemon closes an idle connection sooner than the next round trip comes, so none is kept for it.
-            using var channel = new Channel(endpoint, stop.Token);
-            channel.Connect();
-            var sent = shared.Clock.Now.At;
-            var (serverTime, stepId) = Responses.GetServerTime(channel.Call("GetServerTime", Array.Empty<byte>()));
-            shared.Update((tracker, now) => tracker.WithRoundTrip(sent, serverTime, stepId, now));
-            return jitter.Within(shared.Tracker.RoundTripGap(shared.Clock.Now) ?? 0);
         }
 
         private void BackOff(long longest)

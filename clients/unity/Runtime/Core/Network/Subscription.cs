@@ -9,7 +9,7 @@ namespace Shichen
     /// <summary>A WatchPlan stream, read on a thread of its own so that a round trip never delays the news of a command.</summary>
     internal sealed class Subscription : IDisposable
     {
-        // The stream has a connection to itself, so only its silence shows that a router has dropped it.
+        // A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone.
         private const long Heartbeat = 30 * Nanos.Second;
         private const long LongestSilence = 45 * Nanos.Second;
 
@@ -66,9 +66,9 @@ namespace Shichen
                 var parts = new ReceivedParts();
                 while (stream.ReadMessage() is { } message)
                 {
-                    if (parts.Take(message) is var (plan, sent))
+                    if (parts.Take(message) is var (plan, time))
                     {
-                        Take(plan, sent);
+                        Take(plan, time);
                     }
                 }
 
@@ -82,14 +82,14 @@ namespace Shichen
             wakeSignal.Set();
         }
 
-        private void Take(Plan plan, long sent)
+        private void Take(Plan plan, PlanTime time)
         {
             // A last plan of this stream must not replace one of the next stream's.
             lock (disposal)
             {
                 if (!isDisposed)
                 {
-                    shared.Update((tracker, now) => tracker.WithPlan(plan, sent, now));
+                    shared.Update((tracker, now) => tracker.WithPlan(plan, time, now));
                 }
             }
 

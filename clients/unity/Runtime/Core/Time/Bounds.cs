@@ -26,10 +26,14 @@ namespace Shichen
         }
 
         /// <summary>The estimate of server time minus the device's clock.</summary>
-        public long Offset => least + ((most - least) / 2);
+        public long Middle => least + (Width / 2);
+
+        public long Width => most - least;
 
         public static Bounds OfRoundTrip(long sent, long serverTime, long received) =>
             new(received, serverTime - received, serverTime - sent);
+
+        public bool Contain(long offset) => least <= offset && offset <= most;
 
         /// <summary>Null if the two contradict each other: the daemon has corrected its time.</summary>
         public Bounds? NarrowedBy(Bounds newer)

@@ -26,7 +26,7 @@ namespace Shichen
     /// </summary>
     internal sealed class DeviceClock
     {
-        // A smaller gap is more likely a correction of the wall clock. A round trip finds it either way.
+        // A smaller gap is more likely a correction of the wall clock. If it was sleep, the next heartbeat shows that.
         private const long ShortestSleep = 2 * Nanos.Second;
 
         private static readonly bool StopwatchCountsSleep = Environment.OSVersion.Platform == PlatformID.Win32NT;

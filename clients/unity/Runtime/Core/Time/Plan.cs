@@ -10,7 +10,8 @@ namespace Shichen
         // Unless there are seasons.
         private readonly Daylight daylight;
 
-        public Plan(Timeline timeline, Daylight daylight, Labels labels, Almanac almanac, DateTexts dateTexts, ulong jumpId, ulong stepId)
+        public Plan(
+            Timeline timeline, Daylight daylight, Labels labels, Almanac almanac, DateTexts dateTexts, ulong jumpId, ulong stepId, ulong revision)
         {
             Timeline = timeline;
             this.daylight = daylight;
@@ -20,6 +21,7 @@ namespace Shichen
             DateTexts = dateTexts;
             JumpId = jumpId;
             StepId = stepId;
+            Revision = revision;
         }
 
         public Timeline Timeline { get; }
@@ -39,6 +41,9 @@ namespace Shichen
         /// <summary>It differs after each step of server time.</summary>
         public ulong StepId { get; }
 
+        /// <summary>A heartbeat has that of the plan before it.</summary>
+        public ulong Revision { get; }
+
         /// <summary>Whether it is the default clock, and so not a daemon's.</summary>
         public bool IsStandard { get; private set; }
 
@@ -46,7 +51,7 @@ namespace Shichen
         public static Plan Standard(int biasMinutes)
         {
             var leg = new Leg(UnixTime.Earliest, biasMinutes * Nanos.Minute, 0, StandardTimeScale, 1);
-            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0) { IsStandard = true };
+            return new Plan(new Timeline(leg), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0, 0) { IsStandard = true };
         }
 
         public Daylight DaylightOn(long day) => Almanac.Calendar?.DaylightOn(day) ?? daylight;

@@ -10,13 +10,9 @@ namespace Shichen
     /// </summary>
     internal sealed class Tracker
     {
-        // Round trips come often while the estimate is new, and then seldom. They also find a dead daemon.
-        private const long FirstRoundTripGap = 500 * Nanos.Millisecond;
-        private const long LongestRoundTripGap = 30 * Nanos.Second;
-
         private readonly DisplayState display;
         private readonly bool hasContact;
-        private readonly Measurement? measurement;
+        private readonly Measured? measured;
 
         /// <summary>Until the first plan it runs the default clock, on the device's wall clock.</summary>
         public Tracker(long wallTime, DeviceTime now)
@@ -24,43 +20,42 @@ namespace Shichen
         {
         }
 
-        private Tracker(DisplayState display, bool hasContact, Measurement? measurement)
+        private Tracker(DisplayState display, bool hasContact, Measured? measured)
         {
             this.display = display;
             this.hasContact = hasContact;
-            this.measurement = measurement;
+            this.measured = measured;
         }
 
         public Plan Plan => display.Plan;
 
         public Tracker WithGameServerTime(long serverTime, int biasMinutes, DeviceTime now) => hasContact
             ? this
-            : new Tracker(display.WithPlan(Plan.Standard(biasMinutes), serverTime - now.At, now.At), false, measurement);
+            : new Tracker(display.WithPlan(Plan.Standard(biasMinutes), serverTime - now.At, now.At), false, measured);
 
-        /// <summary>Takes a plan that the daemon sent at the server time `sent`.</summary>
-        public Tracker WithPlan(Plan plan, long sent, DeviceTime now)
+        public Tracker WithPlan(Plan plan, PlanTime time, DeviceTime now)
         {
-            // Raising the estimate to `sent` keeps it from lying just before the command that the plan tells of.
-            var raised = MeasurementUnder(plan.StepId)?.RaisedTo(sent, now.At);
-            var offset = raised?.Bounds.Offset ?? (sent - now.At);
-            return new Tracker(hasContact ? display.WithPlan(plan, offset, now.At) : display.JumpedTo(plan, offset), true, raised);
+            var isHeartbeat = plan.Revision == Plan.Revision;
+            var measurement = MeasurementUnder(plan.StepId)?.WithPlan(time, isHeartbeat, now.At);
+            var offset = measurement?.OffsetAt(now.At) ?? (time.Sent - now.At);
+            var nextDisplay = hasContact ? display.WithPlan(plan, offset, now.At) : display.JumpedTo(plan, offset);
+            return new Tracker(nextDisplay, true, measurement is null ? null : measured?.With(measurement));
         }
 
         /// <summary>Takes the answer to a call of GetServerTime that was made at the device's time `sent`.</summary>
         public Tracker WithRoundTrip(long sent, long serverTime, ulong stepId, DeviceTime now)
         {
             var fresh = Bounds.OfRoundTrip(sent, serverTime, now.At);
-            var next = MeasurementUnder(stepId) is { } earlier && earlier.Bounds.NarrowedBy(fresh) is { } narrowed
-                ? new Measurement(stepId, narrowed, now.AssumedSleep, Math.Min(LongestRoundTripGap, earlier.Gap * 2))
-                : new Measurement(stepId, fresh, now.AssumedSleep, FirstRoundTripGap);
+            var measurement = MeasurementUnder(stepId)?.WithRoundTrip(fresh, now.At) ?? RoundTrips.StartingWith(fresh);
 
             // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
             var appliesNow = hasContact && stepId == Plan.StepId;
-            return new Tracker(appliesNow ? display.WithServerTime(next.Bounds.Offset, now.At) : display, hasContact, next);
+            var nextDisplay = appliesNow ? display.WithServerTime(measurement.OffsetAt(now.At), now.At) : display;
+            return new Tracker(nextDisplay, hasContact, new Measured(measurement, stepId, now.AssumedSleep));
         }
 
-        /// <summary>How long the next round trip can wait after the last. Null: it is needed at once.</summary>
-        public long? RoundTripGap(DeviceTime now) => measurement?.AssumedSleep == now.AssumedSleep ? measurement.Gap : null;
+        /// <summary>How long the next round trip can wait after the last. Zero: it is needed at once. Null: none is needed.</summary>
+        public long? RoundTripGap(DeviceTime now) => measured?.AssumedSleep == now.AssumedSleep ? measured.Measurement.RoundTripGap : 0;
 
         public Reading ReadingAt(DeviceTime now)
         {
@@ -69,31 +64,26 @@ namespace Shichen
             return new Reading(Plan, display.ServerTimeAt(now.At), display.GameTimeAt(now.At), jumpId);
         }
 
-        private Measurement? MeasurementUnder(ulong stepId) => measurement?.StepId == stepId ? measurement : null;
+        private IMeasurement? MeasurementUnder(ulong stepId) => measured?.StepId == stepId ? measured.Measurement : null;
 
-        /// <summary>What round trips have shown of server time, since it last stepped.</summary>
-        private sealed class Measurement
+        /// <summary>A measurement, and the conditions under which it holds.</summary>
+        private sealed class Measured
         {
-            public Measurement(ulong stepId, Bounds bounds, long assumedSleep, long gap)
+            public Measured(IMeasurement measurement, ulong stepId, long assumedSleep)
             {
+                Measurement = measurement;
                 StepId = stepId;
-                Bounds = bounds;
                 AssumedSleep = assumedSleep;
-                Gap = gap;
             }
 
-            public ulong StepId { get; }
+            public IMeasurement Measurement { get; }
 
-            public Bounds Bounds { get; }
+            public ulong StepId { get; }
 
             /// <summary>The device's, at the last round trip.</summary>
             public long AssumedSleep { get; }
 
-            /// <summary>How long the next round trip can wait.</summary>
-            public long Gap { get; }
-
-            public Measurement? RaisedTo(long earliest, long now) =>
-                Bounds.RaisedTo(earliest, now) is { } raised ? new Measurement(StepId, raised, AssumedSleep, Gap) : null;
+            public Measured With(IMeasurement next) => new(next, StepId, AssumedSleep);
         }
     }
 }

@@ -56,6 +56,9 @@ namespace Shichen
 
         public Dictionary<string, string> Headers { get; }
 
+        /// <summary>Whether the connection ends with this response.</summary>
+        public bool ClosesConnection => left is null || HeaderHas("connection", "close");
+
         public static Dictionary<string, string> ParseHeaders(IEnumerable<string> lines)
         {
             var headers = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);

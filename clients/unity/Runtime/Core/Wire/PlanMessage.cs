@@ -11,13 +11,14 @@ namespace Shichen
         // Far past any world's.
         private const double MaxGameNanosInALeg = 1e27;
 
-        /// <summary>The plan, and the server time at which it was sent. The parts are the last that came before it.</summary>
-        public static (Plan Plan, long Sent) Read(ProtoReader reader, ReceivedParts parts)
+        /// <summary>The parts are the last that came before it.</summary>
+        public static (Plan Plan, PlanTime Time) Read(ProtoReader reader, ReceivedParts parts)
         {
             var legs = new List<Leg>();
             Daylight? daylight = null;
             long? sent = null;
-            ulong labelsId = 0, almanacId = 0, dateTextsId = 0, stepId = 0, jumpId = 0;
+            var slew = 0L;
+            ulong labelsId = 0, almanacId = 0, dateTextsId = 0, stepId = 0, jumpId = 0, revision = 0;
             while (reader.Next())
             {
                 switch (reader.Field)
@@ -28,8 +29,10 @@ namespace Shichen
                     case 6: sent = reader.AsTimestamp(); break;
                     case 7: stepId = reader.AsUInt64(); break;
                     case 10: jumpId = reader.AsUInt64(); break;
+                    case 11: revision = reader.AsUInt64(); break;
                     case 12: almanacId = reader.AsUInt64(); break;
                     case 13: dateTextsId = reader.AsUInt64(); break;
+                    case 14: slew = reader.AsSInt64(); break;
                 }
             }
 
@@ -40,8 +43,9 @@ namespace Shichen
                 parts.AlmanacWithId(almanacId),
                 parts.DateTextsWithId(dateTextsId),
                 jumpId,
-                stepId);
-            return (plan, sent ?? throw ProtoReader.Malformed("no server time"));
+                stepId,
+                revision);
+            return (plan, new PlanTime(sent ?? throw ProtoReader.Malformed("no server time"), slew));
         }
 
         private static Timeline CheckedTimeline(List<Leg> legs)

@@ -81,6 +81,12 @@ namespace Shichen
 
         public ulong AsUInt64() => ValueOf(WireType.Varint);
 
+        public long AsSInt64()
+        {
+            var zigzag = AsUInt64();
+            return (long)(zigzag >> 1) ^ -(long)(zigzag & 1);
+        }
+
         public bool AsBool() => AsUInt64() != 0;
 
         public long AsInt64(long least, long most) => InRange(AsUInt64(), least, most);

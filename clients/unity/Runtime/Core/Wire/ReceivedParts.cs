@@ -12,10 +12,10 @@ namespace Shichen
         public DateTexts? DateTexts { get; private set; }
 
         /// <summary>
-        /// For a plan it returns that, and the server time at which it was sent. A malformed response changes nothing,
+        /// For a plan it returns that, and what it tells of server time. A malformed response changes nothing,
         /// nor does a part that a later release added.
         /// </summary>
-        public (Plan Plan, long Sent)? Take(byte[] response)
+        public (Plan Plan, PlanTime Time)? Take(byte[] response)
         {
             switch (LastPartOf(response))
             {

@@ -1,0 +1,71 @@
+using static Shichen.Tests.Answers;
+
+namespace Shichen.Tests;
+
+/// <summary>The calls and connections that measuring server time costs.</summary>
+internal static class RoundTripTests
+{
+    public static void AtRestItHoldsOneConnectionAndMakesNoCalls()
+    {
+        using var daemon = new Daemon("heartbeat = \"250ms\"");
+        using var proxy = new DelayProxy(daemon.Address, TimeSpan.Zero);
+        using var game = new Game(proxy.Address).Connected();
+        game.RunUntilAtRest();
+        Check.Eventually(() => proxy.OpenConnections == 1);
+        var calls = daemon.Calls();
+        Check.That(calls >= 13, "it made twelve round trips and a stream");
+
+        // Ten late ones would start a series, so it waits for more than that.
+        for (var heartbeats = 0; heartbeats < 15; heartbeats++)
+        {
+            var plan = game.Follower.Plan;
+            game.RunUntil(_ => game.Follower.Plan != plan);
+        }
+
+        Check.Equal(calls, daemon.Calls());
+        Check.Equal((2, 1), (proxy.AcceptedConnections, proxy.OpenConnections));
+        game.RunUntilInStepWith(daemon);
+        game.CheckRanSmoothly();
+    }
+
+    public static void ASeriesMakesOneTlsHandshake()
+    {
+        var certificate = new Certificate();
+        using var daemon = certificate.StartDaemon();
+        using var proxy = new DelayProxy(daemon.Address, TimeSpan.Zero);
+        using var game = new Game(new FollowerOptions
+        {
+            Addresses = [$"https://{proxy.Address}"],
+            ValidateCertificate = (_, offered, _, _) => certificate.IsSameAs(offered),
+        });
+        game.Connected().RunUntilAtRest();
+        Check.Eventually(() => proxy.OpenConnections == 1);
+        Check.Equal(2, proxy.AcceptedConnections);
+    }
+
+    public static void AConnectionThatTheDaemonClosedIsReplacedUnseen()
+    {
+        // This is shorter than any gap between round trips.
+        using var daemon = new Daemon("handshake_timeout = \"300ms\"");
+        using var proxy = new DelayProxy(daemon.Address, TimeSpan.Zero);
+        using var game = new Game(proxy.Address).Connected();
+        var statesBefore = game.States.Count;
+        var connectionsBefore = proxy.AcceptedConnections;
+        game.RunUntilAtRest();
+        Check.That(proxy.AcceptedConnections > connectionsBefore + 1);
+        Check.Equal(statesBefore, game.States.Count);
+        game.CheckRanSmoothly();
+    }
+
+    public static void AConnectionIsKeptUnlessTheAnswerClosesIt()
+    {
+        byte[] body = [.. Frame(0, []), .. OkTrailers];
+        foreach (var (header, isKept) in new[] { ("", true), ("Connection: close\r\n", false) })
+        {
+            using var proxy = LoopbackServer.Answering([.. Ascii($"{Head}{header}Content-Length: {body.Length}\r\n\r\n"), .. body]);
+            using var channel = new Channel(Endpoint.Parse(proxy.Address, null), CancellationToken.None);
+            channel.Call("GetServerTime", []);
+            Check.Equal(isKept, channel.IsOpen);
+        }
+    }
+}
