@@ -56,6 +56,21 @@ internal static class ConnectionTests
         game.RunUntil(now => now.BranchName == "Tý");
     }
 
+    public static void AResyncReplacesAStreamThatWasDroppedSilently()
+    {
+        using var daemon = new Daemon();
+        using var proxy = new DelayProxy(daemon.Address, TimeSpan.Zero);
+        using var game = new Game(proxy.Address).Connected();
+        game.RunUntilAtRest();
+        proxy.DropSilently();
+        daemon.Control("pause");
+
+        game.Follower.Resync();
+        game.RunUntil(now => now.TimeScale == 0);
+        Check.That(!game.Follower.IsAtRest, "a new series has begun");
+        Check.Equal("Connected", string.Join(" ", game.States));
+    }
+
     public static void AnUnknownWorldIsRefusedInTheDaemonsWords()
     {
         using var daemon = new Daemon();

@@ -141,7 +141,7 @@ namespace Shichen
         }
 
         /// <summary>
-        /// Measures server time, or tries to reconnect, without waiting for the next turn. Call it when the app
+        /// Measures server time and subscribes again, or tries to reconnect, at once. Call it when the app
         /// resumes: its connection may have been lost meanwhile.
         /// </summary>
         public void Resync() => session?.Resync();

@@ -8,6 +8,7 @@ internal sealed class DelayProxy : IDisposable
     private readonly Uri target;
     private readonly TimeSpan latency;
     private readonly LoopbackServer server;
+    private volatile int drops;
 
     public DelayProxy(string target, TimeSpan latency)
     {
@@ -22,6 +23,9 @@ internal sealed class DelayProxy : IDisposable
 
     public int OpenConnections => server.OpenConnections;
 
+    /// <summary>The connections that are open now pass nothing more, as when a router forgets them.</summary>
+    public void DropSilently() => drops++;
+
     public void Dispose() => server.Dispose();
 
     private void Relay(Stream near)
@@ -34,9 +38,13 @@ internal sealed class DelayProxy : IDisposable
     {
         var buffer = new byte[65_536];
         var delivery = Task.CompletedTask;
+        var dropsAtStart = drops;
         while (await from.ReadAsync(buffer, 0, buffer.Length) is var length and > 0)
         {
-            delivery = DeliverAsync([.. buffer.Take(length)], to, delivery);
+            if (drops == dropsAtStart)
+            {
+                delivery = DeliverAsync([.. buffer.Take(length)], to, delivery);
+            }
         }
 
         await delivery;

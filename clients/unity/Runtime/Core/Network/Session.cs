@@ -14,6 +14,9 @@ namespace Shichen
         // Nothing tells this thread that the device has slept, so it looks this often.
         private const long SleepCheckInterval = Nanos.Second;
 
+        // Unity also reports a resume when the app starts. A stream as new as this is not worth replacing.
+        private const long NewStreamAge = 5 * Nanos.Second;
+
         private readonly Shared shared;
         private readonly Endpoint[] endpoints;
         private readonly Requests requests;
@@ -59,7 +62,10 @@ namespace Shichen
                 var started = Nanos.Monotonic();
                 try
                 {
-                    Follow(endpoints[index]);
+                    while (!stop.IsCancellationRequested)
+                    {
+                        FollowUntilResync(endpoints[index]);
+                    }
                 }
                 catch (Exception failure)
                 {
@@ -87,13 +93,15 @@ namespace Shichen
             }
         }
 
-        private void Follow(Endpoint endpoint)
+        // A round trip cannot show that a router has dropped the stream, so a resync subscribes again.
+        private void FollowUntilResync(Endpoint endpoint)
         {
             using var roundTrips = new RoundTripCaller(endpoint, shared, stop.Token);
 
             // Measured first, so that the first plan is shown at the right time.
             roundTrips.Measure();
             using var subscription = new Subscription(endpoint, requests, shared, wakeSignal, stop.Token);
+            var subscribedAt = shared.Clock.Now.At;
             var isConnected = false;
             while (!stop.IsCancellationRequested)
             {
@@ -104,7 +112,13 @@ namespace Shichen
                     shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
                 }
 
-                if (TakeResync() || roundTrips.IsDue)
+                var wantsResync = TakeResync();
+                if (wantsResync && shared.Clock.Now.At - subscribedAt > NewStreamAge)
+                {
+                    return;
+                }
+
+                if (wantsResync || roundTrips.IsDue)
                 {
                     roundTrips.Measure();
                 }
