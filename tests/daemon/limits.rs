@@ -1,24 +1,7 @@
 //! Limits, and peers that misbehave.
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
-
+use crate::support::raw::{HTTP2_GREETING, read_until_closed, send};
 use crate::support::*;
-
-/// HTTP/2's preface and an empty SETTINGS frame.
-const HTTP2_GREETING: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
-
-async fn send(address: &str, bytes: &[u8]) -> TcpStream {
-    let mut socket = TcpStream::connect(address).await.unwrap();
-    socket.write_all(bytes).await.unwrap();
-    socket
-}
-
-async fn read_until_closed(mut socket: TcpStream) -> String {
-    let mut received = Vec::new();
-    _ = within("the daemon to close the connection", socket.read_to_end(&mut received)).await;
-    String::from_utf8_lossy(&received).into_owned()
-}
 
 #[tokio::test]
 async fn streams_past_a_limit_are_refused_until_one_closes() {

@@ -9,6 +9,7 @@ pub mod http1;
 pub mod nats;
 pub mod nats_credentials;
 mod process;
+pub mod raw;
 mod vectors;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -1,0 +1,21 @@
+//! A peer that sends and reads bare bytes.
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+
+use super::within;
+
+/// HTTP/2's preface and an empty SETTINGS frame.
+pub const HTTP2_GREETING: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
+
+pub async fn send(address: &str, bytes: &[u8]) -> TcpStream {
+    let mut socket = TcpStream::connect(address).await.unwrap();
+    socket.write_all(bytes).await.unwrap();
+    socket
+}
+
+pub async fn read_until_closed(mut socket: TcpStream) -> String {
+    let mut received = Vec::new();
+    _ = within("the daemon to close the connection", socket.read_to_end(&mut received)).await;
+    String::from_utf8_lossy(&received).into_owned()
+}
