@@ -45,6 +45,7 @@ mod support;
 mod tags;
 mod template;
 mod tokens;
+mod transport;
 mod trees;
 mod uneven_days;
 mod upgrade;
