@@ -1,4 +1,4 @@
-//! A game's time of day as a service: server time in, localized minimap clock out.
+//! A game's time of day, calendar and events as a service, localized for each player.
 //!
 //! A UI needs only [`client::Follower`], which keeps a smooth, correct clock for every frame. [`proto`] has the
 //! messages and gRPC clients, for everything else. Depend on the crate with `default-features = false` to leave

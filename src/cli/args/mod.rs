@@ -20,7 +20,7 @@ pub use self::report::ReportArgs;
 use crate::config::parse_time;
 use crate::proto::Timestamp;
 
-/// A game's time of day: server time in, localized minimap clock out.
+/// Keeps a game's time of day, calendar and events, and serves them to its UIs and servers.
 #[derive(Parser)]
 #[command(name = "shichen", version)]
 pub struct Cli {
