@@ -59,18 +59,6 @@ test("stays right and localized when the daemon dies in a transition", async (t)
   await runSmoothlyUntil(follower, () => follower.connection.state === "connected");
 });
 
-test("commands cause no calls", async (t) => {
-  const daemon = await daemonWithMinutes(t);
-  const follower = await startFollower(t, { addresses: [daemon.url] });
-  for (let hour = 1; hour < 24; hour++) {
-    await daemon.run("set", `${hour}:00`, "--over", `${hour % 2}ms`);
-    await until(() => follower.now().hour === hour);
-  }
-  // Its own schedule makes the stream and at most nine round trips in the first minute.
-  const requests = await daemon.metric("shichen_public_requests_total");
-  assert.ok(requests >= 2 && requests <= 10, `${requests}`);
-});
-
 test("gives every field of the daemon's own clocks, in a world with its own hours", async (t) => {
   const settings = '[clock]\ndawn = ["05:00", "06:30"]\ndusk = ["16:15", "19:45"]\nsunrise = "05:40"\nsunset = "19:10"';
   const daemon = await startDaemon(t, { settings });

@@ -5,11 +5,13 @@ import { test } from "node:test";
 import { startDaemon } from "./support/daemon.js";
 import { until } from "./support/follower.js";
 import { startWindow } from "./support/tabs.js";
-import { eveningWorld } from "./support/worlds.js";
+import { eveningWorld, NOON } from "./support/worlds.js";
+
+const QUICK_HEARTBEATS = 'server.heartbeat = "2s"';
 
 /** Runs in the page before its scripts. */
 function spy() {
-  window.seen = { timers: 0, messages: 0, firstFrame: undefined };
+  window.seen = { timers: 0, messages: 0, roundTrips: 0, firstFrame: undefined };
   window.shownText = () =>
     (document.querySelector("#text") ?? document.querySelector("shichen-clock")?.shadowRoot.querySelector("[part=text]"))
       ?.textContent;
@@ -23,6 +25,11 @@ function spy() {
       super(url);
       this.addEventListener("message", () => (window.seen.messages += 1));
     }
+  };
+  const call = fetch.bind(window);
+  window.fetch = (url, options) => {
+    if (String(url).endsWith("/v1/time")) window.seen.roundTrips += 1;
+    return call(url, options);
   };
   // It is the first listener, so its frame callback runs before any of the page's.
   document.addEventListener("visibilitychange", () => {
@@ -52,7 +59,7 @@ async function firstFrameBack(tab) {
 
 for (const [name, path] of [["the viewer", "/"], ["the element", "/widget?show=date,moon,event"]]) {
   test(`${name} fires no timer between changes, and hears of commands`, async (t) => {
-    const daemon = await startDaemon(t, { settings: eveningWorld() });
+    const daemon = await startDaemon(t, { settings: `${QUICK_HEARTBEATS}\n${eveningWorld()}` });
     // The bell is under two minutes away, so a visible countdown would tick each second.
     await daemon.run("set", "23:13");
     const tab = await openHidden(t, daemon.url + path, /23h/);
@@ -79,6 +86,18 @@ for (const [name, path] of [["the viewer", "/"], ["the element", "/widget?show=d
     assert.equal(await firstFrameBack(tab), "Hour of the Ox (1h)");
   });
 }
+
+test("a hidden tab makes a series of round trips with no timer, and does not spread it over heartbeats", async (t) => {
+  const daemon = await startDaemon(t, { settings: `${QUICK_HEARTBEATS}\n${NOON}` });
+  const tab = await openHidden(t, `${daemon.url}/widget`, /12h/);
+  const before = await tab.seen();
+  // A step of server time begins a series.
+  await daemon.run("report", "--time", "1700006400");
+  await until(async () => (await tab.seen()).roundTrips >= before.roundTrips + 12);
+  const after = await tab.seen();
+  assert.equal(after.timers, before.timers);
+  assert.ok(after.messages < before.messages + 10, `${after.messages - before.messages} messages`);
+});
 
 test("a hidden tab still changes on time", async (t) => {
   const daemon = await startDaemon(t, { settings: "clock.time_scale = 1800" });

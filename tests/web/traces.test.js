@@ -66,6 +66,7 @@ class Player {
     almanac: (json) => this.reader.take({ almanac: json }),
     dateTexts: (json) => this.reader.take({ dateTexts: json }),
     plan: (json) => this.takePlan(json),
+    planAgain: (changes) => this.takePlan({ ...this.lastPlan, ...changes }),
     malformedLabels: (json) => assert.throws(() => this.inputs.labels(json), /malformed/),
     malformedAlmanac: (json) => assert.throws(() => this.inputs.almanac(json), /malformed/),
     malformedPlan: (json) => assert.throws(() => this.inputs.plan(json), /malformed/),
@@ -77,8 +78,9 @@ class Player {
   };
 
   takePlan(json) {
-    const { plan, sent } = this.reader.take({ plan: json });
-    this.tracker.takePlan(plan, sent, this.now);
+    const { plan, time } = this.reader.take({ plan: json });
+    this.tracker.takePlan(plan, time, this.now);
+    this.lastPlan = json;
   }
 
   takeRoundTrip({ took, response }) {
@@ -103,6 +105,11 @@ class Player {
     };
   }
 
+  get roundTripFields() {
+    const gap = this.tracker.roundTripGap(this.now);
+    return { needsRoundTrip: gap === 0n, atRest: gap === undefined };
+  }
+
   secondsUntil(serverTime) {
     const milliseconds = this.tracker.timeUntil(serverTime, this.now);
     return milliseconds === undefined ? null : milliseconds / 1000;
@@ -111,11 +118,10 @@ class Player {
   expect({ jumped = false, ...fields }) {
     const [previous, clock] = this.read();
     assert.equal(clock.jumpId !== previous.jumpId, jumped, "whether it jumped");
-    const readings = { ...clock, ...almanacFieldsOf(clock), ...this.eventFieldsOf(clock) };
+    const readings = { ...clock, ...almanacFieldsOf(clock), ...this.eventFieldsOf(clock), ...this.roundTripFields };
     for (const [field, value] of Object.entries(fields)) {
       const message = `${field} should be ${value} in ${JSON.stringify(readings)}`;
       if (field === "gameTime") assert.ok(Math.abs(millisecondsAhead(clock, gameTime(value))) < 1, message);
-      else if (field === "needsRoundTrip") assert.equal(this.tracker.roundTripGap(this.now) === undefined, value, message);
       else if (typeof value === "number") assert.ok(isClose(field, readings[field], value), message);
       else assert.equal(readings[field], value, message);
     }

@@ -26,10 +26,8 @@ export function narrow(older, newer) {
   return least <= most ? { at: newer.at, least, most } : undefined;
 }
 
-/**
- * The estimate of server time minus the device's clock.
- * @param {Bounds} bounds
- */
-export function offsetOf({ least, most }) {
-  return least + (most - least) / 2n;
-}
+/** @type {(bounds: Bounds) => bigint} */
+export const widthOf = ({ least, most }) => most - least;
+
+/** @type {(bounds: Bounds) => bigint} */
+export const middleOf = (bounds) => bounds.least + widthOf(bounds) / 2n;

@@ -16,6 +16,8 @@ export const monotonicTime = () => fromMilliseconds(performance.now());
 export const wallTime = () => fromMilliseconds(Date.now());
 
 export class DeviceClock {
+  /** Called by the reading that finds a sleep. */
+  onSleep = () => {};
   /** The wall clock minus the monotonic clock, at the last look. */
   #wallOffset;
   #slept = 0n;
@@ -28,7 +30,10 @@ export class DeviceClock {
   now(monotonic = monotonicTime(), wall = wallTime()) {
     const gap = wall - monotonic - this.#wallOffset;
     this.#wallOffset = wall - monotonic;
-    if (gap > SHORTEST_SLEEP) this.#slept += gap;
+    if (gap > SHORTEST_SLEEP) {
+      this.#slept += gap;
+      this.onSleep();
+    }
     return { at: monotonic + this.#slept, assumedSleep: this.#slept };
   }
 }

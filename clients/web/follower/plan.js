@@ -32,6 +32,12 @@ import { Timeline } from "./timeline.js";
  * @property {string} stepId
  */
 
+/**
+ * @typedef {object} PlanTime What a plan's message tells of server time.
+ * @property {bigint} sent The server time at which the daemon sent it.
+ * @property {bigint} slew It changes by as much as reports slew server time, within one stream and one step id.
+ */
+
 const DEFAULT_RATE = new SteadyRate(6n, 1n);
 
 /** @type {Almanac} */

@@ -3,21 +3,21 @@
 import { BRANCHES } from "./labels.js";
 import { NO_ALMANAC, NO_DATE_TEXTS } from "./plan.js";
 import { readAlmanac, readDateTexts } from "./read-almanac.js";
-import { check, isRising, readDaylight, readMinute, readTime } from "./read-fields.js";
+import { check, isRising, readBigInt, readDaylight, readMinute, readTime } from "./read-fields.js";
 import { readTimeline } from "./read-timeline.js";
 import { Schedule } from "./schedule.js";
 
 /** @import { DayRules } from "./event.js" */
 /** @import { Daylight, SyncState } from "./index.js" */
 /** @import { Labels } from "./labels.js" */
-/** @import { Plan } from "./plan.js" */
+/** @import { Plan, PlanTime } from "./plan.js" */
 /** @import { AlmanacJson, DateTextsJson } from "./read-almanac.js" */
 /** @import { LegJson } from "./read-timeline.js" */
 
 /**
  * @typedef {Record<"world" | "locale" | "serverTime" | "syncState", string>
  *   & Record<"labelsId" | "jumpId" | "revision" | "stepId", string>
- *   & {almanacId?: string, dateTextsId?: string}
+ *   & {almanacId?: string, dateTextsId?: string, slewNanos?: string}
  *   & {legs: LegJson[], daylight: Daylight, timezoneBiasMinutes: number}} PlanJson
  */
 
@@ -34,15 +34,15 @@ export class PlanReader {
   #schedule;
 
   /**
-   * For a plan it returns that, and the server time at which it was sent. It throws if the message is malformed, and
-   * then keeps nothing of it.
+   * For a plan it returns that, and what it tells of server time. It throws if the message is malformed, and then
+   * keeps nothing of it.
    * @param {{labels?: Labels, almanac?: AlmanacJson, dateTexts?: DateTextsJson, plan?: PlanJson}} message
    */
   take({ labels, almanac, dateTexts, plan }) {
     if (labels) this.#labels = readLabels(labels);
     if (almanac) this.#almanac = readAlmanac(almanac);
     if (dateTexts) this.#dateTexts = readDateTexts(dateTexts);
-    return plan ? { plan: this.#readPlan(plan), sent: readTime(plan.serverTime) } : undefined;
+    return plan ? { plan: this.#readPlan(plan), time: readPlanTime(plan) } : undefined;
   }
 
   /**
@@ -85,6 +85,11 @@ export class PlanReader {
     if (!this.#schedule?.follows(rules)) this.#schedule = new Schedule(rules);
     return this.#schedule;
   }
+}
+
+/** @type {(json: PlanJson) => PlanTime} */
+function readPlanTime({ serverTime, slewNanos }) {
+  return { sent: readTime(serverTime), slew: readBigInt(slewNanos, "the slew") };
 }
 
 /** @param {Labels} json */

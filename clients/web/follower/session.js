@@ -1,12 +1,11 @@
 // The follower's work in the background: subscribing, measuring and reconnecting.
 
 import { getJson, HttpError, Refusal } from "./http.js";
-import { toMilliseconds } from "./nanos.js";
-import { isPageHidden, onVisibilityChange, pageLocation } from "./page.js";
+import { onVisibilityChange, pageLocation } from "./page.js";
 import { readPlanStream } from "./plan-stream.js";
-import { readTime } from "./read-fields.js";
 import { PlanReader } from "./read-plan.js";
-import { Sleeper } from "./timers.js";
+import { RoundTripCaller } from "./round-trip-caller.js";
+import { jittered, Sleeper } from "./timers.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { DeviceClock } from "./device-clock.js" */
@@ -16,8 +15,6 @@ import { Sleeper } from "./timers.js";
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;
-/** Nothing tells us that the device has slept, so we look this often whether a round trip is due. */
-const CHECK_INTERVAL_MS = 1000;
 
 class DaemonTooOld extends Error {}
 
@@ -29,6 +26,7 @@ export class Session {
   #clock;
   #subject;
   #onChange;
+  #caller;
   #stop = new AbortController();
   #sleeper = new Sleeper();
 
@@ -43,8 +41,12 @@ export class Session {
     this.#clock = clock;
     this.#subject = subject;
     this.#onChange = onChange;
+    this.#caller = new RoundTripCaller(tracker, clock);
+    // A sleep can show only in a reading of the clock, and that reading finds it. So no timer has to look for one.
+    clock.onSleep = () => this.#caller.wake();
     onVisibilityChange(() => {
       this.#sleeper.wake();
+      this.#caller.wake();
       onChange();
     }, this.#stop.signal);
   }
@@ -92,13 +94,13 @@ export class Session {
   async #follow(address) {
     // Measured first, so that the first plan is shown at the right time.
     try {
-      await this.#measure(address, this.#stop.signal);
+      await this.#caller.call(address.url, this.#stop.signal);
     } catch (error) {
       if (!(await this.#isTooOld(address, error))) throw error;
       throw new DaemonTooOld("this daemon is too old to serve plans; upgrade it");
     }
     const measuring = new AbortController();
-    this.#keepMeasuring(address, measuring.signal);
+    this.#caller.keepCalling(address.url, measuring.signal);
     try {
       await this.#readPlans(address);
     } finally {
@@ -130,57 +132,13 @@ export class Session {
       const news = reader.take(message);
       // A chunk that was on its way may still come after the stop.
       if (!news || this.#stop.signal.aborted) return;
-      this.#tracker.takePlan(news.plan, news.sent, this.#clock.now());
+      this.#tracker.takePlan(news.plan, news.time, this.#clock.now());
       if (this.connection.state !== "connected") {
         this.connection = { state: "connected", address: address.name, reason: "" };
       }
-      if (isPageHidden()) this.#sleeper.wake();
+      this.#caller.wake();
       this.#onChange();
     });
-  }
-
-  /**
-   * @param {Address} address
-   * @param {AbortSignal} signal
-   */
-  async #keepMeasuring(address, signal) {
-    while (!signal.aborted) {
-      await this.#untilRoundTripIsDue(signal);
-      try {
-        await this.#measure(address, signal);
-      } catch {
-        // The stream's own silence shows whether the daemon is gone. A browser may only have no connection to spare.
-        await this.#pauseMeasuring(jittered(LONGEST_BACKOFF_MS), signal);
-      }
-    }
-  }
-
-  /** @param {AbortSignal} signal */
-  async #untilRoundTripIsDue(signal) {
-    const gap = () => this.#tracker.roundTripGap(this.#clock.now());
-    const due = performance.now() + jittered(toMilliseconds(gap() ?? 0n));
-    while (!signal.aborted && gap() !== undefined && performance.now() < due) {
-      await this.#pauseMeasuring(Math.min(CHECK_INTERVAL_MS, due - performance.now()), signal);
-    }
-  }
-
-  /**
-   * A hidden page sets no timer for this. It goes on at the next plan, since that wakes the page anyway.
-   * @param {number} milliseconds
-   * @param {AbortSignal} signal
-   */
-  #pauseMeasuring(milliseconds, signal) {
-    return this.#sleeper.sleep(isPageHidden() ? Infinity : milliseconds, signal);
-  }
-
-  /**
-   * @param {Address} address
-   * @param {AbortSignal} signal
-   */
-  async #measure(address, signal) {
-    const sent = this.#clock.now().at;
-    const { serverTime, stepId } = await getJson(new URL("v1/time", address.url), signal);
-    this.#tracker.takeRoundTrip({ sent, serverTime: readTime(serverTime), stepId }, this.#clock.now());
   }
 }
 
@@ -199,12 +157,4 @@ function describeFailure(error, url) {
   }
   // Node says only "fetch failed", and has the rest in the cause.
   return error.cause instanceof Error ? error.cause.message : error.message;
-}
-
-/**
- * Between half and all of `longest`, so that UIs that lost the daemon together do not return together.
- * @param {number} longest
- */
-function jittered(longest) {
-  return longest * (0.5 + Math.random() / 2);
 }

@@ -11,6 +11,14 @@ export function startTimer(callback, milliseconds) {
   return milliseconds === Infinity ? undefined : setTimeout(callback, Math.min(milliseconds, LONGEST_TIMER_MS));
 }
 
+/**
+ * Between half and all of `longest`, so that UIs that lost the daemon together do not return together.
+ * @param {number} longest
+ */
+export function jittered(longest) {
+  return longest * (0.5 + Math.random() / 2);
+}
+
 /** Sleeps that can all be ended early. */
 export class Sleeper {
   /** @type {Set<() => void>} */

@@ -1,33 +1,23 @@
 // A follower without its network: plans and round trips go in, and clocks come out. It reads no clock of its own.
 // The Rust and C# followers have the same rules, and all three run the same traces.
 
-import { boundsOfRoundTrip, narrow, offsetOf } from "./bounds.js";
+import { boundsOfRoundTrip } from "./bounds.js";
 import { clockAt } from "./clock.js";
 import { DisplayState } from "./display.js";
-import { fromMilliseconds, MILLISECOND, min, SECOND, toMilliseconds } from "./nanos.js";
+import { Measurement } from "./measurement.js";
+import { fromMilliseconds, MILLISECOND, toMilliseconds } from "./nanos.js";
 import { builtinPlan } from "./plan.js";
 
-/** @import { Bounds } from "./bounds.js" */
 /** @import { DeviceTime } from "./device-clock.js" */
-/** @import { Plan } from "./plan.js" */
-
-/** Round trips come often while the estimate is new, and then seldom. */
-const FIRST_ROUND_TRIP_GAP = 500n * MILLISECOND;
-const LONGEST_ROUND_TRIP_GAP = 30n * SECOND;
-
-/**
- * @typedef {object} Measurement What round trips have shown of server time, since it last stepped.
- * @property {string} stepId
- * @property {Bounds} bounds
- * @property {bigint} assumedSleep The device's, at the last round trip.
- * @property {bigint} gap How long the next round trip can wait.
- */
+/** @import { Plan, PlanTime } from "./plan.js" */
 
 export class Tracker {
   #display;
   #hasContact = false;
   /** @type {Measurement | undefined} */
   #measurement;
+  /** The device's, at the last round trip. */
+  #assumedSleep = 0n;
 
   /**
    * Until the first plan it runs the default clock, on the device's wall clock.
@@ -44,15 +34,14 @@ export class Tracker {
 
   /**
    * @param {Plan} plan
-   * @param {bigint} sent The server time at which the daemon sent it.
+   * @param {PlanTime} time
    * @param {DeviceTime} now
    */
-  takePlan(plan, sent, now) {
-    const measurement = this.#measurementUnder(plan.stepId);
-    // Raising the estimate to `sent` keeps it from lying just before the command that the plan tells of.
-    const bounds = measurement && narrow(measurement.bounds, { at: now.at, least: sent - now.at });
-    this.#measurement = bounds && { ...measurement, bounds };
-    const offset = bounds ? offsetOf(bounds) : sent - now.at;
+  takePlan(plan, time, now) {
+    const isHeartbeat = plan.revision === this.plan.revision;
+    const agrees = this.#measurementUnder(plan.stepId)?.addPlan(time, isHeartbeat, now.at);
+    if (!agrees) this.#measurement = undefined;
+    const offset = this.#measurement?.offsetAt(now.at) ?? time.sent - now.at;
     if (this.#hasContact) this.#display.changePlan(plan, offset, now.at);
     else this.#display.jumpTo(plan, offset);
     this.#hasContact = true;
@@ -65,20 +54,22 @@ export class Tracker {
   takeRoundTrip({ sent, serverTime, stepId }, now) {
     const fresh = boundsOfRoundTrip(sent, serverTime, now.at);
     const earlier = this.#measurementUnder(stepId);
-    const narrowed = earlier && narrow(earlier.bounds, fresh);
-    const bounds = narrowed ?? fresh;
-    const gap = narrowed ? min(LONGEST_ROUND_TRIP_GAP, earlier.gap * 2n) : FIRST_ROUND_TRIP_GAP;
-    this.#measurement = { stepId, bounds, assumedSleep: now.assumedSleep, gap };
+    earlier?.addRoundTrip(fresh);
+    this.#measurement = earlier ?? new Measurement(stepId, fresh);
+    this.#assumedSleep = now.assumedSleep;
     // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
-    if (this.#hasContact && stepId === this.plan.stepId) this.#display.correctServerTime(offsetOf(bounds), now.at);
+    if (this.#hasContact && stepId === this.plan.stepId) {
+      this.#display.correctServerTime(this.#measurement.offsetAt(now.at), now.at);
+    }
   }
 
   /**
-   * How long the next round trip can wait after the last. Undefined: it is needed at once.
+   * How long the next round trip can wait after the last: 0 if it is needed at once, and undefined if none is needed.
    * @param {DeviceTime} now
    */
   roundTripGap(now) {
-    return this.#measurement?.assumedSleep === now.assumedSleep ? this.#measurement.gap : undefined;
+    if (!this.#measurement || this.#assumedSleep !== now.assumedSleep) return 0n;
+    return this.#measurement.roundTripGap;
   }
 
   /** @param {DeviceTime} now */
