@@ -8,7 +8,7 @@ import { formatTime } from "../../clients/web/viewer/format.js";
 import { assertSameClock } from "./support/clocks.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFollower, until } from "./support/follower.js";
-import { serve, startDelayProxy } from "./support/servers.js";
+import { passOn, serve, startDelayProxy } from "./support/servers.js";
 
 async function daemonWithMinutes(t, settings = "") {
   const files = { "locales/de/clock.ftl": "table-604 = { $hh }:{ $mm }" };
@@ -107,6 +107,17 @@ test("moves to its next address, and names an unknown world", async (t) => {
 
   const refused = await startFollower(t, { addresses: [addresses[1]], world: "nowhere" }, "refused");
   assert.match(refused.connection.reason, /"nowhere"/);
+});
+
+test("moves on from an address that never answers the call for its stream, sooner than from a silent stream", async (t) => {
+  const daemon = await startDaemon(t);
+  const proxy = await serve(t, (request, response) => {
+    if (request.url === "/v1/time") passOn(request, daemon.url + request.url, response).on("error", () => response.destroy());
+  });
+  const started = performance.now();
+  const follower = await startFollower(t, { addresses: [proxy, daemon.url] });
+  assert.equal(follower.connection.address, daemon.url);
+  assert.ok(performance.now() - started < 30_000);
 });
 
 test("is ready when a late daemon answers, and not when it is refused or closed", async (t) => {

@@ -105,6 +105,6 @@ test("a hidden tab still changes on time", async (t) => {
   const before = await tab.seen();
   const texts = new Set();
   await until(async () => texts.add(await tab.text()).size > 4);
-  // A game hour lasts two seconds, and a heartbeat comes every five.
+  // A game hour lasts two seconds, and a heartbeat comes every thirty.
   assert.ok((await tab.seen()).timers > before.timers);
 });

@@ -49,7 +49,7 @@ test("takes a silent WebSocket for a lost connection", async (t) => {
   await shows(page, TEXT, HORSE);
   daemon.signal("SIGSTOP");
   try {
-    await page.clock.runFor(16_000);
+    await page.clock.runFor(46_000);
     assert.equal(await page.locator("shichen-clock").getAttribute("data-connection"), "disconnected");
   } finally {
     daemon.signal("SIGCONT");

@@ -43,13 +43,14 @@ export async function getJson(url, signal) {
  * @returns {Promise<never>}
  */
 export async function readEvents(url, { signal, longestSilenceMs }, onMessage) {
-  const silence = new Timeout(longestSilenceMs, signal);
+  const silence = new Timeout(CALL_TIMEOUT_MS, signal);
   try {
     const response = await request(url, silence.signal);
+    silence.restart(longestSilenceMs);
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";
     for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-      silence.restart();
+      silence.restart(longestSilenceMs);
       const events = (unfinished + chunk.value).split("\n\n");
       unfinished = events.pop() ?? "";
       for (const event of events) readEvent(event, onMessage);

@@ -4,8 +4,9 @@ import { readEvents } from "./http.js";
 import { pageLocation } from "./page.js";
 import { readSocket, SocketNotOpened } from "./socket.js";
 
-const HEARTBEAT_SECONDS = 5;
-const LONGEST_SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
+/** A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone. */
+const HEARTBEAT_SECONDS = 30;
+const LONGEST_SILENCE_MS = 45_000;
 
 /** @typedef {{world: string, locales: readonly string[]}} Subject */
 

@@ -21,7 +21,7 @@ export async function readSocket(url, { signal, longestSilenceMs }, onMessage) {
       silence.signal.onabort = () => reject(silence.signal.reason);
       socket.onclose = () => reject(new Error("the stream ended"));
       socket.onmessage = ({ data }) => {
-        silence.restart();
+        silence.restart(longestSilenceMs);
         try {
           const message = JSON.parse(data);
           if ("code" in message) throw errorOf(message);

@@ -51,7 +51,6 @@ export class Sleeper {
 /** A signal that aborts when its time is up, or when `parent` does. */
 export class Timeout {
   #controller = new AbortController();
-  #milliseconds;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
 
@@ -62,17 +61,17 @@ export class Timeout {
   constructor(milliseconds, parent) {
     parent.throwIfAborted();
     parent.addEventListener("abort", () => this.end(), { signal: this.signal });
-    this.#milliseconds = milliseconds;
-    this.restart();
+    this.restart(milliseconds);
   }
 
   get signal() {
     return this.#controller.signal;
   }
 
-  restart() {
+  /** @param {number} milliseconds */
+  restart(milliseconds) {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#controller.abort(new Error("no answer in time")), this.#milliseconds);
+    this.#timer = setTimeout(() => this.#controller.abort(new Error("no answer in time")), milliseconds);
   }
 
   /** Also closes the request, if that is still open. */
