@@ -20,7 +20,7 @@ pub enum Scenario {
     Streams,
     /// shichen's cost per subscriber, against that with a tenth of the connections
     Growth,
-    /// Every connection is cut and comes back at once, for shichen and plain tonic
+    /// Every connection is cut and comes back at once, for shichen with and without TLS, and plain tonic
     Reconnect,
     /// How closely real followers flip together
     Followers,

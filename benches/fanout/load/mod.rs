@@ -6,8 +6,10 @@
 
 mod deliveries;
 mod link;
+mod prober;
 mod protocol;
 mod tls;
+mod verifier;
 
 use std::net::SocketAddr;
 use std::thread;
@@ -18,8 +20,10 @@ use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTime
 
 pub use self::deliveries::Deliveries;
 pub use self::link::Link;
+pub use self::prober::Prober;
 pub use self::protocol::Protocol;
 pub use self::tls::Connector;
+use self::tls::Session;
 use crate::certificate::Certificate;
 use crate::wire::Wire;
 
@@ -27,12 +31,16 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const EVENTS_PER_POLL: usize = 256;
 /// How many connections `join` and `churn` let wait for the server's first bytes at once.
 const MAX_UNANSWERED: usize = 256;
+/// How many connections `connect_at_once` starts between two polls.
+const CONNECTS_PER_POLL: u32 = 1_000;
 /// The longest wait for everyone to be served.
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Subscribers {
     protocol: Protocol,
     tls: Option<Connector>,
+    /// Sessions whose first message is ready.
+    prepared: Vec<Session>,
     address: SocketAddr,
     streams_each: u32,
     epoll: Epoll,
@@ -55,6 +63,7 @@ impl Subscribers {
         Ok(Self {
             protocol,
             tls: None,
+            prepared: Vec::new(),
             address,
             streams_each,
             epoll: Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC)?,
@@ -108,6 +117,28 @@ impl Subscribers {
         self.run_until(|subscribers| subscribers.unanswered < MAX_UNANSWERED || Instant::now() > deadline)
     }
 
+    /// Makes the TLS key shares of later connections now, so that those can start as fast as plain ones.
+    pub fn prepare(&mut self, connections: u32) -> Result<()> {
+        if let Some(tls) = &self.tls {
+            self.prepared = (0..connections).map(|_| tls.session()).collect::<Result<_>>()?;
+        }
+        Ok(())
+    }
+
+    /// Starts connections without waiting for the server.
+    ///
+    /// It reads in between, so that the first handshakes do not wait for the last connect. But it does not read all
+    /// that has come, which would slow it to the server's pace.
+    pub fn connect_at_once(&mut self, connections: u32) -> Result<()> {
+        for started in 1..=connections {
+            self.connect()?;
+            if started % CONNECTS_PER_POLL == 0 {
+                self.poll()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Starts one more connection, without waiting for it.
     pub fn connect(&mut self) -> Result<()> {
         let connection = self.open(self.connections.len())?;
@@ -117,7 +148,10 @@ impl Subscribers {
     }
 
     fn open(&mut self, index: usize) -> Result<Connection> {
-        let session = self.tls.as_ref().map(Connector::session).transpose()?;
+        let session = match self.prepared.pop() {
+            Some(session) => Some(session),
+            None => self.tls.as_ref().map(Connector::session).transpose()?,
+        };
         let mut link = Link::connect(self.address)?.with_tls(session);
         let mut wire = self.protocol.subscriber(self.streams_each);
         wire.subscribe(&mut link.outbox);
@@ -134,17 +168,22 @@ impl Subscribers {
     }
 
     pub fn run_until(&mut self, mut is_done: impl FnMut(&Self) -> bool) -> Result<()> {
-        let mut events = [EpollEvent::empty(); EVENTS_PER_POLL];
         while !is_done(self) {
-            let ready = self.epoll.wait(&mut events, EpollTimeout::ZERO)?;
-            for event in &events[..ready] {
-                self.handle_event(event);
-            }
-            if ready < EVENTS_PER_POLL {
+            if self.poll()? < EVENTS_PER_POLL {
                 thread::sleep(POLL_INTERVAL);
             }
         }
         Ok(())
+    }
+
+    /// Returns how many connections it handled.
+    fn poll(&mut self) -> Result<usize> {
+        let mut events = [EpollEvent::empty(); EVENTS_PER_POLL];
+        let ready = self.epoll.wait(&mut events, EpollTimeout::ZERO)?;
+        for event in &events[..ready] {
+            self.handle_event(event);
+        }
+        Ok(ready)
     }
 
     fn handle_event(&mut self, event: &EpollEvent) {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use tokio_rustls::rustls::client::Resumption;
-use tokio_rustls::rustls::{CipherSuite, ClientConfig, ClientConnection, RootCertStore, crypto, version};
+use tokio_rustls::rustls::{CipherSuite, ClientConfig, ClientConnection, crypto, version};
 
 use super::protocol::Protocol;
+use super::verifier::SameCertificate;
 use crate::certificate::Certificate;
 
 /// Starts sessions with one server.
@@ -19,15 +20,14 @@ pub struct Connector {
 
 impl Connector {
     pub fn new(certificate: &Certificate, protocol: Protocol) -> Result<Self> {
-        let mut roots = RootCertStore::empty();
-        roots.add(certificate.der.clone())?;
         #[allow(deprecated, reason = "the daemon uses ring too")]
         let mut provider = crypto::ring::default_provider();
         // Servers differ in which cipher they prefer, so all get only the one that browsers ask for first.
         provider.cipher_suites.retain(|suite| suite.suite() == CipherSuite::TLS13_AES_128_GCM_SHA256);
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(&[&version::TLS13])?
-            .with_root_certificates(roots)
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(SameCertificate(certificate.der.clone())))
             .with_no_client_auth();
         // Each player is a client of its own, with no ticket from another's session.
         config.resumption = Resumption::disabled();

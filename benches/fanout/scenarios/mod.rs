@@ -127,11 +127,21 @@ impl Bench<'_> {
 
     fn reconnect(&self) -> Result<Outcome> {
         let title = format!("{} reconnect at once", self.options.connections);
-        let setups = self.options.setups_among(&[Setup::HTTP2, Setup::TONIC]);
-        let table = self.table(title, setups, |&setup| reconnect::run(self, setup))?;
-        let targets =
-            [reconnect::FAILED, reconnect::CHECKS_FAILED].map(|column| table.target(Setup::HTTP2, column, 0.0));
-        Ok((table, targets.into()))
+        let players = Setup::GRPC_WEB.with_tls();
+        let setups = [Setup::HTTP2, players, Setup::TONIC];
+        let table = self.table(title, self.options.setups_among(&setups), |&setup| reconnect::run(self, setup))?;
+        let mut targets = Vec::new();
+        for ours in [Setup::HTTP2, players] {
+            let limits = [
+                (reconnect::FAILED, 0.0),
+                (reconnect::CHECKS_FAILED, 0.0),
+                (reconnect::SLOWEST_PUBLIC_CHECK, 100.0),
+                (reconnect::SLOWEST_ADMIN_CHECK, 100.0),
+            ];
+            let load = format!("{}: {ours}", table.title);
+            targets.extend(limits.map(|(column, at_most)| table.target(ours, column, at_most).with_load(&load)));
+        }
+        Ok((table, targets))
     }
 
     fn followers(&self) -> Result<Outcome> {

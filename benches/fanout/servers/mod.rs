@@ -56,6 +56,8 @@ pub struct Running {
     _publisher: Option<Publisher>,
     pub process: Process,
     pub address: SocketAddr,
+    /// Only shichen has one.
+    pub admin: Option<SocketAddr>,
 }
 
 pub struct Launcher {
@@ -83,7 +85,7 @@ impl Launcher {
                 let arguments = format!("--bind {host} --port {port} --maxclients {clients} --tcp-backlog {BACKLOG}");
                 let process = self.broker("redis-server", &arguments, "Ready to accept connections")?;
                 let publisher = Publisher::start(Link::connect(address)?, Redis, recording)?;
-                Ok(Running { _publisher: Some(publisher), process, address })
+                Ok(Running { _publisher: Some(publisher), process, address, admin: None })
             }
             Server::Etcd => {
                 let [address, peers] = free_addresses()?;
@@ -96,7 +98,7 @@ impl Launcher {
                 );
                 let process = self.broker("etcd", &arguments, "ready to serve client requests")?;
                 let publisher = Publisher::start(Link::connect(address)?, Grpc::etcd_writer(), recording)?;
-                Ok(Running { _publisher: Some(publisher), process, address })
+                Ok(Running { _publisher: Some(publisher), process, address, admin: None })
             }
         }
     }
@@ -111,7 +113,7 @@ impl Launcher {
         }
         let process = self.broker("nats-server", &arguments, "Server is ready")?;
         let publisher = Publisher::start(Link::connect(address)?.with_tls(session), Nats, recording)?;
-        Ok(Running { _publisher: Some(publisher), process, address })
+        Ok(Running { _publisher: Some(publisher), process, address, admin: None })
     }
 
     /// A new folder to work in, with the certificate.
@@ -152,7 +154,8 @@ impl Launcher {
         let mut process = Process::spawn(self.cores.server, folder, program, arguments)?;
         let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
         let address = line["public"].as_str().context("the log has no address")?.parse()?;
-        Ok(Running { _publisher: None, process, address })
+        let admin = line["admin"].as_str().map(str::parse).transpose()?;
+        Ok(Running { _publisher: None, process, address, admin })
     }
 
     fn broker(&self, program: &str, arguments: &str, ready: &str) -> Result<Process> {

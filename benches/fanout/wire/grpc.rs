@@ -23,6 +23,7 @@ pub struct Grpc {
 enum Method {
     WatchClock,
     WatchEvents,
+    CheckHealth,
     EtcdWatch,
     EtcdPut,
 }
@@ -43,6 +44,10 @@ impl Grpc {
         Self::new(Method::WatchEvents, 1)
     }
 
+    pub fn check_health() -> Self {
+        Self::new(Method::CheckHealth, 1)
+    }
+
     pub fn watch_etcd(streams: u32) -> Self {
         Self::new(Method::EtcdWatch, streams)
     }
@@ -59,6 +64,7 @@ impl Grpc {
         let (path, flags) = match self.method {
             Method::WatchClock => (WATCH_CLOCK, END_STREAM),
             Method::WatchEvents => ("/shichen.v1.ClockService/WatchEvents", END_STREAM),
+            Method::CheckHealth => ("/grpc.health.v1.Health/Check", END_STREAM),
             // Its requests are a stream too.
             Method::EtcdWatch => (etcd::WATCH, 0),
             Method::EtcdPut => (etcd::PUT, END_STREAM),
@@ -91,7 +97,7 @@ impl Grpc {
         }
         while let Some((message, after)) = split_message(rest) {
             match self.method {
-                Method::WatchClock | Method::WatchEvents => deliver(index, message)?,
+                Method::WatchClock | Method::WatchEvents | Method::CheckHealth => deliver(index, message)?,
                 Method::EtcdWatch => etcd::each_value(message, |value| deliver(index, value))?,
                 Method::EtcdPut => {}
             }
@@ -110,6 +116,7 @@ impl Wire for Grpc {
             Method::WatchEvents => {
                 WatchEventsRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
             }
+            Method::CheckHealth => Vec::new(),
             Method::EtcdWatch | Method::EtcdPut => etcd::watch_request(),
         };
         for _ in 0..self.subscriptions {
@@ -119,7 +126,7 @@ impl Wire for Grpc {
 
     fn read<'a>(&mut self, input: &'a [u8], out: &mut Vec<u8>, deliver: Deliver) -> Result<Option<&'a [u8]>> {
         let Some((frame, rest)) = Frame::parse(input) else { return Ok(None) };
-        let is_watching = self.method != Method::EtcdPut;
+        let is_watching = !matches!(self.method, Method::CheckHealth | Method::EtcdPut);
         match frame.kind {
             DATA => self.read_data(&frame, out, deliver)?,
             SETTINGS if frame.flags & ACK == 0 => Frame { flags: ACK, payload: &[], ..frame }.write(out),
