@@ -3,15 +3,15 @@
 //! The text shows minutes and the daemon has 100 worlds. The first release's followers spread the calls that a command
 //! causes over about 10 s, so CPU is counted for a window longer than that, beside an equal window at rest.
 
-use std::path::{self, PathBuf};
 use std::time::Duration;
-use std::{env, fmt, fs, thread};
+use std::{fs, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tempfile::tempdir;
 
 use super::bench::{Bench, SERVER_CPU};
 use super::daemon::Daemon;
+use super::release::Release;
 use crate::process::{Meter, Process};
 use crate::report::{Column, Figures};
 
@@ -26,37 +26,6 @@ const SETTLING: Duration = Duration::from_secs(35);
 const WINDOW: Duration = Duration::from_secs(15);
 /// Calls are counted this long before and after the command. A follower that calls because of it does so at once.
 const CALL_WINDOW: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy)]
-pub enum Release {
-    Today,
-    First,
-    /// The first release's followers on today's daemon.
-    Mixed,
-}
-
-impl fmt::Display for Release {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Today => "shichen",
-            Self::First => "the first release",
-            Self::Mixed => "the first release's followers on shichen",
-        })
-    }
-}
-
-impl Release {
-    /// The daemon, and the program that runs its followers.
-    fn programs(self, bench: &Bench) -> Result<(PathBuf, PathBuf)> {
-        let (daemon, load) = match self {
-            Self::Today => (bench.options.daemon.clone(), env::current_exe()?),
-            Self::First => (bench.options.released.join("shichen"), bench.options.released.join("follower_load")),
-            Self::Mixed => (bench.options.daemon.clone(), bench.options.released.join("follower_load")),
-        };
-        ensure!(load.exists(), "there is no {}; docs/performance.md tells how to build it", load.display());
-        Ok((path::absolute(daemon)?, path::absolute(load)?))
-    }
-}
 
 pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
     let (shichen, load_program) = release.programs(bench)?;

@@ -10,6 +10,7 @@ mod followers;
 mod idle;
 mod reads;
 mod reconnect;
+mod release;
 mod reports;
 mod soak;
 mod steady;
@@ -20,9 +21,9 @@ use anyhow::Result;
 pub use bench::Bench;
 
 use self::clocks::World;
-use self::command::Release;
 use self::edges::Stream;
 use self::events::Events;
+use self::release::Release;
 use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
