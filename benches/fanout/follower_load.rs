@@ -1,4 +1,5 @@
 //! Many real followers in one process, until it is ended. Its last two arguments are an address and a count.
+//! At an `https://` address they trust the `cert.pem` in the working folder.
 //!
 //! `.ci/unpack-released` makes this file a program of the first release too, so it may use only what that has.
 
@@ -19,7 +20,11 @@ pub fn main() -> Result<()> {
 
     let mut followers = Vec::new();
     for started in 1..=count.parse()? {
-        followers.push(Follower::builder([address]).locales(["de"]).start_on(runtime.handle())?);
+        let mut builder = Follower::builder([address]).locales(["de"]);
+        if address.starts_with("https://") {
+            builder = builder.certificate_authority(std::fs::read("cert.pem")?);
+        }
+        followers.push(builder.start_on(runtime.handle())?);
         while started % GROUP == 0 && !followers.iter().all(is_connected) {
             std::thread::sleep(POLL_INTERVAL);
         }

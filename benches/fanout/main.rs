@@ -14,6 +14,7 @@ mod recording;
 mod report;
 mod scenarios;
 mod servers;
+mod tcp_counters;
 mod tick;
 mod wire;
 

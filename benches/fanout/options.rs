@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Parser, ValueEnum, value_parser};
 
@@ -24,6 +25,8 @@ pub enum Scenario {
     Reconnect,
     /// How closely real followers flip together
     Followers,
+    /// What real Rust and C# followers at rest cost the daemon, against the first release
+    Rest,
     /// The cost of one command with real followers, against the first release
     Command,
     /// shichen with no subscribers
@@ -67,6 +70,12 @@ pub struct Options {
     /// How long `soak` lasts
     #[arg(long, default_value_t = 40, value_parser = value_parser!(u64).range(1..=1_440))]
     pub minutes: u64,
+    /// How long `rest` measures. A multiple of 30 holds a fair share of heartbeats
+    #[arg(long, default_value_t = 60, value_parser = value_parser!(u64).range(1..=3_600))]
+    pub rest_seconds: u64,
+    /// How long real followers settle before they are measured, for a quick try [default: as each scenario needs]
+    #[arg(long, value_parser = value_parser!(u64).range(..=3_600))]
+    settling_seconds: Option<u64>,
     /// Connections, or followers. `growth` compares this with a tenth of it, and `command` and `edges` use a tenth
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(10..))]
     pub connections: u32,
@@ -82,6 +91,12 @@ pub struct Options {
     /// The folder with the first release's programs
     #[arg(long, value_name = "DIR", default_value = "target/released/target/release")]
     pub released: PathBuf,
+    /// The folder with the built tests/unity/Load, which `dotnet` in PATH runs
+    #[arg(long, value_name = "DIR", default_value = "tests/unity/Load/bin/Release/net10.0")]
+    pub csharp_load: PathBuf,
+    /// The same, built with the first release's package
+    #[arg(long, value_name = "DIR", default_value = "target/released/tests/unity/Load/bin/Release/net10.0")]
+    pub released_csharp_load: PathBuf,
     /// Be followers of this address, as many as the second value says.
     #[arg(long, hide = true, num_args = 2)]
     pub follower_load: Vec<String>,
@@ -105,6 +120,10 @@ impl Options {
 
     pub fn setups_among(&self, candidates: &[Setup]) -> impl Iterator<Item = Setup> {
         candidates.iter().copied().filter(|setup| is_chosen(&setup.server, &self.servers))
+    }
+
+    pub fn settling_or(&self, default: Duration) -> Duration {
+        self.settling_seconds.map_or(default, Duration::from_secs)
     }
 
     pub fn wants_row(&self, name: &str) -> bool {

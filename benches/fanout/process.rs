@@ -60,7 +60,11 @@ impl Process {
 
     /// Waits for a whole line of the log that has `words` in it.
     pub fn wait_for_line(&mut self, words: &str) -> Result<String> {
-        let deadline = Instant::now() + START_TIMEOUT;
+        self.wait_for_line_within(words, START_TIMEOUT)
+    }
+
+    pub fn wait_for_line_within(&mut self, words: &str, timeout: Duration) -> Result<String> {
+        let deadline = Instant::now() + timeout;
         loop {
             let has_ended = self.child.try_wait()?.is_some();
             let log = fs::read_to_string(self.folder.path().join(LOG))?;

@@ -38,7 +38,7 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
     let arguments = format!("--follower-load {} {followers}", daemon.public);
     let mut load = Process::spawn(bench.launcher.cores.load, tempdir()?, &load_program, &arguments)?;
     load.wait_for_line("all show hour 09")?;
-    thread::sleep(SETTLING);
+    thread::sleep(bench.options.settling_or(SETTLING));
 
     let meter = Meter::start(&daemon.process)?;
     thread::sleep(WINDOW - CALL_WINDOW);
@@ -68,9 +68,8 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
 
 /// From just before `action` until `CALL_WINDOW` after it. `None` for the first release, which does not count them.
 fn calls_during(daemon: &Daemon, action: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
-    let calls = || daemon.metric("shichen_public_requests_total");
-    let before = calls()?;
+    let before = daemon.calls()?;
     action()?;
     thread::sleep(CALL_WINDOW);
-    Ok(calls()?.zip(before).map(|(after, before)| after - before))
+    Ok(daemon.calls()?.zip(before).map(|(after, before)| after - before))
 }

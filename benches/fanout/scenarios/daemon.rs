@@ -7,7 +7,6 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::tempdir;
 use tonic::transport::Channel;
 
 use super::bench::Bench;
@@ -23,7 +22,7 @@ pub struct Daemon {
 impl Daemon {
     /// `settings` are lines of TOML with dotted keys.
     pub fn start(bench: &Bench, program: &Path, locales: &Path, settings: &str) -> Result<Self> {
-        let folder = tempdir()?;
+        let folder = bench.launcher.folder()?;
         let ports = "server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
         let config = format!("locales.dir = '{}'\nstate.dir = 'state'\n{ports}\n{settings}", locales.display());
         fs::write(folder.path().join("shichen.toml"), config)?;
@@ -41,6 +40,11 @@ impl Daemon {
             Command::new(&self.program).args(command.split(' ')).arg(format!("--addr={}", self.admin)).output()?;
         ensure!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
         Ok(())
+    }
+
+    /// The public port's requests so far. `None` for the first release, which does not count them.
+    pub fn calls(&self) -> Result<Option<f64>> {
+        self.metric("shichen_public_requests_total")
     }
 
     /// `None` if this release has no such metric.

@@ -12,6 +12,7 @@ mod reads;
 mod reconnect;
 mod release;
 mod reports;
+mod rest;
 mod soak;
 mod steady;
 mod tree;
@@ -24,6 +25,7 @@ use self::clocks::World;
 use self::edges::Stream;
 use self::events::Events;
 use self::release::Release;
+use self::rest::{Followers, Language, Variant};
 use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
@@ -43,6 +45,7 @@ impl Bench<'_> {
             Scenario::Growth => self.growth(),
             Scenario::Reconnect => self.reconnect(),
             Scenario::Followers => self.followers(),
+            Scenario::Rest => self.rest(),
             Scenario::Command => self.command(),
             Scenario::Idle => self.idle(),
             Scenario::Tree => self.tree(),
@@ -150,6 +153,20 @@ impl Bench<'_> {
             self.table(format!("{} followers", self.options.connections), [Shichen], |_| followers::run(self))?;
         let targets =
             vec![table.target(Shichen, followers::FLIP_SPREAD, 10.0), table.target(Shichen, followers::WRONG, 0.0)];
+        Ok((table, targets))
+    }
+
+    fn rest(&self) -> Result<Outcome> {
+        let title = format!("{} followers at rest", self.options.connections);
+        let variants = [Variant::Plain, Variant::Tls, Variant::FirstRelease];
+        let rows =
+            [Language::Rust, Language::CSharp].map(|language| variants.map(|variant| Followers(language, variant)));
+        let table = self.table(title, rows.concat(), |&followers| rest::run(self, followers))?;
+        let mut targets = Vec::new();
+        for [plain, tls, first_release] in rows {
+            targets.push(table.ratio_target(plain, first_release, rest::CPU, 0.1).with_load(plain));
+            targets.extend([plain, tls].map(|row| table.target(row, rest::NEW_CONNECTIONS, 0.0).with_load(row)));
+        }
         Ok((table, targets))
     }
 
