@@ -76,7 +76,7 @@ pub struct Options {
     /// How long real followers settle before they are measured, for a quick try [default: as each scenario needs]
     #[arg(long, value_parser = value_parser!(u64).range(..=3_600))]
     settling_seconds: Option<u64>,
-    /// Connections, or followers. `growth` compares this with a tenth of it, and `command` and `edges` use a tenth
+    /// Connections, or followers. `growth` and `followers` compare this with a tenth of it, and `command` and `edges` use a tenth
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(10..))]
     pub connections: u32,
     /// The connections of `streams`

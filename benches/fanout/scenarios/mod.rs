@@ -9,6 +9,7 @@ mod events;
 mod followers;
 mod idle;
 mod reads;
+mod real_followers;
 mod reconnect;
 mod release;
 mod reports;
@@ -149,11 +150,14 @@ impl Bench<'_> {
     }
 
     fn followers(&self) -> Result<Outcome> {
-        let table =
-            self.table(format!("{} followers", self.options.connections), [Shichen], |_| followers::run(self))?;
-        let targets =
-            vec![table.target(Shichen, followers::FLIP_SPREAD, 10.0), table.target(Shichen, followers::WRONG, 0.0)];
-        Ok((table, targets))
+        let many = self.options.connections;
+        let title = "Flips, by the number of followers that one core watches".into();
+        let few = many / 10;
+        let table = self.table(title, [few, 3 * few, many], |&count| followers::run(self, count))?;
+        // With more followers, the spread that is seen is mostly the time of a sweep.
+        let spread = table.target(few, followers::FLIP_SPREAD, 10.0).with_load(format!("{few} followers flip"));
+        let wrong = table.target(many, followers::WRONG, 0.0).with_load(format!("{many} followers flip"));
+        Ok((table, vec![spread, wrong]))
     }
 
     fn rest(&self) -> Result<Outcome> {
