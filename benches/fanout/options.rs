@@ -29,6 +29,8 @@ pub enum Scenario {
     Rest,
     /// The cost of one command with real followers, against the first release
     Command,
+    /// How long one command takes until every real follower shows it, against a plain broadcast
+    Latency,
     /// shichen with no subscribers
     Idle,
     /// Loading and polling a translation tree of 10,000 files, and two of ten times that

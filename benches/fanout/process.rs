@@ -108,6 +108,7 @@ pub struct Meter<'a> {
 
 pub struct Usage {
     pub server_time: Duration,
+    pub load_time: Duration,
     pub server_percent: f64,
     pub load_percent: f64,
 }
@@ -121,7 +122,7 @@ impl<'a> Meter<'a> {
         let server_time = self.server.cpu_time()? - self.server_before;
         let load_time = own_cpu_time()? - self.load_before;
         let percent = |time: Duration| 100.0 * time.div_duration_f64(self.started.elapsed());
-        Ok(Usage { server_time, server_percent: percent(server_time), load_percent: percent(load_time) })
+        Ok(Usage { server_time, load_time, server_percent: percent(server_time), load_percent: percent(load_time) })
     }
 }
 

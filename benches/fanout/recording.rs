@@ -10,7 +10,8 @@ use prost::Message;
 use tonic::transport::Endpoint;
 
 use crate::proto::clock_service_client::ClockServiceClient;
-use crate::proto::{Clock, ListChangesRequest, ListChangesResponse, Timestamp, WatchClockResponse};
+use crate::proto::watch_plan_response::Part;
+use crate::proto::{Clock, ListChangesRequest, ListChangesResponse, Timestamp, WatchClockResponse, WatchPlanResponse};
 use crate::tick::Tick;
 
 pub const LOCALE: &str = "en";
@@ -95,6 +96,14 @@ pub fn tick_of_json(clock: &[u8]) -> Result<Tick> {
     }
     let TimeOnly { server_time } = serde_json::from_slice(clock)?;
     tick_at(Some(server_time.parse()?))
+}
+
+/// The tick in which an encoded `WatchPlanResponse` was sent. `None` for the parts that come before a plan.
+pub fn tick_of_plan(message: &[u8]) -> Result<Option<Tick>> {
+    match WatchPlanResponse::decode(message)?.part {
+        Some(Part::Plan(plan)) => tick_at(plan.server_time).map(Some),
+        _ => Ok(None),
+    }
 }
 
 fn tick_at(server_time: Option<Timestamp>) -> Result<Tick> {

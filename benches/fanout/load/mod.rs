@@ -192,7 +192,9 @@ impl Subscribers {
         let first_stream = index * self.streams_each as usize;
         let was_unanswered = !link.has_received;
         let received = link.receive(wire.as_mut(), &mut self.scratch, |stream, message, arrival| {
-            self.deliveries.count(first_stream + stream, self.protocol.tick_of(message)?, message.len(), arrival);
+            if let Some(tick) = self.protocol.tick_of(message)? {
+                self.deliveries.count(first_stream + stream, tick, message.len(), arrival);
+            }
             Ok(())
         });
         let outcome = received.and_then(|()| {

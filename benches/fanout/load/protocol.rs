@@ -9,6 +9,8 @@ use crate::wire::{Framed, Grpc, Http1, Nats, Redis, Wire};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Protocol {
     Grpc,
+    /// The stream that followers read. All others carry clocks.
+    GrpcPlans,
     GrpcWeb,
     ServerSentEvents,
     Etcd,
@@ -22,6 +24,7 @@ impl Protocol {
     pub fn subscriber(self, streams: u32) -> Box<dyn Wire> {
         match self {
             Self::Grpc => Box::new(Grpc::watch_clock(streams)),
+            Self::GrpcPlans => Box::new(Grpc::watch_plan(streams)),
             Self::GrpcWeb => Box::new(Http1::grpc_web()),
             Self::ServerSentEvents => Box::new(Http1::server_sent_events()),
             Self::Etcd => Box::new(Grpc::watch_etcd(streams)),
@@ -31,10 +34,12 @@ impl Protocol {
         }
     }
 
-    pub fn tick_of(self, message: &[u8]) -> Result<Tick> {
+    /// `None` for a message that has no time.
+    pub fn tick_of(self, message: &[u8]) -> Result<Option<Tick>> {
         match self {
-            Self::ServerSentEvents => recording::tick_of_json(message),
-            _ => recording::tick_of(message),
+            Self::ServerSentEvents => recording::tick_of_json(message).map(Some),
+            Self::GrpcPlans => recording::tick_of_plan(message),
+            _ => recording::tick_of(message).map(Some),
         }
     }
 

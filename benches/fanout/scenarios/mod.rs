@@ -8,6 +8,7 @@ mod edges;
 mod events;
 mod followers;
 mod idle;
+mod latency;
 mod reads;
 mod real_followers;
 mod reconnect;
@@ -25,6 +26,7 @@ pub use bench::Bench;
 use self::clocks::World;
 use self::edges::Stream;
 use self::events::Events;
+use self::latency::Audience;
 use self::release::Release;
 use self::rest::{Followers, Language, Variant};
 use self::tree::Tree;
@@ -48,6 +50,7 @@ impl Bench<'_> {
             Scenario::Followers => self.followers(),
             Scenario::Rest => self.rest(),
             Scenario::Command => self.command(),
+            Scenario::Latency => self.latency(),
             Scenario::Idle => self.idle(),
             Scenario::Tree => self.tree(),
             Scenario::Reports => self.reports(),
@@ -184,6 +187,17 @@ impl Bench<'_> {
             // Not 0, since the followers' own round trips vary by about this much from one second to the next.
             table.target(Release::Today, command::CALLS, 0.03),
             table.target(Release::Mixed, command::REFUSED, 0.0),
+        ];
+        Ok((table, targets))
+    }
+
+    fn latency(&self) -> Result<Outcome> {
+        let title = format!("One command to {}", self.options.connections);
+        let audiences = [Audience::Followers, Audience::PlainSubscribers];
+        let table = self.table(title, audiences, |&audience| latency::run(self, audience))?;
+        let targets = vec![
+            table.ratio_target(Audience::Followers, Audience::PlainSubscribers, steady::LAST, 1.5),
+            table.target(Audience::Followers, steady::UNDELIVERED, 0.0),
         ];
         Ok((table, targets))
     }

@@ -15,6 +15,8 @@ use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick};
 pub const CPU: Column = Column::median("CPU µs per delivery", 2);
 pub const MEMORY: Column = Column::median("KiB per subscriber", 2);
 pub const P99: Column = Column::median("p99 ms", 1);
+/// Of the median broadcast.
+pub const LAST: Column = Column::median("ms until the last has it", 1);
 pub const UNDELIVERED: Column = Column::worst("undelivered", 0);
 const P50: Column = Column::median("p50 ms", 1);
 const DELIVERED: Column = Column::median("delivered %", 1);
@@ -76,11 +78,14 @@ fn measure(
     let delivered = deliveries.delivered() as f64;
     let undelivered = deliveries.undelivered() as f64;
     let mut latencies = deliveries.latencies_ms.concat();
+    let latest = |broadcast: &Vec<f64>| broadcast.iter().copied().reduce(f64::max);
+    let mut last_latencies: Vec<_> = deliveries.latencies_ms.iter().filter_map(latest).collect();
     Ok(vec![
         (CPU, usage.server_time.as_secs_f64() * 1e6 / delivered),
         (MEMORY, (loaded_kib - idle_kib) / deliveries.subscribers() as f64),
         (P50, quantile(&mut latencies, 0.5)),
         (P99, quantile(&mut latencies, 0.99)),
+        (LAST, quantile(&mut last_latencies, 0.5)),
         (DELIVERED, 100.0 * delivered / (delivered + undelivered)),
         (UNDELIVERED, undelivered),
         (MESSAGE, deliveries.message_bytes as f64 / delivered),

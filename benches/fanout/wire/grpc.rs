@@ -7,7 +7,7 @@ use super::etcd;
 use super::http2::{self, Frame, Window};
 use super::http2::{ACK, DATA, END_HEADERS, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, SETTINGS};
 use super::protocol::{Deliver, Publish, Wire};
-use crate::proto::{WatchClockRequest, WatchEventsRequest};
+use crate::proto::{WatchClockRequest, WatchEventsRequest, WatchPlanRequest};
 use crate::recording::LOCALE;
 
 pub const WATCH_CLOCK: &str = "/shichen.v1.ClockService/WatchClock";
@@ -23,6 +23,7 @@ pub struct Grpc {
 enum Method {
     WatchClock,
     WatchEvents,
+    WatchPlan,
     CheckHealth,
     EtcdWatch,
     EtcdPut,
@@ -42,6 +43,10 @@ impl Grpc {
 
     pub fn watch_events() -> Self {
         Self::new(Method::WatchEvents, 1)
+    }
+
+    pub fn watch_plan(streams: u32) -> Self {
+        Self::new(Method::WatchPlan, streams)
     }
 
     pub fn check_health() -> Self {
@@ -64,6 +69,7 @@ impl Grpc {
         let (path, flags) = match self.method {
             Method::WatchClock => (WATCH_CLOCK, END_STREAM),
             Method::WatchEvents => ("/shichen.v1.ClockService/WatchEvents", END_STREAM),
+            Method::WatchPlan => ("/shichen.v1.ClockService/WatchPlan", END_STREAM),
             Method::CheckHealth => ("/grpc.health.v1.Health/Check", END_STREAM),
             // Its requests are a stream too.
             Method::EtcdWatch => (etcd::WATCH, 0),
@@ -97,7 +103,9 @@ impl Grpc {
         }
         while let Some((message, after)) = split_message(rest) {
             match self.method {
-                Method::WatchClock | Method::WatchEvents | Method::CheckHealth => deliver(index, message)?,
+                Method::WatchClock | Method::WatchEvents | Method::WatchPlan | Method::CheckHealth => {
+                    deliver(index, message)?
+                }
                 Method::EtcdWatch => etcd::each_value(message, |value| deliver(index, value))?,
                 Method::EtcdPut => {}
             }
@@ -115,6 +123,9 @@ impl Wire for Grpc {
             Method::WatchClock => watch_clock_request(),
             Method::WatchEvents => {
                 WatchEventsRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
+            }
+            Method::WatchPlan => {
+                WatchPlanRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
             }
             Method::CheckHealth => Vec::new(),
             Method::EtcdWatch | Method::EtcdPut => etcd::watch_request(),
