@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use std::path::Path;
 
 use anyhow::Result;
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use tokio_rustls::rustls::pki_types::CertificateDer;
 
 pub const CERTIFICATE_FILE: &str = "cert.pem";
@@ -19,8 +20,9 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn generate() -> Result<Self> {
-        let made = rcgen::generate_simple_self_signed([Ipv4Addr::LOCALHOST.to_string()])?;
-        Ok(Self { der: made.cert.der().clone(), pem: made.cert.pem(), key_pem: made.signing_key.serialize_pem() })
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+        let signed = CertificateParams::new([Ipv4Addr::LOCALHOST.to_string()])?.self_signed(&key)?;
+        Ok(Self { der: signed.der().clone(), pem: signed.pem(), key_pem: key.serialize_pem() })
     }
 
     pub fn write_to(&self, folder: &Path) -> Result<()> {
