@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use tokio_rustls::rustls::client::Resumption;
-use tokio_rustls::rustls::{CipherSuite, ClientConfig, ClientConnection, crypto, version};
+use tokio_rustls::rustls::{CipherSuite, ClientConfig, ClientConnection, NamedGroup, crypto, version};
 
 use super::protocol::Protocol;
 use super::verifier::SameCertificate;
@@ -24,6 +24,8 @@ impl Connector {
         let mut provider = crypto::ring::default_provider();
         // Servers differ in which cipher they prefer, so all get only the one that browsers ask for first.
         provider.cipher_suites.retain(|suite| suite.suite() == CipherSuite::TLS13_AES_128_GCM_SHA256);
+        // It is what browsers offer first, and far cheaper than P-384, which this provider would offer.
+        provider.kx_groups.retain(|group| group.name() == NamedGroup::X25519);
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(&[&version::TLS13])?
             .dangerous()
