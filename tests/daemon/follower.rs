@@ -170,6 +170,43 @@ async fn commands_cause_no_calls() {
 }
 
 #[tokio::test]
+async fn at_rest_it_makes_no_calls_and_follows_a_slew_by_heartbeats() {
+    let daemon = Daemon::start("server.heartbeat = '100ms'").await;
+    daemon.report(host_time(), false).await.unwrap();
+    let follower = follow(&[&daemon.public], "", "en").await;
+    let requests = async || daemon.metric("shichen_public_requests_total").await;
+    until("the stream and twelve round trips", async || requests().await >= 13.0).await;
+
+    // A busy machine may cause another series, so it gets several tries.
+    let mut lead = 0.0;
+    until("a slew of 100 ms to be followed with no call", async || {
+        let before = requests().await;
+        lead += 0.1;
+        until("the follower to follow", async || {
+            daemon.report(host_time() + lead, false).await.unwrap();
+            unix_seconds(follower.now().server_time()) - host_time() > lead - 0.03
+        })
+        .await;
+        requests().await == before
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn at_rest_it_takes_45_s_of_silence_for_a_lost_daemon() {
+    let daemon = Daemon::start("").await;
+    let follower = Follower::builder([&daemon.public]).start_on(&tokio::runtime::Handle::current()).unwrap();
+    let requests = async || daemon.metric("shichen_public_requests_total").await;
+    until("the stream and twelve round trips", async || requests().await >= 13.0).await;
+    assert!(is_connected(&follower));
+
+    daemon.process.signal(Signal::STOP);
+    tokio::time::pause();
+    tokio::time::sleep(Duration::from_secs(46)).await;
+    assert!(matches!(*follower.connection(), Connection::Disconnected { .. }));
+}
+
+#[tokio::test]
 async fn its_listener_gets_the_daemons_own_clock_at_each_change_and_interval() {
     let daemon = Daemon::start("clock.time_scale = 7200").await;
     let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
