@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::{ClockSample, Line, Monotonic, Span};
-use crate::proto::PlanTime;
+use crate::clock::{ClockSample, Line, Monotonic, Span, UnixTime};
 
 /// About half an hour of them. Over longer, a device's drift changes with its temperature.
 const MAX_KEPT: usize = 64;
@@ -12,6 +11,16 @@ const TOLERANCE: Span = Span::millis(25);
 /// After this many late heartbeats in a row, the path may have become slower, or our clock may have gained.
 const MAX_LATE: u32 = 10;
 
+/// What a plan tells of server time, beside the plan before it.
+#[derive(Clone, Copy)]
+pub struct TimeNews {
+    pub sent: UnixTime,
+    /// How far the daemon has slewed its time between the two.
+    pub slewed: Span,
+    /// Whether they have the same revision.
+    pub is_heartbeat: bool,
+}
+
 #[derive(Clone)]
 pub struct Heartbeats {
     /// How long the quickest plans take to arrive.
@@ -19,29 +28,28 @@ pub struct Heartbeats {
     /// The server time at which each timely plan arrived, had it taken only that long. Oldest first.
     arrivals: VecDeque<ClockSample>,
     line: Line,
-    /// That of the last plan.
-    slew: Option<Span>,
+    has_had_plan: bool,
     late_in_a_row: u32,
-    has_been_early: bool,
+    is_contradicted: bool,
 }
 
 impl Heartbeats {
     pub fn new(estimate: ClockSample, delay: Span) -> Self {
         let line = Line::level(estimate);
-        Self { delay, arrivals: [estimate].into(), line, slew: None, late_in_a_row: 0, has_been_early: false }
+        Self { delay, arrivals: [estimate].into(), line, has_had_plan: false, late_in_a_row: 0, is_contradicted: false }
     }
 
-    /// The news of a command goes to all at once and so is often late, which says nothing about the path.
-    pub fn add(&mut self, PlanTime { sent, slew }: PlanTime, is_heartbeat: bool, now: Monotonic) {
-        self.follow_slew(slew);
+    pub fn add(&mut self, TimeNews { sent, slewed, is_heartbeat }: TimeNews, now: Monotonic) {
+        self.follow_slew(slewed);
         let arrival = ClockSample { at: now, time: sent + self.delay };
         let lateness = self.line.lateness_of(arrival);
         if lateness > TOLERANCE {
+            // The news of a command goes to all at once and so is often late, which says nothing about the path.
             self.late_in_a_row = self.late_in_a_row.saturating_add(is_heartbeat.into());
             return;
         }
         self.late_in_a_row = 0;
-        self.has_been_early |= lateness < -TOLERANCE;
+        self.is_contradicted |= lateness < -TOLERANCE;
         if self.arrivals.len() == MAX_KEPT {
             self.arrivals.pop_front();
         }
@@ -55,14 +63,16 @@ impl Heartbeats {
 
     /// Whether only round trips can tell a change of the path from one of the clock.
     pub fn are_in_doubt(&self) -> bool {
-        self.has_been_early || self.late_in_a_row >= MAX_LATE
+        self.is_contradicted || self.late_in_a_row >= MAX_LATE
     }
 
-    /// The round trips may have seen any part of the slew before the first plan, so that one moves nothing.
-    fn follow_slew(&mut self, slew: Span) {
-        let moved = self.slew.replace(slew).map_or(Span::ZERO, |earlier| slew - earlier);
-        if moved != Span::ZERO {
-            self.arrivals.iter_mut().for_each(|arrival| arrival.time = arrival.time + moved);
+    fn follow_slew(&mut self, slewed: Span) {
+        if !self.has_had_plan {
+            self.has_had_plan = true;
+            // The round trips may have seen any part of the slew before the first plan, so only new ones can tell.
+            self.is_contradicted |= slewed.abs() > TOLERANCE;
+        } else if slewed != Span::ZERO {
+            self.arrivals.iter_mut().for_each(|arrival| arrival.time = arrival.time + slewed);
             self.fit_line();
         }
     }

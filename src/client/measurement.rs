@@ -1,10 +1,9 @@
 //! A follower's estimate of server time: first from a series of round trips, and then from heartbeats with no call.
 
 use super::bounds::Bounds;
-use super::heartbeats::Heartbeats;
+use super::heartbeats::{Heartbeats, TimeNews};
 use super::round_trips::RoundTrips;
 use crate::clock::{ClockSample, Monotonic, Span};
-use crate::proto::PlanTime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NextRoundTrip {
@@ -40,11 +39,11 @@ impl Measurement {
 
     /// `None` if the plan contradicts it. Otherwise the estimate is no earlier than the plan, so that it does not lie
     /// just before a command that the plan tells of.
-    pub fn with_plan(self, time: PlanTime, is_heartbeat: bool, now: Monotonic) -> Option<Self> {
+    pub fn with_plan(self, news: TimeNews, now: Monotonic) -> Option<Self> {
         match self {
-            Self::RoundTrips(series) => series.raised_to(time.sent, now).map(Self::RoundTrips),
+            Self::RoundTrips(series) => series.raised_to(news.sent, now).map(Self::RoundTrips),
             Self::Heartbeats(mut heartbeats) => {
-                heartbeats.add(time, is_heartbeat, now);
+                heartbeats.add(news, now);
                 Some(Self::Heartbeats(heartbeats))
             }
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::bounds::Bounds;
 use super::device_clock::DeviceTime;
 use super::display::DisplayState;
+use super::heartbeats::TimeNews;
 use super::measurement::{Measurement, NextRoundTrip};
 use super::reading::Reading;
 use crate::clock::{
@@ -22,6 +23,8 @@ pub struct Tracker {
     measurement: Option<(u64, Measurement)>,
     /// The device's, at the last round trip.
     assumed_sleep: Span,
+    /// That of the last plan.
+    slew: Span,
 }
 
 /// A call of `GetServerTime`.
@@ -36,7 +39,7 @@ impl Tracker {
     /// Until the first plan it runs the default clock, on the device's wall clock.
     pub fn new(wall: ClockSample) -> Self {
         let display = DisplayState::new(builtin_plan(Bias::default()), wall);
-        Self { display, has_contact: false, measurement: None, assumed_sleep: Span::ZERO }
+        Self { display, has_contact: false, measurement: None, assumed_sleep: Span::ZERO, slew: Span::ZERO }
     }
 
     pub fn set_server_time(&mut self, time: UnixTime, bias: Bias, now: DeviceTime) {
@@ -47,8 +50,10 @@ impl Tracker {
 
     pub fn take_plan(&mut self, plan: Arc<Plan>, time: PlanTime, now: DeviceTime) {
         let is_heartbeat = plan.revision == self.display.plan.revision;
+        let news = TimeNews { sent: time.sent, slewed: time.slew - self.slew, is_heartbeat };
+        self.slew = time.slew;
         let measurement = self.take_measurement_under(plan.step_id);
-        let measurement = measurement.and_then(|earlier| earlier.with_plan(time, is_heartbeat, now.at));
+        let measurement = measurement.and_then(|earlier| earlier.with_plan(news, now.at));
         let estimate = match &measurement {
             Some(measurement) => measurement.estimate(now.at),
             None => ClockSample { at: now.at, time: time.sent },

@@ -4,7 +4,13 @@ import { fitLine, offsetOnLine } from "./drift.js";
 import { MILLISECOND } from "./nanos.js";
 
 /** @import { Line, Sample } from "./drift.js" */
-/** @import { PlanTime } from "./plan.js" */
+
+/**
+ * @typedef {object} TimeNews What a plan tells of server time, beside the plan before it.
+ * @property {bigint} sent
+ * @property {bigint} slewed How far the daemon has slewed its time between the two.
+ * @property {boolean} isHeartbeat Whether they have the same revision.
+ */
 
 /** About half an hour of them. Over longer, a device's drift changes with its temperature. */
 const MAX_KEPT = 64;
@@ -19,10 +25,9 @@ export class Heartbeats {
   #samples;
   /** @type {Line} */
   #line;
-  /** @type {bigint | undefined} */
-  #lastSlew;
+  #hasHadPlan = false;
   #lateInARow = 0;
-  #hasBeenEarly = false;
+  #isContradicted = false;
 
   /**
    * @param {Sample} estimate
@@ -36,16 +41,15 @@ export class Heartbeats {
 
   /** Whether only round trips can tell a change of the path from one of the clock. */
   get areInDoubt() {
-    return this.#hasBeenEarly || this.#lateInARow >= MAX_LATE;
+    return this.#isContradicted || this.#lateInARow >= MAX_LATE;
   }
 
   /**
-   * @param {PlanTime} time
-   * @param {boolean} isHeartbeat
+   * @param {TimeNews} news
    * @param {bigint} now
    */
-  add({ sent, slew }, isHeartbeat, now) {
-    this.#followSlew(slew);
+  add({ sent, slewed, isHeartbeat }, now) {
+    this.#followSlew(slewed);
     const offset = sent + this.#delay - now;
     const lateness = this.offsetAt(now) - offset;
     if (lateness > TOLERANCE) {
@@ -54,7 +58,7 @@ export class Heartbeats {
       return;
     }
     this.#lateInARow = 0;
-    if (lateness < -TOLERANCE) this.#hasBeenEarly = true;
+    if (lateness < -TOLERANCE) this.#isContradicted = true;
     if (this.#samples.length === MAX_KEPT) this.#samples.shift();
     this.#samples.push({ at: now, offset });
     this.#line = fitLine(this.#samples);
@@ -65,15 +69,16 @@ export class Heartbeats {
     return offsetOnLine(this.#line, now);
   }
 
-  /**
-   * The round trips may have seen any part of the slew before the first plan, so that one moves nothing.
-   * @param {bigint} slew
-   */
-  #followSlew(slew) {
-    const moved = slew - (this.#lastSlew ?? slew);
-    this.#lastSlew = slew;
-    if (moved === 0n) return;
-    this.#samples = this.#samples.map(({ at, offset }) => ({ at, offset: offset + moved }));
+  /** @param {bigint} slewed */
+  #followSlew(slewed) {
+    if (!this.#hasHadPlan) {
+      this.#hasHadPlan = true;
+      // The round trips may have seen any part of the slew before the first plan, so only new ones can tell.
+      if (slewed > TOLERANCE || slewed < -TOLERANCE) this.#isContradicted = true;
+      return;
+    }
+    if (slewed === 0n) return;
+    this.#samples = this.#samples.map(({ at, offset }) => ({ at, offset: offset + slewed }));
     this.#line = fitLine(this.#samples);
   }
 }

@@ -4,7 +4,7 @@ import { Heartbeats } from "./heartbeats.js";
 import { RoundTrips } from "./round-trips.js";
 
 /** @import { Bounds } from "./bounds.js" */
-/** @import { PlanTime } from "./plan.js" */
+/** @import { TimeNews } from "./heartbeats.js" */
 
 export class Measurement {
   /** It holds only under this id. */
@@ -45,13 +45,12 @@ export class Measurement {
   /**
    * Returns false if the plan contradicts it. Otherwise the estimate is no earlier than the plan, so that it does not
    * lie just before a command that the plan tells of.
-   * @param {PlanTime} time
-   * @param {boolean} isHeartbeat
+   * @param {TimeNews} news
    * @param {bigint} now
    */
-  addPlan(time, isHeartbeat, now) {
-    if (this.#source instanceof RoundTrips) return this.#source.raiseTo(time.sent, now);
-    this.#source.add(time, isHeartbeat, now);
+  addPlan(news, now) {
+    if (this.#source instanceof RoundTrips) return this.#source.raiseTo(news.sent, now);
+    this.#source.add(news, now);
     return true;
   }
 

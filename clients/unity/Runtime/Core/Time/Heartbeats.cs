@@ -22,9 +22,9 @@ namespace Shichen
         // Server time when each timely plan arrived, had it taken only that long. Oldest first.
         private ClockSample[] arrivals;
         private DriftLine line;
-        private long? lastSlew;
+        private bool hasHadPlan;
         private long lateInARow;
-        private bool hasBeenEarly;
+        private bool isContradicted;
 
         private Heartbeats(ClockSample estimate, long delay)
         {
@@ -36,7 +36,7 @@ namespace Shichen
         public long? RoundTripGap => IsInDoubt ? 0 : null;
 
         // Only round trips can tell a change of the path from one of the clock.
-        private bool IsInDoubt => hasBeenEarly || lateInARow >= MaxLate;
+        private bool IsInDoubt => isContradicted || lateInARow >= MaxLate;
 
         public static Heartbeats StartingWith(ClockSample estimate, long delay) => new(estimate, delay);
 
@@ -45,23 +45,27 @@ namespace Shichen
         /// <summary>It begins another series, since it may have come over a new connection.</summary>
         public IMeasurement WithRoundTrip(Bounds fresh, long now) => RoundTrips.StartingWith(fresh, OffsetAt(now));
 
-        public IMeasurement WithPlan(PlanTime time, bool isHeartbeat, long now)
+        public IMeasurement WithPlan(long sent, long slewed, bool isHeartbeat, long now)
         {
             // Other threads may hold this one, so only a copy is changed.
             var next = (Heartbeats)MemberwiseClone();
-            next.FollowSlew(time.Slew);
-            next.Add(new ClockSample(now, time.Sent + delay - now), isHeartbeat);
+            next.FollowSlew(slewed);
+            next.Add(new ClockSample(now, sent + delay - now), isHeartbeat);
             return next;
         }
 
-        private void FollowSlew(long slew)
+        private void FollowSlew(long slewed)
         {
-            // The round trips may have seen any part of the slew before the first plan, so that one moves nothing.
-            var moved = slew - (lastSlew ?? slew);
-            lastSlew = slew;
-            if (moved != 0)
+            if (!hasHadPlan)
             {
-                FitLineTo(arrivals.Select(arrival => new ClockSample(arrival.At, arrival.Offset + moved)).ToArray());
+                hasHadPlan = true;
+
+                // The round trips may have seen any part of the slew before the first plan, so only new ones can tell.
+                isContradicted |= slewed is > Tolerance or < -Tolerance;
+            }
+            else if (slewed != 0)
+            {
+                FitLineTo(arrivals.Select(arrival => new ClockSample(arrival.At, arrival.Offset + slewed)).ToArray());
             }
         }
 
@@ -76,7 +80,7 @@ namespace Shichen
             }
 
             lateInARow = 0;
-            hasBeenEarly |= lateness < -Tolerance;
+            isContradicted |= lateness < -Tolerance;
             var kept = arrivals.Skip(arrivals.Length == MaxKept ? 1 : 0);
             FitLineTo(kept.Append(arrival).ToArray());
         }

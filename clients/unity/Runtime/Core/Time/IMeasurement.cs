@@ -18,8 +18,9 @@ namespace Shichen
 
         /// <summary>
         /// Null if the plan contradicts it. Otherwise the estimate is no earlier than the plan, so that it does not lie
-        /// just before a command that the plan tells of.
+        /// just before a command that the plan tells of. `slewed` is how far the daemon has slewed its time since the
+        /// plan before.
         /// </summary>
-        IMeasurement? WithPlan(PlanTime time, bool isHeartbeat, long now);
+        IMeasurement? WithPlan(long sent, long slewed, bool isHeartbeat, long now);
     }
 }

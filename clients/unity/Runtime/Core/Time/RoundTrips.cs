@@ -57,8 +57,8 @@ namespace Shichen
             return series.IsOver ? Heartbeats.StartingWith(new ClockSample(now, narrowed.Middle), narrowed.Width / 2) : series;
         }
 
-        public IMeasurement? WithPlan(PlanTime time, bool isHeartbeat, long now) =>
-            bounds.RaisedTo(time.Sent, now) is { } raised ? new RoundTrips(raised, durations, gap, earlierOffset) : null;
+        public IMeasurement? WithPlan(long sent, long slewed, bool isHeartbeat, long now) =>
+            bounds.RaisedTo(sent, now) is { } raised ? new RoundTrips(raised, durations, gap, earlierOffset) : null;
 
         private static bool IsQuick(long duration, Bounds bounds) => duration - bounds.Width <= MaxJitter;
     }

@@ -14,32 +14,36 @@ namespace Shichen
         private readonly bool hasContact;
         private readonly Measured? measured;
 
+        // That of the last plan.
+        private readonly long slew;
+
         /// <summary>Until the first plan it runs the default clock, on the device's wall clock.</summary>
         public Tracker(long wallTime, DeviceTime now)
-            : this(new DisplayState(Plan.Standard(0), wallTime - now.At), false, null)
+            : this(new DisplayState(Plan.Standard(0), wallTime - now.At), false, null, 0)
         {
         }
 
-        private Tracker(DisplayState display, bool hasContact, Measured? measured)
+        private Tracker(DisplayState display, bool hasContact, Measured? measured, long slew)
         {
             this.display = display;
             this.hasContact = hasContact;
             this.measured = measured;
+            this.slew = slew;
         }
 
         public Plan Plan => display.Plan;
 
         public Tracker WithGameServerTime(long serverTime, int biasMinutes, DeviceTime now) => hasContact
             ? this
-            : new Tracker(display.WithPlan(Plan.Standard(biasMinutes), serverTime - now.At, now.At), false, measured);
+            : new Tracker(display.WithPlan(Plan.Standard(biasMinutes), serverTime - now.At, now.At), false, measured, slew);
 
         public Tracker WithPlan(Plan plan, PlanTime time, DeviceTime now)
         {
             var isHeartbeat = plan.Revision == Plan.Revision;
-            var measurement = MeasurementUnder(plan.StepId)?.WithPlan(time, isHeartbeat, now.At);
+            var measurement = MeasurementUnder(plan.StepId)?.WithPlan(time.Sent, time.Slew - slew, isHeartbeat, now.At);
             var offset = measurement?.OffsetAt(now.At) ?? (time.Sent - now.At);
             var nextDisplay = hasContact ? display.WithPlan(plan, offset, now.At) : display.JumpedTo(plan, offset);
-            return new Tracker(nextDisplay, true, measurement is null ? null : measured?.With(measurement));
+            return new Tracker(nextDisplay, true, measurement is null ? null : measured?.With(measurement), time.Slew);
         }
 
         /// <summary>Takes the answer to a call of GetServerTime that was made at the device's time `sent`.</summary>
@@ -51,7 +55,7 @@ namespace Shichen
             // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
             var appliesNow = hasContact && stepId == Plan.StepId;
             var nextDisplay = appliesNow ? display.WithServerTime(measurement.OffsetAt(now.At), now.At) : display;
-            return new Tracker(nextDisplay, hasContact, new Measured(measurement, stepId, now.AssumedSleep));
+            return new Tracker(nextDisplay, hasContact, new Measured(measurement, stepId, now.AssumedSleep), slew);
         }
 
         /// <summary>How long the next round trip can wait after the last. Zero: it is needed at once. Null: none is needed.</summary>
