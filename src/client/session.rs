@@ -149,7 +149,7 @@ async fn measure(shared: Arc<Shared>, mut client: Client, due: NextRoundTrip) ->
         NextRoundTrip::Within(gap) => sleep(jittered(gap.to_duration())).await,
         NextRoundTrip::NotNeeded => std::future::pending().await,
     }
-    let sent = shared.clock.now().at;
+    let sent = shared.clock.now();
     let response = in_time(client.get_server_time(GetServerTimeRequest {})).await??.into_inner();
     let round_trip = RoundTrip { sent, server_time: read_time(response.server_time)?, step_id: response.step_id };
     shared.update(|tracker, now| tracker.take_round_trip(round_trip, now));

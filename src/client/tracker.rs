@@ -10,9 +10,7 @@ use super::display::DisplayState;
 use super::heartbeats::TimeNews;
 use super::measurement::{Measurement, NextRoundTrip};
 use super::reading::Reading;
-use crate::clock::{
-    Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, Labels, Monotonic, Plan, Span, SyncState, UnixTime,
-};
+use crate::clock::{Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, Labels, Plan, Span, SyncState, UnixTime};
 use crate::proto::PlanTime;
 
 #[derive(Clone)]
@@ -21,7 +19,7 @@ pub struct Tracker {
     has_contact: bool,
     /// It holds only under its step id.
     measurement: Option<(u64, Measurement)>,
-    /// The device's, at the last round trip.
+    /// The device's, when the last round trip began. One that spans a sleep is too wide to check it.
     assumed_sleep: Span,
     /// That of the last plan.
     slew: Span,
@@ -30,7 +28,7 @@ pub struct Tracker {
 /// A call of `GetServerTime`.
 #[derive(Clone, Copy)]
 pub struct RoundTrip {
-    pub sent: Monotonic,
+    pub sent: DeviceTime,
     pub server_time: UnixTime,
     pub step_id: u64,
 }
@@ -68,7 +66,7 @@ impl Tracker {
     }
 
     pub fn take_round_trip(&mut self, RoundTrip { sent, server_time, step_id }: RoundTrip, now: DeviceTime) {
-        let fresh = Bounds::of_round_trip(sent, server_time, now.at);
+        let fresh = Bounds::of_round_trip(sent.at, server_time, now.at);
         let measurement = match self.take_measurement_under(step_id) {
             Some(earlier) => earlier.with_round_trip(fresh, now.at),
             None => Measurement::starting_with(fresh),
@@ -78,7 +76,7 @@ impl Tracker {
             self.display.correct_server_time(measurement.estimate(now.at), now.at);
         }
         self.measurement = Some((step_id, measurement));
-        self.assumed_sleep = now.assumed_sleep;
+        self.assumed_sleep = sent.assumed_sleep;
     }
 
     pub fn next_round_trip(&self, now: DeviceTime) -> NextRoundTrip {

@@ -69,7 +69,7 @@ impl Simulation<'_> {
 
     fn make_round_trip(&mut self) {
         self.figures.calls += u32::from(self.now >= self.scenario.measured_from);
-        let sent = self.device_time().at;
+        let sent = self.device_time();
         self.travel(self.scenario.to_daemon);
         let server_time = self.server_time();
         self.travel(self.scenario.answer);

@@ -34,7 +34,8 @@ impl Simulation {
         let tracker = Tracker::new(ClockSample { time: UnixTime(0), ..START });
         let now = START.at + outward + latency;
         let mut simulation = Self { daemon, tracker, latency, in_flight: VecDeque::new(), now, frames: Vec::new() };
-        let round_trip = RoundTrip { sent: START.at, server_time: START.time + outward, step_id: 0 };
+        let sent = DeviceTime { at: START.at, assumed_sleep: Span::ZERO };
+        let round_trip = RoundTrip { sent, server_time: START.time + outward, step_id: 0 };
         simulation.tracker.take_round_trip(round_trip, simulation.device_time());
 
         let worlds = [(DEFAULT_WORLD.to_owned(), WorldSettings::default())].into();
@@ -116,4 +117,13 @@ proptest! {
         let last = frames.last().unwrap();
         prop_assert_eq!(last.game, simulation.world().timeline().game_at(last.server_time));
     }
+}
+
+#[test]
+fn a_round_trip_that_spans_an_assumed_sleep_calls_for_another() {
+    let mut simulation = Simulation::connected(Span::ZERO, Span::ZERO);
+    let sent = simulation.device_time();
+    let woken = DeviceTime { at: sent.at + Span::HOUR, assumed_sleep: Span::HOUR };
+    simulation.tracker.take_round_trip(RoundTrip { sent, server_time: START.time_at(sent.at), step_id: 0 }, woken);
+    assert_eq!(simulation.tracker.next_round_trip(woken), NextRoundTrip::Now);
 }

@@ -94,7 +94,7 @@ impl Player {
     fn take_round_trip(&mut self, json: &Value) {
         let response: proto::GetServerTimeResponse = message(&json["response"]);
         let server_time = read_time(response.server_time).unwrap();
-        let sent = self.now().at - millis(&json["took"]);
+        let sent = DeviceTime { at: self.now().at - millis(&json["took"]), ..self.now() };
         self.tracker.take_round_trip(RoundTrip { sent, server_time, step_id: response.step_id }, self.now());
     }
 

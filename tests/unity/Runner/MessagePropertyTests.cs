@@ -114,7 +114,7 @@ internal static class MessagePropertyTests
         var serverTime = RandomPlan.RandomTime(random);
         while (tracker.RoundTripGap(default) is not null)
         {
-            tracker = tracker.WithRoundTrip(0, serverTime, 0, default);
+            tracker = tracker.WithRoundTrip(default, serverTime, 0, default);
         }
 
         for (var count = 0; count < 3; count++)
@@ -157,7 +157,7 @@ internal static class MessagePropertyTests
         var isTime = IsRead(response, Responses.GetServerTime, out var time);
         if (isTime)
         {
-            CheckReadings(tracker.WithRoundTrip(0, time.ServerTime, time.StepId, default), random);
+            CheckReadings(tracker.WithRoundTrip(default, time.ServerTime, time.StepId, default), random);
         }
 
         var parts = new RandomAlmanac(random).Read();

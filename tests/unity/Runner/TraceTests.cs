@@ -119,7 +119,7 @@ internal static class TraceTests
         private void TakeRoundTrip(Json json)
         {
             var (serverTime, stepId) = Responses.GetServerTime(Messages.ServerTimeResponse(json["response"]));
-            tracker = tracker.WithRoundTrip(Now.At - Millis(json["took"]), serverTime, stepId, Now);
+            tracker = tracker.WithRoundTrip(new DeviceTime(Now.At - Millis(json["took"]), Now.AssumedSleep), serverTime, stepId, Now);
         }
 
         private (Reading Previous, Reading Current) Read()

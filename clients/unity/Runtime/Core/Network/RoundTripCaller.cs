@@ -44,7 +44,7 @@ namespace Shichen
 
         public void Dispose() => channel.Dispose();
 
-        private (long Sent, byte[] Response) CallWithRetry()
+        private (DeviceTime Sent, byte[] Response) CallWithRetry()
         {
             var isReused = channel.IsOpen;
             try
@@ -59,11 +59,11 @@ namespace Shichen
             }
         }
 
-        private (long Sent, byte[] Response) Call()
+        private (DeviceTime Sent, byte[] Response) Call()
         {
             // Connecting first keeps the handshake out of the timing.
             channel.Connect();
-            var sent = shared.Clock.Now.At;
+            var sent = shared.Clock.Now;
             return (sent, channel.Call("GetServerTime", Array.Empty<byte>()));
         }
     }

@@ -47,15 +47,15 @@ namespace Shichen
         }
 
         /// <summary>Takes the answer to a call of GetServerTime that was made at the device's time `sent`.</summary>
-        public Tracker WithRoundTrip(long sent, long serverTime, ulong stepId, DeviceTime now)
+        public Tracker WithRoundTrip(DeviceTime sent, long serverTime, ulong stepId, DeviceTime now)
         {
-            var fresh = Bounds.OfRoundTrip(sent, serverTime, now.At);
+            var fresh = Bounds.OfRoundTrip(sent.At, serverTime, now.At);
             var measurement = MeasurementUnder(stepId)?.WithRoundTrip(fresh, now.At) ?? RoundTrips.StartingWith(fresh);
 
             // After a step, the time waits for the plan that is on its way, so that there is one jump and not two.
             var appliesNow = hasContact && stepId == Plan.StepId;
             var nextDisplay = appliesNow ? display.WithServerTime(measurement.OffsetAt(now.At), now.At) : display;
-            return new Tracker(nextDisplay, hasContact, new Measured(measurement, stepId, now.AssumedSleep), slew);
+            return new Tracker(nextDisplay, hasContact, new Measured(measurement, stepId, sent.AssumedSleep), slew);
         }
 
         /// <summary>How long the next round trip can wait after the last. Zero: it is needed at once. Null: none is needed.</summary>
@@ -84,7 +84,7 @@ namespace Shichen
 
             public ulong StepId { get; }
 
-            /// <summary>The device's, at the last round trip.</summary>
+            /// <summary>The device's, when the last round trip began. One that spans a sleep is too wide to check it.</summary>
             public long AssumedSleep { get; }
 
             public Measured With(IMeasurement next) => new(next, StepId, AssumedSleep);
