@@ -94,6 +94,9 @@ fn ours_wins(ours: SyncChange, stored: &SyncRecord, reading: &SyncReading, now: 
 fn adopt_sync(state: &mut State, stored: &SyncRecord, reading: &SyncReading, wall: ClockSample) {
     let is_known = state.last_sync_change.id == stored.change_id;
     state.last_sync_change = SyncChange::from_record(stored, reading.nats_clock);
+    if !is_known {
+        state.recent_reports.clear();
+    }
     if is_known && state.timebase.follows_host() {
         return;
     }

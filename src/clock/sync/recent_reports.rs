@@ -3,14 +3,12 @@
 use std::collections::VecDeque;
 
 use crate::clock::drift::Line;
-use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::time::{ClockSample, Span, UnixTime};
 
 /// With whole seconds, the best of this many is about 10 ms late.
 const MAX_REPORTS: usize = 256;
 /// Fewer tell less than the estimate that was restored, or that another replica shared.
 const MIN_REPORTS: usize = 8;
-/// A shared report's time of arrival is known less exactly than our own, but well within this.
-const SAME_REPORT: Span = Span::SECOND;
 
 /// This many late reports in a row can show a set-back. So can fewer, if they are rare.
 const LATE_RUN: usize = 8;
@@ -23,18 +21,14 @@ const LATE_FACTOR_TIMES_LENGTH: f64 = 24.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RecentReports {
-    step_id: u64,
     /// Oldest first, with no other replica's report between them.
     reports: VecDeque<ClockSample>,
 }
 
 impl RecentReports {
-    /// Forgets them if time has stepped since, or if the last report went to another replica.
-    pub(super) fn forget_if_outdated(&mut self, step_id: u64, last_report: Option<Monotonic>) {
-        let is_ours = |at| self.reports.back().is_some_and(|ours| at - ours.at <= SAME_REPORT);
-        if step_id != self.step_id || !last_report.is_some_and(is_ours) {
-            *self = Self { step_id, reports: VecDeque::new() };
-        }
+    /// For when time steps, or a report has gone to another replica.
+    pub fn clear(&mut self) {
+        self.reports.clear();
     }
 
     /// Returns the server time at which `report` arrived, once there are enough reports to tell.

@@ -170,6 +170,9 @@ impl Timebase {
             self.step_to(sample);
             Outcome::Stepped
         };
+        if outcome == Outcome::Stepped {
+            recent.clear();
+        }
         self.source = Source::Reported { at: now };
         self.held = None;
         self.bias = report.bias.unwrap_or(self.bias);
@@ -204,7 +207,6 @@ impl Timebase {
     }
 
     fn refine(&mut self, sample: ClockSample, resolution: Span, recent: &mut RecentReports) {
-        recent.forget_if_outdated(self.step_id, self.last_report());
         let time = match recent.add(sample, resolution) {
             Some(fitted) => {
                 self.uncertainty = Uncertainty::default();

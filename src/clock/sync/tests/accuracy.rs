@@ -15,8 +15,8 @@ struct Scenario {
     length: Span,
     /// When the server's clock is set, and by how much.
     set_by: Option<(Span, Span)>,
-    /// How many replicas take turns at the reports. They share one timebase.
-    replicas: usize,
+    /// Whether each report goes to another replica than the last, which has only the shared timebase.
+    is_balanced: bool,
 }
 
 const EVERY_TEN_SECONDS: Scenario = Scenario {
@@ -25,7 +25,7 @@ const EVERY_TEN_SECONDS: Scenario = Scenario {
     whole_seconds: true,
     length: Span::seconds(7_200),
     set_by: None,
-    replicas: 1,
+    is_balanced: false,
 };
 
 const EVERY_TEN_MINUTES: Scenario = Scenario {
@@ -56,15 +56,17 @@ impl Scenario {
             _ => START + real,
         };
         let mut timebase = Timebase::local(ClockSample { at: Monotonic(0), time: UnixTime(0) });
-        let mut recent = vec![RecentReports::default(); self.replicas];
+        let mut recent = RecentReports::default();
         let mut sent = Span(random.i128(0..Span::SECOND.0));
         let mut shown = UnixTime(0);
         for count in 0.. {
             let cut = if self.whole_seconds { server(sent).0 % Span::SECOND.0 } else { 0 };
             let report = Report::new(server(sent) - Span(cut), None).unwrap();
             let arrived = sent + Span(random.i128(0..=self.max_delay.0));
-            let recent = &mut recent[count % self.replicas];
-            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), recent, None).unwrap();
+            if self.is_balanced {
+                recent.clear();
+            }
+            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), &mut recent, None).unwrap();
             assert_eq!(outcome, if count == 0 { Outcome::Stepped } else { Outcome::Adjusted });
 
             sent = sent + Span(random.i128(self.gap.start.0..self.gap.end.0));
@@ -124,9 +126,9 @@ fn whole_seconds_every_ten_seconds_give_50_ms() {
 }
 
 #[test]
-fn they_give_150_ms_if_three_replicas_take_turns() {
-    let scenario = Scenario { replicas: 3, ..EVERY_TEN_SECONDS };
-    for errors in scenario.errors_by_drift("whole seconds every 10 s, to 3 replicas", SETTLING) {
+fn they_give_150_ms_if_replicas_take_turns() {
+    let scenario = Scenario { is_balanced: true, ..EVERY_TEN_SECONDS };
+    for errors in scenario.errors_by_drift("whole seconds every 10 s, to replicas in turn", SETTLING) {
         assert!(p95(&errors.ours) <= 150.0);
     }
 }
