@@ -14,10 +14,8 @@ const MIN_REPORTS: usize = 8;
 const LATE_RUN: usize = 8;
 const RARE_LATE_RUN: usize = 3;
 const RARE_LATE_RUN_LASTS: Span = Span::MINUTE;
-/// A run shows one if even its best report is this many times as late as is usual.
-const LATE_FACTOR: f64 = 2.0;
-/// A long run needs less: this, divided by its length. Chance gives that about once in 100,000 runs.
-const LATE_FACTOR_TIMES_LENGTH: f64 = 24.0;
+/// The line may gain or lose one part in this many between two reports: 200 ppm.
+const DRIFT_DIVISOR: i128 = 5_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RecentReports {
@@ -33,6 +31,9 @@ impl RecentReports {
 
     /// Returns the server time at which `report` arrived, once there are enough reports to tell.
     pub(super) fn add(&mut self, report: ClockSample, resolution: Span) -> Option<UnixTime> {
+        if self.shows_a_set_forward(report, resolution) {
+            self.clear();
+        }
         if self.reports.len() == MAX_REPORTS {
             self.reports.pop_front();
         }
@@ -47,24 +48,48 @@ impl RecentReports {
         Some(line.time_at(report.at))
     }
 
-    /// When the game server's clock is set back a little, all reports since seem late.
+    /// When the game server's clock is set forward a little, a report lies above the line. A fit would take that for drift.
+    fn shows_a_set_forward(&self, report: ClockSample, resolution: Span) -> bool {
+        let Some((line, last)) = Line::fit(&self.reports).zip(self.reports.back()) else { return false };
+        let usual = usual_lateness(self.total_lateness(line), self.reports.len(), resolution);
+        // A line is less sure at its end than in its middle: about as sure as the best of a quarter of its reports.
+        let by_chance = most_by_chance(usual, self.reports.len().div_ceil(4));
+        -line.lateness_of(report) > by_chance + (report.at - last.at) / DRIFT_DIVISOR
+    }
+
+    /// When it is set back a little, all reports since seem late.
     fn count_before_a_set_back(&self, line: Line, resolution: Span) -> Option<usize> {
         let newest = self.reports.back()?;
-        let mut lateness_before: Span = self.reports.iter().map(|&report| line.lateness_of(report)).sum();
+        let mut lateness_before_run = self.total_lateness(line);
         let mut least_in_run = line.lateness_of(*newest);
-        for (before, &first_of_run) in self.reports.iter().enumerate().skip(1).rev() {
+        for count_before_run in (1..self.reports.len()).rev() {
+            let first_of_run = self.reports[count_before_run];
             let lateness = line.lateness_of(first_of_run);
             least_in_run = least_in_run.min(lateness);
-            lateness_before = lateness_before - lateness;
-            let usual = (lateness_before / before as i128).max(resolution / 2);
+            lateness_before_run = lateness_before_run - lateness;
 
-            let length = self.reports.len() - before;
+            let length = self.reports.len() - count_before_run;
             let is_rare = length >= RARE_LATE_RUN && newest.at - first_of_run.at >= RARE_LATE_RUN_LASTS;
-            let factor = LATE_FACTOR.min(LATE_FACTOR_TIMES_LENGTH / length as f64);
-            if (length >= LATE_RUN || is_rare) && least_in_run > usual.scaled(factor) {
-                return Some(before);
+            let usual = usual_lateness(lateness_before_run, count_before_run, resolution);
+            if (length >= LATE_RUN || is_rare) && least_in_run > most_by_chance(usual, length) {
+                return Some(count_before_run);
             }
         }
         None
     }
+
+    fn total_lateness(&self, line: Line) -> Span {
+        self.reports.iter().map(|&report| line.lateness_of(report)).sum()
+    }
+}
+
+/// Rounding alone makes reports late by half their resolution, even if a few were not.
+fn usual_lateness(total: Span, count: usize, resolution: Span) -> Span {
+    (total / count as i128).max(resolution / 2)
+}
+
+/// How late the best of `count` reports may be by chance: twice what is usual, and less for over 12 of them. Chance
+/// gives more about once in 100,000 times.
+fn most_by_chance(usual: Span, count: usize) -> Span {
+    (usual * 2).min(usual * 24 / count as i128)
 }

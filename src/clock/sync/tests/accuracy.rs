@@ -161,6 +161,15 @@ fn a_server_set_back_or_forward_is_followed_within_five_minutes() {
 }
 
 #[test]
+fn a_set_forward_is_not_taken_for_drift() {
+    let set_by = Some((Span::HOUR, Span::millis(500)));
+    let scenario = Scenario { whole_seconds: false, max_delay: Span(100_000), set_by, ..EVERY_TEN_SECONDS };
+    for errors in scenario.errors_by_drift("1 min after a set forward, precise", Span::HOUR + Span::MINUTE) {
+        assert!(errors.ours.iter().all(|&error| error <= 5.0));
+    }
+}
+
+#[test]
 fn three_rare_reports_show_a_set_back() {
     let when = Span::HOUR * 12;
     let scenario = Scenario { set_by: Some((when, Span::millis(-1_500))), ..EVERY_TEN_MINUTES };
