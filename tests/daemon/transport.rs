@@ -64,8 +64,9 @@ async fn a_stream_begins_after_the_answers_to_pipelined_requests_and_ends_with_i
 #[tokio::test]
 async fn over_http_1_0_a_stream_has_no_chunks() {
     let daemon = Daemon::start("").await;
-    let mut socket = send(&daemon.public, b"GET /v1/watch HTTP/1.0\r\n\r\n").await;
-    assert!(!read_until(&mut socket, "\r\n\r\n").await.contains("chunked"));
+    let mut socket = send(&daemon.public, b"GET /v1/watch HTTP/1.0\r\nconnection: keep-alive\r\n\r\n").await;
+    let head = read_until(&mut socket, "\r\n\r\n").await;
+    assert!(!head.contains("chunked") && !head.contains("keep-alive"), "{head}");
     assert!(read_until(&mut socket, "\n\n").await.starts_with("data: {"));
 }
 
@@ -89,4 +90,13 @@ async fn a_stream_outlasts_stray_bytes_and_ends_as_soon_as_its_peer_hangs_up() {
     socket.shutdown().await.unwrap();
     read_until_closed(socket).await;
     until("the subscriber to be gone", async || daemon.status().await.subscribers == 0).await;
+}
+
+#[tokio::test]
+async fn a_peer_that_goes_on_sending_during_a_stream_is_dropped() {
+    let daemon = Daemon::start("").await;
+    let mut socket = send(&daemon.public, WATCH).await;
+    read_until(&mut socket, "\n\n").await;
+    socket.write_all(&[b'\n'; 17 * 1_024]).await.unwrap();
+    read_until_closed(socket).await;
 }

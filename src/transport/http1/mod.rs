@@ -25,7 +25,7 @@ use super::service::{Answer, Limits, LongLived, Service};
 use super::socket::Socket;
 use crate::lock::lock;
 
-/// The most that a request's head may have, and that may wait for a reader that has stopped.
+/// The most that a request's head may have, and that hyper queues for a reader that has stopped.
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Answers requests until the connection ends, or until only the body of a long-lived response is left to send.
@@ -73,6 +73,8 @@ impl Handover {
         if response.extensions().get::<LongLived>().is_none() || response.body().is_end_stream() {
             return response;
         }
+        // Otherwise hyper would grant the keep-alive that an HTTP/1.0 peer asks for.
+        *response.version_mut() = version;
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         let no_frames = Body::from_stream(futures_util::stream::pending::<Result<Bytes, axum::Error>>());
         let frames = std::mem::replace(response.body_mut(), no_frames);

@@ -12,6 +12,8 @@ use crate::transport::socket::Socket;
 const MAX_CHUNK_BYTES: usize = 16 * 1024;
 /// A length in hex, and two line ends.
 const CHUNK_FRAMING_BYTES: usize = 8;
+/// A peer has nothing more to say. One that goes on past this is dropped.
+const MAX_IGNORED_BYTES: usize = 16 * 1024;
 
 pub struct ResponseBody {
     pub frames: Body,
@@ -28,11 +30,19 @@ impl ResponseStream {
     /// Returns when the body ends, or the peer hangs up.
     pub async fn send(mut self) -> io::Result<()> {
         let mut ignored = [0; 32];
+        let mut ignored_bytes = 0;
         loop {
             let frame = tokio::select! {
                 biased;
                 frame = self.body.frames.frame() => frame,
-                read = self.socket.read(&mut ignored) => if read? == 0 { return Ok(()) } else { continue },
+                read = self.socket.read(&mut ignored) => {
+                    let length = read?;
+                    ignored_bytes += length;
+                    if length == 0 || ignored_bytes > MAX_IGNORED_BYTES {
+                        return Ok(());
+                    }
+                    continue;
+                }
             };
             let Some(frame) = frame else { break };
             // gRPC-Web has made data of its trailers by now, and nothing else has any.
