@@ -29,7 +29,7 @@ impl<'a, S: Service> Closer<'a, S> {
     }
 
     /// Returns when the connection should close, once its open requests are answered.
-    pub async fn due(&self) {
+    pub async fn wait_until_due(&self) {
         if self.shutdown.is_cancelled() {
             // A probe that comes during the shutdown gets time to ask.
             sleep(GRACE).await;
@@ -42,20 +42,24 @@ impl<'a, S: Service> Closer<'a, S> {
         }
     }
 
-    /// For after `due`. Returns when it must close at once, which is never if it has sent a request.
-    pub async fn overdue(&self) {
+    /// For after `wait_until_due`. Returns when it must close at once, which is never if it has sent a request.
+    pub async fn wait_until_overdue(&self) {
         sleep(GRACE).await;
         if self.has_request.load(Relaxed) {
             std::future::pending().await
         }
     }
 
-    /// Runs a step that comes before any request. `None` if the connection is due to close first.
-    pub async fn before_due<T>(&self, step: impl Future<Output = T>) -> Option<T> {
+    /// Runs a step that comes before any request. `None` if the connection must close first.
+    pub async fn in_time<T>(&self, step: impl Future<Output = T>) -> Option<T> {
+        let overdue = async {
+            self.wait_until_due().await;
+            self.wait_until_overdue().await;
+        };
         tokio::select! {
             biased;
             output = step => Some(output),
-            () = self.due() => None,
+            () = overdue => None,
         }
     }
 }

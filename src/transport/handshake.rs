@@ -2,6 +2,7 @@
 
 use std::io;
 
+use tokio::io::Interest;
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
@@ -32,12 +33,12 @@ pub async fn make<S: Service>(
 ) -> Option<Handshake> {
     let acceptor = service.tls().map(TlsAcceptor::from);
     let has_tls = acceptor.is_some();
-    let Ok(socket) = closer.before_due(accept_any_tls(socket, acceptor, tls_turns)).await? else {
+    let Ok(socket) = closer.in_time(accept_any_tls(socket, acceptor, tls_turns)).await? else {
         service.observe(Event::HandshakeFailed);
         return None;
     };
     let lacks_tls = has_tls && !socket.is_secure();
-    let (socket, first_bytes) = closer.before_due(socket.peek()).await?.ok()?;
+    let (socket, first_bytes) = closer.in_time(socket.peek()).await?.ok()?;
     Some(Handshake { socket, lacks_tls, is_http2: first_bytes == HTTP2_PREFACE })
 }
 
@@ -49,13 +50,17 @@ async fn accept_any_tls(socket: TcpStream, acceptor: Option<TlsAcceptor>, turns:
         return Ok(Socket::plain(socket));
     }
     turns.wait().await;
+    if socket.ready(Interest::READABLE).await?.is_read_closed() {
+        // It has given up meanwhile, so the work would be wasted.
+        return Err(io::ErrorKind::ConnectionAborted.into());
+    }
     acceptor.accept(socket).await.map(Socket::secure)
 }
 
 /// Lets TLS handshakes begin a few at a time, whenever other tasks have had their turn.
 ///
-/// A handshake costs as much as dozens of deliveries. Without this, a health check or a broadcast would wait behind
-/// those of a whole game that reconnects.
+/// A handshake costs as much as dozens of deliveries. Without this, broadcasts and health checks without TLS would
+/// wait behind those of a whole game that reconnects.
 pub struct TlsTurns(Semaphore);
 
 impl TlsTurns {

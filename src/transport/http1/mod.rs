@@ -50,11 +50,11 @@ pub async fn serve(
     let body = tokio::select! {
         biased;
         body = handover.run(&mut connection) => body,
-        () = closer.due() => {
+        () = closer.wait_until_due() => {
             Pin::new(&mut connection).graceful_shutdown();
             tokio::select! {
                 body = handover.run(&mut connection) => body,
-                () = closer.overdue() => None,
+                () = closer.wait_until_overdue() => None,
             }
         }
     };

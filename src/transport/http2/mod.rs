@@ -44,7 +44,7 @@ pub async fn serve(
     closer: &Closer<'_, impl Service>,
 ) -> Result<(), h2::Error> {
     // Boxed, so that the connection does not keep room for it.
-    let Some(connection) = Box::pin(closer.before_due(handshake(socket, limits))).await else { return Ok(()) };
+    let Some(connection) = Box::pin(closer.in_time(handshake(socket, limits))).await else { return Ok(()) };
     let mut connection = connection?;
     let pings = connection.ping_pong().ok_or(Reason::INTERNAL_ERROR)?;
     let timer = pin!(sleep(limits.keepalive));
@@ -54,9 +54,9 @@ pub async fn serve(
     let mut streams = Streams::default();
     // As one of the streams, this is polled only when it is woken, and not at every broadcast.
     streams.spawn(async {
-        closer.due().await;
+        closer.wait_until_due().await;
         close.is_due.store(true, Relaxed);
-        closer.overdue().await;
+        closer.wait_until_overdue().await;
         close.is_overdue.store(true, Relaxed);
     });
     poll_fn(|task| {
