@@ -76,7 +76,7 @@ impl Session {
         let shared = self.shared.clone();
         let next_round_trip = || measure(shared.clone(), client.clone(), when_to_measure(&shared));
         let mut round_trip = pin!(next_round_trip());
-        // Whether that round trip waits for its turn, and so can be brought forward.
+        // False once that round trip has been brought forward, so that further plans do not start it over.
         let mut can_wait = true;
         let mut parts = ReceivedParts::default();
         let mut silent_at = Instant::now() + LONGEST_SILENCE;

@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::frame::{StreamKind, Update, Version};
-use super::groups::{GroupId, Groups, Heartbeat, Membership, group_interval};
+use super::groups::{GroupId, Groups, Membership, Scheduled, group_interval};
 use super::renderer::Renderer;
 use crate::clock::{Monotonic, Span, UnixTime};
 use crate::daemon::metrics::Metrics;
@@ -170,11 +170,11 @@ impl Feed {
     /// it is too late for that.
     pub fn schedule_heartbeat(&self, group: GroupId, last_sent_at: Monotonic) -> bool {
         let mut state = lock(&self.state);
-        let heartbeat = state.groups.bring_heartbeat_forward(group, last_sent_at, self.feeds.view.now().at);
-        if heartbeat == Heartbeat::BroughtForward {
+        let scheduled = state.groups.schedule_heartbeat(group, last_sent_at, self.feeds.view.now().at);
+        if scheduled == Scheduled::Earlier {
             self.schedule_changed.notify_one();
         }
-        heartbeat != Heartbeat::Overdue
+        scheduled != Scheduled::TooLate
     }
 
     /// Sends what is due. `None` once the feed is retired.

@@ -14,7 +14,7 @@ const TIMER_SLACK: Span = Span::millis(2);
 /// Followers keep time by their heartbeats. This many are sent within a millisecond or two of their rendering.
 const MAX_FOLLOWERS_IN_A_GROUP: usize = 128;
 /// Its multiples spread evenly over an interval, however many there are.
-const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+const INVERSE_GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 pub struct Groups {
     kind: StreamKind,
@@ -54,8 +54,8 @@ impl Groups {
     /// Joins a new group, which has seen `first`.
     pub fn add(&mut self, interval: Span, first: Arc<Update>) -> Membership {
         let number = self.with_interval(interval).next_back().map_or(0, |(last, _)| last.number.wrapping_add(1));
-        let share_early = (f64::from(number) * GOLDEN_RATIO).fract();
-        let heartbeat_due = first.rendered_at + interval - interval.scaled(share_early);
+        let early_fraction = (f64::from(number) * INVERSE_GOLDEN_RATIO).fract();
+        let heartbeat_due = first.rendered_at + interval - interval.scaled(early_fraction);
         let mut group = Group { updates: Sender::new(first), heartbeat_due };
         let membership = Membership { group: GroupId { interval, number }, updates: group.updates.subscribe() };
         self.by_id.insert(membership.group, group);
@@ -63,16 +63,14 @@ impl Groups {
     }
 
     /// Makes sure that a group's next heartbeat comes within its interval of `last_sent_at`.
-    pub fn bring_heartbeat_forward(&mut self, id: GroupId, last_sent_at: Monotonic, now: Monotonic) -> Heartbeat {
+    pub fn schedule_heartbeat(&mut self, id: GroupId, last_sent_at: Monotonic, now: Monotonic) -> Scheduled {
         let due = last_sent_at + id.interval;
-        match self.by_id.get_mut(&id) {
-            Some(group) if due >= group.heartbeat_due && due > now => Heartbeat::InTime,
-            Some(group) if due > now => {
-                group.heartbeat_due = due;
-                Heartbeat::BroughtForward
-            }
-            _ => Heartbeat::Overdue,
+        let Some(group) = self.by_id.get_mut(&id).filter(|_| due > now) else { return Scheduled::TooLate };
+        if group.heartbeat_due <= due {
+            return Scheduled::Already;
         }
+        group.heartbeat_due = due;
+        Scheduled::Earlier
     }
 
     /// A change goes to all, and a heartbeat to the groups for which one is due.
@@ -110,10 +108,10 @@ impl Groups {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Heartbeat {
-    InTime,
-    BroughtForward,
-    Overdue,
+pub enum Scheduled {
+    Already,
+    Earlier,
+    TooLate,
 }
 
 /// Rounded down to two significant digits, so that clients cannot make many groups.

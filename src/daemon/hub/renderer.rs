@@ -66,7 +66,7 @@ impl Renderer {
     }
 }
 
-/// Server time's lead over the host's monotonic clock. It fits until the year 2262.
+/// Server time's lead over the host's monotonic clock, which only a slew or a step changes. It fits until the year 2262.
 fn slew_nanos(moment: &Moment) -> i64 {
     (moment.server_time().0 - moment.at.0).try_into().unwrap_or(i64::MAX)
 }

@@ -67,9 +67,11 @@ pub async fn serve(
             if close.is_due.swap(false, Relaxed) {
                 connection.graceful_shutdown();
             }
-            while let Some((request, respond)) = ready!(connection.poll_accept(context)).transpose()? {
+            while let Some(accepted) = ready!(connection.poll_accept(context)) {
+                let (request, respond) = accepted?;
                 keepalive.note_request();
-                streams.spawn(stream::send(answer(request.map(stream::request_body)), respond));
+                let response = answer(request.map(stream::request_body));
+                streams.spawn(stream::send(response, respond));
             }
             Poll::Ready(Ok(()))
         })

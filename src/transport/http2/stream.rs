@@ -84,21 +84,20 @@ impl ResponseBody {
                     return Poll::Ready(Ok(()));
                 }
             }
-            match ready!(Pin::new(&mut self.frames).poll_frame(context)).map(|frame| frame.map(Frame::into_data)) {
-                Some(Ok(Ok(data))) => {
-                    // One byte is enough to tell when the earlier data has gone out.
-                    self.stream.reserve_capacity(1);
-                    self.waiting = Some(data);
-                }
-                Some(Ok(Err(trailers))) => {
-                    return Poll::Ready(self.stream.send_trailers(trailers.into_trailers().unwrap_or_default()));
-                }
+            let frame = match ready!(Pin::new(&mut self.frames).poll_frame(context)) {
+                Some(Ok(frame)) => frame,
                 Some(Err(_)) => {
                     self.stream.send_reset(Reason::INTERNAL_ERROR);
                     return Poll::Ready(Ok(()));
                 }
                 None => return Poll::Ready(self.stream.send_data(Bytes::new(), true)),
+            };
+            if frame.is_trailers() {
+                return Poll::Ready(self.stream.send_trailers(frame.into_trailers().unwrap_or_default()));
             }
+            // One byte is enough to tell when the earlier data has gone out.
+            self.stream.reserve_capacity(1);
+            self.waiting = frame.into_data().ok();
         }
     }
 }
