@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::simulation::{Bucket, Cluster, REPLICAS, WORLDS, cluster_settings};
 use super::{any_command, any_lead, millis, set, speed};
-use crate::clock::{Outcome, Override, Rate, Span, TimeScale, UnixTime, WorldSettings, WorldState};
+use crate::clock::{Monotonic, Outcome, Override, Rate, Report, Span, TimeScale, UnixTime, WorldSettings, WorldState};
 use crate::state::*;
 
 #[derive(Clone, Debug)]
@@ -254,6 +254,21 @@ fn a_replica_that_restarts_does_not_go_back_to_the_time_of_one_that_is_still_sle
     let before = cluster.shown(0, "a", Span::ZERO);
     cluster.restart_from(0, &cluster.saved(0));
     assert_eq!(cluster.shown(0, "a", Span::ZERO), before);
+}
+
+#[test]
+fn of_two_game_servers_on_two_replicas_the_one_that_is_behind_does_not_win() {
+    let mut cluster = Cluster::new();
+    let right = cluster.estimate(0);
+    for _ in 0..30 {
+        for (replica, wait, behind) in [(0, 800, 0), (1, 200, 500)] {
+            cluster.now = cluster.now + Span::millis(wait);
+            let time = right + (cluster.now - Monotonic(0)) - Span::millis(behind);
+            cluster.apply(replica, &Request::Report(Report::new(time, None).unwrap()));
+            cluster.settle();
+            assert!((cluster.estimate(replica) - right).abs() < Span::millis(1));
+        }
+    }
 }
 
 fn faster_world() -> Request {
