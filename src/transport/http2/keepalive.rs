@@ -7,6 +7,10 @@ use std::time::Duration;
 use h2::{Ping, PingPong};
 use tokio::time::{Instant, Sleep};
 
+/// From this much of the interval on, a ping goes with whatever else is sent. At its own time it would wake the daemon
+/// for one peer. Just over half is late enough for one heartbeat, at their defaults, and early enough for the next.
+const EARLIEST_PING_PERCENT: u32 = 51;
+
 pub struct Keepalive<'a> {
     pings: PingPong,
     interval: Duration,
@@ -39,8 +43,7 @@ impl<'a> Keepalive<'a> {
         if self.is_waiting_for_pong && waited >= self.interval {
             return Poll::Ready(());
         }
-        // A little early, a ping can share the write of a heartbeat. At its own time it would wake the daemon for one peer.
-        if !self.is_waiting_for_pong && waited >= self.interval * 3 / 4 {
+        if !self.is_waiting_for_pong && waited >= self.interval * EARLIEST_PING_PERCENT / 100 {
             self.ping(now, context);
         }
         if self.timer.as_mut().poll(context).is_ready() {
