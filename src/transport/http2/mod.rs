@@ -1,4 +1,4 @@
-//! HTTP/2, by h2. hyper's layer over it costs memory for each connection, and pings each at a time of its own.
+//! HTTP/2, by h2. hyper's layer over it would ping each connection at a time of its own.
 
 mod executor;
 mod keepalive;
