@@ -16,16 +16,24 @@ pub struct Closer<'a, S> {
     shutdown: &'a CancellationToken,
     deadline: Instant,
     has_request: AtomicBool,
+    has_failed: AtomicBool,
 }
 
 impl<'a, S: Service> Closer<'a, S> {
     pub fn new(service: &'a S, shutdown: &'a CancellationToken) -> Self {
         let deadline = Instant::now() + service.limits().handshake_timeout;
-        Self { service, shutdown, deadline, has_request: false.into() }
+        Self { service, shutdown, deadline, has_request: false.into(), has_failed: false.into() }
     }
 
     pub fn note_request(&self) {
         self.has_request.store(true, Relaxed);
+    }
+
+    /// A connection counts once, though each of its stages may find it late.
+    pub fn note_failed_handshake(&self) {
+        if !self.has_failed.swap(true, Relaxed) {
+            self.service.observe(Event::HandshakeFailed);
+        }
     }
 
     /// Returns when the connection should close, once its open requests are answered.
@@ -37,7 +45,7 @@ impl<'a, S: Service> Closer<'a, S> {
             if self.has_request.load(Relaxed) {
                 self.shutdown.cancelled().await;
             } else {
-                self.service.observe(Event::HandshakeFailed);
+                self.note_failed_handshake();
             }
         }
     }

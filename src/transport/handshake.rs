@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
 
 use super::closer::Closer;
-use super::service::{Event, Service};
+use super::service::Service;
 use super::socket::Socket;
 
 /// The first byte of every TLS connection, and of no HTTP request.
@@ -34,7 +34,7 @@ pub async fn make<S: Service>(
     let acceptor = service.tls().map(TlsAcceptor::from);
     let has_tls = acceptor.is_some();
     let Ok(socket) = closer.in_time(accept_any_tls(socket, acceptor, tls_turns)).await? else {
-        service.observe(Event::HandshakeFailed);
+        closer.note_failed_handshake();
         return None;
     };
     let lacks_tls = has_tls && !socket.is_secure();

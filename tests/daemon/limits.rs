@@ -1,5 +1,7 @@
 //! Limits, and peers that misbehave.
 
+use tokio::io::AsyncWriteExt;
+
 use crate::support::raw::{HTTP2_GREETING, read_until_closed, send};
 use crate::support::*;
 
@@ -64,6 +66,18 @@ async fn a_handshake_or_request_that_never_ends_is_cut_off() {
     }
     let no_body = b"POST /shichen.v1.ClockService/GetClock HTTP/1.1\r\ncontent-type: application/grpc-web\r\ncontent-length: 9\r\n\r\n";
     assert!(read_until_closed(send(&daemon.public, no_body).await).await.contains("server.handshake_timeout"));
+}
+
+#[tokio::test]
+async fn a_handshake_that_goes_on_past_its_deadline_is_counted_once() {
+    let daemon = Daemon::start("server.handshake_timeout = '2s'").await;
+    let refusals = async || daemon.metric(r#"shichen_refusals_total{reason="handshake"}"#).await;
+    let mut late = send(&daemon.public, b"").await;
+    until("the deadline", async || refusals().await == 1.0).await;
+    // On a slow machine the daemon may have closed it already.
+    _ = late.write_all(HTTP2_GREETING).await;
+    read_until_closed(late).await;
+    assert_eq!(refusals().await, 1.0);
 }
 
 #[tokio::test]
