@@ -3,10 +3,7 @@
 //! The daemon read its clock somewhere between our asking and its answer, so each round trip bounds server time
 //! from both sides. The bounds of many are intersected, and the middle is the estimate.
 
-use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
-
-/// Two clocks may part by one part in this many: 200 ppm.
-const DRIFT: i128 = 5_000;
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime, max_drift_in};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -22,7 +19,8 @@ impl Bounds {
 
     fn aged_to(self, at: Monotonic) -> Self {
         let age = at - self.at;
-        Self { at, earliest: self.earliest + age - age / DRIFT, latest: self.latest + age + age / DRIFT }
+        let drift = max_drift_in(age);
+        Self { at, earliest: self.earliest + age - drift, latest: self.latest + age + drift }
     }
 
     /// `None` if the two contradict each other: the daemon has corrected its time.

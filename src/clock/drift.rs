@@ -7,11 +7,18 @@ use std::collections::VecDeque;
 
 use super::time::{ClockSample, Monotonic, Span, UnixTime};
 
-/// The drifts that are tried are this far apart, and reach this many steps either way: to 200 ppm.
-const DRIFT_STEP: f64 = 4e-6;
+/// Two clocks may part by one part in this many: 200 ppm.
+const MAX_DRIFT_DIVISOR: i32 = 5_000;
+/// The drifts that are tried reach that in this many steps, either way.
 const DRIFT_STEPS: i32 = 50;
+const DRIFT_STEP: f64 = 1.0 / (MAX_DRIFT_DIVISOR * DRIFT_STEPS) as f64;
 /// Added to the mean lateness, so that a few bounds that happen to lie on one line do not settle the drift.
 const LEAST_LATENESS: Span = Span(100_000);
+
+/// How far two clocks may part in `span`.
+pub fn max_drift_in(span: Span) -> Span {
+    span / MAX_DRIFT_DIVISOR.into()
+}
 
 /// A clock that gains `drift` seconds in each of ours.
 #[derive(Clone, Copy, Debug)]

@@ -30,7 +30,7 @@ pub use almanac::{
 };
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
-pub use drift::Line;
+pub use drift::{Line, max_drift_in};
 pub use formula::{Formula, Origin};
 pub use hold::{Hold, days_to_rejoin};
 pub use ids::{mix, mix_text};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::drift::Line;
+use crate::clock::drift::{Line, max_drift_in};
 use crate::clock::time::{ClockSample, Span, UnixTime};
 
 /// With whole seconds, the best of this many is about 10 ms late.
@@ -14,8 +14,6 @@ const MIN_REPORTS: usize = 8;
 const LATE_RUN: usize = 8;
 const RARE_LATE_RUN: usize = 3;
 const RARE_LATE_RUN_LASTS: Span = Span::MINUTE;
-/// The line may gain or lose one part in this many between two reports: 200 ppm.
-const DRIFT_DIVISOR: i128 = 5_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RecentReports {
@@ -54,7 +52,7 @@ impl RecentReports {
         let usual = usual_lateness(self.total_lateness(line), self.reports.len(), resolution);
         // A line is less sure at its end than in its middle: about as sure as the best of a quarter of its reports.
         let by_chance = most_by_chance(usual, self.reports.len().div_ceil(4));
-        -line.lateness_of(report) > by_chance + (report.at - last.at) / DRIFT_DIVISOR
+        -line.lateness_of(report) > by_chance + max_drift_in(report.at - last.at)
     }
 
     /// When it is set back a little, all reports since seem late.
