@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
 use crate::load::Subscribers;
@@ -74,9 +74,12 @@ fn measure(
         eprintln!("{setup} lost {} connections. The first: {first:#}", subscribers.failures.len());
     }
     let deliveries = &subscribers.deliveries;
-    ensure!(deliveries.delivered() > 0, "nothing was delivered");
     let delivered = deliveries.delivered() as f64;
     let undelivered = deliveries.undelivered() as f64;
+    if deliveries.delivered() == 0 {
+        // A server that has fallen this far behind has no cost per delivery, but the other rows still count.
+        return Ok(vec![(DELIVERED, 0.0), (UNDELIVERED, undelivered)]);
+    }
     let mut latencies = deliveries.latencies_ms.concat();
     let latest = |broadcast: &Vec<f64>| broadcast.iter().copied().reduce(f64::max);
     let mut last_latencies: Vec<_> = deliveries.latencies_ms.iter().filter_map(latest).collect();
