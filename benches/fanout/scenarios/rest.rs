@@ -27,8 +27,9 @@ const FOLLOWERS_CPU: Column = Column::median("followers' CPU %", 0);
 /// From when the last follower has connected.
 const SETTLING: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(300);
-/// Each has two threads, and the kernel's default limit on a process's mappings allows only some thousands of those.
-const CSHARP_FOLLOWERS_PER_PROCESS: u32 = 2_500;
+/// Each has two threads that wait. Recent kernels keep a process's waiting threads in a few lists, and search one at
+/// every wake-up, so thousands in one process take a whole core.
+const CSHARP_FOLLOWERS_PER_PROCESS: u32 = 250;
 
 #[derive(Clone, Copy)]
 pub enum Language {
