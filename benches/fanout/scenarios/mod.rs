@@ -138,18 +138,18 @@ impl Bench<'_> {
         let players = Setup::GRPC_WEB.with_tls();
         let setups = [Setup::HTTP2, players, Setup::TONIC];
         let table = self.table(title, self.options.setups_among(&setups), |&setup| reconnect::run(self, setup))?;
-        let limits = [
-            (Setup::HTTP2, reconnect::FAILED, 0.0),
-            (Setup::HTTP2, reconnect::CHECKS_FAILED, 0.0),
-            (players, reconnect::FAILED, 0.0),
-            (players, reconnect::CHECKS_FAILED, 0.0),
-            (players, reconnect::SLOWEST_PUBLIC_CHECK, 100.0),
-            (players, reconnect::SLOWEST_ADMIN_CHECK, 100.0),
-        ];
-        let targets = limits.map(|(ours, column, at_most)| {
-            table.target(ours, column, at_most).with_load(format!("{}: {ours}", table.title))
-        });
-        Ok((table, targets.into()))
+        let mut targets = Vec::new();
+        for ours in [Setup::HTTP2, players] {
+            let limits = [
+                (reconnect::FAILED, 0.0),
+                (reconnect::CHECKS_FAILED, 0.0),
+                (reconnect::SLOWEST_PUBLIC_CHECK, 100.0),
+                (reconnect::SLOWEST_ADMIN_CHECK, 100.0),
+            ];
+            let load = format!("{}: {ours}", table.title);
+            targets.extend(limits.map(|(column, at_most)| table.target(ours, column, at_most).with_load(&load)));
+        }
+        Ok((table, targets))
     }
 
     fn followers(&self) -> Result<Outcome> {
