@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use crate::clock::{ClockSample, Monotonic, Report, Span, UnixTime, WorldSettings};
 use crate::config::{self, Config, Sources};
+use crate::diagnostics::Diagnostics;
 use crate::events::Cursor;
-use crate::findings::Findings;
 use crate::locale;
 use crate::state::{self, AllWorlds, Command, Notice, Request, SavedState, State, Stored, SyncRecord, WorldRecord};
 
@@ -35,7 +35,7 @@ pub fn fluent(bytes: &[u8]) {
 
 /// The guard on TOML's nesting, and all that reads a config after it.
 pub fn toml(bytes: &[u8]) {
-    on_small_stack(|| _ = Config::parse(&Sources::default(), &with_repeats(bytes), &mut Findings::default()));
+    on_small_stack(|| _ = Config::parse(&Sources::default(), &with_repeats(bytes), &mut Diagnostics::default()));
 }
 
 /// Durations, times, rates and time zones, as people spell them.

@@ -20,9 +20,11 @@ mod config;
 #[cfg(feature = "daemon")]
 mod daemon;
 #[cfg(feature = "daemon")]
+mod diagnostics;
+#[cfg(feature = "daemon")]
 mod events;
 #[cfg(feature = "daemon")]
-mod findings;
+mod format;
 #[cfg(all(feature = "daemon", any(test, fuzzing)))]
 pub mod fuzzing;
 #[cfg(feature = "daemon")]
@@ -37,8 +39,6 @@ mod state;
 mod text;
 #[cfg(feature = "daemon")]
 mod transport;
-#[cfg(feature = "daemon")]
-mod words;
 
 /// The binary's entry point, and no part of the library's interface.
 #[cfg(feature = "daemon")]

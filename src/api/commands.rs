@@ -5,9 +5,9 @@ use tonic::Status;
 use super::requests::{self, invalid};
 use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, mix_text};
 use crate::daemon::Refusal;
+use crate::format::write_span;
 use crate::proto::*;
 use crate::state::{Command, HoldOrder, Rejection, read_hold_id};
-use crate::words::write_span;
 
 const MAX_REQUEST_ID_CHARS: usize = 64;
 const MAX_REASON_CHARS: usize = 256;

@@ -12,22 +12,22 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
         output::print_diagnostic("note", "there is no --config, so this checks the defaults and the environment");
     }
     let setup = Setup::load(&sources);
-    let mut findings = setup.findings();
-    StateFile::check(setup.config.state_dir.as_deref(), &mut findings);
+    let mut diagnostics = setup.diagnostics();
+    StateFile::check(setup.config.state_dir.as_deref(), &mut diagnostics);
     let worlds: Vec<_> = setup.config.worlds_in_order().map(|(name, _)| name).collect();
     let locales: Vec<_> = setup.catalog.origins().keys().map(ToString::to_string).collect();
     if json {
         output::print_json(serde_json::json!({
-            "errors": findings.errors,
-            "warnings": findings.warnings,
+            "errors": diagnostics.errors,
+            "warnings": diagnostics.warnings,
             "worlds": worlds,
             "locales": locales,
         }))?;
     } else {
-        output::print_findings(&findings);
-        if findings.errors.is_empty() {
+        output::print_diagnostics(&diagnostics);
+        if diagnostics.errors.is_empty() {
             print_line(format_args!("ok: worlds {}; locales {}", worlds.join(", "), locales.join(", ")))?;
         }
     }
-    Ok(if findings.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if diagnostics.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -8,7 +8,7 @@ use super::args::{Admin, Control, HistoryArgs};
 use super::output::{self, print_line};
 use super::remote::GrpcChannel;
 use super::{history, status};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::proto::admin_service_client::AdminServiceClient as Client;
 use crate::proto::*;
 
@@ -70,7 +70,7 @@ async fn reload(admin: &Admin) -> anyhow::Result<ExitCode> {
     for change in changed {
         print_line(format_args!("reloaded: {change}"))?;
     }
-    output::print_findings(&Findings { errors, warnings });
+    output::print_diagnostics(&Diagnostics { errors, warnings });
     Ok(code)
 }
 

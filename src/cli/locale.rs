@@ -13,30 +13,30 @@ use super::output::{self, print_line};
 use super::preview::Preview;
 use crate::clock::{DEFAULT_WORLD, WorldSettings};
 use crate::config::Config;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::{Catalog, Strings, Tag, stf};
 
 pub fn run(command: Locale) -> anyhow::Result<ExitCode> {
-    let mut findings = Findings::default();
+    let mut diagnostics = Diagnostics::default();
     let printed = match command {
-        Locale::Import { file } => import(&file, &mut findings),
-        Locale::Preview { locale, at } => preview(locale, at, &mut findings),
-        Locale::Glyphs(locale) => glyphs(locale, &mut findings),
+        Locale::Import { file } => import(&file, &mut diagnostics),
+        Locale::Preview { locale, at } => preview(locale, at, &mut diagnostics),
+        Locale::Glyphs(locale) => glyphs(locale, &mut diagnostics),
     };
-    output::print_findings(&findings);
+    output::print_diagnostics(&diagnostics);
     printed?;
-    Ok(if findings.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if diagnostics.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn import(file: &Path, findings: &mut Findings) -> anyhow::Result<()> {
-    if let Some(messages) = stf::import(file, findings) {
+fn import(file: &Path, diagnostics: &mut Diagnostics) -> anyhow::Result<()> {
+    if let Some(messages) = stf::import(file, diagnostics) {
         io::stdout().write_all(messages.as_bytes())?;
     }
     Ok(())
 }
 
-fn preview(args: LocaleArgs, at: Option<Moment>, findings: &mut Findings) -> anyhow::Result<()> {
-    let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
+fn preview(args: LocaleArgs, at: Option<Moment>, diagnostics: &mut Diagnostics) -> anyhow::Result<()> {
+    let Some(loaded) = Loaded::read(&args, diagnostics)? else { return Ok(()) };
     let (world, strings) = loaded.world(args.world.as_deref().unwrap_or(DEFAULT_WORLD))?;
     let preview = Preview { world, strings, at };
     if args.options.json {
@@ -47,8 +47,8 @@ fn preview(args: LocaleArgs, at: Option<Moment>, findings: &mut Findings) -> any
     Ok(())
 }
 
-fn glyphs(args: LocaleArgs, findings: &mut Findings) -> anyhow::Result<()> {
-    let Some(loaded) = Loaded::read(&args, findings)? else { return Ok(()) };
+fn glyphs(args: LocaleArgs, diagnostics: &mut Diagnostics) -> anyhow::Result<()> {
+    let Some(loaded) = Loaded::read(&args, diagnostics)? else { return Ok(()) };
     let worlds: Vec<&String> = match &args.world {
         Some(world) => vec![world],
         None => loaded.config.worlds.keys().collect(),
@@ -76,22 +76,22 @@ struct Loaded {
 
 impl Loaded {
     /// `None` if it has errors, since the daemon would not serve it.
-    fn read(args: &LocaleArgs, findings: &mut Findings) -> anyhow::Result<Option<Self>> {
+    fn read(args: &LocaleArgs, diagnostics: &mut Diagnostics) -> anyhow::Result<Option<Self>> {
         let tag = Tag::parse(&args.tag)
             .with_context(|| format!("{:?} is no language tag; want the likes of pt-BR", args.tag))?;
         let sources = args.options.config.sources();
-        let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
-        let mut config = Config::parse(&sources, &text, findings);
+        let text = diagnostics.ok_or_record(sources.read_file()).unwrap_or_default();
+        let mut config = Config::parse(&sources, &text, diagnostics);
         config.locales.dir = args.dir.clone().or(config.locales.dir);
 
         let catalog = Catalog::load(&config.locales);
-        findings.extend(&catalog.findings);
-        for (locale, locale_findings) in catalog.locale_findings() {
+        diagnostics.extend(&catalog.diagnostics);
+        for (locale, locale_diagnostics) in catalog.locale_diagnostics() {
             if locale.distance_from(&tag).is_some() {
-                findings.extend(locale_findings);
+                diagnostics.extend(locale_diagnostics);
             }
         }
-        if !findings.errors.is_empty() {
+        if !diagnostics.errors.is_empty() {
             return Ok(None);
         }
         let Some((found, origin)) = catalog.best_match(&tag) else {

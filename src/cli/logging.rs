@@ -11,7 +11,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::args::LogFormat;
 use super::output;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 /// Further lines are dropped, and counted.
 const MAX_WAITING_LINES: usize = 4_096;
@@ -43,15 +43,15 @@ impl Log {
     }
 
     /// Says why the daemon cannot start: to a person as `check` does, and to a log collector in JSON.
-    pub fn finish_with_failure(self, findings: &Findings) {
+    pub fn finish_with_failure(self, diagnostics: &Diagnostics) {
         match self.format {
             LogFormat::Text => {
                 self.finish();
-                output::print_findings(findings);
+                output::print_diagnostics(diagnostics);
             }
             LogFormat::Json => {
-                findings.errors.iter().for_each(|error| error!(error, "shichen cannot start"));
-                findings.warnings.iter().for_each(|warning| warn!(warning, "a file needs attention"));
+                diagnostics.errors.iter().for_each(|error| error!(error, "shichen cannot start"));
+                diagnostics.warnings.iter().for_each(|warning| warn!(warning, "a file needs attention"));
                 self.finish();
             }
         }

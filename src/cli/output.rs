@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use crate::clock::{Period, Span};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::proto::{self, Clock, Occurrence, SyncState, Timestamp};
 use crate::text::printable;
 
@@ -32,11 +32,11 @@ pub fn print_clock(clock: &Clock, json: bool) -> io::Result<()> {
     if json { print_message(clock) } else { print_line(describe_clock(clock)) }
 }
 
-pub fn print_findings(findings: &Findings) {
-    for error in &findings.errors {
+pub fn print_diagnostics(diagnostics: &Diagnostics) {
+    for error in &diagnostics.errors {
         print_diagnostic("error", error);
     }
-    for warning in &findings.warnings {
+    for warning in &diagnostics.warnings {
         print_diagnostic("warning", warning);
     }
 }

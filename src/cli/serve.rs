@@ -13,7 +13,7 @@ use super::{output, systemd};
 use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{Daemon, Setup};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 const MAX_WORLDS_LOGGED: usize = 20;
 
@@ -24,24 +24,24 @@ pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
             log.finish();
             ExitCode::SUCCESS
         }
-        Err(findings) => {
-            log.finish_with_failure(&findings);
+        Err(diagnostics) => {
+            log.finish_with_failure(&diagnostics);
             ExitCode::FAILURE
         }
     }
 }
 
-fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Findings> {
+fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
     let setup = Setup::load(&sources);
-    let findings = setup.config_findings();
-    if !findings.errors.is_empty() {
-        return Err(findings);
+    let diagnostics = setup.config_diagnostics();
+    if !diagnostics.errors.is_empty() {
+        return Err(diagnostics);
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Findings::of_error)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Diagnostics::of_error)?;
     let served = runtime.block_on(serve(sources, setup, log));
     // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
-    served.map_err(|error| Findings::of_error(format_args!("{error:#}")))
+    served.map_err(|error| Diagnostics::of_error(format_args!("{error:#}")))
 }
 
 async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> {
@@ -91,11 +91,11 @@ async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> 
 fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
     let moment = daemon.view.now();
     let setup = &moment.snapshot.setup;
-    let findings = setup.findings();
-    for error in &findings.errors {
+    let diagnostics = setup.diagnostics();
+    for error in &diagnostics.errors {
         warn!(%error, "a file is left out");
     }
-    for warning in &findings.warnings {
+    for warning in &diagnostics.warnings {
         warn!(%warning, "a file needs attention");
     }
     for (tag, source) in setup.catalog.origins() {

@@ -1,7 +1,7 @@
 //! The two settings that pin a world's game time, whatever its rate.
 
 use crate::clock::{GameTime, UnixTime};
-use crate::words::{write_span, write_time};
+use crate::format::{write_span, write_time};
 
 /// For a world that shows `game` at the server time `time`.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use super::layers::RawValue;
 use super::spelling::parse_integer;
 use super::{names, values};
 use crate::clock::{Almanac, Cycle, MAX_NAMES_IN_A_LIST, Phase, Span};
-use crate::words::write_span;
+use crate::format::write_span;
 
 const SHORTEST_PHASE: Span = Span::SECOND;
 

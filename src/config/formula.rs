@@ -5,7 +5,7 @@ use super::layers::RawValue;
 use super::spelling::{parse_bias_minutes, parse_rate, parse_time};
 use super::values;
 use crate::clock::{Bias, Formula, Origin, Pace, Rate, Span, Stretch, TimeScale, UnixTime};
-use crate::words::write_span;
+use crate::format::write_span;
 
 const DAY_LENGTHS: &str = "8.64s to 1000d";
 

@@ -10,21 +10,27 @@ use super::layers::{Layer, RawValue, Sources, flatten_value, keys_in};
 use super::near_misses::warn_of_near_misses;
 use super::typos::meant_key;
 use super::values;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 pub struct Keys<'a> {
     sources: &'a Sources,
     given: BTreeMap<String, RawValue>,
     /// Every key that was asked for, given or not.
     known: BTreeSet<String>,
-    findings: &'a mut Findings,
-    /// Also of those that `findings` leaves out.
+    diagnostics: &'a mut Diagnostics,
+    /// Also of those that `diagnostics` leaves out.
     error_count: usize,
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(sources: &'a Sources, file_text: &str, findings: &'a mut Findings) -> Self {
-        Self { sources, given: sources.flatten(file_text, findings), known: BTreeSet::new(), findings, error_count: 0 }
+    pub fn new(sources: &'a Sources, file_text: &str, diagnostics: &'a mut Diagnostics) -> Self {
+        Self {
+            sources,
+            given: sources.flatten(file_text, diagnostics),
+            known: BTreeSet::new(),
+            diagnostics,
+            error_count: 0,
+        }
     }
 
     pub fn given_keys(&self) -> impl Iterator<Item = &str> {
@@ -141,14 +147,14 @@ impl<'a> Keys<'a> {
     pub fn reject(&mut self, key: &str, why: impl Display) {
         let Some(raw) = self.given.get(key) else { return self.reject_without_value(key, why) };
         let place = self.sources.locate(key, raw.layer);
-        self.findings.error(format_args!("{place} = {}: {why}", values::show(&raw.value)));
+        self.diagnostics.error(format_args!("{place} = {}: {why}", values::show(&raw.value)));
         self.error_count += 1;
     }
 
     /// Leaves the value out of the message, because it may be a secret.
     pub fn reject_without_value(&mut self, key: &str, why: impl Display) {
         let place = self.place_of(key);
-        self.findings.error(format_args!("{place}: {why}"));
+        self.diagnostics.error(format_args!("{place}: {why}"));
         self.error_count += 1;
     }
 
@@ -158,7 +164,7 @@ impl<'a> Keys<'a> {
 
     pub fn warn(&mut self, key: &str, what: impl Display) {
         let place = self.place_of(key);
-        self.findings.warn(format_args!("{place}: {what}"));
+        self.diagnostics.warn(format_args!("{place}: {what}"));
     }
 
     fn place_of(&self, key: &str) -> String {
@@ -170,12 +176,12 @@ impl<'a> Keys<'a> {
 
     /// Rejects each key that was given but never asked for, and warns of variables that nearly give one.
     pub fn reject_unknown(mut self) {
-        warn_of_near_misses(self.sources, &self.known, self.findings);
+        warn_of_near_misses(self.sources, &self.known, self.diagnostics);
         let unknown = self.given.iter().filter(|(key, _)| !self.known.contains(*key));
         let unknown: Vec<_> =
             unknown.map(|(key, raw)| (key.clone(), matches!(raw.value, ValueKind::Table(_)))).collect();
         for (key, is_table) in unknown {
-            if self.findings.has_too_many_errors() {
+            if self.diagnostics.has_too_many_errors() {
                 return;
             }
             let names_a_table = key == "worlds" || self.known.range(keys_in(&key)).next().is_some();

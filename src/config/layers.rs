@@ -8,7 +8,7 @@ use ::config::{Environment, File, FileFormat, Map, Source, Value, ValueKind};
 
 use super::pasted::as_plain_toml;
 use super::shape;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 /// It has two underscores, so that we ignore variables such as `SHICHEN_PORT`, which Kubernetes injects.
 pub const PREFIX: &str = "SHICHEN__";
@@ -67,29 +67,29 @@ impl Sources {
     }
 
     /// Every key that is given, each from the last layer that gives it.
-    pub(super) fn flatten(&self, file_text: &str, findings: &mut Findings) -> BTreeMap<String, RawValue> {
+    pub(super) fn flatten(&self, file_text: &str, diagnostics: &mut Diagnostics) -> BTreeMap<String, RawValue> {
         let mut keys = BTreeMap::new();
         // Valid TOML is never rewritten.
         match parse_toml(file_text).or_else(|_| parse_toml(&as_plain_toml(file_text))) {
             Ok(table) => flatten_table("", table, Layer::File, &mut keys),
-            Err(why) => findings.error(format_args!("{}: {why}", self.file_name())),
+            Err(why) => diagnostics.error(format_args!("{}: {why}", self.file_name())),
         }
 
-        for (key, value) in self.variables(PREFIX, findings) {
+        for (key, value) in self.variables(PREFIX, diagnostics) {
             let key = restore_world_name_case(key, &keys);
             keys.insert(key, RawValue { value: value.kind, layer: Layer::Environment });
         }
-        for (key, value) in self.variables(DEFAULTS_PREFIX, findings) {
+        for (key, value) in self.variables(DEFAULTS_PREFIX, diagnostics) {
             let key = restore_world_name_case(key, &keys);
             keys.entry(key).or_insert(RawValue { value: value.kind, layer: Layer::EnvironmentDefaults });
         }
         keys
     }
 
-    fn variables(&self, prefix: &str, findings: &mut Findings) -> Map<String, Value> {
+    fn variables(&self, prefix: &str, diagnostics: &mut Diagnostics) -> Map<String, Value> {
         let unquoted = self.environment.iter().map(|(name, value)| (name.clone(), unquote(value).to_owned())).collect();
         let environment = Environment::with_prefix(prefix).prefix_separator("").separator("__");
-        findings.ok_or_record(environment.source(Some(unquoted)).collect()).unwrap_or_default()
+        diagnostics.ok_or_record(environment.source(Some(unquoted)).collect()).unwrap_or_default()
     }
 }
 

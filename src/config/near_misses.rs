@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::layers::{PREFIX, Sources, variable_name};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 /// `keys` are all that the config has.
-pub fn warn_of_near_misses(sources: &Sources, keys: &BTreeSet<String>, findings: &mut Findings) {
+pub fn warn_of_near_misses(sources: &Sources, keys: &BTreeSet<String>, diagnostics: &mut Diagnostics) {
     let names: BTreeSet<&String> = sources.environment.keys().collect();
     for name in names {
         if let Some(key) = key_meant_by(name, keys) {
-            findings.warn(format_args!("{name} is ignored; did you mean {}?", variable_name(&key)));
+            diagnostics.warn(format_args!("{name} is ignored; did you mean {}?", variable_name(&key)));
         }
     }
 }

@@ -4,12 +4,12 @@ use super::keys::Keys;
 use super::layers::Sources;
 use super::model::Config;
 use super::{sections, worlds};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 impl Config {
-    /// Reads every key, so that `findings` gets every error. An invalid key gets its default.
-    pub fn parse(sources: &Sources, file_text: &str, findings: &mut Findings) -> Self {
-        let mut keys = Keys::new(sources, file_text, findings);
+    /// Reads every key, so that `diagnostics` gets every error. An invalid key gets its default.
+    pub fn parse(sources: &Sources, file_text: &str, diagnostics: &mut Diagnostics) -> Self {
+        let mut keys = Keys::new(sources, file_text, diagnostics);
         let worlds = worlds::read(&mut keys);
         let config = Self {
             server: sections::server(&mut keys),

@@ -1,12 +1,12 @@
 use super::*;
 use crate::clock::Span;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 fn parse(file: &str, environment: &[(&str, &str)]) -> (Config, Vec<String>) {
     let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    let mut findings = Findings::default();
-    let config = Config::parse(&Sources { file: Some("etc/s.toml".into()), environment }, file, &mut findings);
-    (config, findings.errors)
+    let mut diagnostics = Diagnostics::default();
+    let config = Config::parse(&Sources { file: Some("etc/s.toml".into()), environment }, file, &mut diagnostics);
+    (config, diagnostics.errors)
 }
 
 fn parse_valid(file: &str, environment: &[(&str, &str)]) -> Config {
@@ -249,11 +249,11 @@ fn a_setting_that_is_likely_a_slip_gets_a_warning() {
         (format!("calendar.{MONTHS}\ncalendar.leap_years = [4, 100]"), "leap_years: 100 has no effect"),
         ("calendar = { leap_years = 4, months = { name = 'a', days = 1 } }".into(), "it has no effect until a month"),
     ] {
-        let mut findings = Findings::default();
-        Config::parse(&Sources::default(), &format!("[clock]\n{keys}"), &mut findings);
+        let mut diagnostics = Diagnostics::default();
+        Config::parse(&Sources::default(), &format!("[clock]\n{keys}"), &mut diagnostics);
         assert!(
-            findings.errors.is_empty() && matches!(&findings.warnings[..], [only] if only.contains(expected)),
-            "{findings:?}"
+            diagnostics.errors.is_empty() && matches!(&diagnostics.warnings[..], [only] if only.contains(expected)),
+            "{diagnostics:?}"
         );
     }
 }

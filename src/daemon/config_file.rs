@@ -1,12 +1,12 @@
 //! The config as it was last read from disk, which is served only if it has no errors.
 
 use crate::config::{Config, Sources};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::stamp::Stamp;
 
 #[derive(Clone)]
 pub struct ConfigFile {
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
     /// The files whose change calls for another reading.
     pub(super) stamps: Vec<Stamp>,
     /// Whether the config that is served came from a file with no text.
@@ -15,11 +15,11 @@ pub struct ConfigFile {
 
 impl ConfigFile {
     pub(super) fn read(sources: &Sources) -> (Self, Config) {
-        let mut findings = Findings::default();
+        let mut diagnostics = Diagnostics::default();
         let stamps = sources.file.iter().map(Stamp::of).collect();
-        let text = findings.ok_or_record(sources.read_file()).unwrap_or_default();
-        let config = Config::parse(sources, &text, &mut findings);
-        (Self { findings, stamps, is_blank: text.trim().is_empty() }, config)
+        let text = diagnostics.ok_or_record(sources.read_file()).unwrap_or_default();
+        let config = Config::parse(sources, &text, &mut diagnostics);
+        (Self { diagnostics, stamps, is_blank: text.trim().is_empty() }, config)
     }
 
     /// Like `read`, for a daemon that serves `running`.
@@ -30,20 +30,20 @@ impl ConfigFile {
         }
         // Editors truncate a file before they write it.
         if file.is_blank && !self.is_blank {
-            file.findings.error(format_args!("{}: the file is empty", sources.file_name()));
+            file.diagnostics.error(format_args!("{}: the file is empty", sources.file_name()));
             return (file, config);
         }
         for key in config.keep_fixed_settings_of(running) {
-            file.findings.warn(format_args!("{key}: the change needs a restart"));
+            file.diagnostics.warn(format_args!("{key}: the change needs a restart"));
         }
         if config.admin.is_exposed() {
             let address = config.admin.listen;
-            file.findings.error(format_args!("admin.token_file: needed while the daemon listens on {address}"));
+            file.diagnostics.error(format_args!("admin.token_file: needed while the daemon listens on {address}"));
         }
         (file, config)
     }
 
     pub(super) fn is_usable(&self) -> bool {
-        self.findings.errors.is_empty()
+        self.diagnostics.errors.is_empty()
     }
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use super::snapshot::Moment;
 use crate::clock::{Span, UnixTime, World};
 use crate::config::{Anchor, Config};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
+use crate::format::write_span;
 use crate::state::write_hold_id;
-use crate::words::write_span;
 
 /// Saves come in runs, and only the first one's warning leads back. So it outlasts the reloads of this long.
 const WARNING_LIFE: Span = Span::HOUR;
 
 #[derive(Default)]
 pub struct MovedWorlds {
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
     /// Each world's moves, oldest first.
     moves: BTreeMap<String, Vec<Move>>,
     /// When each reload dropped a world's holds, and the warning about it.
@@ -50,7 +50,7 @@ impl MovedWorlds {
             moved.keep(name, moves);
         }
         for (_, warning) in &moved.dropped_holds {
-            moved.findings.warn(warning);
+            moved.diagnostics.warn(warning);
         }
         moved
     }
@@ -66,7 +66,7 @@ impl MovedWorlds {
 
     fn keep(&mut self, world: &str, moves: Vec<Move>) {
         for Move { warning, .. } in &moves {
-            self.findings.warn(format_args!("world {world}: {warning}"));
+            self.diagnostics.warn(format_args!("world {world}: {warning}"));
         }
         if !moves.is_empty() {
             self.moves.insert(world.to_owned(), moves);

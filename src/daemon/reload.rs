@@ -72,12 +72,12 @@ impl Reloader {
                 Part::Locales(rescan) => self.reload_locales(rescan)?,
             });
         }
-        let findings = self.view.setup().findings();
-        for why in &findings.errors {
+        let diagnostics = self.view.setup().diagnostics();
+        for why in &diagnostics.errors {
             error!(error = %why, "the last good version stays");
         }
-        self.metrics.count_reload(findings.errors.is_empty());
-        Ok(ReloadResponse { changed, errors: findings.errors, warnings: findings.warnings })
+        self.metrics.count_reload(diagnostics.errors.is_empty());
+        Ok(ReloadResponse { changed, errors: diagnostics.errors, warnings: diagnostics.warnings })
     }
 
     /// A new config goes live together with the secrets that it names. Its locales may be slow, so they follow.
@@ -92,7 +92,7 @@ impl Reloader {
         let _reading_secrets = lock(&self.reading_secrets);
         let secrets = self.read_secrets(&config);
         if secrets.is_unusable {
-            file.findings.extend(&secrets.findings);
+            file.diagnostics.extend(&secrets.diagnostics);
             file.stamps.extend(secrets.stamps);
             return self.keep_last_good_config(file);
         }
@@ -136,13 +136,13 @@ impl Reloader {
         if !changes.is_empty() {
             setup.generation += 1;
         }
-        let warnings = setup.findings().warnings;
+        let warnings = setup.diagnostics().warnings;
         self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(setup))))??;
 
         for what in &changes {
             info!(%what, "reloaded");
         }
-        let known_warnings: HashSet<String> = running.findings().warnings.into_iter().collect();
+        let known_warnings: HashSet<String> = running.diagnostics().warnings.into_iter().collect();
         for warning in warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
             warn!(%warning, "a file needs attention");
         }

@@ -6,7 +6,7 @@ use super::certificate::Certificate;
 use super::tokens::{Tokens, read_tokens};
 use crate::clock::UnixTime;
 use crate::config::{Config, Identity, TokenFile};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::stamp::Stamp;
 use crate::text::read_file;
 
@@ -17,7 +17,7 @@ pub struct Secrets {
     pub public_tls: Option<TlsSecret>,
     pub admin_tls: Option<TlsSecret>,
     cluster_tls: Option<TlsSecret>,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
     /// The config cannot be served with these, as when a broken file has no last good version.
     pub(super) is_unusable: bool,
     pub(super) stamps: Vec<Stamp>,
@@ -41,10 +41,10 @@ impl Secrets {
             secrets.cluster_tls = secrets.read_tls("cluster.tls", &cluster.tls, &last_good.cluster_tls);
             // These are read at each connection to NATS. Reading them now too shows a mistake before that.
             for (key, path) in cluster.secret_files() {
-                secrets.findings.ok_or_record(read_secret(path).map_err(|why| format!("{key}: {why}")));
+                secrets.diagnostics.ok_or_record(read_secret(path).map_err(|why| format!("{key}: {why}")));
             }
         }
-        secrets.findings.warnings = secrets.warnings_at(now);
+        secrets.diagnostics.warnings = secrets.warnings_at(now);
         secrets
     }
 
@@ -52,14 +52,14 @@ impl Secrets {
         let mut tokens = Tokens { are_required: !files.is_empty(), files: Vec::new() };
         for file in files {
             let read =
-                self.findings.ok_or_record(read_tokens(&file.path).map_err(|why| format!("{}: {why}", file.key)));
+                self.diagnostics.ok_or_record(read_tokens(&file.path).map_err(|why| format!("{}: {why}", file.key)));
             match read.or_else(|| last_good.last_read_from(file).cloned()) {
                 Some(values) => tokens.files.push((file.clone(), values)),
                 None => self.is_unusable = true,
             }
         }
         for error in tokens.duplicates() {
-            self.findings.error(error);
+            self.diagnostics.error(error);
             self.is_unusable = true;
         }
         tokens
@@ -71,7 +71,7 @@ impl Secrets {
         match Certificate::read(files) {
             Ok(value) => Some(TlsSecret { files: files.clone(), value }),
             Err(why) => {
-                self.findings.error(format_args!("{key}: {why}"));
+                self.diagnostics.error(format_args!("{key}: {why}"));
                 let kept = last_good.clone().filter(|secret| secret.files == *files);
                 self.is_unusable |= kept.is_none();
                 kept

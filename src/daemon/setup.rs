@@ -6,7 +6,7 @@ use super::config_file::ConfigFile;
 use super::moved_worlds::MovedWorlds;
 use super::secrets::Secrets;
 use crate::config::{Config, Sources};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::host::HostClock;
 use crate::locale::Catalog;
 
@@ -23,7 +23,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// The result is fit to serve only if `config_findings` has no errors.
+    /// The result is fit to serve only if `config_diagnostics` has no errors.
     pub fn load(sources: &Sources) -> Self {
         let (config_file, config) = ConfigFile::read(sources);
         let now = HostClock::start().wall().time;
@@ -50,16 +50,16 @@ impl Setup {
     }
 
     /// About the config and the secrets that it names, as they are on disk.
-    pub fn config_findings(&self) -> Findings {
-        let mut findings = self.config_file.findings.clone();
-        findings.extend_within_limit(&self.secrets.findings);
-        findings.extend_within_limit(&self.moved_worlds.findings);
-        findings
+    pub fn config_diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.config_file.diagnostics.clone();
+        diagnostics.extend_within_limit(&self.secrets.diagnostics);
+        diagnostics.extend_within_limit(&self.moved_worlds.diagnostics);
+        diagnostics
     }
 
-    pub fn findings(&self) -> Findings {
-        let mut findings = self.config_findings();
-        findings.extend(&self.catalog.all_findings());
-        findings
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.config_diagnostics();
+        diagnostics.extend(&self.catalog.all_diagnostics());
+        diagnostics
     }
 }

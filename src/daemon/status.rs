@@ -15,9 +15,9 @@ impl Daemon {
         let moment = self.view.now();
         let timebase = &moment.snapshot.state.timebase;
         let setup = &moment.snapshot.setup;
-        let mut findings = setup.config_findings();
-        findings.extend(&setup.catalog.findings);
-        let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut findings));
+        let mut diagnostics = setup.config_diagnostics();
+        diagnostics.extend(&setup.catalog.diagnostics);
+        let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut diagnostics));
         GetStatusResponse {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             uptime: Some((moment.at - Monotonic(0)).into()),
@@ -30,8 +30,8 @@ impl Daemon {
             subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
             worlds: setup.config.worlds_in_order().filter_map(|(name, _)| world_status(&moment, name)).collect(),
             locales: locale_statuses(&setup.catalog),
-            errors: findings.errors,
-            warnings: findings.warnings,
+            errors: diagnostics.errors,
+            warnings: diagnostics.warnings,
             cluster,
         }
     }
@@ -70,12 +70,12 @@ fn hold_status(hold: &Hold) -> HoldStatus {
 
 fn locale_statuses(catalog: &Catalog) -> Vec<LocaleStatus> {
     let origins = catalog.origins();
-    let locale_findings = catalog.locale_findings();
-    let tags: BTreeSet<_> = origins.keys().chain(locale_findings.keys()).copied().collect();
+    let locale_diagnostics = catalog.locale_diagnostics();
+    let tags: BTreeSet<_> = origins.keys().chain(locale_diagnostics.keys()).copied().collect();
     let status = |tag: &Tag| {
-        let findings = locale_findings.get(tag).copied().cloned().unwrap_or_default();
+        let diagnostics = locale_diagnostics.get(tag).copied().cloned().unwrap_or_default();
         let source = origins.get(tag).copied().unwrap_or_default().to_owned();
-        LocaleStatus { tag: tag.to_string(), source, errors: findings.errors, warnings: findings.warnings }
+        LocaleStatus { tag: tag.to_string(), source, errors: diagnostics.errors, warnings: diagnostics.warnings }
     };
     tags.into_iter().map(status).collect()
 }

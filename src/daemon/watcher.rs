@@ -26,7 +26,7 @@ pub fn start(reloader: &Arc<Reloader>) -> io::Result<()> {
     let host = reloader.view.host;
     watch("secrets", reloader, move |setup| {
         let secrets = &setup.secrets;
-        let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.findings.warnings;
+        let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.diagnostics.warnings;
         (has_validity_changed || have_changed(&secrets.stamps)).then_some(Part::Secrets)
     })?;
 

@@ -11,7 +11,7 @@ use super::messages::{DATE_ID, MAX_NAME_TEXT_CHARS, is_name_message};
 use super::parsed_file::digest;
 use super::source::Source;
 use crate::clock::{Date, Name};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 #[derive(Debug)]
 pub struct AlmanacTable {
@@ -26,15 +26,15 @@ pub struct AlmanacTable {
 
 impl AlmanacTable {
     /// Renders everything once, so that errors show at load time. `None` if it has no such messages.
-    pub fn compile(sources: &[Source], bundle: &Arc<Bundle>, findings: &mut Findings) -> Option<Self> {
+    pub fn compile(sources: &[Source], bundle: &Arc<Bundle>, diagnostics: &mut Diagnostics) -> Option<Self> {
         let mut names = BTreeMap::new();
         for source in sources.iter().filter(|source| is_name_message(&source.id)) {
-            if let Some(text) = record_error(source, render_name(bundle, &source.id), findings) {
+            if let Some(text) = record_error(source, render_name(bundle, &source.id), diagnostics) {
                 names.insert(source.id.clone(), text);
             }
         }
         let template = sources.iter().find(|source| source.id == DATE_ID);
-        let sample = template.and_then(|source| record_error(source, render_sample_date(bundle), findings));
+        let sample = template.and_then(|source| record_error(source, render_sample_date(bundle), diagnostics));
         if template.is_none() && names.is_empty() {
             return None;
         }
@@ -56,8 +56,12 @@ impl AlmanacTable {
     }
 }
 
-fn record_error(source: &Source, text: Result<Option<String>, String>, findings: &mut Findings) -> Option<String> {
-    findings.ok_or_record(text.map_err(|why| format!("{}: {why}", source.place()))).flatten()
+fn record_error(
+    source: &Source,
+    text: Result<Option<String>, String>,
+    diagnostics: &mut Diagnostics,
+) -> Option<String> {
+    diagnostics.ok_or_record(text.map_err(|why| format!("{}: {why}", source.place()))).flatten()
 }
 
 fn render_name(bundle: &Bundle, id: &str) -> Result<Option<String>, String> {

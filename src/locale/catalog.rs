@@ -11,7 +11,7 @@ use super::tag::Tag;
 use super::tree::{Rescan, Tree};
 use super::{almanac_chain, ftl};
 use crate::clock::WorldSettings;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::text::printable;
 
 macro_rules! embedded {
@@ -40,8 +40,8 @@ pub struct Catalog {
     labels: LabelCache,
     /// `None` without `locales.dir`.
     pub tree: Option<Tree>,
-    /// The findings that belong to no one locale.
-    pub findings: Findings,
+    /// The diagnostics that belong to no one locale.
+    pub diagnostics: Diagnostics,
 }
 
 impl Catalog {
@@ -65,12 +65,12 @@ impl Catalog {
             tables,
             embedded,
             settings: settings.clone(),
-            findings: tree.as_ref().map(Tree::findings).unwrap_or_default(),
+            diagnostics: tree.as_ref().map(Tree::diagnostics).unwrap_or_default(),
             tree,
         };
         for tag in &settings.fallback {
             if catalog.best_match(tag).is_none() {
-                catalog.findings.warn(format_args!("locales.fallback: no locale matches {tag}"));
+                catalog.diagnostics.warn(format_args!("locales.fallback: no locale matches {tag}"));
             }
         }
         catalog.warn_of_embedded_locales_left_beside_their_replacements();
@@ -81,7 +81,7 @@ impl Catalog {
     fn warn_of_locales_without_a_minimap(&mut self) {
         for table in self.tables.values().filter(|table| !table.has_minimap_strings) {
             if !self.embedded.keys().any(|tag| tag.distance_from(&table.tag).is_some()) {
-                self.findings
+                self.diagnostics
                     .warn(format_args!("{}: it has no table-604, so the minimap text falls back", table.origin));
             }
         }
@@ -94,7 +94,7 @@ impl Catalog {
             if let Some(table) =
                 on_disk.iter().find(|table| table.has_minimap_strings && table.tag.is_likely_the_same_as(tag))
             {
-                self.findings.warn(format_args!(
+                self.diagnostics.warn(format_args!(
                     "{}: players who ask for {tag} still get the built-in one; to replace that, name this {tag}",
                     table.origin
                 ));
@@ -164,15 +164,15 @@ impl Catalog {
     }
 
     /// The locales on disk about which there is something to say.
-    pub fn locale_findings(&self) -> BTreeMap<&Tag, &Findings> {
-        self.tree.iter().flat_map(Tree::locale_findings).collect()
+    pub fn locale_diagnostics(&self) -> BTreeMap<&Tag, &Diagnostics> {
+        self.tree.iter().flat_map(Tree::locale_diagnostics).collect()
     }
 
-    /// The findings about every locale and the rest, together.
-    pub fn all_findings(&self) -> Findings {
-        let mut all = self.findings.clone();
-        for findings in self.locale_findings().into_values() {
-            all.extend(findings);
+    /// The diagnostics about every locale and the rest, together.
+    pub fn all_diagnostics(&self) -> Diagnostics {
+        let mut all = self.diagnostics.clone();
+        for diagnostics in self.locale_diagnostics().into_values() {
+            all.extend(diagnostics);
         }
         all
     }

@@ -11,7 +11,7 @@ use super::number::{self, FRACTION_DIGITS, INTEGER_DIGITS, MAX_DIGITS, NUMBERING
 use super::reference::Reference;
 use super::source::Source;
 use super::variables::Variable;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
@@ -36,7 +36,7 @@ pub struct Lint<'a> {
     has_passed_a_limit: bool,
     /// The most variants that Fluent compares on its way to the place that is being checked.
     variants_compared: usize,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
     pub used_variables: BTreeSet<Variable>,
     /// The worlds that a selector on `$world` names.
     pub named_worlds: BTreeSet<String>,
@@ -51,7 +51,7 @@ impl<'a> Lint<'a> {
             source_bytes: 0,
             has_passed_a_limit: false,
             variants_compared: 0,
-            findings: Findings::default(),
+            diagnostics: Diagnostics::default(),
             used_variables: BTreeSet::new(),
             named_worlds: BTreeSet::new(),
         };
@@ -71,7 +71,7 @@ impl<'a> Lint<'a> {
         self.variants_compared = 0;
         self.check_in_frame(frame, pattern);
         if self.variants_compared > MAX_VARIANTS_PER_TEXT {
-            self.findings.error(format_args!(
+            self.diagnostics.error(format_args!(
                 "{place}: one text is chosen from more than the limit of {MAX_VARIANTS_PER_TEXT} variants; \
                  nest the selectors, as $minute within $hour"
             ));
@@ -84,11 +84,11 @@ impl<'a> Lint<'a> {
     }
 
     fn error(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.error(self.with_place(piece, what));
+        self.diagnostics.error(self.with_place(piece, what));
     }
 
     fn warn(&mut self, piece: &'a str, what: impl Display) {
-        self.findings.warn(self.with_place(piece, what));
+        self.diagnostics.warn(self.with_place(piece, what));
     }
 
     /// Prefixes `what` with the file, line and id of `piece`.

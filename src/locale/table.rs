@@ -14,7 +14,7 @@ use super::tag::Tag;
 use super::time_format::TimeFormat;
 use super::variables::{TemplateInput, Variable};
 use crate::clock::{BRANCHES, DEFAULT_WORLD, Period, TimeOfDay};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 
 /// A template may name any number of worlds, and the check of each takes time.
 const MAX_WORLDS_CHECKED: usize = 100;
@@ -29,7 +29,7 @@ pub struct Table {
     pub has_minimap_strings: bool,
     pub almanac: Option<Arc<AlmanacTable>>,
     /// It has only warnings.
-    pub(super) findings: Findings,
+    pub(super) diagnostics: Diagnostics,
     pub(super) sources: Vec<Source>,
     bidi_isolation: bool,
     used_variables: BTreeSet<Variable>,
@@ -47,22 +47,22 @@ impl Table {
         origin: String,
         sources: Vec<Source>,
         bidi_isolation: bool,
-    ) -> Result<Self, Findings> {
-        let Lint { mut findings, used_variables, named_worlds, .. } = Lint::run(&sources);
-        let bundle = findings.ok_or_record(Bundle::new(&tag, &sources, bidi_isolation)).map(Arc::new);
-        let time_format = findings.ok_or_record(TimeFormat::new(&tag));
-        let Some((bundle, time_format)) = bundle.zip(time_format).filter(|_| findings.errors.is_empty()) else {
-            return Err(findings);
+    ) -> Result<Self, Diagnostics> {
+        let Lint { mut diagnostics, used_variables, named_worlds, .. } = Lint::run(&sources);
+        let bundle = diagnostics.ok_or_record(Bundle::new(&tag, &sources, bidi_isolation)).map(Arc::new);
+        let time_format = diagnostics.ok_or_record(TimeFormat::new(&tag));
+        let Some((bundle, time_format)) = bundle.zip(time_format).filter(|_| diagnostics.errors.is_empty()) else {
+            return Err(diagnostics);
         };
         let mut table = Self {
             fingerprint: Self::fingerprint(&tag, &sources, bidi_isolation),
             has_minimap_strings: sources.iter().any(|source| is_minimap_message(&source.id)),
-            almanac: AlmanacTable::compile(&sources, &bundle, &mut findings).map(Arc::new),
+            almanac: AlmanacTable::compile(&sources, &bundle, &mut diagnostics).map(Arc::new),
             tag,
             origin,
             used_variables,
             time_format,
-            findings,
+            diagnostics,
             sources,
             bidi_isolation,
             blanks: HashSet::new(),
@@ -70,8 +70,8 @@ impl Table {
             bundle,
         };
         table.check_by_rendering(&named_worlds);
-        if !table.findings.errors.is_empty() {
-            return Err(table.findings);
+        if !table.diagnostics.errors.is_empty() {
+            return Err(table.diagnostics);
         }
         if table.has_minimap_strings {
             table.warn_of_missing_messages();
@@ -120,7 +120,7 @@ impl Table {
 
     fn record_error(&mut self, table_id: u32, why: &str) {
         let place = self.source_of(table_id).map_or_else(|| message_id(table_id), Source::place);
-        self.findings.error(format_args!("{place}: {why}"));
+        self.diagnostics.error(format_args!("{place}: {why}"));
     }
 
     /// Renders a whole day. Returns the times and periods at which the template gives no text.
@@ -153,7 +153,7 @@ impl Table {
         }
         if !missing.is_empty() {
             let missing = missing.join(", ");
-            self.findings.warn(format_args!("{}: missing or empty, so they fall back: {missing}", self.origin));
+            self.diagnostics.warn(format_args!("{}: missing or empty, so they fall back: {missing}", self.origin));
         }
     }
 
@@ -162,7 +162,7 @@ impl Table {
         let Some(template) = self.source_of(TEMPLATE_ID) else { return };
         if template.file.is_converted && self.used_variables.is_empty() {
             let place = template.place();
-            self.findings.warn(format_args!("{place}: it has neither %s nor %d; is it the clock's template?"));
+            self.diagnostics.warn(format_args!("{place}: it has neither %s nor %d; is it the clock's template?"));
         }
     }
 

@@ -57,7 +57,7 @@ fn each_string_falls_back_on_its_own() {
     assert_eq!(text_at(&plain, "de fr", 1), "丑 01h05");
     assert_eq!(text_at(&plain, "de fr vi", 3), "Dần 03h05");
     assert_eq!(text_at(&catalog(&files, "en"), "de", 0), "Hour of the Ratte (0h)");
-    assert!(plain.all_findings().errors.is_empty());
+    assert!(plain.all_diagnostics().errors.is_empty());
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_shipped_locales_are_whole() {
     let settings =
         LocaleSettings { dir: Some(concat!(env!("CARGO_MANIFEST_DIR"), "/locales").into()), ..Default::default() };
     let catalog = Catalog::load(&settings);
-    assert_eq!(catalog.all_findings(), Default::default());
+    assert_eq!(catalog.all_diagnostics(), Default::default());
     let embedded = Catalog::load(&LocaleSettings::default());
     assert!(catalog.origins().keys().eq(embedded.origins().keys()), "every folder is embedded");
     assert!(catalog.origins().values().all(|origin| *origin != "embedded"), "and no other");
@@ -128,7 +128,7 @@ fn a_fault_is_named_with_its_line_and_id() {
         (&format!("table-604 = {{ $world ->\n [event] {}\n *[other] x\n }}", "x".repeat(300)), "limit of 256"),
     ] {
         let catalog = catalog(&[("de", text)], "");
-        let errors = catalog.all_findings().errors;
+        let errors = catalog.all_diagnostics().errors;
         assert!(errors.iter().any(|error| error.contains(expected)), "{expected}: {errors:?}");
         assert_eq!(catalog.strings(&tags("de"), "default", &WorldSettings::default()).locale, "und");
     }
@@ -140,7 +140,7 @@ fn a_limit_on_references_is_named_once() {
         let message = |n: usize| format!("m{n} = {}\n", format!("{{ m{} }}", n + 1).repeat(uses));
         let chain: String = (0..depth).map(message).collect();
         let text = format!("table-604 = {{ m0 }}\n{chain}m{depth} = ha");
-        let errors = catalog(&[("de", &text)], "").all_findings().errors;
+        let errors = catalog(&[("de", &text)], "").all_diagnostics().errors;
         assert!(errors.len() == 1 && errors[0].contains(&format!("the limit of {limit}")), "{errors:?}");
     }
 }
@@ -149,7 +149,7 @@ fn a_limit_on_references_is_named_once() {
 fn many_warnings_hide_no_error() {
     let unread: String = (1..100).map(|id| format!("table-{id} = x\n")).collect();
     let never_taken = "table-604 = { $hour ->\n [99] { $huor }\n *[other] x\n }";
-    let errors = catalog(&[("de", &(unread + never_taken))], "").all_findings().errors;
+    let errors = catalog(&[("de", &(unread + never_taken))], "").all_diagnostics().errors;
     assert!(errors.concat().contains("clock.ftl:101: table-604: unknown variable $huor"), "{errors:?}");
 }
 
@@ -168,7 +168,7 @@ fn what_would_silently_do_nothing_is_a_warning() {
         ("table-top = x\ntable_604 = x", "clock.ftl:2: table_604 is not read"),
         ("# only a comment", "the file is empty"),
     ] {
-        let findings = catalog(&[("de", text)], "").all_findings();
-        assert!(findings.errors.is_empty() && findings.warnings[0].contains(expected), "{findings:?}");
+        let diagnostics = catalog(&[("de", text)], "").all_diagnostics();
+        assert!(diagnostics.errors.is_empty() && diagnostics.warnings[0].contains(expected), "{diagnostics:?}");
     }
 }

@@ -9,7 +9,7 @@ use super::history::Entry;
 use super::model::State;
 use super::step_log::StepLog;
 use crate::clock::{ClockSample, GameTime, Monotonic, Span, Timebase, default_first};
-use crate::words::write_span;
+use crate::format::write_span;
 
 const MAX_ADJUSTMENTS: usize = 64;
 const MAX_WORLDS_IN_AN_ADJUSTMENT: usize = 32;

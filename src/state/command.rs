@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::holds::{HoldOrder, write_hold_id};
 use crate::clock::{Period, Span, TimeOfDay, TimeScale, mix, mix_text};
-use crate::words::{write_span, write_time};
+use crate::format::{write_span, write_time};
 
 /// A transition of zero makes it a jump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

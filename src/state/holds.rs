@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::model::State;
 use crate::clock::{Hold, Monotonic, Span, TimeOfDay, UnixTime, World, WorldState};
-use crate::words::write_time;
+use crate::format::write_time;
 
 /// A follower or a replica may be this far behind, and still need the legs of a hold that is over here.
 const KEPT_AFTER_REJOIN: Span = Span::seconds(2);

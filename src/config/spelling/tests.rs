@@ -106,7 +106,7 @@ proptest! {
     #[test]
     fn a_span_is_read_back_as_it_was_written(nanos in any::<i128>(), shift in 40..127) {
         let span = Span(nanos >> shift);
-        prop_assert_eq!(parse_span(&crate::words::write_span(span)), Ok(span));
+        prop_assert_eq!(parse_span(&crate::format::write_span(span)), Ok(span));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::config;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::View;
 use crate::daemon::writer::{RequestLog, Submission, Writer, WriterHandle};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::proto::ClusterStatus;
 use crate::state::{self, Rejection};
 
@@ -85,10 +85,10 @@ impl Cluster {
         Err(refusal)
     }
 
-    pub fn status(&self, findings: &mut Findings) -> ClusterStatus {
+    pub fn status(&self, diagnostics: &mut Diagnostics) -> ClusterStatus {
         let link = self.link.borrow();
         let now = self.view.host.now();
-        link.warn(findings, now);
+        link.warn(diagnostics, now);
         ClusterStatus {
             name: self.name.clone(),
             connected: link.is_connected(),

@@ -2,7 +2,7 @@
 
 use super::peers::Peers;
 use crate::clock::Monotonic;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::state::SettingsDigest;
 
 #[derive(Default)]
@@ -25,19 +25,19 @@ impl Link {
         self.peers.differ_from(&self.settings, now)
     }
 
-    pub fn warn(&self, findings: &mut Findings, now: Monotonic) {
+    pub fn warn(&self, diagnostics: &mut Diagnostics, now: Monotonic) {
         if let Some(Err(why)) = &self.last_exchange {
-            findings.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
+            diagnostics.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
         }
         if let Some(why) = &self.first_release_fault {
-            findings.warn(why);
+            diagnostics.warn(why);
         }
         let worlds = self.peers.worlds_that_differ(&self.settings, now);
         if worlds.is_empty() && self.settings_differ(now) {
-            findings.warn("the worlds' settings differ between replicas");
+            diagnostics.warn("the worlds' settings differ between replicas");
         }
         for world in worlds {
-            findings.warn(format_args!("world {world}: its settings differ between replicas"));
+            diagnostics.warn(format_args!("world {world}: its settings differ between replicas"));
         }
     }
 }

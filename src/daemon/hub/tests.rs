@@ -38,7 +38,7 @@ impl Rig {
         .unwrap();
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
         let setup = Setup::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
-        assert_eq!(setup.config_findings().errors, [""; 0]);
+        assert_eq!(setup.config_diagnostics().errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer =

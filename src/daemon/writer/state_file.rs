@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use etcetera::BaseStrategy;
 use tracing::{error, info};
 
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::state::{SavedState, Stored, Unreadable};
 
 const FILE_NAME: &str = "state.json";
@@ -30,12 +30,12 @@ impl StateFile {
     }
 
     /// What would keep a daemon from starting. It changes nothing, and a daemon may be running.
-    pub fn check(configured: Option<&Path>, findings: &mut Findings) {
-        if let Err(error) = dir_or_default(configured).and_then(|dir| check_dir(&dir, findings)) {
+    pub fn check(configured: Option<&Path>, diagnostics: &mut Diagnostics) {
+        if let Err(error) = dir_or_default(configured).and_then(|dir| check_dir(&dir, diagnostics)) {
             // The daemon may run as another user, who has another default.
             match configured {
-                Some(_) => findings.error(format_args!("state.dir: {error:#}")),
-                None => findings.warn(format_args!("state.dir: {error:#}")),
+                Some(_) => diagnostics.error(format_args!("state.dir: {error:#}")),
+                None => diagnostics.warn(format_args!("state.dir: {error:#}")),
             }
         }
     }
@@ -103,7 +103,7 @@ fn lock_dir(dir: &Path) -> anyhow::Result<File> {
     }
 }
 
-fn check_dir(dir: &Path, findings: &mut Findings) -> anyhow::Result<()> {
+fn check_dir(dir: &Path, diagnostics: &mut Diagnostics) -> anyhow::Result<()> {
     let nearest = dir.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
     tempfile::tempfile_in(nearest).with_context(|| format!("cannot write in {}", nearest.display()))?;
     let path = dir.join(FILE_NAME);
@@ -112,7 +112,7 @@ fn check_dir(dir: &Path, findings: &mut Findings) -> anyhow::Result<()> {
     match SavedState::decode(&bytes) {
         Ok(_) => {}
         Err(newer @ Unreadable::Newer { .. }) => return Err(newer).with_context(unreadable),
-        Err(damage) => findings.warn(format_args!("state.dir: {} will be set aside; {damage}", path.display())),
+        Err(damage) => diagnostics.warn(format_args!("state.dir: {} will be set aside; {damage}", path.display())),
     }
     Ok(())
 }

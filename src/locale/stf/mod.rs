@@ -14,36 +14,36 @@ use super::parsed_file::{Body, Entry, ParsedFile};
 use super::source::Source;
 use super::table::Table;
 use super::tag::Tag;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::text::{self, line_at};
 
 /// The file's clock strings as the text of an .ftl file, checked as the daemon would check it.
-pub fn import(path: &Path, findings: &mut Findings) -> Option<String> {
-    let table = findings.ok_or_record(text::read_file_leniently(path))?;
-    let file = findings.ok_or_record(parse(path, &table))?;
-    let sources = check(file, findings)?.sources;
+pub fn import(path: &Path, diagnostics: &mut Diagnostics) -> Option<String> {
+    let table = diagnostics.ok_or_record(text::read_file_leniently(path))?;
+    let file = diagnostics.ok_or_record(parse(path, &table))?;
+    let sources = check(file, diagnostics)?.sources;
     let in_order = table_ids().filter_map(|id| sources.iter().find(|source| source.id == message_id(id)));
     Some(in_order.map(|source| source.resource.source()).collect())
 }
 
-fn check(file: ParsedFile, findings: &mut Findings) -> Option<Table> {
+fn check(file: ParsedFile, diagnostics: &mut Diagnostics) -> Option<Table> {
     if file.entries().is_empty() {
-        findings.error(file.describe_emptiness());
+        diagnostics.error(file.describe_emptiness());
     }
     for entry in file.entries() {
         match entry.fault() {
-            Some(why) if entry.id.is_empty() => findings.warn(why),
-            Some(why) => findings.error(why),
+            Some(why) if entry.id.is_empty() => diagnostics.warn(why),
+            Some(why) => diagnostics.error(why),
             None => {}
         }
     }
-    if !findings.errors.is_empty() {
+    if !diagnostics.errors.is_empty() {
         return None;
     }
     let origin = file.path.display().to_string();
     // The language matters only to plural rules, which a converted table does not use.
     let compiled = Table::compile(Tag::parse("en")?, origin, Source::all_in(file), false);
-    findings.extend(compiled.as_ref().map_or_else(|failure| failure, |table| &table.findings));
+    diagnostics.extend(compiled.as_ref().map_or_else(|failure| failure, |table| &table.diagnostics));
     compiled.ok()
 }
 

@@ -5,14 +5,15 @@ use crate::clock::{Period, TimeOfDay};
 use crate::locale::variables::TemplateInput;
 
 /// What the table shows at 00:00, if it can be used.
-fn load(table: &str) -> (Option<String>, Findings) {
-    let mut findings = Findings::default();
-    let compiled = findings.ok_or_record(parse(Path::new("t.stf"), table)).and_then(|file| check(file, &mut findings));
+fn load(table: &str) -> (Option<String>, Diagnostics) {
+    let mut diagnostics = Diagnostics::default();
+    let compiled =
+        diagnostics.ok_or_record(parse(Path::new("t.stf"), table)).and_then(|file| check(file, &mut diagnostics));
     let text = compiled.and_then(|table| {
         let branch_name = table.branch_name(0)?;
         table.text(TemplateInput { branch_name, time: TimeOfDay::MIDNIGHT, period: Period::Night, world: "default" })
     });
-    (text, findings)
+    (text, diagnostics)
 }
 
 #[test]
@@ -34,9 +35,9 @@ fn reads_every_kind_of_token_comment_and_escape() {
 fn damage_elsewhere_is_a_warning_with_its_line() {
     for damaged in ["7 \"stray\"\"", "7 \"say \"hi\" now\"", "7 \"unclosed", "junk", "7 \"a\" /* open", "7 \"a\" (open"]
     {
-        let (text, findings) = load(&format!("1 \"a\"\n{damaged}\n604 \"%s %d\"\n1330 \"Rat\"\n"));
+        let (text, diagnostics) = load(&format!("1 \"a\"\n{damaged}\n604 \"%s %d\"\n1330 \"Rat\"\n"));
         assert_eq!(text.as_deref(), Some("Rat 0"), "{damaged}");
-        assert!(findings.warnings[0].starts_with("t.stf:2: damage"), "{damaged}: {findings:?}");
+        assert!(diagnostics.warnings[0].starts_with("t.stf:2: damage"), "{damaged}: {diagnostics:?}");
     }
     assert_eq!(load("603\n604 \"%s %d\"\n1330 \"Rat\"").0.as_deref(), Some("Rat 0"));
 }
@@ -44,9 +45,9 @@ fn damage_elsewhere_is_a_warning_with_its_line() {
 #[test]
 fn a_fault_in_the_clocks_strings_is_an_error_that_names_the_id() {
     for line in ["604 \"%s%s\\r%02d:%02d\"", "604 \"%d %s\"", "604 \"100%\"", "604 \"a \"b\" %s\"", "604 \"%s %d"] {
-        let (text, findings) = load(&format!("1 \"a\"\n{line}\n1330 \"Rat\"\n"));
+        let (text, diagnostics) = load(&format!("1 \"a\"\n{line}\n1330 \"Rat\"\n"));
         assert_eq!(text, None);
-        assert!(findings.errors[0].starts_with("t.stf:2: 604: "), "{line}: {findings:?}");
+        assert!(diagnostics.errors[0].starts_with("t.stf:2: 604: "), "{line}: {diagnostics:?}");
     }
 }
 

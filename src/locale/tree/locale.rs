@@ -9,7 +9,7 @@ use super::listing::{ListedFile, Listing};
 use super::roots::Root;
 use super::selection::Selection;
 use super::{names, problems, same_tag};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::table::Table;
 use crate::locale::tag::Tag;
 
@@ -20,7 +20,7 @@ pub struct Locale {
     pub files: Vec<Arc<StringFile>>,
     /// With errors, the last good version. `None` if the files have none of the clock's strings.
     pub table: Option<Arc<Table>>,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
 }
 
 impl Locale {
@@ -32,26 +32,26 @@ impl Locale {
             files: load_files(std::mem::take(&mut listing.files), known_files),
             listing,
             table: previous.and_then(|previous| previous.table.clone()),
-            findings: Findings::default(),
+            diagnostics: Diagnostics::default(),
         };
         match &locale.listing.error {
             None => locale.read_strings(tag, bidi_isolation),
-            Some(why) if locale.table.is_some() || names::has_language_code(tag) => locale.findings.error(why),
-            Some(why) => locale.findings.warn(why),
+            Some(why) if locale.table.is_some() || names::has_language_code(tag) => locale.diagnostics.error(why),
+            Some(why) => locale.diagnostics.warn(why),
         }
         locale
     }
 
     fn read_strings(&mut self, tag: &Tag, bidi_isolation: bool) {
-        let files = same_tag::files_to_read(tag, &self.roots, &self.files, &mut self.findings);
-        problems::record_errors(&files, self.table.as_deref(), &mut self.findings);
+        let files = same_tag::files_to_read(tag, &self.roots, &self.files, &mut self.diagnostics);
+        problems::record_errors(&files, self.table.as_deref(), &mut self.diagnostics);
         let selection = Selection::new(&files);
-        self.findings.extend_within_limit(&selection.findings);
-        if self.findings.errors.is_empty() {
+        self.diagnostics.extend_within_limit(&selection.diagnostics);
+        if self.diagnostics.errors.is_empty() {
             self.update_table(tag, &selection, bidi_isolation);
         }
         if let Some(root) = self.roots.first() {
-            problems::record_warnings(&root.path, &files, &selection, &mut self.findings);
+            problems::record_warnings(&root.path, &files, &selection, &mut self.diagnostics);
         }
     }
 
@@ -70,10 +70,10 @@ impl Locale {
         };
         match compiled {
             Ok(table) => {
-                self.findings.extend_within_limit(&table.findings);
+                self.diagnostics.extend_within_limit(&table.diagnostics);
                 self.table = Some(table);
             }
-            Err(findings) => self.findings.extend_within_limit(&findings),
+            Err(diagnostics) => self.diagnostics.extend_within_limit(&diagnostics),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::file::StringFile;
 use super::roots::Root;
 use super::{links, names};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::tag::Tag;
 
 /// The files of all roots but the folders that give way to another.
@@ -13,7 +13,7 @@ pub fn files_to_read(
     tag: &Tag,
     roots: &[Root],
     files: &[Arc<StringFile>],
-    findings: &mut Findings,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Arc<StringFile>> {
     let mut folders: Vec<&Root> =
         roots.iter().filter(|root| root.is_folder && has_clock_strings(root, files)).collect();
@@ -25,9 +25,9 @@ pub fn files_to_read(
         let [first_name, other_name] = [first, other].map(|folder| folder.path.display());
         // Beside `de`, a folder such as `de-x-old` is a copy that someone has put aside.
         if is_plain(first) && !is_plain(other) {
-            findings.warn(format_args!("{other_name}: ignored; {tag} is read from {first_name}"));
+            diagnostics.warn(format_args!("{other_name}: ignored; {tag} is read from {first_name}"));
         } else {
-            findings.error(format_args!("{first_name} and {other_name} are the same locale, {tag}; keep one"));
+            diagnostics.error(format_args!("{first_name} and {other_name} are the same locale, {tag}; keep one"));
         }
     }
     files.iter().filter(|file| !others.iter().any(|other| file.path().starts_with(&other.path))).cloned().collect()

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::file::StringFile;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::messages::{is_almanac_message, message_id, table_ids};
 use crate::locale::parsed_file::{Body, Entry, ParsedFile};
 use crate::locale::reference::Reference;
@@ -21,7 +21,7 @@ pub struct Selection<'a> {
     chosen: BTreeMap<String, Option<Source>>,
     /// A warning for each file that lost an id to another.
     pub overridden: BTreeMap<&'a Path, String>,
-    pub findings: Findings,
+    pub diagnostics: Diagnostics,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ struct Definition<'a> {
 impl<'a> Selection<'a> {
     pub fn new(files: &'a [Arc<StringFile>]) -> Self {
         let mut selection =
-            Self { files, chosen: BTreeMap::new(), overridden: BTreeMap::new(), findings: Findings::default() };
+            Self { files, chosen: BTreeMap::new(), overridden: BTreeMap::new(), diagnostics: Diagnostics::default() };
         let almanac_ids = selection.almanac_ids();
         let max_known = MAX_REFERENCES + almanac_ids.len();
         let ids = table_ids().map(message_id).chain(almanac_ids);
@@ -46,7 +46,9 @@ impl<'a> Selection<'a> {
             queue.extend(Reference::all_in(pattern).into_iter().filter(|next| known.insert(next.clone())));
             if known.len() > max_known {
                 let place = source.place();
-                selection.findings.error(format_args!("{place}: more than the limit of {MAX_REFERENCES} references"));
+                selection
+                    .diagnostics
+                    .error(format_args!("{place}: more than the limit of {MAX_REFERENCES} references"));
                 break;
             }
         }
@@ -61,7 +63,7 @@ impl<'a> Selection<'a> {
             ids.extend(parsed.entries().iter().map(|entry| &entry.id).filter(|id| is_almanac_message(id)).cloned());
             if ids.len() > MAX_NAMES {
                 let path = file.path().display();
-                self.findings.error(format_args!("{path}: the locale has more than the limit of {MAX_NAMES} names"));
+                self.diagnostics.error(format_args!("{path}: the locale has more than the limit of {MAX_NAMES} names"));
                 return BTreeSet::new();
             }
         }
@@ -90,7 +92,7 @@ impl<'a> Selection<'a> {
         let definitions = self.definitions_of(id);
         let (&winner, others) = definitions.split_first()?;
         if let Some(why) = winner.entry.fault() {
-            self.findings.error(why);
+            self.diagnostics.error(why);
         }
         for &other in others.iter().filter(|other| !other.file.is_alias_of(winner.file)) {
             self.report_conflict(winner, other);
@@ -102,7 +104,7 @@ impl<'a> Selection<'a> {
     fn definitions_of(&mut self, id: &str) -> Vec<Definition<'a>> {
         let mut definitions = Vec::new();
         for file in self.files.iter().filter(|file| file.may_define(id)) {
-            let Some(parsed) = self.findings.ok_or_record(file.open()) else { continue };
+            let Some(parsed) = self.diagnostics.ok_or_record(file.open()) else { continue };
             let entries = parsed.entries_of(id).iter().filter(|entry| !matches!(entry.body, Body::Blank));
             definitions.extend(entries.map(|entry| Definition { file, parsed, entry }));
         }
@@ -113,7 +115,7 @@ impl<'a> Selection<'a> {
         let winning_path = winner.file.path().display();
         if other.file.listed.rank == winner.file.listed.rank {
             let place = other.parsed.place_of(other.entry);
-            self.findings
+            self.diagnostics
                 .error(format_args!("{place}: duplicate id; it is also at {winning_path}:{}", winner.entry.line));
             return;
         }

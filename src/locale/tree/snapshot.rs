@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::locale::Locale;
 use super::roots::Roots;
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::table::Table;
 use crate::locale::tag::Tag;
 
@@ -50,18 +50,18 @@ impl Tree {
         self.locales.values().filter_map(|locale| locale.table.as_ref())
     }
 
-    /// The findings that belong to no one locale.
-    pub fn findings(&self) -> Findings {
-        let mut findings = Findings::default();
+    /// The diagnostics that belong to no one locale.
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
         match &self.roots {
-            Ok(roots) => roots.warnings.iter().for_each(|warning| findings.warn(warning)),
-            Err(why) => findings.error(format_args!("locales.dir: {why}")),
+            Ok(roots) => roots.warnings.iter().for_each(|warning| diagnostics.warn(warning)),
+            Err(why) => diagnostics.error(format_args!("locales.dir: {why}")),
         }
-        findings
+        diagnostics
     }
 
-    pub fn locale_findings(&self) -> impl Iterator<Item = (&Tag, &Findings)> {
-        let all = self.locales.iter().map(|(tag, locale)| (tag, &locale.findings));
-        all.filter(|(_, findings)| **findings != Findings::default())
+    pub fn locale_diagnostics(&self) -> impl Iterator<Item = (&Tag, &Diagnostics)> {
+        let all = self.locales.iter().map(|(tag, locale)| (tag, &locale.diagnostics));
+        all.filter(|(_, diagnostics)| **diagnostics != Diagnostics::default())
     }
 }

@@ -8,7 +8,7 @@ use super::commands::Rig;
 use super::{MIDNIGHT, any_command, any_rate, millis};
 use crate::clock::*;
 use crate::config::{Config, Sources};
-use crate::findings::Findings;
+use crate::diagnostics::Diagnostics;
 use crate::locale::Catalog;
 use crate::proto::Clock;
 use crate::state::{Command, Request, SavedState, Stored, apply};
@@ -22,7 +22,7 @@ const ALMANAC: &str = "
 ";
 
 fn rig_after(rate: Rate, offset: Span, commands: &[(Command, Span)]) -> Rig {
-    let config = Config::parse(&Sources::default(), ALMANAC, &mut Findings::default());
+    let config = Config::parse(&Sources::default(), ALMANAC, &mut Diagnostics::default());
     let formula = Formula { rate, origin: Origin::Epoch(MIDNIGHT), game_offset: offset, frozen_at: None };
     let mut rig = Rig::new();
     rig.configure(|world| *world = WorldSettings { formula, ..config.worlds[DEFAULT_WORLD].clone() });

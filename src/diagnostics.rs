@@ -10,13 +10,13 @@ const MAX_LINE_CHARS: usize = 1_000;
 
 /// Each entry is one line, safe to print.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Findings {
+pub struct Diagnostics {
     /// The input cannot be used.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-impl Findings {
+impl Diagnostics {
     pub fn of_error(message: impl Display) -> Self {
         Self { errors: vec![to_line(&message.to_string())], warnings: Vec::new() }
     }
