@@ -3,7 +3,7 @@
 use tonic::Status;
 
 use super::requests::{self, invalid};
-use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, mix_text};
+use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
 use crate::daemon::Refusal;
 use crate::format::write_span;
 use crate::proto::*;
@@ -103,7 +103,7 @@ fn read_hold(request: &HoldRequest) -> Result<Command, Status> {
     }
     let start = request.start_time.map(|start| requests::server_time("start_time", Some(start), UnixTime(0)));
     // A repeat must get the same id, on any replica.
-    let id = if request.request_id.is_empty() { fastrand::u64(..) } else { mix_text(&request.request_id) };
+    let id = if request.request_id.is_empty() { fastrand::u64(..) } else { stable_hash_text(&request.request_id) };
     let time = time_of_day(request.hour, request.minute)?;
     Ok(Command::Hold(HoldOrder { id, time, start: start.transpose()?, duration, transition }))
 }

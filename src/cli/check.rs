@@ -4,14 +4,14 @@ use std::process::ExitCode;
 
 use super::args::CheckArgs;
 use super::output::{self, print_line};
-use crate::daemon::{Setup, StateFile};
+use crate::daemon::{LoadedFiles, StateFile};
 
 pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
     if sources.file.is_none() && !json {
         output::print_diagnostic("note", "there is no --config, so this checks the defaults and the environment");
     }
-    let setup = Setup::load(&sources);
+    let setup = LoadedFiles::load(&sources);
     let mut diagnostics = setup.diagnostics();
     StateFile::check(setup.config.state_dir.as_deref(), &mut diagnostics);
     let worlds: Vec<_> = setup.config.worlds_in_order().map(|(name, _)| name).collect();

@@ -12,7 +12,7 @@ use super::signals::{self, Signals};
 use super::{output, systemd};
 use crate::api::Ports;
 use crate::config::Sources;
-use crate::daemon::{Daemon, Setup};
+use crate::daemon::{Daemon, LoadedFiles};
 use crate::diagnostics::Diagnostics;
 
 const MAX_WORLDS_LOGGED: usize = 20;
@@ -32,7 +32,7 @@ pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
 }
 
 fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
-    let setup = Setup::load(&sources);
+    let setup = LoadedFiles::load(&sources);
     let diagnostics = setup.config_diagnostics();
     if !diagnostics.errors.is_empty() {
         return Err(diagnostics);
@@ -44,7 +44,7 @@ fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
     served.map_err(|error| Diagnostics::of_error(format_args!("{error:#}")))
 }
 
-async fn serve(sources: Sources, setup: Setup, log: &Log) -> anyhow::Result<()> {
+async fn serve(sources: Sources, setup: LoadedFiles, log: &Log) -> anyhow::Result<()> {
     signals::survive_file_size_limit()?;
     let mut signals = Signals::listen()?;
     let mut hangups = signals::hangups()?;

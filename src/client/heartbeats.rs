@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::{ClockSample, Line, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, DriftFit, Monotonic, Span, UnixTime};
 
 /// About half an hour of them. Over longer, a device's drift changes with its temperature.
 const MAX_KEPT: usize = 64;
@@ -27,7 +27,7 @@ pub struct Heartbeats {
     delay: Span,
     /// The server time at which each timely plan arrived, had it taken only that long. Oldest first.
     arrivals: VecDeque<ClockSample>,
-    line: Line,
+    line: DriftFit,
     has_had_plan: bool,
     late_in_a_row: u32,
     is_contradicted: bool,
@@ -35,7 +35,7 @@ pub struct Heartbeats {
 
 impl Heartbeats {
     pub fn new(estimate: ClockSample, delay: Span) -> Self {
-        let line = Line::level(estimate);
+        let line = DriftFit::level(estimate);
         Self { delay, arrivals: [estimate].into(), line, has_had_plan: false, late_in_a_row: 0, is_contradicted: false }
     }
 
@@ -78,6 +78,6 @@ impl Heartbeats {
     }
 
     fn fit_line(&mut self) {
-        self.line = Line::fit(&self.arrivals).unwrap_or(self.line);
+        self.line = DriftFit::fit(&self.arrivals).unwrap_or(self.line);
     }
 }

@@ -22,12 +22,12 @@ pub fn max_drift_in(span: Span) -> Span {
 
 /// A clock that gains `drift` seconds in each of ours.
 #[derive(Clone, Copy, Debug)]
-pub struct Line {
+pub struct DriftFit {
     origin: ClockSample,
     drift: f64,
 }
 
-impl Line {
+impl DriftFit {
     pub fn level(origin: ClockSample) -> Self {
         Self { origin, drift: 0.0 }
     }
@@ -143,7 +143,7 @@ mod tests {
     #[test]
     fn it_learns_the_drift_and_passes_over_late_bounds() {
         for ppm in [-180, -100, 0, 20, 100] {
-            let line = Line::fit(&bounds(ppm, 64)).unwrap();
+            let line = DriftFit::fit(&bounds(ppm, 64)).unwrap();
             let truth = UnixTime(0) + Span::seconds(2_000) + Span::millis(2 * ppm);
             let error = line.time_at(Monotonic(0) + Span::seconds(2_000)) - truth;
             assert!(error.abs() < Span::millis(1), "{ppm} ppm: {error}");
@@ -152,8 +152,8 @@ mod tests {
 
     #[test]
     fn one_bound_gives_a_level_line_and_none_gives_none() {
-        let line = Line::fit(&bounds(100, 1)).unwrap();
+        let line = DriftFit::fit(&bounds(100, 1)).unwrap();
         assert_eq!(line.time_at(Monotonic(0) + Span::HOUR), UnixTime(0) + Span::HOUR);
-        assert!(Line::fit(&VecDeque::new()).is_none());
+        assert!(DriftFit::fit(&VecDeque::new()).is_none());
     }
 }

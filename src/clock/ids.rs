@@ -1,12 +1,12 @@
 //! Opaque ids that come out the same on every host and in every release.
 
 /// FNV-1a over the numbers. Jump ids are made with it, so changing it would make an upgrade look like a jump.
-pub fn mix(parts: &[i128]) -> u64 {
+pub fn stable_hash(parts: &[i128]) -> u64 {
     fnv_1a(parts.iter().flat_map(|part| part.to_le_bytes()))
 }
 
 /// The same over a text's bytes.
-pub fn mix_text(text: &str) -> u64 {
+pub fn stable_hash_text(text: &str) -> u64 {
     fnv_1a(text.bytes())
 }
 

@@ -30,10 +30,10 @@ pub use almanac::{
 };
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
-pub use drift::{Line, max_drift_in};
+pub use drift::{DriftFit, max_drift_in};
 pub use formula::{Formula, Origin};
 pub use hold::{Hold, days_to_rejoin};
-pub use ids::{mix, mix_text};
+pub use ids::{stable_hash, stable_hash_text};
 pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
 pub use pace::{Pace, Stretch};
 pub use plan::{Plan, next_display_change};

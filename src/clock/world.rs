@@ -3,7 +3,7 @@
 use super::almanac::DateTexts;
 use super::bias::Bias;
 use super::hold::Hold;
-use super::ids::mix;
+use super::ids::stable_hash;
 use super::rate::Rate;
 use super::sync::Timebase;
 use super::time::{GameTime, Span, UnixTime};
@@ -28,7 +28,12 @@ impl World {
             Some(state) if state.applies_to(&settings) => state.clone(),
             _ => WorldState { formula: settings.formula.clone(), jump_salt: 0, overridden: None, holds: Vec::new() },
         };
-        Self { settings, bias, state, step_generation: mix(&[timebase.step_id().into(), bias.minutes().into()]) }
+        Self {
+            settings,
+            bias,
+            state,
+            step_generation: stable_hash(&[timebase.step_id().into(), bias.minutes().into()]),
+        }
     }
 
     pub fn overridden(&self) -> Option<Override> {
@@ -118,7 +123,7 @@ impl World {
         // A transition whose rate had to be rounded starts a hair ahead.
         let is_eased = overridden.is_some_and(|overridden| overridden.transition.is_some());
         let jumps = !is_eased && changed.timeline().game_at(now) != self.timeline().game_at(now);
-        let jump_id = if jumps { mix(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
+        let jump_id = if jumps { stable_hash(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
         WorldState { jump_salt: jump_id ^ changed.formula_hash(), ..changed.state }
     }
 
@@ -207,6 +212,6 @@ impl World {
         let step_generation = if self.timeline_without_holds().stands_still() { 0 } else { self.step_generation };
         let mut numbers = self.settings.formula.numbers();
         numbers.push(step_generation.into());
-        mix(&numbers)
+        stable_hash(&numbers)
     }
 }

@@ -1,6 +1,6 @@
 //! Liveness and readiness.
 
-use super::snapshot::Moment;
+use super::snapshot::SnapshotAt;
 use crate::clock::SyncState;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum Health {
 
 impl Health {
     /// The health of a daemon whose writer is alive.
-    pub(super) fn at(moment: &Moment) -> Self {
+    pub(super) fn at(moment: &SnapshotAt) -> Self {
         if moment.is_draining {
             Self::ShuttingDown
         } else if moment.snapshot.setup.config.sync.required && moment.sync_state() == SyncState::Local {

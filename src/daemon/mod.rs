@@ -28,8 +28,8 @@ pub use metrics::RejectReason;
 pub use refusal::{NOTHING_CHANGED, Refusal};
 pub use running::Daemon;
 pub use secrets::read_secret;
-pub use setup::Setup;
-pub use snapshot::Moment;
+pub use setup::LoadedFiles;
+pub use snapshot::SnapshotAt;
 pub use tokens::{Grant, read_tokens};
 pub use writer::{StateFile, Submission};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::snapshot::Moment;
+use super::snapshot::SnapshotAt;
 use crate::clock::{Span, UnixTime, World};
 use crate::config::{Anchor, Config};
 use crate::diagnostics::Diagnostics;
@@ -30,7 +30,7 @@ struct Move {
 
 impl MovedWorlds {
     /// `moment` is the last before `config` goes live.
-    pub fn after_reload(&self, moment: &Moment, config: &Config) -> Self {
+    pub fn after_reload(&self, moment: &SnapshotAt, config: &Config) -> Self {
         let state = &moment.snapshot.state;
         let now = moment.server_time();
         let mut moved = Self { dropped_holds: self.dropped_holds.clone(), ..Self::default() };

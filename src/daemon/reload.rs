@@ -13,8 +13,8 @@ use super::config_file::ConfigFile;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
-use super::setup::Setup;
-use super::snapshot::View;
+use super::setup::LoadedFiles;
+use super::snapshot::SnapshotReader;
 use super::writer::WriterHandle;
 use crate::config::{Config, Sources};
 use crate::locale::Rescan;
@@ -34,7 +34,7 @@ impl Part {
 
 pub struct Reloader {
     sources: Sources,
-    pub(super) view: View,
+    pub(super) view: SnapshotReader,
     writer: WriterHandle,
     metrics: Arc<Metrics>,
     runtime: Handle,
@@ -48,7 +48,7 @@ pub struct Reloader {
 type Changes = Result<Vec<String>, Refusal>;
 
 impl Reloader {
-    pub fn new(sources: Sources, view: View, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
+    pub fn new(sources: Sources, view: SnapshotReader, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
         Self {
             sources,
             view,
@@ -127,10 +127,10 @@ impl Reloader {
         self.install(|setup| setup.catalog = Arc::new(catalog))
     }
 
-    fn install(&self, replace_parts: impl FnOnce(&mut Setup)) -> Changes {
+    fn install(&self, replace_parts: impl FnOnce(&mut LoadedFiles)) -> Changes {
         let _installing = lock(&self.installing);
         let running = self.view.setup();
-        let mut setup = Setup::clone(&running);
+        let mut setup = LoadedFiles::clone(&running);
         replace_parts(&mut setup);
         let changes = setup.changes_since(&running);
         if !changes.is_empty() {

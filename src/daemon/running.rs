@@ -10,8 +10,8 @@ use super::hub::{Hub, Interest, Subscription};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::reload::{Part, Reloader};
-use super::setup::Setup;
-use super::snapshot::View;
+use super::setup::LoadedFiles;
+use super::snapshot::SnapshotReader;
 use super::watcher;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
 use crate::config::Sources;
@@ -20,7 +20,7 @@ use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 
 pub struct Daemon {
-    pub view: View,
+    pub view: SnapshotReader,
     pub metrics: Arc<Metrics>,
     pub(super) hub: Hub,
     pub(super) cluster: Option<Cluster>,
@@ -30,7 +30,11 @@ pub struct Daemon {
 
 impl Daemon {
     /// Takes the state folder and, in a cluster, catches up if NATS is there.
-    pub async fn start(sources: Sources, setup: Setup, dropped_log_lines: ErrorCounter) -> anyhow::Result<Arc<Self>> {
+    pub async fn start(
+        sources: Sources,
+        setup: LoadedFiles,
+        dropped_log_lines: ErrorCounter,
+    ) -> anyhow::Result<Arc<Self>> {
         let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
         let writer = Writer::new(Arc::new(setup), file, saved, HostClock::start(), metrics.clone())?;

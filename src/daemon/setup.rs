@@ -11,7 +11,7 @@ use crate::host::HostClock;
 use crate::locale::Catalog;
 
 #[derive(Clone)]
-pub struct Setup {
+pub struct LoadedFiles {
     /// If the file has errors, the last good one.
     pub config: Arc<Config>,
     pub(super) config_file: Arc<ConfigFile>,
@@ -22,7 +22,7 @@ pub struct Setup {
     pub generation: u64,
 }
 
-impl Setup {
+impl LoadedFiles {
     /// The result is fit to serve only if `config_diagnostics` has no errors.
     pub fn load(sources: &Sources) -> Self {
         let (config_file, config) = ConfigFile::read(sources);

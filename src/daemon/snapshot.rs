@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::refusal::Refusal;
-use super::setup::Setup;
+use super::setup::LoadedFiles;
 use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime, World};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
@@ -20,7 +20,7 @@ const SHORTEST_SUSPEND: Span = Span::millis(50);
 
 pub struct Snapshot {
     pub state: State,
-    pub setup: Arc<Setup>,
+    pub setup: Arc<LoadedFiles>,
 }
 
 impl Snapshot {
@@ -38,13 +38,13 @@ impl Snapshot {
 }
 
 /// A snapshot at one instant.
-pub struct Moment {
+pub struct SnapshotAt {
     pub snapshot: Arc<Snapshot>,
     pub at: Monotonic,
     pub is_draining: bool,
 }
 
-impl Moment {
+impl SnapshotAt {
     pub fn server_time(&self) -> UnixTime {
         self.snapshot.state.timebase.time_at(self.at)
     }
@@ -123,7 +123,7 @@ struct Published {
 
 /// The state as the writer last published it.
 #[derive(Clone)]
-pub struct View {
+pub struct SnapshotReader {
     pub host: HostClock,
     published: watch::Sender<Published>,
 }
@@ -139,25 +139,25 @@ impl Changes {
     }
 }
 
-impl View {
+impl SnapshotReader {
     pub(super) fn new(host: HostClock, snapshot: Snapshot) -> Self {
         let published =
             Published { snapshot: Arc::new(snapshot), frozen_at: None, slept: Span::ZERO, is_draining: false };
         Self { host, published: watch::Sender::new(published) }
     }
 
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> SnapshotAt {
         let published = self.published.borrow();
         let now = self.host.now();
         let frozen_at = published.frozen_at.filter(|&frozen_at| now - frozen_at < LONGEST_FREEZE);
-        Moment {
+        SnapshotAt {
             snapshot: published.snapshot.clone(),
             at: frozen_at.unwrap_or(now),
             is_draining: published.is_draining,
         }
     }
 
-    pub fn setup(&self) -> Arc<Setup> {
+    pub fn setup(&self) -> Arc<LoadedFiles> {
         self.published.borrow().snapshot.setup.clone()
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::running::Daemon;
-use super::snapshot::Moment;
+use super::snapshot::SnapshotAt;
 use crate::clock::{Hold, Monotonic};
 use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
@@ -42,7 +42,7 @@ impl Daemon {
     }
 }
 
-fn world_status(moment: &Moment, name: &str) -> Option<WorldStatus> {
+fn world_status(moment: &SnapshotAt, name: &str) -> Option<WorldStatus> {
     let now = moment.server_time();
     let world = moment.snapshot.state.world(name).ok()?.settled(now);
     Some(WorldStatus {

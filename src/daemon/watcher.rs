@@ -9,7 +9,7 @@ use std::time::Duration;
 use tracing::error;
 
 use super::reload::{Part, Reloader};
-use super::setup::Setup;
+use super::setup::LoadedFiles;
 use crate::locale::{Rescan, TreeWatcher};
 use crate::stamp::Stamp;
 
@@ -48,7 +48,7 @@ pub fn start(reloader: &Arc<Reloader>) -> io::Result<()> {
 fn watch(
     name: &'static str,
     reloader: &Arc<Reloader>,
-    mut find_change: impl FnMut(&Setup) -> Option<Part> + Send + 'static,
+    mut find_change: impl FnMut(&LoadedFiles) -> Option<Part> + Send + 'static,
 ) -> io::Result<()> {
     let reloader = reloader.clone();
     let mut poll = move || {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::clock::{Edge, GameTime, Span, mix, mix_text};
+use crate::clock::{Edge, GameTime, Span, stable_hash, stable_hash_text};
 
 /// Consumers store cursors, so a later release must go on reading this one.
 const FORMAT: &str = "1";
@@ -62,7 +62,7 @@ impl Position {
 impl Cursor {
     pub fn read(text: &str, world: &str) -> Result<Self, BadCursor> {
         let cursor = Self::parse(text.trim()).ok_or(BadCursor::Damaged)?;
-        if cursor.version.world == mix_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
+        if cursor.version.world == stable_hash_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -90,7 +90,7 @@ impl fmt::Display for Cursor {
         let WorldVersion { world, rules, serial, rewinds, timebase_id, sync_serial } = self.version;
         let minutes = (self.position.time.0 / Span::MINUTE.0) as u64;
         let numbers = [world, rules, serial, rewinds, timebase_id, sync_serial, minutes, self.position.rank as u64];
-        let checksum = mix(&numbers.map(i128::from));
+        let checksum = stable_hash(&numbers.map(i128::from));
         f.write_str(FORMAT)?;
         numbers.into_iter().chain([checksum]).try_for_each(|number| write!(f, ".{number:x}"))
     }

@@ -1,7 +1,7 @@
 //! The stream of edges that a game server consumes. Everything here is pure: time comes in as an argument.
 //!
-//! Nothing is queued for a consumer. Its [`Walker`] holds a [`Cursor`], and works out the next message from that and
-//! from the world's [`Present`].
+//! Nothing is queued for a consumer. Its [`EventReplay`] holds a [`Cursor`], and works out the next message from that and
+//! from the world's [`EventSnapshot`].
 
 mod backlog;
 mod cursor;
@@ -11,5 +11,5 @@ mod tests;
 mod walker;
 
 pub use cursor::Cursor;
-pub use present::Present;
-pub use walker::{Content, Message, Next, Now, Walker};
+pub use present::EventSnapshot;
+pub use walker::{Content, EventReplay, Message, Next, Now};

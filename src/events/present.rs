@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::cursor::{Cursor, Position, WorldVersion};
-use crate::clock::{Almanac, Daylight, GameTime, Interval, Schedule, Timeline, UnixTime, mix, mix_text};
+use crate::clock::{
+    Almanac, Daylight, GameTime, Interval, Schedule, Timeline, UnixTime, stable_hash, stable_hash_text,
+};
 use crate::state::{State, UnknownWorld};
 
 /// It holds until the end of `interval`, or until the state changes.
-pub struct Present {
+pub struct EventSnapshot {
     pub version: WorldVersion,
     pub interval: Arc<Interval>,
     pub(super) game: GameTime,
@@ -21,7 +23,7 @@ pub struct Present {
     state: State,
 }
 
-impl Present {
+impl EventSnapshot {
     pub fn of(state: &State, name: &str, now: UnixTime) -> Result<Self, UnknownWorld> {
         let world = state.world(name)?;
         let timeline = world.timeline();
@@ -30,8 +32,8 @@ impl Present {
         let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
         let record = state.worlds.get(name);
         let version = WorldVersion {
-            world: mix_text(name),
-            rules: mix(&[mix(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
+            world: stable_hash_text(name),
+            rules: stable_hash(&[stable_hash(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
             serial: record.map_or(0, |record| record.serial),
             rewinds: record.map_or(0, |record| record.rewinds),
             timebase_id: state.timebase.id(),

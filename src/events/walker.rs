@@ -2,7 +2,7 @@
 
 use super::backlog::{Backlog, has_more_edges_than, is_far};
 use super::cursor::{Cursor, Position};
-use super::present::Present;
+use super::present::EventSnapshot;
 use crate::clock::{Edge, GameTime, Monotonic, Span, UnixTime};
 
 /// More than these are replaced by one state.
@@ -50,7 +50,7 @@ pub struct Now {
 }
 
 #[derive(Default)]
-pub struct Walker {
+pub struct EventReplay {
     cursor: Option<Cursor>,
     backlog: Backlog,
     /// The world's jump id at the last call.
@@ -75,18 +75,18 @@ impl Wait {
     }
 }
 
-impl Walker {
+impl EventReplay {
     pub fn new(cursor: Option<Cursor>) -> Self {
         Self { cursor, ..Self::default() }
     }
 
     /// Whether the next call must search through many days.
-    pub fn may_take_long(&self, present: &Present) -> bool {
+    pub fn may_take_long(&self, present: &EventSnapshot) -> bool {
         let must_search = self.backlog.is_empty() || !self.has_counted_until(present);
         must_search && self.cursor.is_some_and(|cursor| is_far(cursor.position, present))
     }
 
-    pub fn next(&mut self, present: &Present, now: Now) -> Next {
+    pub fn next(&mut self, present: &EventSnapshot, now: Now) -> Next {
         self.note_any_jump(present);
         let next = self.decide(present, now);
         match next {
@@ -100,11 +100,11 @@ impl Walker {
     }
 
     /// For a consumer that is up to date, or has no cursor.
-    pub fn state(present: &Present) -> Message {
+    pub fn state(present: &EventSnapshot) -> Message {
         Message { content: Content::State, is_late: false, cursor: present.cursor() }
     }
 
-    fn note_any_jump(&mut self, present: &Present) {
+    fn note_any_jump(&mut self, present: &EventSnapshot) {
         if self.jump_id == Some(present.jump_id) {
             return;
         }
@@ -115,7 +115,7 @@ impl Walker {
         self.jump_id = Some(present.jump_id);
     }
 
-    fn decide(&mut self, present: &Present, now: Now) -> Next {
+    fn decide(&mut self, present: &EventSnapshot, now: Now) -> Next {
         let Some(Cursor { version, position }) = self.cursor else { return Next::Send(Self::state(present)) };
         let late_state = Message { is_late: true, ..Self::state(present) };
         let rewound = Message { content: Content::Rewound, ..Self::state(present) };
@@ -154,18 +154,18 @@ impl Walker {
         Next::Send(message)
     }
 
-    fn has_counted_until(&self, present: &Present) -> bool {
+    fn has_counted_until(&self, present: &EventSnapshot) -> bool {
         self.counted_until == Some(present.interval.times.end)
     }
 
     /// Edges that are on time do not count, however many come at one instant.
-    fn are_too_many_due(&self, position: Position, present: &Present, now: Now) -> bool {
+    fn are_too_many_due(&self, position: Position, present: &EventSnapshot, now: Now) -> bool {
         let times = &present.interval.times;
         let late_until = if self.is_late(times.start, present, now) { times.end } else { times.start };
         has_more_edges_than(MAX_EDGES_DUE, position, late_until, present)
     }
 
-    fn is_late(&self, edge: GameTime, present: &Present, now: Now) -> bool {
+    fn is_late(&self, edge: GameTime, present: &EventSnapshot, now: Now) -> bool {
         if Some(edge) < self.late_before {
             return true;
         }
@@ -177,7 +177,7 @@ impl Walker {
 }
 
 /// Whether the consumer has had an edge that this replica's clock has not reached.
-fn is_ahead_of_replica(position: Position, present: &Present) -> bool {
+fn is_ahead_of_replica(position: Position, present: &EventSnapshot) -> bool {
     let is_past_a_coming_edge = position.rank > 0 && position.time > present.game;
     is_past_a_coming_edge || has_more_edges_than(0, present.cursor().position, position.time, present)
 }

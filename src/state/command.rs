@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::holds::{HoldOrder, write_hold_id};
-use crate::clock::{Period, Span, TimeOfDay, TimeScale, mix, mix_text};
+use crate::clock::{Period, Span, TimeOfDay, TimeScale, stable_hash, stable_hash_text};
 use crate::format::{write_span, write_time};
 
 /// A transition of zero makes it a jump.
@@ -25,17 +25,19 @@ impl Command {
     pub(super) fn digest(self) -> u64 {
         let minutes = |time: TimeOfDay| i128::from(time.minutes());
         match self {
-            Self::Set { time, transition } => mix(&[1, minutes(time), transition.0]),
-            Self::SetPeriod { period, transition } => mix(&[2, mix_text(period.name()).into(), transition.0]),
-            Self::Advance { by, transition } => mix(&[3, by.0, transition.0]),
-            Self::Pause => mix(&[4]),
-            Self::Resume => mix(&[5]),
-            Self::Speed(scale) => mix(&[6, scale.terms().0, scale.terms().1]),
-            Self::Reset { transition } => mix(&[7, transition.0]),
-            Self::Hold(HoldOrder { time, start, duration, transition, .. }) => {
-                mix(&[8, minutes(time), start.map_or(-1, |start| start.0), duration.0, transition.0])
+            Self::Set { time, transition } => stable_hash(&[1, minutes(time), transition.0]),
+            Self::SetPeriod { period, transition } => {
+                stable_hash(&[2, stable_hash_text(period.name()).into(), transition.0])
             }
-            Self::CancelHold(id) => mix(&[9, id.into()]),
+            Self::Advance { by, transition } => stable_hash(&[3, by.0, transition.0]),
+            Self::Pause => stable_hash(&[4]),
+            Self::Resume => stable_hash(&[5]),
+            Self::Speed(scale) => stable_hash(&[6, scale.terms().0, scale.terms().1]),
+            Self::Reset { transition } => stable_hash(&[7, transition.0]),
+            Self::Hold(HoldOrder { time, start, duration, transition, .. }) => {
+                stable_hash(&[8, minutes(time), start.map_or(-1, |start| start.0), duration.0, transition.0])
+            }
+            Self::CancelHold(id) => stable_hash(&[9, id.into()]),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::model::State;
 use super::records::OwnJump;
-use crate::clock::{GameTime, Monotonic, Span, UnixTime, World, mix};
+use crate::clock::{GameTime, Monotonic, Span, UnixTime, World, stable_hash};
 
 /// Late news of a command may move time by this much real time under the same jump id.
 pub(super) const MAX_SETTLING: Span = Span::SECOND;
@@ -41,7 +41,7 @@ impl State {
             let old = Position::of(&before, earlier.timebase.time_at(now));
             let new = Position::of(&after, self.timebase.time_at(now));
             if !old.may_settle_to(&new) {
-                let id = mix(&[earlier.jump_id(name, &before).into(), record.serial.into()]);
+                let id = stable_hash(&[earlier.jump_id(name, &before).into(), record.serial.into()]);
                 let jump = OwnJump { shared_id: after.jump_id(), id };
                 has_marked |= Arc::make_mut(&mut self.own_jumps).insert(name.clone(), jump) != Some(jump);
             }

@@ -7,7 +7,7 @@ use super::adjustments::Adjustments;
 use super::records::{OwnJump, SavedState, SyncRecord, WallStep, WorldRecord, Worlds};
 use crate::clock::{
     Arrivals, Boot, ClockSample, Monotonic, RecentReports, Span, Timebase, UnixTime, World, WorldSettings,
-    default_first, mix,
+    default_first, stable_hash,
 };
 
 /// Bounds on what an error repeats, since the name comes from a client.
@@ -205,7 +205,7 @@ impl State {
 
     pub(super) fn note_sync_change(&mut self, at: Monotonic) {
         let previous = self.last_sync_change;
-        let id = mix(&[self.replica_id.into(), previous.id.into(), at.0]);
+        let id = stable_hash(&[self.replica_id.into(), previous.id.into(), at.0]);
         // The id 0 means that there has been no change.
         self.last_sync_change =
             SyncChange { id: id.max(1), serial: previous.serial.saturating_add(1), at, is_unshared: true };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::clock::{Daylight, TimeOfDay, WorldSettings, mix};
+use crate::clock::{Daylight, TimeOfDay, WorldSettings, stable_hash};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
@@ -38,7 +38,7 @@ pub struct SettingsDigest {
 impl SettingsDigest {
     pub fn of(worlds: &BTreeMap<String, WorldSettings>) -> Self {
         let by_world: BTreeMap<_, _> = worlds.iter().map(|(name, world)| (name.clone(), digest(name, world))).collect();
-        let of_all = mix(&Vec::from_iter(by_world.values().map(|&digest| i128::from(digest))));
+        let of_all = stable_hash(&Vec::from_iter(by_world.values().map(|&digest| i128::from(digest))));
         Self { of_all, by_world: Some(by_world) }
     }
 }
@@ -50,5 +50,5 @@ fn digest(name: &str, WorldSettings { formula, daylight, almanac }: &WorldSettin
     parts.extend(dawn.into_iter().chain(dusk).chain([sunrise, sunset]).map(nanos));
     parts.extend(name.bytes().map(i128::from));
     parts.extend(almanac.as_ref().map(|almanac| i128::from(almanac.digest)));
-    mix(&parts)
+    stable_hash(&parts)
 }

@@ -11,7 +11,7 @@ use crate::api::requests;
 use crate::api::streaming::Stream;
 use crate::api::wanted_changes::WantedChanges;
 use crate::clock::{Span, TimeOfDay};
-use crate::daemon::{Daemon, Frame, Interest, Moment, StreamKind};
+use crate::daemon::{Daemon, Frame, Interest, SnapshotAt, StreamKind};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
 use crate::transport::LongLived;
@@ -138,7 +138,7 @@ impl ClockService for ClockApi {
     }
 }
 
-fn describe_world(name: &str, moment: &Moment) -> Option<World> {
+fn describe_world(name: &str, moment: &SnapshotAt) -> Option<World> {
     let world = moment.snapshot.state.world(name).ok()?;
     let formula = &world.settings.formula;
     let daylight = world.settings.daylight_on(world.timeline().game_at(moment.server_time()).day());

@@ -5,7 +5,7 @@ use super::season::{Season, daylight_between};
 use super::year::{SeasonStart, YearLayout};
 use super::{MAX_NAMES_IN_A_LIST, Name};
 use crate::clock::daylight::Daylight;
-use crate::clock::ids::{mix, mix_text};
+use crate::clock::ids::{stable_hash, stable_hash_text};
 
 /// No world comes near this day. Only a malformed plan does, and further days would overflow.
 const LAST_DAY: i64 = 1_000_000_000_000_000;
@@ -217,15 +217,19 @@ impl CalendarRules {
         let mut numbers = vec![self.first_year.into()];
         numbers.extend(counts.map(|count| count as i128));
         for month in &self.months {
-            numbers.push(mix_text(&month.name).into());
+            numbers.push(stable_hash_text(&month.name).into());
             numbers.extend([month.days, month.days_in_leap_year, month.in_week.into()].map(i128::from));
         }
-        numbers.extend(self.weekdays.iter().map(|name| i128::from(mix_text(name))));
+        numbers.extend(self.weekdays.iter().map(|name| i128::from(stable_hash_text(name))));
         for season in &self.seasons {
-            numbers.extend([mix_text(&season.name).into(), season.start_month as i128, season.start_day.into()]);
+            numbers.extend([
+                stable_hash_text(&season.name).into(),
+                season.start_month as i128,
+                season.start_day.into(),
+            ]);
             numbers.extend(season.daylight.numbers());
         }
         numbers.extend(self.leap_years.rules().iter().map(|&rule| i128::from(rule)));
-        mix(&numbers)
+        stable_hash(&numbers)
     }
 }

@@ -1,7 +1,7 @@
 //! Phases that repeat in game time, such as a moon's or a tide's.
 
 use super::{MAX_NAMES_IN_A_LIST, Name};
-use crate::clock::ids::{mix, mix_text};
+use crate::clock::ids::{stable_hash, stable_hash_text};
 use crate::clock::time::{GameTime, Span};
 
 /// A daily cycle whose length is nearly whole days may show one phase at midnight for ages. The search for its next
@@ -49,9 +49,9 @@ impl Cycle {
             return None;
         }
         let offset = Span(offset.0.rem_euclid(length.0));
-        let mut numbers = vec![mix_text(&name).into(), offset.0, is_daily.into()];
-        numbers.extend(phases.iter().flat_map(|phase| [mix_text(&phase.name).into(), phase.lasts.0]));
-        Some(Self { name, offset, is_daily, digest: mix(&numbers), phases, ends, length })
+        let mut numbers = vec![stable_hash_text(&name).into(), offset.0, is_daily.into()];
+        numbers.extend(phases.iter().flat_map(|phase| [stable_hash_text(&phase.name).into(), phase.lasts.0]));
+        Some(Self { name, offset, is_daily, digest: stable_hash(&numbers), phases, ends, length })
     }
 
     /// Phases that share `length` evenly.

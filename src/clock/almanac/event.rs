@@ -4,7 +4,7 @@ use super::calendar::{Calendar, Date};
 use super::cycle::Cycle;
 use super::{Almanac, MAX_NAMES_IN_A_LIST, Name};
 use crate::clock::daylight::{Daylight, Period};
-use crate::clock::ids::{mix, mix_text};
+use crate::clock::ids::{stable_hash, stable_hash_text};
 use crate::clock::time::{GameTime, TimeOfDay};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,16 +114,16 @@ fn fits(places: &[usize], length: usize) -> bool {
 
 impl Event {
     pub(super) fn digest(&self) -> u64 {
-        let mut numbers = vec![mix_text(&self.name).into()];
+        let mut numbers = vec![stable_hash_text(&self.name).into()];
         numbers.extend(match self.window {
             Window::Times { start, end } => [start.minutes().into(), end.minutes().into()],
-            Window::Period(period) => [-1, mix_text(period.name()).into()],
+            Window::Period(period) => [-1, stable_hash_text(period.name()).into()],
         });
         numbers.extend(self.conditions.cycles.iter().map(|condition| condition.cycle as i128));
         for places in self.conditions.lists() {
             numbers.push(-1);
             numbers.extend(places.iter().map(|&place| place as i128));
         }
-        mix(&numbers)
+        stable_hash(&numbers)
     }
 }

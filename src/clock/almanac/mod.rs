@@ -33,7 +33,7 @@ pub use season::{PartialDaylight, Season};
 pub use texts::{AlmanacTexts, DateTexts, LocalizedAlmanac};
 
 use super::daylight::Daylight;
-use super::ids::mix;
+use super::ids::stable_hash;
 
 /// Of months, of weekdays, of seasons, and of one cycle's phases.
 pub const MAX_NAMES_IN_A_LIST: usize = 400;
@@ -67,7 +67,7 @@ impl Almanac {
     pub fn new(calendar: Option<Arc<Calendar>>, cycles: Arc<[Cycle]>) -> Self {
         let mut digests = vec![calendar.as_ref().map_or(-1, |calendar| calendar.digest.into())];
         digests.extend(cycles.iter().map(|cycle| i128::from(cycle.digest)));
-        let digest = mix(&digests);
+        let digest = stable_hash(&digests);
         Self { calendar, cycles, events: Arc::default(), digest, events_digest: 0, last_interval: None.into() }
     }
 
@@ -79,8 +79,8 @@ impl Almanac {
         let are_valid = events.len() <= Self::MAX_EVENTS
             && events.is_sorted_by(|earlier, later| earlier.name < later.name)
             && events.iter().all(|event| event.conditions.fit(&self));
-        let events_digest = mix(&Vec::from_iter(events.iter().map(|event| i128::from(event.digest()))));
-        let digest = mix(&[self.digest.into(), events_digest.into()]);
+        let events_digest = stable_hash(&Vec::from_iter(events.iter().map(|event| i128::from(event.digest()))));
+        let digest = stable_hash(&[self.digest.into(), events_digest.into()]);
         are_valid.then_some(Self { events, digest, events_digest, ..self })
     }
 

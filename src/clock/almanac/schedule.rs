@@ -7,7 +7,7 @@ use super::Almanac;
 use super::event::{Event, Window};
 use super::occurrence::{Edge, Interval, Occurrence};
 use crate::clock::daylight::Daylight;
-use crate::clock::ids::mix;
+use crate::clock::ids::stable_hash;
 use crate::clock::time::GameTime;
 
 /// An almanac under the daylight of one world.
@@ -120,6 +120,6 @@ impl<'a> Schedule<'a> {
             let Daylight { dawn, dusk, .. } = *self.daylight;
             numbers.extend(dawn.into_iter().chain(dusk).map(|time| i128::from(time.minutes())));
         }
-        mix(&numbers)
+        stable_hash(&numbers)
     }
 }

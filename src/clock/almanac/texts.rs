@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::calendar::Date;
 use super::{Almanac, Name};
-use crate::clock::ids::mix;
+use crate::clock::ids::stable_hash;
 
 /// A follower always has the texts of this many game days ahead. It gets new ones each time that so many have passed.
 const DAYS_AHEAD: i64 = 32;
@@ -56,7 +56,7 @@ impl LocalizedAlmanac {
 
     /// The id of the texts that a follower should have on `game_day`. `None` without a calendar.
     pub fn date_texts_id(&self, game_day: i64) -> Option<u64> {
-        let id = mix(&[self.id.into(), DateTexts::days_served(game_day).start.into()]);
+        let id = stable_hash(&[self.id.into(), DateTexts::days_served(game_day).start.into()]);
         self.rules.calendar.is_some().then_some(id.max(1))
     }
 

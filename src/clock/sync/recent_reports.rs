@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::drift::{Line, max_drift_in};
+use crate::clock::drift::{DriftFit, max_drift_in};
 use crate::clock::time::{ClockSample, Span, UnixTime};
 
 /// With whole seconds, the best of this many is about 10 ms late.
@@ -36,10 +36,10 @@ impl RecentReports {
             self.reports.pop_front();
         }
         self.reports.push_back(report);
-        let mut line = Line::fit(&self.reports)?;
+        let mut line = DriftFit::fit(&self.reports)?;
         if let Some(outdated) = self.count_before_a_set_back(line, resolution) {
             self.reports.drain(..outdated);
-            line = Line::fit(&self.reports)?;
+            line = DriftFit::fit(&self.reports)?;
         } else if self.reports.len() < MIN_REPORTS {
             return None;
         }
@@ -48,7 +48,7 @@ impl RecentReports {
 
     /// When the game server's clock is set forward a little, a report lies above the line. A fit would take that for drift.
     fn shows_a_set_forward(&self, report: ClockSample, resolution: Span) -> bool {
-        let Some((line, last)) = Line::fit(&self.reports).zip(self.reports.back()) else { return false };
+        let Some((line, last)) = DriftFit::fit(&self.reports).zip(self.reports.back()) else { return false };
         let usual = usual_lateness(self.total_lateness(line), self.reports.len(), resolution);
         // A line is less sure at its end than in its middle: about as sure as the best of a quarter of its reports.
         let by_chance = most_by_chance(usual, self.reports.len().div_ceil(4));
@@ -56,7 +56,7 @@ impl RecentReports {
     }
 
     /// When it is set back a little, all reports since seem late.
-    fn count_before_a_set_back(&self, line: Line, resolution: Span) -> Option<usize> {
+    fn count_before_a_set_back(&self, line: DriftFit, resolution: Span) -> Option<usize> {
         let newest = self.reports.back()?;
         let mut lateness_before_run = self.total_lateness(line);
         let mut least_in_run = line.lateness_of(*newest);
@@ -76,7 +76,7 @@ impl RecentReports {
         None
     }
 
-    fn total_lateness(&self, line: Line) -> Span {
+    fn total_lateness(&self, line: DriftFit) -> Span {
         self.reports.iter().map(|&report| line.lateness_of(report)).sum()
     }
 }

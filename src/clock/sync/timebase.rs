@@ -5,7 +5,7 @@ use super::estimate::Uncertainty;
 use super::recent_reports::RecentReports;
 use super::slew::Slew;
 use crate::clock::bias::Bias;
-use crate::clock::ids::mix;
+use crate::clock::ids::stable_hash;
 use crate::clock::report::Report;
 use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
 
@@ -115,7 +115,7 @@ impl Timebase {
 
     /// Differs after each step and each change of bias.
     pub fn id(&self) -> u64 {
-        mix(&[self.step_id.into(), self.bias.minutes().into()])
+        stable_hash(&[self.step_id.into(), self.bias.minutes().into()])
     }
 
     /// Whether the host's wall clock stands in for server time.
@@ -203,7 +203,7 @@ impl Timebase {
     pub fn step_to(&mut self, sample: ClockSample) {
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
-        self.step_id = mix(&[self.step_id.into(), sample.time.0]);
+        self.step_id = stable_hash(&[self.step_id.into(), sample.time.0]);
     }
 
     fn refine(&mut self, sample: ClockSample, resolution: Span, recent: &mut RecentReports) {

@@ -11,7 +11,7 @@ use super::link::Link;
 use super::replicator::Replicator;
 use crate::config;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::View;
+use crate::daemon::snapshot::SnapshotReader;
 use crate::daemon::writer::{RequestLog, Submission, Writer, WriterHandle};
 use crate::diagnostics::Diagnostics;
 use crate::proto::ClusterStatus;
@@ -25,7 +25,7 @@ const QUEUE_LENGTH: usize = 1_024;
 
 pub struct Cluster {
     name: String,
-    view: View,
+    view: SnapshotReader,
     log: RequestLog,
     jobs: mpsc::Sender<Job>,
     exchange_wanted: Arc<Notify>,
@@ -34,7 +34,7 @@ pub struct Cluster {
 
 impl Cluster {
     /// Returns once this replica has caught up, or has found NATS away.
-    pub async fn join(settings: config::Cluster, writer: WriterHandle, view: View) -> Self {
+    pub async fn join(settings: config::Cluster, writer: WriterHandle, view: SnapshotReader) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
         let (link_sender, link) = watch::channel(Link::default());
         let mut cluster = Self {

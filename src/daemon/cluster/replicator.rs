@@ -15,7 +15,7 @@ use super::nats_clock::NatsClock;
 use super::session::{Replica, Session, describe};
 use crate::config;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::View;
+use crate::daemon::snapshot::SnapshotReader;
 use crate::daemon::writer::WriterHandle;
 use crate::state::Request;
 
@@ -30,7 +30,12 @@ pub struct Replicator {
 }
 
 impl Replicator {
-    pub fn new(settings: config::Cluster, writer: WriterHandle, view: View, link: watch::Sender<Link>) -> Self {
+    pub fn new(
+        settings: config::Cluster,
+        writer: WriterHandle,
+        view: SnapshotReader,
+        link: watch::Sender<Link>,
+    ) -> Self {
         let replica = Replica { id: fastrand::u64(..), writer, view, link };
         Self { settings, replica, nats_clock: NatsClock::default() }
     }

@@ -12,14 +12,14 @@ use super::frame::{Frame, Update};
 use super::source::{Interest, Source};
 use crate::clock::{Monotonic, Span};
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::Moment;
-use crate::events::{Cursor, Next, Now, Walker};
+use crate::daemon::snapshot::SnapshotAt;
+use crate::events::{Cursor, EventReplay, Next, Now};
 
 pub struct EventStream {
     interest: Interest,
     source: Source,
     update: Arc<Update>,
-    walker: Walker,
+    walker: EventReplay,
     /// Whether a frame has been made of `update`.
     has_sent: bool,
     last_sent_at: Monotonic,
@@ -28,7 +28,7 @@ pub struct EventStream {
 impl EventStream {
     pub(super) fn new(interest: Interest, source: Source, first: Arc<Update>, cursor: Option<Cursor>) -> Self {
         let last_sent_at = first.rendered_at;
-        Self { interest, source, update: first, walker: Walker::new(cursor), has_sent: false, last_sent_at }
+        Self { interest, source, update: first, walker: EventReplay::new(cursor), has_sent: false, last_sent_at }
     }
 
     pub(super) async fn next(&mut self) -> Result<Arc<Frame>, Refusal> {
@@ -38,7 +38,7 @@ impl EventStream {
             let events = self.update.payload.events().ok_or(Refusal::FeedFailed)?.clone();
             let message = match self.ask_walker(&events).await? {
                 Next::Send(message) => message,
-                Next::UpToDate if self.is_heartbeat_due() => Walker::state(&events.present),
+                Next::UpToDate if self.is_heartbeat_due() => EventReplay::state(&events.present),
                 Next::UpToDate => {
                     self.take_next_update().await?;
                     continue;
@@ -95,6 +95,6 @@ impl EventStream {
     }
 }
 
-fn now_of(moment: &Moment) -> Now {
+fn now_of(moment: &SnapshotAt) -> Now {
     Now { at: moment.at, server_time: moment.server_time(), is_cut_off: moment.snapshot.state.is_cut_off() }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::frame::Frame;
 use crate::clock::{EdgeKind, Plan};
-use crate::events::{Content, Message, Present};
+use crate::events::{Content, EventSnapshot, Message};
 use crate::lock::lock;
 use crate::proto::watch_events_response::Kind;
 use crate::proto::{Occurrence, WatchEventsResponse};
@@ -13,13 +13,13 @@ use crate::proto::{Occurrence, WatchEventsResponse};
 const MAX_SHARED_FRAMES: usize = 64;
 
 pub struct EventUpdate {
-    pub present: Present,
+    pub present: EventSnapshot,
     plan: Plan,
     frames: Mutex<Vec<(Message, Arc<Frame>)>>,
 }
 
 impl EventUpdate {
-    pub fn new(present: Present, plan: Plan) -> Self {
+    pub fn new(present: EventSnapshot, plan: Plan) -> Self {
         Self { present, plan, frames: Mutex::default() }
     }
 

@@ -13,7 +13,7 @@ use super::renderer::Renderer;
 use crate::clock::{Monotonic, Span, UnixTime};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::{Moment, View};
+use crate::daemon::snapshot::{SnapshotAt, SnapshotReader};
 use crate::locale::{Strings, Tag};
 use crate::lock::lock;
 
@@ -22,7 +22,7 @@ const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
 
 /// The feeds that have subscribers. A feed ends with its last one, so nothing that a client asks for outlasts it.
 pub struct Feeds {
-    pub(super) view: View,
+    pub(super) view: SnapshotReader,
     pub(super) metrics: Arc<Metrics>,
     /// Held while the edges of many game days are searched for one consumer.
     pub(super) long_search: Arc<tokio::sync::Mutex<()>>,
@@ -41,7 +41,7 @@ struct Key {
 }
 
 impl Feeds {
-    pub(super) fn new(view: View, metrics: Arc<Metrics>) -> Arc<Self> {
+    pub(super) fn new(view: SnapshotReader, metrics: Arc<Metrics>) -> Arc<Self> {
         Arc::new(Self { view, metrics, long_search: Arc::default(), by_key: Mutex::default() })
     }
 
@@ -212,13 +212,13 @@ impl Feed {
     }
 
     /// `None` once the feed is retired.
-    fn current_moment(&self) -> Option<Moment> {
+    fn current_moment(&self) -> Option<SnapshotAt> {
         let moment = self.feeds.view.now();
         let is_current = !moment.is_draining && moment.snapshot.setup.generation == self.key.generation;
         is_current.then_some(moment)
     }
 
-    fn render(&self, moment: &Moment) -> Option<Update> {
+    fn render(&self, moment: &SnapshotAt) -> Option<Update> {
         self.feeds.metrics.renderings.inc();
         lock(&self.renderer).render(moment)
     }
@@ -263,7 +263,7 @@ impl Drop for TaskGuard {
     }
 }
 
-async fn run(guard: TaskGuard, view: View, schedule_changed: Arc<Notify>) {
+async fn run(guard: TaskGuard, view: SnapshotReader, schedule_changed: Arc<Notify>) {
     let mut changes = view.changes();
     while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {

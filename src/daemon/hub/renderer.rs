@@ -2,9 +2,9 @@
 
 use super::event_update::EventUpdate;
 use super::frame::{Frame, Payload, PlanParts, SharedPart, StreamKind, Update, Version};
-use crate::clock::{Plan, UnixTime, mix};
-use crate::daemon::snapshot::Moment;
-use crate::events::Present;
+use crate::clock::{Plan, UnixTime, stable_hash};
+use crate::daemon::snapshot::SnapshotAt;
+use crate::events::EventSnapshot;
 use crate::locale::Strings;
 use crate::proto::watch_plan_response::Part;
 use crate::proto::{self, Clock};
@@ -23,7 +23,7 @@ impl Renderer {
     }
 
     /// `None` if the world is gone.
-    pub fn render(&mut self, moment: &Moment) -> Option<Update> {
+    pub fn render(&mut self, moment: &SnapshotAt) -> Option<Update> {
         let plan = moment.plan_with_strings(&self.world, self.strings.clone()).ok()?;
         let now = moment.server_time();
         let state = &moment.snapshot.state;
@@ -42,10 +42,10 @@ impl Renderer {
                 Payload::Latest { frame, parts: self.parts.clone() }
             }
             StreamKind::Events => {
-                let present = Present::of(state, &self.world, now).ok()?;
+                let present = EventSnapshot::of(state, &self.world, now).ok()?;
                 // A consumer may be waiting for news of a command that has changed no clock.
                 version.revision =
-                    mix(&[plan.revision, present.version.serial, present.version.timebase_id].map(i128::from));
+                    stable_hash(&[plan.revision, present.version.serial, present.version.timebase_id].map(i128::from));
                 version.valid_until = present.valid_until(now);
                 Payload::Events(EventUpdate::new(present, plan).into())
             }
@@ -67,7 +67,7 @@ impl Renderer {
 }
 
 /// Server time's lead over the host's monotonic clock, which only a slew or a step changes. It fits until the year 2262.
-fn slew_nanos(moment: &Moment) -> i64 {
+fn slew_nanos(moment: &SnapshotAt) -> i64 {
     (moment.server_time().0 - moment.at.0).try_into().unwrap_or(i64::MAX)
 }
 

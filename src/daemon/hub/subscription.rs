@@ -10,7 +10,7 @@ use super::source::{Interest, Source};
 use super::stream_limit::{StreamLimit, StreamPermit};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::snapshot::View;
+use crate::daemon::snapshot::SnapshotReader;
 use crate::events::Cursor;
 
 pub struct Hub {
@@ -19,7 +19,7 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(view: View, metrics: Arc<Metrics>) -> Self {
+    pub fn new(view: SnapshotReader, metrics: Arc<Metrics>) -> Self {
         Self { feeds: Feeds::new(view, metrics), subscribers: StreamLimit::default() }
     }
 

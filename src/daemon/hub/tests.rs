@@ -12,7 +12,7 @@ use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::{StateFile, Submission, Writer};
-use crate::daemon::{Refusal, Setup};
+use crate::daemon::{LoadedFiles, Refusal};
 use crate::host::HostClock;
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
@@ -37,7 +37,7 @@ impl Rig {
         )
         .unwrap();
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
-        let setup = Setup::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
+        let setup = LoadedFiles::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
         assert_eq!(setup.config_diagnostics().errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
@@ -65,7 +65,7 @@ impl Rig {
         std::fs::write(&file, format!("locales.dir = '.'\n{config}")).unwrap();
         let sources = Sources { file: Some(file), ..Sources::default() };
         let running = self.writer.view.setup();
-        let setup = Setup { generation: running.generation + 1, ..Setup::load(&sources) };
+        let setup = LoadedFiles { generation: running.generation + 1, ..LoadedFiles::load(&sources) };
         assert_eq!(setup.changes_since(&running), ["config"]);
         self.writer.install(Arc::new(setup)).unwrap();
     }

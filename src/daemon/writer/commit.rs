@@ -10,8 +10,8 @@ use crate::clock::{ClockSample, Monotonic, Span};
 use crate::config::Config;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::setup::Setup;
-use crate::daemon::snapshot::{Snapshot, View};
+use crate::daemon::setup::LoadedFiles;
+use crate::daemon::snapshot::{Snapshot, SnapshotReader};
 use crate::host::HostClock;
 use crate::state::{
     self, Imports, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds,
@@ -24,12 +24,12 @@ const SAVE_INTERVAL: Span = Span::seconds(10);
 const SAVE_STEP: Span = Span::millis(500);
 
 pub struct Writer {
-    pub view: View,
+    pub view: SnapshotReader,
     pub log: RequestLog,
     file: StateFile,
     metrics: Arc<Metrics>,
     state: State,
-    setup: Arc<Setup>,
+    setup: Arc<LoadedFiles>,
     /// The host offset in the state file, or `None` if the last write failed.
     saved_offset: Option<Span>,
     last_save: Monotonic,
@@ -38,7 +38,7 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(
-        setup: Arc<Setup>,
+        setup: Arc<LoadedFiles>,
         file: StateFile,
         saved: SavedState,
         host: HostClock,
@@ -51,7 +51,7 @@ impl Writer {
         let was_final = saved.is_final;
         let state = State::restore(saved, cluster, fastrand::u64(..), wall, boot);
         let mut writer = Self {
-            view: View::new(host, Snapshot { state: state.clone(), setup: setup.clone() }),
+            view: SnapshotReader::new(host, Snapshot { state: state.clone(), setup: setup.clone() }),
             log: RequestLog::new(metrics.clone()),
             file,
             metrics,
@@ -93,7 +93,7 @@ impl Writer {
         self.adopt(state::merge_worlds(&self.state, stored, imported, wall), wall)
     }
 
-    pub fn install(&mut self, setup: Arc<Setup>) -> Result<(), Refusal> {
+    pub fn install(&mut self, setup: Arc<LoadedFiles>) -> Result<(), Refusal> {
         let request = Request::Configure(Arc::new(settings_of(&setup.config)));
         self.setup = setup;
         self.commit(&request)?;

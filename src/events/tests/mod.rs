@@ -14,13 +14,13 @@ const WORLD: &str = "a";
 struct Consumer {
     cursor: Option<String>,
     replica: usize,
-    walker: Walker,
+    walker: EventReplay,
 }
 
 impl Consumer {
     fn connect(&mut self, replica: usize) {
         self.replica = replica;
-        self.walker = Walker::new(self.cursor.as_ref().map(|text| Cursor::read(text, WORLD).unwrap()));
+        self.walker = EventReplay::new(self.cursor.as_ref().map(|text| Cursor::read(text, WORLD).unwrap()));
     }
 
     fn next(&mut self, cluster: &Cluster) -> Next {
@@ -35,9 +35,9 @@ impl Consumer {
     }
 }
 
-fn present(cluster: &Cluster, replica: usize) -> Present {
+fn present(cluster: &Cluster, replica: usize) -> EventSnapshot {
     let state = &cluster.replicas[replica];
-    Present::of(state, WORLD, state.timebase.time_at(cluster.now)).unwrap()
+    EventSnapshot::of(state, WORLD, state.timebase.time_at(cluster.now)).unwrap()
 }
 
 fn wait(cluster: &mut Cluster, span: Span) {

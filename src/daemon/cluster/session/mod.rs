@@ -16,7 +16,7 @@ use super::nats_clock::NatsClock;
 use super::stored_worlds::StoredWorlds;
 use crate::clock::Monotonic;
 use crate::config;
-use crate::daemon::snapshot::View;
+use crate::daemon::snapshot::SnapshotReader;
 use crate::daemon::writer::WriterHandle;
 use crate::state::Settings;
 use crate::text::printable;
@@ -30,7 +30,7 @@ const MAX_ATTEMPTS: usize = 16;
 pub struct Replica {
     pub id: u64,
     pub writer: WriterHandle,
-    pub view: View,
+    pub view: SnapshotReader,
     pub link: watch::Sender<Link>,
 }
 
