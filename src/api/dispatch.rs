@@ -60,7 +60,7 @@ impl Service for Dispatcher {
     type Peer = Arc<Peer>;
 
     fn limits(&self) -> Limits {
-        let settings = &self.daemon.view.setup().config.server;
+        let settings = &self.daemon.snapshots.files().config.server;
         Limits {
             handshake_timeout: settings.handshake_timeout,
             keepalive: settings.keepalive,
@@ -69,7 +69,7 @@ impl Service for Dispatcher {
     }
 
     fn tls(&self) -> Option<Arc<ServerConfig>> {
-        let secrets = &self.daemon.view.setup().secrets;
+        let secrets = &self.daemon.snapshots.files().secrets;
         let tls = match self.port {
             Port::Public => &secrets.public_tls,
             Port::Admin => &secrets.admin_tls,

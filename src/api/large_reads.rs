@@ -65,7 +65,7 @@ impl LargeReads {
     async fn answer(&self, peer: &Peer, request: Request, next: Next) -> Result<Response, Status> {
         // Before any turn is taken, which a slow sender could otherwise keep.
         let request = receive_whole(request).await?;
-        let max_wait = self.daemon.view.setup().config.server.handshake_timeout / 2;
+        let max_wait = self.daemon.snapshots.files().config.server.handshake_timeout / 2;
         let deadline = Instant::now() + max_wait;
         let too_busy = |_| {
             let why = format!("too many large reads: no turn came in {max_wait:?}, half of server.handshake_timeout");

@@ -28,7 +28,7 @@ impl Peer {
 
     /// Counts a stream of any kind against the connection's limit.
     pub fn open_stream(&self, daemon: &Daemon) -> Result<StreamPermit, Refusal> {
-        let limit = daemon.view.setup().config.server.max_streams_per_connection;
+        let limit = daemon.snapshots.files().config.server.max_streams_per_connection;
         self.streams.acquire("server.max_streams_per_connection", limit)
     }
 }

@@ -68,6 +68,6 @@ fn read_cursor(daemon: &Daemon, text: &str, world: &str) -> Result<Option<Cursor
         return Ok(None);
     }
     // An unknown world is the likelier mistake, so it is named first.
-    daemon.view.now().snapshot.state.settings_of(world).map_err(Refusal::from)?;
+    daemon.snapshots.now().snapshot.state.settings_of(world).map_err(Refusal::from)?;
     Cursor::read(text, world).map(Some).map_err(|why| Status::invalid_argument(why.to_string()))
 }

@@ -11,11 +11,11 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     if sources.file.is_none() && !json {
         output::print_diagnostic("note", "there is no --config, so this checks the defaults and the environment");
     }
-    let setup = LoadedFiles::load(&sources);
-    let mut diagnostics = setup.diagnostics();
-    StateFile::check(setup.config.state_dir.as_deref(), &mut diagnostics);
-    let worlds: Vec<_> = setup.config.worlds_in_order().map(|(name, _)| name).collect();
-    let locales: Vec<_> = setup.catalog.origins().keys().map(ToString::to_string).collect();
+    let files = LoadedFiles::load(&sources);
+    let mut diagnostics = files.diagnostics();
+    StateFile::check(files.config.state_dir.as_deref(), &mut diagnostics);
+    let worlds: Vec<_> = files.config.worlds_in_order().map(|(name, _)| name).collect();
+    let locales: Vec<_> = files.catalog.origins().keys().map(ToString::to_string).collect();
     if json {
         output::print_json(serde_json::json!({
             "errors": diagnostics.errors,

@@ -32,27 +32,27 @@ pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
 }
 
 fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
-    let setup = LoadedFiles::load(&sources);
-    let diagnostics = setup.config_diagnostics();
+    let files = LoadedFiles::load(&sources);
+    let diagnostics = files.config_diagnostics();
     if !diagnostics.errors.is_empty() {
         return Err(diagnostics);
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Diagnostics::of_error)?;
-    let served = runtime.block_on(serve(sources, setup, log));
+    let served = runtime.block_on(serve(sources, files, log));
     // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
     served.map_err(|error| Diagnostics::of_error(format_args!("{error:#}")))
 }
 
-async fn serve(sources: Sources, setup: LoadedFiles, log: &Log) -> anyhow::Result<()> {
+async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Result<()> {
     signals::survive_file_size_limit()?;
     let mut signals = Signals::listen()?;
     let mut hangups = signals::hangups()?;
     let descriptor_limit = rlimit::increase_nofile_limit(u64::MAX)?;
-    let ports = Ports::bind(&setup.config)?;
+    let ports = Ports::bind(&files.config)?;
     let public = ports.public.address()?;
     let admin = ports.admin.address()?;
-    let daemon = Daemon::start(sources, setup, log.dropped_lines.clone()).await?;
+    let daemon = Daemon::start(sources, files, log.dropped_lines.clone()).await?;
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, version = env!("CARGO_PKG_VERSION"), "shichen is listening");
@@ -72,7 +72,7 @@ async fn serve(sources: Sources, setup: LoadedFiles, log: &Log) -> anyhow::Resul
     info!("shutting down");
     systemd::notify_stopping();
     // Leave a fifth of the grace period for the process to exit.
-    let grace = daemon.view.setup().config.server.shutdown_grace * 4 / 5;
+    let grace = daemon.snapshots.files().config.server.shutdown_grace * 4 / 5;
     let graceful_shutdown = async {
         daemon.drain().await;
         server.close().await;
@@ -89,22 +89,22 @@ async fn serve(sources: Sources, setup: LoadedFiles, log: &Log) -> anyhow::Resul
 }
 
 fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
-    let moment = daemon.view.now();
-    let setup = &moment.snapshot.setup;
-    let diagnostics = setup.diagnostics();
+    let moment = daemon.snapshots.now();
+    let files = &moment.snapshot.files;
+    let diagnostics = files.diagnostics();
     for error in &diagnostics.errors {
         warn!(%error, "a file is left out");
     }
     for warning in &diagnostics.warnings {
         warn!(%warning, "a file needs attention");
     }
-    for (tag, source) in setup.catalog.origins() {
+    for (tag, source) in files.catalog.origins() {
         info!(%tag, source, "serving a locale");
     }
-    for (world, _) in setup.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
+    for (world, _) in files.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
         info!(world, clock = output::describe_clock(&moment.clock(world)?), "serving a world");
     }
-    if let Some(count) = setup.config.worlds.len().checked_sub(MAX_WORLDS_LOGGED).filter(|&count| count > 0) {
+    if let Some(count) = files.config.worlds.len().checked_sub(MAX_WORLDS_LOGGED).filter(|&count| count > 0) {
         info!(count, "serving more worlds");
     }
     Ok(())

@@ -17,7 +17,7 @@ impl Health {
     pub(super) fn at(moment: &SnapshotAt) -> Self {
         if moment.is_draining {
             Self::ShuttingDown
-        } else if moment.snapshot.setup.config.sync.required && moment.sync_state() == SyncState::Local {
+        } else if moment.snapshot.files.config.sync.required && moment.sync_state() == SyncState::Local {
             Self::AwaitingReport
         } else {
             Self::Ready

@@ -10,10 +10,10 @@ use tokio::runtime::Handle;
 use tracing::{error, info, warn};
 
 use super::config_file::ConfigFile;
+use super::files::LoadedFiles;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
-use super::setup::LoadedFiles;
 use super::snapshot::SnapshotReader;
 use super::writer::WriterHandle;
 use crate::config::{Config, Sources};
@@ -34,7 +34,7 @@ impl Part {
 
 pub struct Reloader {
     sources: Sources,
-    pub(super) view: SnapshotReader,
+    pub(super) snapshots: SnapshotReader,
     writer: WriterHandle,
     metrics: Arc<Metrics>,
     runtime: Handle,
@@ -48,10 +48,10 @@ pub struct Reloader {
 type Changes = Result<Vec<String>, Refusal>;
 
 impl Reloader {
-    pub fn new(sources: Sources, view: SnapshotReader, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
+    pub fn new(sources: Sources, snapshots: SnapshotReader, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
         Self {
             sources,
-            view,
+            snapshots,
             writer,
             metrics,
             runtime: Handle::current(),
@@ -72,7 +72,7 @@ impl Reloader {
                 Part::Locales(rescan) => self.reload_locales(rescan)?,
             });
         }
-        let diagnostics = self.view.setup().diagnostics();
+        let diagnostics = self.snapshots.files().diagnostics();
         for why in &diagnostics.errors {
             error!(error = %why, "the last good version stays");
         }
@@ -83,7 +83,7 @@ impl Reloader {
     /// A new config goes live together with the secrets that it names. Its locales may be slow, so they follow.
     fn reload_config(&self) -> Changes {
         let _reading_config = lock(&self.reading_config);
-        let running = self.view.setup();
+        let running = self.snapshots.files();
         let (mut file, config) = running.config_file.read_again(&self.sources, &running.config);
         if !file.is_usable() {
             return self.keep_last_good_config(file);
@@ -96,48 +96,48 @@ impl Reloader {
             file.stamps.extend(secrets.stamps);
             return self.keep_last_good_config(file);
         }
-        self.install(|setup| {
-            setup.moved_worlds = Arc::new(setup.moved_worlds.after_reload(&self.view.now(), &config));
-            setup.config = Arc::new(config);
-            setup.config_file = Arc::new(file);
-            setup.secrets = Arc::new(secrets);
+        self.install(|files| {
+            files.moved_worlds = Arc::new(files.moved_worlds.after_reload(&self.snapshots.now(), &config));
+            files.config = Arc::new(config);
+            files.config_file = Arc::new(file);
+            files.secrets = Arc::new(secrets);
         })
     }
 
     fn keep_last_good_config(&self, refused: ConfigFile) -> Changes {
-        self.install(|setup| {
-            setup.config_file = Arc::new(ConfigFile { is_blank: setup.config_file.is_blank, ..refused });
+        self.install(|files| {
+            files.config_file = Arc::new(ConfigFile { is_blank: files.config_file.is_blank, ..refused });
         })
     }
 
     fn reload_secrets(&self) -> Changes {
         let _reading = lock(&self.reading_secrets);
-        let secrets = self.read_secrets(&self.view.setup().config);
-        self.install(|setup| setup.secrets = Arc::new(secrets))
+        let secrets = self.read_secrets(&self.snapshots.files().config);
+        self.install(|files| files.secrets = Arc::new(secrets))
     }
 
     fn read_secrets(&self, config: &Config) -> Secrets {
-        Secrets::load(config, &self.view.setup().secrets, self.view.host.wall().time)
+        Secrets::load(config, &self.snapshots.files().secrets, self.snapshots.host.wall().time)
     }
 
     fn reload_locales(&self, rescan: &Rescan) -> Changes {
         let _reading = lock(&self.reading_locales);
-        let running = self.view.setup();
+        let running = self.snapshots.files();
         let catalog = running.catalog.reload(&running.config.locales, rescan);
-        self.install(|setup| setup.catalog = Arc::new(catalog))
+        self.install(|files| files.catalog = Arc::new(catalog))
     }
 
     fn install(&self, replace_parts: impl FnOnce(&mut LoadedFiles)) -> Changes {
         let _installing = lock(&self.installing);
-        let running = self.view.setup();
-        let mut setup = LoadedFiles::clone(&running);
-        replace_parts(&mut setup);
-        let changes = setup.changes_since(&running);
+        let running = self.snapshots.files();
+        let mut files = LoadedFiles::clone(&running);
+        replace_parts(&mut files);
+        let changes = files.changes_since(&running);
         if !changes.is_empty() {
-            setup.generation += 1;
+            files.generation += 1;
         }
-        let warnings = setup.diagnostics().warnings;
-        self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(setup))))??;
+        let warnings = files.diagnostics().warnings;
+        self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(files))))??;
 
         for what in &changes {
             info!(%what, "reloaded");

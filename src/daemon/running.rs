@@ -5,12 +5,12 @@ use std::sync::Arc;
 use tracing_appender::non_blocking::ErrorCounter;
 
 use super::cluster::Cluster;
+use super::files::LoadedFiles;
 use super::health::Health;
 use super::hub::{Hub, Interest, Subscription};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::reload::{Part, Reloader};
-use super::setup::LoadedFiles;
 use super::snapshot::SnapshotReader;
 use super::watcher;
 use super::writer::{Receipt, StateFile, Submission, Writer, WriterHandle};
@@ -20,7 +20,7 @@ use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 
 pub struct Daemon {
-    pub view: SnapshotReader,
+    pub snapshots: SnapshotReader,
     pub metrics: Arc<Metrics>,
     pub(super) hub: Hub,
     pub(super) cluster: Option<Cluster>,
@@ -32,22 +32,22 @@ impl Daemon {
     /// Takes the state folder and, in a cluster, catches up if NATS is there.
     pub async fn start(
         sources: Sources,
-        setup: LoadedFiles,
+        files: LoadedFiles,
         dropped_log_lines: ErrorCounter,
     ) -> anyhow::Result<Arc<Self>> {
-        let (file, saved) = StateFile::open(setup.config.state_dir.as_deref())?;
+        let (file, saved) = StateFile::open(files.config.state_dir.as_deref())?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
-        let writer = Writer::new(Arc::new(setup), file, saved, HostClock::start(), metrics.clone())?;
-        let view = writer.view.clone();
+        let writer = Writer::new(Arc::new(files), file, saved, HostClock::start(), metrics.clone())?;
+        let snapshots = writer.snapshots.clone();
         let writer = WriterHandle::spawn(writer)?;
-        let cluster = match &view.setup().config.cluster {
-            Some(settings) => Some(Cluster::join(settings.clone(), writer.clone(), view.clone()).await),
+        let cluster = match &snapshots.files().config.cluster {
+            Some(settings) => Some(Cluster::join(settings.clone(), writer.clone(), snapshots.clone()).await),
             None => None,
         };
-        let hub = Hub::new(view.clone(), metrics.clone());
-        let reloader = Arc::new(Reloader::new(sources, view.clone(), writer.clone(), metrics.clone()));
+        let hub = Hub::new(snapshots.clone(), metrics.clone());
+        let reloader = Arc::new(Reloader::new(sources, snapshots.clone(), writer.clone(), metrics.clone()));
         watcher::start(&reloader)?;
-        Ok(Arc::new(Self { view, metrics, hub, cluster, writer, reloader }))
+        Ok(Arc::new(Self { snapshots, metrics, hub, cluster, writer, reloader }))
     }
 
     pub fn subscribe(&self, interest: Interest, cursor: Option<Cursor>) -> Result<Subscription, Refusal> {
@@ -55,7 +55,7 @@ impl Daemon {
     }
 
     pub fn health(&self) -> Health {
-        if self.writer.is_alive() { Health::at(&self.view.now()) } else { Health::Stuck }
+        if self.writer.is_alive() { Health::at(&self.snapshots.now()) } else { Health::Stuck }
     }
 
     /// A report takes effect here at once, and reaches the cluster afterwards.
@@ -90,7 +90,7 @@ impl Daemon {
 
     /// Turns health to "not serving", ends every stream, and saves the state.
     pub async fn drain(&self) {
-        self.view.begin_draining();
+        self.snapshots.begin_draining();
         _ = self.writer.run(Writer::save_at_shutdown).await;
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
+use super::files::LoadedFiles;
 use super::refusal::Refusal;
-use super::setup::LoadedFiles;
 use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime, World};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
@@ -20,7 +20,7 @@ const SHORTEST_SUSPEND: Span = Span::millis(50);
 
 pub struct Snapshot {
     pub state: State,
-    pub setup: Arc<LoadedFiles>,
+    pub files: Arc<LoadedFiles>,
 }
 
 impl Snapshot {
@@ -29,11 +29,11 @@ impl Snapshot {
         self.state.timebase.is_refinement_of(&earlier.state.timebase)
             && self.sync_state(now) == earlier.sync_state(now)
             && self.state.worlds == earlier.state.worlds
-            && Arc::ptr_eq(&self.setup, &earlier.setup)
+            && Arc::ptr_eq(&self.files, &earlier.files)
     }
 
     fn sync_state(&self, now: Monotonic) -> SyncState {
-        self.state.timebase.state(now, self.setup.config.sync.stale_after)
+        self.state.timebase.state(now, self.files.config.sync.stale_after)
     }
 }
 
@@ -65,7 +65,7 @@ impl SnapshotAt {
     pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
         // First, so that a client cannot have labels rendered for a world of its own invention.
         let settings = self.snapshot.state.settings_of(world)?;
-        Ok(self.snapshot.setup.catalog.strings(locales, world, settings))
+        Ok(self.snapshot.files.catalog.strings(locales, world, settings))
     }
 
     pub(super) fn plan_with_strings(&self, name: &str, strings: Strings) -> Result<Plan, Refusal> {
@@ -107,7 +107,7 @@ impl SnapshotAt {
 
     /// The time until the sync goes stale, if it is fresh.
     pub fn until_stale(&self) -> Option<Span> {
-        let stale_at = self.snapshot.state.timebase.last_report()? + self.snapshot.setup.config.sync.stale_after;
+        let stale_at = self.snapshot.state.timebase.last_report()? + self.snapshot.files.config.sync.stale_after;
         (stale_at > self.at).then(|| stale_at - self.at)
     }
 }
@@ -157,8 +157,8 @@ impl SnapshotReader {
         }
     }
 
-    pub fn setup(&self) -> Arc<LoadedFiles> {
-        self.published.borrow().snapshot.setup.clone()
+    pub fn files(&self) -> Arc<LoadedFiles> {
+        self.published.borrow().snapshot.files.clone()
     }
 
     pub fn changes(&self) -> Changes {

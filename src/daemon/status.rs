@@ -12,11 +12,11 @@ use crate::state::write_hold_id;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
-        let moment = self.view.now();
+        let moment = self.snapshots.now();
         let timebase = &moment.snapshot.state.timebase;
-        let setup = &moment.snapshot.setup;
-        let mut diagnostics = setup.config_diagnostics();
-        diagnostics.extend(&setup.catalog.diagnostics);
+        let files = &moment.snapshot.files;
+        let mut diagnostics = files.config_diagnostics();
+        diagnostics.extend(&files.catalog.diagnostics);
         let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut diagnostics));
         GetStatusResponse {
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -24,12 +24,12 @@ impl Daemon {
             ready: self.health().is_ready(),
             sync_state: proto::SyncState::from(moment.sync_state()).into(),
             server_time: Some(moment.server_time().into()),
-            host_offset: Some(timebase.host_offset(self.view.host.wall()).into()),
+            host_offset: Some(timebase.host_offset(self.snapshots.host.wall()).into()),
             timezone_bias_minutes: timebase.bias().minutes(),
             last_report_age: timebase.last_report().map(|at| (moment.at - at).into()),
             subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
-            worlds: setup.config.worlds_in_order().filter_map(|(name, _)| world_status(&moment, name)).collect(),
-            locales: locale_statuses(&setup.catalog),
+            worlds: files.config.worlds_in_order().filter_map(|(name, _)| world_status(&moment, name)).collect(),
+            locales: locale_statuses(&files.catalog),
             errors: diagnostics.errors,
             warnings: diagnostics.warnings,
             cluster,
@@ -38,7 +38,7 @@ impl Daemon {
 
     /// The metrics in the OpenMetrics text format.
     pub fn metrics_text(&self) -> Result<String, fmt::Error> {
-        self.metrics.encode(&self.status(), self.hub.feeds.count(), &self.view.setup().secrets)
+        self.metrics.encode(&self.status(), self.hub.feeds.count(), &self.snapshots.files().secrets)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Polls the files that the setup was read from, and reloads what has changed.
+//! Polls the files that the files was read from, and reloads what has changed.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tracing::error;
 
+use super::files::LoadedFiles;
 use super::reload::{Part, Reloader};
-use super::setup::LoadedFiles;
 use crate::locale::{Rescan, TreeWatcher};
 use crate::stamp::Stamp;
 
@@ -21,21 +21,21 @@ const MAX_WAITS_FOR_QUIET: usize = 5;
 
 /// Each part has a thread of its own, so that a slow file or file system holds up no other.
 pub fn start(reloader: &Arc<Reloader>) -> io::Result<()> {
-    watch("config", reloader, |setup| have_changed(&setup.config_file.stamps).then_some(Part::Config))?;
+    watch("config", reloader, |files| have_changed(&files.config_file.stamps).then_some(Part::Config))?;
 
-    let host = reloader.view.host;
-    watch("secrets", reloader, move |setup| {
-        let secrets = &setup.secrets;
+    let host = reloader.snapshots.host;
+    watch("secrets", reloader, move |files| {
+        let secrets = &files.secrets;
         let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.diagnostics.warnings;
         (has_validity_changed || have_changed(&secrets.stamps)).then_some(Part::Secrets)
     })?;
 
     let mut watcher = TreeWatcher::default();
-    watch("locales", reloader, move |setup| {
-        if setup.catalog.settings != setup.config.locales {
+    watch("locales", reloader, move |files| {
+        if files.catalog.settings != files.config.locales {
             return Some(Part::Locales(Rescan::All));
         }
-        let tree = setup.catalog.tree.as_ref()?;
+        let tree = files.catalog.tree.as_ref()?;
         let changes = watcher.poll(tree);
         if changes.is_empty() {
             return None;
@@ -52,7 +52,7 @@ fn watch(
 ) -> io::Result<()> {
     let reloader = reloader.clone();
     let mut poll = move || {
-        let Some(part) = find_change(&reloader.view.setup()) else { return };
+        let Some(part) = find_change(&reloader.snapshots.files()) else { return };
         if let Err(refusal) = reloader.reload(&[part]) {
             error!(files = name, error = %refusal, "the files cannot be reloaded");
         }

@@ -29,7 +29,7 @@ impl AdminApi {
         let attribution = Attribution { caller: caller.name.clone(), request_id, reason };
         let request = state::Request::Command { world: world.clone(), command, attribution };
         self.0.command(caller.submits(request)).await?;
-        Ok((command, Some(self.0.view.now().clock(&world)?)))
+        Ok((command, Some(self.0.snapshots.now().clock(&world)?)))
     }
 }
 
@@ -89,7 +89,7 @@ impl AdminService for AdminApi {
         let caller = authorize(&self.0, &request, Role::Admin)?;
         let ListHistoryRequest { world, count } = request.get_ref();
         let count = requests::count_or(DEFAULT_HISTORY_COUNT, *count)?;
-        let state = &self.0.view.now().snapshot.state;
+        let state = &self.0.snapshots.now().snapshot.state;
         let worlds = if world.is_empty() {
             state.settings.worlds.keys().map(String::as_str).filter(|world| caller.may_see(world)).collect()
         } else {

@@ -30,7 +30,7 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
     let peer = Peer::of(request.extensions());
     let address = peer.map_or_else(String::new, |peer| peer.origin.address.to_string());
     let token = bearer_token(request);
-    let Some(Grant { name, rights }) = daemon.view.setup().secrets.tokens.grant(token) else {
+    let Some(Grant { name, rights }) = daemon.snapshots.files().secrets.tokens.grant(token) else {
         let why = match token {
             Some(_) => "the token is wrong",
             None => "a token is needed: send `authorization: Bearer …`, or give the CLI --token-file",
@@ -98,7 +98,7 @@ impl fmt::Display for Caller<'_> {
 
 fn record_refusal(daemon: &Daemon, caller: &str, address: &str, refusal: Status) -> Status {
     daemon.metrics.count_refusal(RejectReason::Token);
-    let admitted = lock(&REFUSALS_LOGGED).admit(daemon.view.host.now());
+    let admitted = lock(&REFUSALS_LOGGED).admit(daemon.snapshots.host.now());
     if let Some(not_logged) = admitted {
         warn!(caller, address, error = refusal.message(), not_logged, "access refused");
     }

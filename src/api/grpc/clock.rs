@@ -44,7 +44,7 @@ impl ClockService for ClockApi {
 
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
         let GetClockRequest { world, locales, at } = request.into_inner();
-        let moment = self.0.view.now();
+        let moment = self.0.snapshots.now();
         let time = requests::server_time("at", at, moment.server_time())?;
         let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
         Ok(GetClockResponse { clock: Some(Clock::at(&plan, time)) }.into())
@@ -60,7 +60,7 @@ impl ClockService for ClockApi {
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
         let GetPlanRequest { world, locales } = request.into_inner();
-        let moment = self.0.view.now();
+        let moment = self.0.snapshots.now();
         let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
         Ok(GetPlanResponse::write(&plan, moment.server_time()).into())
     }
@@ -74,9 +74,9 @@ impl ClockService for ClockApi {
         &self,
         _: Request<GetServerTimeRequest>,
     ) -> Result<Response<GetServerTimeResponse>, Status> {
-        let timebase = self.0.view.now().snapshot.state.timebase;
-        // The view's instant stands still while a command is saved, which would spoil a follower's measurement.
-        let server_time = timebase.time_at(self.0.view.host.now());
+        let timebase = self.0.snapshots.now().snapshot.state.timebase;
+        // The snapshots's instant stands still while a command is saved, which would spoil a follower's measurement.
+        let server_time = timebase.time_at(self.0.snapshots.host.now());
         Ok(GetServerTimeResponse { server_time: Some(server_time.into()), step_id: timebase.step_id() }.into())
     }
 
@@ -85,7 +85,7 @@ impl ClockService for ClockApi {
         request: Request<ListChangesRequest>,
     ) -> Result<Response<ListChangesResponse>, Status> {
         let request = request.into_inner();
-        let moment = self.0.view.now();
+        let moment = self.0.snapshots.now();
         let after = requests::server_time("after", request.after, moment.server_time())?;
         let count = requests::count(request.count)?;
         let plan = moment.plan(&requests::world(request.world.clone()), &requests::locales(&request.locales)?)?;
@@ -101,7 +101,7 @@ impl ClockService for ClockApi {
         request: Request<ListOccurrencesRequest>,
     ) -> Result<Response<ListOccurrencesResponse>, Status> {
         let ListOccurrencesRequest { world, locales, event, after, count } = request.into_inner();
-        let moment = self.0.view.now();
+        let moment = self.0.snapshots.now();
         let after = requests::server_time("after", after, moment.server_time())?;
         let count = requests::count(count)?;
         let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
@@ -121,15 +121,15 @@ impl ClockService for ClockApi {
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
-        let moment = self.0.view.now();
-        let names = moment.snapshot.setup.config.worlds_in_order().map(|(name, _)| name);
+        let moment = self.0.snapshots.now();
+        let names = moment.snapshot.files.config.worlds_in_order().map(|(name, _)| name);
         let worlds = names.filter_map(|name| describe_world(name, &moment));
         Ok(ListWorldsResponse { worlds: worlds.collect() }.into())
     }
 
     async fn list_locales(&self, _: Request<ListLocalesRequest>) -> Result<Response<ListLocalesResponse>, Status> {
-        let setup = self.0.view.setup();
-        let locales = setup
+        let files = self.0.snapshots.files();
+        let locales = files
             .catalog
             .origins()
             .into_iter()

@@ -46,7 +46,7 @@ impl Counts {
     fn acquire(&self, request: &Request) -> Result<Vec<StreamPermit>, Refusal> {
         let of_port = match request.uri().path().rsplit('/').next() {
             Some("Watch") => {
-                let limit = self.daemon.view.setup().config.server.max_health_watches;
+                let limit = self.daemon.snapshots.files().config.server.max_health_watches;
                 self.health.acquire("server.max_health_watches", limit)?
             }
             Some("ServerReflectionInfo") => self.reflection.acquire("reflection", MAX_REFLECTION_STREAMS)?,

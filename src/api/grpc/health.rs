@@ -46,7 +46,7 @@ impl HealthApi {
 }
 
 async fn poll_health(daemon: Arc<Daemon>, sender: watch::Sender<Health>) {
-    let mut changes = daemon.view.changes();
+    let mut changes = daemon.snapshots.changes();
     loop {
         let health = daemon.health();
         sender.send_if_modified(|known| std::mem::replace(known, health) != health);

@@ -56,7 +56,7 @@ fn probes(daemon: &Arc<Daemon>) -> Router {
 
 fn cors(daemon: Arc<Daemon>) -> CorsLayer {
     let is_allowed = move |origin: &HeaderValue, _: &_| {
-        daemon.view.setup().config.server.allows_origin(&String::from_utf8_lossy(origin.as_bytes()))
+        daemon.snapshots.files().config.server.allows_origin(&String::from_utf8_lossy(origin.as_bytes()))
     };
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(is_allowed))

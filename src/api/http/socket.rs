@@ -61,7 +61,7 @@ fn check_origin(daemon: &Daemon, headers: &HeaderMap) -> Result<(), Status> {
     let origin = String::from_utf8_lossy(origin.as_bytes());
     let origin_host = origin.split_once("://").map(|(_, host)| host);
     let is_own = origin_host.zip(headers.get(HOST)).is_some_and(|(origin_host, host)| host == origin_host);
-    if is_own || daemon.view.setup().config.server.allows_origin(&origin) {
+    if is_own || daemon.snapshots.files().config.server.allows_origin(&origin) {
         return Ok(());
     }
     Err(Status::permission_denied("the page's origin is not in server.allowed_origins"))

@@ -26,7 +26,7 @@ pub fn routes(daemon: &Arc<Daemon>) -> Router {
 }
 
 async fn page(State(daemon): State<Arc<Daemon>>) -> Response {
-    let policy = policy_for(&daemon.view.setup().config.server.frame_ancestors);
+    let policy = policy_for(&daemon.snapshots.files().config.server.frame_ancestors);
     let html = include_str!("../../../clients/web/widget/index.html");
     respond(StatusCode::OK, HTML, ([(CONTENT_SECURITY_POLICY, policy)], html))
 }

@@ -25,7 +25,7 @@ const QUEUE_LENGTH: usize = 1_024;
 
 pub struct Cluster {
     name: String,
-    view: SnapshotReader,
+    snapshots: SnapshotReader,
     log: RequestLog,
     jobs: mpsc::Sender<Job>,
     exchange_wanted: Arc<Notify>,
@@ -34,18 +34,18 @@ pub struct Cluster {
 
 impl Cluster {
     /// Returns once this replica has caught up, or has found NATS away.
-    pub async fn join(settings: config::Cluster, writer: WriterHandle, view: SnapshotReader) -> Self {
+    pub async fn join(settings: config::Cluster, writer: WriterHandle, snapshots: SnapshotReader) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
         let (link_sender, link) = watch::channel(Link::default());
         let mut cluster = Self {
             name: settings.name.clone(),
-            view: view.clone(),
+            snapshots: snapshots.clone(),
             log: writer.log.clone(),
             jobs,
             exchange_wanted: Arc::default(),
             link,
         };
-        let replicator = Replicator::new(settings, writer.clone(), view, link_sender);
+        let replicator = Replicator::new(settings, writer.clone(), snapshots, link_sender);
         tokio::spawn(replicator.run(queue, cluster.exchange_wanted.clone()));
         let first_exchange = cluster.link.wait_for(|link| link.last_exchange.is_some());
         if timeout(CATCH_UP_WITHIN, first_exchange).await.is_err() {
@@ -69,7 +69,7 @@ impl Cluster {
     /// Carries out a caller's request with the bucket as its store.
     pub async fn submit(&self, submission: Submission) -> Result<(), Refusal> {
         // What the config alone refuses needs no NATS.
-        let trial = state::apply(&self.view.now().snapshot.state, &submission.request, self.view.host.wall());
+        let trial = state::apply(&self.snapshots.now().snapshot.state, &submission.request, self.snapshots.host.wall());
         if let Err(rejection @ (Rejection::UnknownWorld(_) | Rejection::Frozen(_))) = trial {
             return self.refuse(&submission, rejection.into());
         }
@@ -87,7 +87,7 @@ impl Cluster {
 
     pub fn status(&self, diagnostics: &mut Diagnostics) -> ClusterStatus {
         let link = self.link.borrow();
-        let now = self.view.host.now();
+        let now = self.snapshots.host.now();
         link.warn(diagnostics, now);
         ClusterStatus {
             name: self.name.clone(),

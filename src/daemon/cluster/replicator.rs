@@ -33,10 +33,10 @@ impl Replicator {
     pub fn new(
         settings: config::Cluster,
         writer: WriterHandle,
-        view: SnapshotReader,
+        snapshots: SnapshotReader,
         link: watch::Sender<Link>,
     ) -> Self {
-        let replica = Replica { id: fastrand::u64(..), writer, view, link };
+        let replica = Replica { id: fastrand::u64(..), writer, snapshots, link };
         Self { settings, replica, nats_clock: NatsClock::default() }
     }
 

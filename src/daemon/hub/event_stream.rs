@@ -49,7 +49,7 @@ impl EventStream {
                 }
             };
             self.has_sent = true;
-            self.last_sent_at = self.source.feed.feeds.view.host.now();
+            self.last_sent_at = self.source.feed.feeds.snapshots.host.now();
             return Ok(events.frame_of(message));
         }
     }
@@ -58,10 +58,10 @@ impl EventStream {
     async fn ask_walker(&mut self, events: &Arc<EventUpdate>) -> Result<Next, Refusal> {
         let feeds = &self.source.feed.feeds;
         if !self.walker.may_take_long(&events.present) {
-            return Ok(self.walker.next(&events.present, now_of(&feeds.view.now())));
+            return Ok(self.walker.next(&events.present, now_of(&feeds.snapshots.now())));
         }
         let turn = feeds.long_search.clone().lock_owned().await;
-        let now = now_of(&feeds.view.now());
+        let now = now_of(&feeds.snapshots.now());
         let events = events.clone();
         let mut walker = std::mem::take(&mut self.walker);
         let search = spawn_blocking(move || {

@@ -22,7 +22,7 @@ const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
 
 /// The feeds that have subscribers. A feed ends with its last one, so nothing that a client asks for outlasts it.
 pub struct Feeds {
-    pub(super) view: SnapshotReader,
+    pub(super) snapshots: SnapshotReader,
     pub(super) metrics: Arc<Metrics>,
     /// Held while the edges of many game days are searched for one consumer.
     pub(super) long_search: Arc<tokio::sync::Mutex<()>>,
@@ -41,8 +41,8 @@ struct Key {
 }
 
 impl Feeds {
-    pub(super) fn new(view: SnapshotReader, metrics: Arc<Metrics>) -> Arc<Self> {
-        Arc::new(Self { view, metrics, long_search: Arc::default(), by_key: Mutex::default() })
+    pub(super) fn new(snapshots: SnapshotReader, metrics: Arc<Metrics>) -> Arc<Self> {
+        Arc::new(Self { snapshots, metrics, long_search: Arc::default(), by_key: Mutex::default() })
     }
 
     pub fn count(&self) -> usize {
@@ -55,13 +55,13 @@ impl Feeds {
         world: &str,
         locales: &[Tag],
     ) -> Result<Arc<Feed>, Refusal> {
-        let moment = self.view.now();
+        let moment = self.snapshots.now();
         if moment.is_draining {
             return Err(Refusal::ShuttingDown);
         }
         let strings = moment.strings(world, locales)?;
         let key = Key {
-            generation: moment.snapshot.setup.generation,
+            generation: moment.snapshot.files.generation,
             kind,
             world: world.to_owned(),
             locale: strings.locale.clone(),
@@ -139,7 +139,7 @@ impl Feed {
 
     fn start_task(self: &Arc<Self>) {
         let guard = TaskGuard(Arc::downgrade(self));
-        let task = tokio::spawn(run(guard, self.feeds.view.clone(), self.schedule_changed.clone()));
+        let task = tokio::spawn(run(guard, self.feeds.snapshots.clone(), self.schedule_changed.clone()));
         lock(&self.state).task = Some(task.abort_handle());
     }
 
@@ -151,7 +151,7 @@ impl Feed {
             return None;
         }
         let moment = self.current_moment()?;
-        let interval = group_interval(interval, moment.snapshot.setup.config.server.heartbeat);
+        let interval = group_interval(interval, moment.snapshot.files.config.server.heartbeat);
         if let Some(membership) = state.groups.join(interval) {
             let first = match first_update {
                 FirstUpdate::Fresh => Arc::new(self.render(&moment)?),
@@ -170,7 +170,7 @@ impl Feed {
     /// it is too late for that.
     pub fn schedule_heartbeat(&self, group: GroupId, last_sent_at: Monotonic) -> bool {
         let mut state = lock(&self.state);
-        let scheduled = state.groups.schedule_heartbeat(group, last_sent_at, self.feeds.view.now().at);
+        let scheduled = state.groups.schedule_heartbeat(group, last_sent_at, self.feeds.snapshots.now().at);
         if scheduled == Scheduled::Earlier {
             self.schedule_changed.notify_one();
         }
@@ -213,8 +213,8 @@ impl Feed {
 
     /// `None` once the feed is retired.
     fn current_moment(&self) -> Option<SnapshotAt> {
-        let moment = self.feeds.view.now();
-        let is_current = !moment.is_draining && moment.snapshot.setup.generation == self.key.generation;
+        let moment = self.feeds.snapshots.now();
+        let is_current = !moment.is_draining && moment.snapshot.files.generation == self.key.generation;
         is_current.then_some(moment)
     }
 
@@ -263,12 +263,12 @@ impl Drop for TaskGuard {
     }
 }
 
-async fn run(guard: TaskGuard, view: SnapshotReader, schedule_changed: Arc<Notify>) {
-    let mut changes = view.changes();
+async fn run(guard: TaskGuard, snapshots: SnapshotReader, schedule_changed: Arc<Notify>) {
+    let mut changes = snapshots.changes();
     while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
             () = tokio::time::sleep(next_look.after.to_duration()) => {}
-            () = view.sleep_until(next_look.at_change.unwrap_or(UnixTime::END)) => {}
+            () = snapshots.sleep_until(next_look.at_change.unwrap_or(UnixTime::END)) => {}
             () = changes.next() => {}
             () = schedule_changed.notified() => {}
         }

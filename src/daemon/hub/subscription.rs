@@ -19,13 +19,13 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(view: SnapshotReader, metrics: Arc<Metrics>) -> Self {
-        Self { feeds: Feeds::new(view, metrics), subscribers: StreamLimit::default() }
+    pub fn new(snapshots: SnapshotReader, metrics: Arc<Metrics>) -> Self {
+        Self { feeds: Feeds::new(snapshots, metrics), subscribers: StreamLimit::default() }
     }
 
     /// Only a stream of events has a use for `cursor`.
     pub fn subscribe(&self, interest: Interest, cursor: Option<Cursor>) -> Result<Subscription, Refusal> {
-        let limit = self.feeds.view.setup().config.server.max_subscribers;
+        let limit = self.feeds.snapshots.files().config.server.max_subscribers;
         let permit = self.subscribers.acquire("server.max_subscribers", limit)?;
         let (source, first) = Source::join(&self.feeds, &interest, FirstUpdate::Fresh)?;
         let stream = match interest.kind {

@@ -37,13 +37,13 @@ impl Rig {
         )
         .unwrap();
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
-        let setup = LoadedFiles::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
-        assert_eq!(setup.config_diagnostics().errors, [""; 0]);
+        let files = LoadedFiles::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
+        assert_eq!(files.config_diagnostics().errors, [""; 0]);
         let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer =
-            Writer::new(Arc::new(setup), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();
-        let mut rig = Self { hub: Hub::new(writer.view.clone(), metrics), writer, dir };
+            Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();
+        let mut rig = Self { hub: Hub::new(writer.snapshots.clone(), metrics), writer, dir };
         rig.report(MIDNIGHT);
         rig
     }
@@ -64,10 +64,10 @@ impl Rig {
         let file = self.dir.path().join("s.toml");
         std::fs::write(&file, format!("locales.dir = '.'\n{config}")).unwrap();
         let sources = Sources { file: Some(file), ..Sources::default() };
-        let running = self.writer.view.setup();
-        let setup = LoadedFiles { generation: running.generation + 1, ..LoadedFiles::load(&sources) };
-        assert_eq!(setup.changes_since(&running), ["config"]);
-        self.writer.install(Arc::new(setup)).unwrap();
+        let running = self.writer.snapshots.files();
+        let files = LoadedFiles { generation: running.generation + 1, ..LoadedFiles::load(&sources) };
+        assert_eq!(files.changes_since(&running), ["config"]);
+        self.writer.install(Arc::new(files)).unwrap();
     }
 
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
@@ -269,7 +269,7 @@ proptest! {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
         rig.command(set);
-        let plan = rig.hub.feeds.view.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        let plan = rig.hub.feeds.snapshots.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
             let clock = Clock::at(&plan, time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)

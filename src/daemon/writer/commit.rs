@@ -8,9 +8,9 @@ use super::log::{Accepted, Receipt, RequestLog, Submission};
 use super::state_file::StateFile;
 use crate::clock::{ClockSample, Monotonic, Span};
 use crate::config::Config;
+use crate::daemon::files::LoadedFiles;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::setup::LoadedFiles;
 use crate::daemon::snapshot::{Snapshot, SnapshotReader};
 use crate::host::HostClock;
 use crate::state::{
@@ -24,12 +24,12 @@ const SAVE_INTERVAL: Span = Span::seconds(10);
 const SAVE_STEP: Span = Span::millis(500);
 
 pub struct Writer {
-    pub view: SnapshotReader,
+    pub snapshots: SnapshotReader,
     pub log: RequestLog,
     file: StateFile,
     metrics: Arc<Metrics>,
     state: State,
-    setup: Arc<LoadedFiles>,
+    files: Arc<LoadedFiles>,
     /// The host offset in the state file, or `None` if the last write failed.
     saved_offset: Option<Span>,
     last_save: Monotonic,
@@ -38,20 +38,20 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(
-        setup: Arc<LoadedFiles>,
+        files: Arc<LoadedFiles>,
         file: StateFile,
         saved: SavedState,
         host: HostClock,
         metrics: Arc<Metrics>,
     ) -> Result<Self, Refusal> {
         let wall = host.wall();
-        let cluster = setup.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
+        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
         let boot = host.boot(wall);
         let wall_step = saved.wall_step(wall.time, boot).span();
         let was_final = saved.is_final;
         let state = State::restore(saved, cluster, fastrand::u64(..), wall, boot);
         let mut writer = Self {
-            view: SnapshotReader::new(host, Snapshot { state: state.clone(), setup: setup.clone() }),
+            snapshots: SnapshotReader::new(host, Snapshot { state: state.clone(), files: files.clone() }),
             log: RequestLog::new(metrics.clone()),
             file,
             metrics,
@@ -59,9 +59,9 @@ impl Writer {
             last_save: wall.at,
             is_stopping: false,
             state,
-            setup: setup.clone(),
+            files: files.clone(),
         };
-        writer.install(setup)?;
+        writer.install(files)?;
         // After a crash, the file must not say that we shut down.
         if was_final {
             writer.save_now();
@@ -78,24 +78,24 @@ impl Writer {
 
     /// What to store in NATS for a caller's request. Nothing changes here until that record is merged.
     pub fn propose(&self, request: &Request, reading: &SyncReading) -> Result<Proposal, Refusal> {
-        Ok(state::propose(&self.state, request, reading, self.view.host.wall())?)
+        Ok(state::propose(&self.state, request, reading, self.snapshots.host.wall())?)
     }
 
     /// Returns what should replace the bucket's time, if anything.
     pub fn merge_sync(&mut self, reading: &SyncReading) -> Option<SyncRecord> {
-        let wall = self.view.freeze();
+        let wall = self.snapshots.freeze();
         self.adopt(state::merge_sync(&self.state, reading, wall), wall)
     }
 
     /// Returns the records that the bucket lacks, if any.
     pub fn merge_worlds(&mut self, stored: &Worlds, imported: &Imports) -> Option<Worlds> {
-        let wall = self.view.freeze();
+        let wall = self.snapshots.freeze();
         self.adopt(state::merge_worlds(&self.state, stored, imported, wall), wall)
     }
 
-    pub fn install(&mut self, setup: Arc<LoadedFiles>) -> Result<(), Refusal> {
-        let request = Request::Configure(Arc::new(settings_of(&setup.config)));
-        self.setup = setup;
+    pub fn install(&mut self, files: Arc<LoadedFiles>) -> Result<(), Refusal> {
+        let request = Request::Configure(Arc::new(settings_of(&files.config)));
+        self.files = files;
         self.commit(&request)?;
         Ok(())
     }
@@ -104,7 +104,7 @@ impl Writer {
     pub fn tick(&mut self) -> Result<(), Refusal> {
         let offset = self.commit(&Request::FollowHost)?.host_offset;
         let drift = self.saved_offset.map(|saved| (offset - saved).abs());
-        let is_due = self.view.host.now() - self.last_save >= SAVE_INTERVAL;
+        let is_due = self.snapshots.host.now() - self.last_save >= SAVE_INTERVAL;
         let must_save = match drift {
             Some(drift) => drift > SAVE_STEP || (is_due && drift > SAVE_DRIFT),
             None => is_due,
@@ -134,7 +134,7 @@ impl Writer {
     }
 
     fn save_now(&mut self) {
-        _ = self.save(&self.state.clone(), self.view.host.wall());
+        _ = self.save(&self.state.clone(), self.snapshots.host.wall());
     }
 
     /// For requests that stay with this replica, and are not logged.
@@ -143,7 +143,7 @@ impl Writer {
     }
 
     fn commit_for(&mut self, caller: &str, request: &Request) -> Result<Receipt, Refusal> {
-        let wall = self.view.freeze();
+        let wall = self.snapshots.freeze();
         let result = self.apply_and_save(caller, request, wall);
         if result.is_err() {
             self.publish();
@@ -190,7 +190,7 @@ impl Writer {
 
     fn replace_state(&mut self, mut state: State, now: Monotonic) {
         // While a slow disk saved the change, readers have run on without it.
-        let has_jumped = state.mark_late_changes(&self.state, self.view.host.now());
+        let has_jumped = state.mark_late_changes(&self.state, self.snapshots.host.now());
         let before = self.state.timebase;
         let after = state.timebase;
         if after.step_id() != before.step_id() {
@@ -211,12 +211,12 @@ impl Writer {
     }
 
     fn publish(&self) {
-        self.view.publish(Snapshot { state: self.state.clone(), setup: self.setup.clone() });
+        self.snapshots.publish(Snapshot { state: self.state.clone(), files: self.files.clone() });
     }
 
     /// A failure is logged and counted here, and `tick` tries again.
     fn save(&mut self, state: &State, wall: ClockSample) -> Result<(), String> {
-        let saved = SavedState { is_final: self.is_stopping, ..state.to_saved(wall, self.view.host.boot(wall)) };
+        let saved = SavedState { is_final: self.is_stopping, ..state.to_saved(wall, self.snapshots.host.boot(wall)) };
         let written = self.file.write(&saved);
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));

@@ -30,7 +30,7 @@ const MAX_ATTEMPTS: usize = 16;
 pub struct Replica {
     pub id: u64,
     pub writer: WriterHandle,
-    pub view: SnapshotReader,
+    pub snapshots: SnapshotReader,
     pub link: watch::Sender<Link>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         let mut session = Self {
             replica,
             bucket: Bucket::open(settings).await?,
-            opened_at: replica.view.host.now(),
+            opened_at: replica.snapshots.host.now(),
             nats_clock,
             merged_sync: None,
             worlds: StoredWorlds::default(),
@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
     }
 
     fn now(&self) -> Monotonic {
-        self.replica.view.host.now()
+        self.replica.snapshots.host.now()
     }
 
     fn has_first_release_peer(&self) -> bool {

@@ -34,7 +34,7 @@ impl Session<'_> {
     pub async fn announce(&mut self) -> anyhow::Result<()> {
         let replica = self.replica.id;
         let wrote = std::mem::take(&mut self.wrote);
-        let settings = self.replica.view.now().snapshot.state.settings.clone();
+        let settings = self.replica.snapshots.now().snapshot.state.settings.clone();
         let mut notice = Notice { replica, wrote, settings: self.digest_to_send(&settings), sender: Sender::Later };
         let mut payload = self.bucket.check_size(notice.encode()?);
         if payload.is_err() {

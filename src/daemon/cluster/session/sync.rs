@@ -55,7 +55,7 @@ impl Session<'_> {
     }
 
     pub(super) async fn read_nats_clock(&mut self) -> anyhow::Result<ClockSample> {
-        let probe = self.bucket.probe(self.replica.view.host).await?;
+        let probe = self.bucket.probe(self.replica.snapshots.host).await?;
         Ok(self.nats_clock.observe(probe))
     }
 }

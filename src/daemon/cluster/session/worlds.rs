@@ -66,7 +66,7 @@ impl Session<'_> {
             return Ok(());
         }
         self.replica.writer.run(|writer| writer.commit(&Request::ExpireRemovedWorlds)).await??;
-        let snapshot = self.replica.view.now().snapshot;
+        let snapshot = self.replica.snapshots.now().snapshot;
         let unneeded = state::unneeded_records(&snapshot.state, &self.worlds.records).cloned().collect();
         if self.may_purge
             && let Err(error) = self.worlds.purge(&self.bucket, unneeded).await
