@@ -59,6 +59,21 @@ impl Period {
     }
 }
 
+impl std::str::FromStr for Period {
+    type Err = &'static str;
+
+    /// Reads a period's name in any case. `dawn` is the morning, and `evening` is dusk.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim().to_lowercase().as_str() {
+            "morning" | "dawn" => Ok(Self::Morning),
+            "day" => Ok(Self::Day),
+            "dusk" | "evening" => Ok(Self::Dusk),
+            "night" => Ok(Self::Night),
+            _ => Err("want morning, day, dusk or night"),
+        }
+    }
+}
+
 /// When the light changes. Dawn, dusk and the gaps between them all have some length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Daylight {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::keys::Keys;
 use super::layers::RawValue;
-use super::spelling::parse_period;
 use super::{daylight, names, values};
 use crate::clock::{Almanac, Calendar, MAX_NAMES_IN_A_LIST, Window};
 
@@ -57,7 +56,8 @@ fn event(keys: &mut Keys, table: String, name: String) -> Option<WrittenEvent> {
         keys.reject_without_value(&table, why);
     }
     let times = keys.get(&key("time"), times);
-    let period = keys.get(&key("period"), |raw| parse_period(&values::unquoted(raw)).map(Window::Period));
+    let period =
+        keys.get(&key("period"), |raw| values::unquoted(raw).parse().map(Window::Period).map_err(String::from));
     let day = |keys: &mut Keys, item: &str| keys.get(item, values::integer(1..=Calendar::MAX_DAYS_IN_A_MONTH));
     let event = WrittenEvent {
         name,

@@ -30,5 +30,5 @@ mod worlds;
 pub use anchor::Anchor;
 pub use layers::Sources;
 pub use model::{Cluster, Config, DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS, Identity};
-pub use spelling::{parse_bias_minutes, parse_period, parse_rate, parse_span, parse_time, parse_time_of_day};
+pub use spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 pub use tokens::{Rights, Role, TokenFile};

@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 
 use super::{Admin, parse_timestamp};
 use crate::clock::{DEFAULT_WORLD, Period, Span, TimeOfDay};
-use crate::config::{parse_period, parse_rate, parse_span, parse_time_of_day};
+use crate::config::{parse_rate, parse_span, parse_time_of_day};
 use crate::proto::Timestamp;
 
 #[derive(Subcommand)]
@@ -145,7 +145,7 @@ pub struct HistoryArgs {
 }
 
 fn parse_goal(text: &str) -> Result<Goal, String> {
-    match parse_period(text) {
+    match text.parse() {
         Ok(period) => Ok(Goal::Period(period)),
         Err(_) => {
             parse_time_of_day(text).map(Goal::Time).map_err(|why| format!("{why}; or morning, day, dusk or night"))

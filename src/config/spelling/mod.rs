@@ -14,4 +14,4 @@ pub use bias::parse_bias_minutes;
 pub use network::{SANDBOXED_ORIGIN, parse_frame_ancestor, parse_listen_address, parse_origin};
 pub use number::{parse_flag, parse_integer, parse_rate};
 pub use span::parse_span;
-pub use time::{parse_period, parse_time, parse_time_of_day};
+pub use time::{parse_time, parse_time_of_day};

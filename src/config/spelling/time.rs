@@ -1,6 +1,6 @@
 //! Times of day, and instants.
 
-use crate::clock::{Period, Span, TimeOfDay, UnixTime};
+use crate::clock::{Span, TimeOfDay, UnixTime};
 
 const WANTED_TIME_OF_DAY: &str = r#"want a time of day in whole minutes, such as "21:00" or "9pm""#;
 
@@ -45,16 +45,6 @@ fn hour_and_minute(digits: &str) -> Option<(i32, i32)> {
     let hour: u8 = hour.parse().ok()?;
     let minute: u8 = minute.parse().ok()?;
     Some((hour.into(), minute.into()))
-}
-
-pub fn parse_period(text: &str) -> Result<Period, String> {
-    match text.trim().to_lowercase().as_str() {
-        "morning" | "dawn" => Ok(Period::Morning),
-        "day" => Ok(Period::Day),
-        "dusk" | "evening" => Ok(Period::Dusk),
-        "night" => Ok(Period::Night),
-        _ => Err("want morning, day, dusk or night".to_owned()),
-    }
 }
 
 /// Reads RFC 3339, or Unix seconds with or without a fraction.
