@@ -165,7 +165,7 @@ fn is_transient(error: &anyhow::Error) -> bool {
 }
 
 fn leaves_outcome_unknown(error: &anyhow::Error) -> bool {
-    let says_nothing_changed = |Refused(status): &Refused| status.message().starts_with(NOTHING_CHANGED);
+    let says_nothing_changed = |Refused(status): &Refused| status.metadata().contains_key(NOTHING_CHANGED);
     is_transient(error) && !error.downcast_ref().is_some_and(says_nothing_changed)
 }
 

@@ -1,11 +1,12 @@
 //! Why the daemon would not do something.
 
+use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
 
 use crate::state::{BadHold, Rejection, UnknownWorld};
 
-/// A message that starts with this tells the command line that the outcome is known.
-pub const NOTHING_CHANGED: &str = "nothing changed";
+/// A status has this key in its metadata if the command surely did not act, though its code is UNAVAILABLE.
+pub const NOTHING_CHANGED: &str = "shichen-nothing-changed";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -13,11 +14,11 @@ pub enum Refusal {
     Rejected(#[from] Rejection),
     #[error("the limit of {limit} streams is reached ({key})")]
     Full { key: &'static str, limit: usize },
-    #[error("{NOTHING_CHANGED}, because the state cannot be saved: {0}")]
+    #[error("nothing changed, because the state cannot be saved: {0}")]
     Unsaved(String),
-    #[error("{NOTHING_CHANGED}: the command was not sent, because NATS is unavailable: {0}")]
+    #[error("nothing changed: the command was not sent, because NATS is unavailable: {0}")]
     Unsent(String),
-    #[error("{NOTHING_CHANGED}, because NATS did not answer in time")]
+    #[error("nothing changed, because NATS did not answer in time")]
     TooLate,
     #[error(
         "NATS did not confirm the command, so it may or may not take effect; a retry is safe only with the same request id: {0}"
@@ -57,7 +58,11 @@ impl From<Refusal> for Status {
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };
-        Self::new(code, refusal.to_string())
+        let mut status = Self::new(code, refusal.to_string());
+        if matches!(refusal, Unsaved(_) | Unsent(_) | TooLate) {
+            status.metadata_mut().insert(NOTHING_CHANGED, MetadataValue::from_static("true"));
+        }
+        status
     }
 }
 
