@@ -39,7 +39,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: shichen
-          image: shichen:0.2.0
+          image: shichen:0.3.0
           args: [serve, --config, /etc/shichen/shichen.toml, --log-format, json]
           ports:
             - { name: public, containerPort: 7604 }
