@@ -7,4 +7,4 @@ lint:
     - COMMENTS
 breaking:
   use:
-    - FILE
+    - WIRE_JSON

@@ -6,7 +6,6 @@ namespace Shichen.Load;
 /// <summary>
 /// Many real followers in one process, for the benchmark, until it is ended. Its arguments are an address and a count.
 /// At an https:// address they trust the cert.pem in the working folder.
-/// .ci/unpack-released makes it a program of the first release too, so it may use only what that has.
 /// </summary>
 internal static class Program
 {

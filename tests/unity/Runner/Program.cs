@@ -3,10 +3,7 @@ using System.Reflection;
 
 namespace Shichen.Tests;
 
-/// <summary>
-/// Runs each public static method of each class named *Tests, or those whose name holds the argument.
-/// The upgrade tests need another daemon, so they run only by name.
-/// </summary>
+/// <summary>Runs each public static method of each class named *Tests, or those whose name holds every argument.</summary>
 internal static class Program
 {
     private static int Main(string[] args)
@@ -16,7 +13,7 @@ internal static class Program
             .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))
             .Select(method => (Name: $"{method.DeclaringType!.Name}.{method.Name}", Run: (Action)method.CreateDelegate(typeof(Action))))
-            .Where(test => args.Length > 0 ? args.All(test.Name.Contains) : !test.Name.StartsWith(nameof(UpgradeTests), StringComparison.Ordinal))
+            .Where(test => args.All(test.Name.Contains))
             .ToList();
         var failed = tests.Count(test => !Passes(test.Name, test.Run));
         Console.WriteLine($"{tests.Count - failed} passed, {failed} failed");
