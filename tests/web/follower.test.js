@@ -207,12 +207,8 @@ test("calls a late listener at once, and one that has left never", async (t) => 
   assert.deepEqual(calls, [12]);
 });
 
-test("does not call a daemon too old for a proxy that loses one route", async (t) => {
-  const daemon = await startDaemon(t);
-  const proxy = await serve(t, async ({ url }, response) => {
-    if (url === "/v1/time") response.writeHead(404).end();
-    else response.end(await (await fetch(daemon.url + url)).text());
-  });
+test("names the status of a route that is missing", async (t) => {
+  const proxy = await serve(t, (_, response) => response.writeHead(404).end());
   const follower = await startFollower(t, { addresses: [proxy] }, "disconnected");
   assert.match(follower.connection.reason, /HTTP 404/);
 });

@@ -56,7 +56,7 @@ class Follower {
   async ready() {
     while (!this.#hasClock) {
       const { state, reason } = this.connection;
-      if (this.#isClosed || state === "refused" || state === "daemonTooOld") throw new Error(reason);
+      if (this.#isClosed || state === "refused") throw new Error(reason);
       await new Promise((resolve) => this.#waitingForClock.push(resolve));
     }
   }

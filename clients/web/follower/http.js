@@ -12,15 +12,6 @@ const REFUSAL_CODES = [3, 5];
 /** The daemon answered, and said no. */
 export class Refusal extends Error {}
 
-/** An error status that is not in the daemon's words. */
-export class HttpError extends Error {
-  /** @param {number} status */
-  constructor(status) {
-    super(`the answer is HTTP ${status}`);
-    this.status = status;
-  }
-}
-
 /**
  * @param {URL} url
  * @param {AbortSignal} signal
@@ -75,7 +66,7 @@ async function request(url, signal) {
   const response = await fetch(url, { signal });
   if (response.ok) return response;
   if (response.headers.get("content-type") === "application/json") throw errorOf(await response.json());
-  throw new HttpError(response.status);
+  throw new Error(`the answer is HTTP ${response.status}`);
 }
 
 /** @param {{code: number, message: string}} status */

@@ -54,8 +54,8 @@ export interface Follower {
   readonly hasClock: boolean;
 
   /**
-   * Resolves once the follower has its clock, however long the daemon is away. Rejects if it is refused, finds the
-   * daemon too old, or is closed before that.
+   * Resolves once the follower has its clock, however long the daemon is away. Rejects if it is refused or closed
+   * before that.
    */
   ready(): Promise<void>;
 
@@ -111,7 +111,7 @@ export interface ComingOptions {
 
 /** How a follower's connection stands. It never stops trying, until it is closed. */
 export interface Connection {
-  readonly state: "connecting" | "connected" | "disconnected" | "refused" | "daemonTooOld";
+  readonly state: "connecting" | "connected" | "disconnected" | "refused";
   /** The one that answered or was last tried. */
   readonly address: string;
   /** What went wrong, as plain text. Empty while connecting or connected. */
@@ -154,7 +154,7 @@ export interface Clock {
   syncState: SyncState;
   /** Differs after a jump, which a UI should not animate. It is this follower's own. */
   jumpId: number;
-  /** Differs after each change of the daemon's state. Empty before the first contact. */
+  /** Opaque. Differs after anything that alters the coming clocks. Empty before the first contact. */
   revision: string;
   /** When the text, hour, period, date, a phase, the rate or the events next change. In Unix milliseconds. */
   nextChangeTime: number | undefined;

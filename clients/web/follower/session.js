@@ -1,6 +1,6 @@
 // The follower's work in the background: subscribing, measuring and reconnecting.
 
-import { getJson, HttpError, Refusal } from "./http.js";
+import { Refusal } from "./http.js";
 import { onVisibilityChange, pageLocation } from "./page.js";
 import { readPlanStream } from "./plan-stream.js";
 import { PlanReader } from "./read-plan.js";
@@ -15,8 +15,6 @@ import { jittered, Sleeper } from "./timers.js";
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;
-
-class DaemonTooOld extends Error {}
 
 export class Session {
   /** @type {Connection} */
@@ -93,35 +91,13 @@ export class Session {
    */
   async #follow(address) {
     // Measured first, so that the first plan is shown at the right time.
-    try {
-      await this.#caller.call(address.url, this.#stop.signal);
-    } catch (error) {
-      if (!(await this.#isTooOld(address, error))) throw error;
-      throw new DaemonTooOld("this daemon is too old to serve plans; upgrade it");
-    }
+    await this.#caller.call(address.url, this.#stop.signal);
     const measuring = new AbortController();
     this.#caller.keepCalling(address.url, measuring.signal);
     try {
       await this.#readPlans(address);
     } finally {
       measuring.abort();
-    }
-  }
-
-  /**
-   * A daemon without plans answers 404, which a browser shows to another origin as a network error. So ask it for
-   * a clock, which every release has, and which has had `cycles` for as long as there have been plans.
-   * @param {Address} address
-   * @param {unknown} error
-   */
-  async #isTooOld(address, error) {
-    const mayLackTheRoute = error instanceof TypeError || (error instanceof HttpError && error.status === 404);
-    if (!mayLackTheRoute) return false;
-    try {
-      const clock = await getJson(new URL("v1/clock", address.url), this.#stop.signal);
-      return "text" in clock && !("cycles" in clock);
-    } catch {
-      return false;
     }
   }
 
@@ -144,7 +120,6 @@ export class Session {
 
 /** @type {(error: Error, address: Address) => Connection} */
 function connectionAfter(error, { name, url }) {
-  if (error instanceof DaemonTooOld) return { state: "daemonTooOld", address: name, reason: error.message };
   if (error instanceof Refusal) return { state: "refused", address: name, reason: error.message };
   return { state: "disconnected", address: name, reason: describeFailure(error, url) };
 }

@@ -45,8 +45,6 @@ function statusOf({ state, reason }, shownWorld) {
     case "disconnected":
       // A browser's own words for a lost connection tell the reader nothing more.
       return { label: "Reconnecting", lamp: "bad", problem: "" };
-    case "daemonTooOld":
-      return { label: "Daemon too old", lamp: "bad", problem: reason };
     case "refused":
       if (shownWorld === undefined) return { label: "Unknown world", lamp: "bad", problem: reason };
       return { label: "World gone", lamp: "bad", problem: describeGoneWorld(shownWorld) };

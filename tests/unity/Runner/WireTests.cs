@@ -48,5 +48,11 @@ internal static class WireTests
         Check.Equal("the gRPC status is 14", status.Message);
     }
 
+    public static void AMissingMethodIsARefusal()
+    {
+        var status = Check.Throws<StatusException>(() => Open(Ascii($"{Head}grpc-status: 12\r\n\r\n")));
+        Check.Equal((ConnectionState.Refused, "the gRPC status is 12"), (status.State, status.Message));
+    }
+
     private static byte[] Chunked(byte[] body) => Answers.Chunked(body, () => 11);
 }

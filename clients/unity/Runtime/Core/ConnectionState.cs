@@ -16,8 +16,5 @@ namespace Shichen
 
         /// <summary>A daemon refuses the request itself, as for an unknown world.</summary>
         Refused,
-
-        /// <summary>The daemon is a release that has no plans. Upgrade it first. The clock runs on from what it knows.</summary>
-        DaemonTooOld,
     }
 }

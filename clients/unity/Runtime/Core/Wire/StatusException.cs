@@ -12,21 +12,12 @@ namespace Shichen
         private const string Unimplemented = "12";
 
         public StatusException(string code, string? message)
-            : base(message ?? DefaultMessage(code))
+            : base(message ?? $"the gRPC status is {code}")
         {
-            // A daemon that lacks a method gives no message. Whatever else lacks it explains itself.
-            State = code switch
-            {
-                Unimplemented when message is null => ConnectionState.DaemonTooOld,
-                InvalidArgument or NotFound or Unimplemented => ConnectionState.Refused,
-                _ => ConnectionState.Disconnected,
-            };
+            State = code is InvalidArgument or NotFound or Unimplemented ? ConnectionState.Refused : ConnectionState.Disconnected;
         }
 
         /// <summary>What it means for the connection.</summary>
         public ConnectionState State { get; }
-
-        private static string DefaultMessage(string code) =>
-            code == Unimplemented ? "this daemon is too old to serve plans; upgrade it" : $"the gRPC status is {code}";
     }
 }
