@@ -42,7 +42,7 @@ pub async fn serve<S: Service>(
     };
     // An error here is the peer's doing, and there is no one left to tell.
     if is_http2 {
-        _ = Box::pin(http2::serve(socket, answer, service.limits(), &closer)).await;
+        Box::pin(http2::serve(socket, answer, service.limits(), &closer)).await;
     } else if let Some(stream) = Box::pin(http1::serve(socket, answer, service.limits(), &closer)).await {
         _ = stream.send().await;
     }

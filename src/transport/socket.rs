@@ -1,6 +1,6 @@
 //! A connection's bytes, with TLS or without.
 //!
-//! It offers no vectored writes. With them, h2 would use `writev`, which goes through the kernel's file layer;
+//! It offers no vectored writes. With them, hyper would use `writev`, which goes through the kernel's file layer;
 //! without, it uses `send`.
 
 use std::io;

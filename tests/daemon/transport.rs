@@ -37,6 +37,28 @@ async fn either_version_is_known_from_bytes_that_come_one_by_one() {
 }
 
 #[tokio::test]
+async fn every_response_has_the_date_over_either_version() {
+    let daemon = Daemon::start("").await;
+    let assert_is_now = |date: &str| {
+        let date = jiff::fmt::rfc2822::parse(date).unwrap().timestamp();
+        assert!((host_time() - date.as_second() as f64).abs() < PATIENCE.as_secs_f64(), "{date}");
+    };
+    let (connection, driver) = h2::client::handshake(send(&daemon.public, b"").await).await.unwrap();
+    tokio::spawn(driver);
+    for path in ["/", "/v1/clock", "/v1/watch", "/nothing"] {
+        let request = hyper::Request::get(format!("http://daemon{path}")).body(()).unwrap();
+        let (response, _) = connection.clone().ready().await.unwrap().send_request(request, true).unwrap();
+        assert_is_now(within(path, response).await.unwrap().headers()["date"].to_str().unwrap());
+
+        let mut socket = send(&daemon.public, format!("GET {path} HTTP/1.1\r\n\r\n").as_bytes()).await;
+        let head = read_until(&mut socket, "\r\n\r\n").await;
+        assert_is_now(head.lines().find_map(|line| line.strip_prefix("date: ")).unwrap());
+    }
+    let reply = daemon.control().get_status(GetStatusRequest {}).await.unwrap();
+    assert_is_now(reply.metadata().get("date").unwrap().to_str().unwrap());
+}
+
+#[tokio::test]
 async fn a_stream_begins_after_the_answers_to_pipelined_requests_and_ends_with_its_last_chunk() {
     const LARGE_ANSWERS: usize = 40;
     let daemon = Daemon::start("").await;
