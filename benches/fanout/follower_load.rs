@@ -1,11 +1,10 @@
-//! Many real followers in one process, until it is ended. Its last two arguments are an address and a count.
-//! At an `https://` address they trust the `cert.pem` in the working folder.
+//! Many real followers in one process, until it is ended.
 //!
-//! `.ci/unpack-released` makes this file a program of the first release too, so it may use only what that has.
+//! At an `https://` address they trust the `cert.pem` in the working folder.
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use shichen::client::{Connection, Follower};
 
 /// Followers start in groups, so that none times out while the daemon serves the others.
@@ -13,13 +12,11 @@ const GROUP: usize = 50;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// It prints a line such as `all show hour 22` whenever the last follower has come to a new hour.
-pub fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().collect();
-    let [.., address, count] = arguments.as_slice() else { bail!("want an address and a count") };
+pub fn run(address: &str, count: usize) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
 
     let mut followers = Vec::new();
-    for started in 1..=count.parse()? {
+    for started in 1..=count {
         let mut builder = Follower::builder([address]).locales(["de"]);
         if address.starts_with("https://") {
             builder = builder.certificate_authority(std::fs::read("cert.pem")?);

@@ -35,8 +35,8 @@ fn main() -> Result<()> {
     if let Some(server) = options.builtin_server {
         return servers::run_builtin(server);
     }
-    if !options.follower_load.is_empty() {
-        return follower_load::main();
+    if let Some(address) = &options.follow {
+        return follower_load::run(address, options.followers);
     }
 
     let cores = Cores::claim()?;

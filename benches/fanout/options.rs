@@ -25,9 +25,9 @@ pub enum Scenario {
     Reconnect,
     /// How closely real followers flip together
     Followers,
-    /// What real Rust and C# followers at rest cost the daemon, against the first release
+    /// What real Rust and C# followers at rest cost the daemon
     Rest,
-    /// The cost of one command with real followers, against the first release
+    /// The cost of one command with real followers
     Command,
     /// How long one command takes until every real follower shows it, against a plain broadcast
     Latency,
@@ -41,7 +41,7 @@ pub enum Scenario {
     Reads,
     /// Loading a config of 10,000 worlds, and one of ten times that
     Worlds,
-    /// The cost of one clock: against the first release, and in year 1,000,000 against year 1
+    /// The cost of one clock: in the default world, and in year 1,000,000 against year 1
     Clocks,
     /// How long an edge takes to reach all consumers, against a clock
     Edges,
@@ -90,18 +90,15 @@ pub struct Options {
     /// Another build of shichen to measure
     #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_shichen"), hide_default_value = true)]
     pub daemon: PathBuf,
-    /// The folder with the first release's programs
-    #[arg(long, value_name = "DIR", default_value = "target/released/target/release")]
-    pub released: PathBuf,
     /// The folder with the built tests/unity/Load, which `dotnet` in PATH runs
     #[arg(long, value_name = "DIR", default_value = "tests/unity/Load/bin/Release/net10.0")]
     pub csharp_load: PathBuf,
-    /// The same, built with the first release's package
-    #[arg(long, value_name = "DIR", default_value = "target/released/tests/unity/Load/bin/Release/net10.0")]
-    pub released_csharp_load: PathBuf,
-    /// Be followers of this address, as many as the second value says.
-    #[arg(long, hide = true, num_args = 2)]
-    pub follower_load: Vec<String>,
+    /// Be followers of this address instead of the load.
+    #[arg(long, hide = true)]
+    pub follow: Option<String>,
+    /// How many followers to be.
+    #[arg(long, hide = true, default_value_t = 1)]
+    pub followers: usize,
     /// Be this server instead of the load.
     #[arg(long, hide = true)]
     pub builtin_server: Option<Server>,

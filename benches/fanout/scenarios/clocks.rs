@@ -24,7 +24,6 @@ const CLOCKS_IN_A_LIST: i32 = 1_000;
 #[derive(Clone, Copy)]
 pub enum World {
     Plain,
-    PlainOnFirstRelease,
     /// The real calendar, with its seasons and moon, and a pace.
     InYear(i64),
 }
@@ -33,7 +32,6 @@ impl fmt::Display for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Plain => f.write_str("the default world"),
-            Self::PlainOnFirstRelease => f.write_str("the default world on the first release"),
             Self::InYear(year) => write!(f, "a calendar in year {year}"),
         }
     }
@@ -53,12 +51,8 @@ impl World {
 }
 
 pub fn run(bench: &Bench, world: World) -> Result<Figures> {
-    let program = match world {
-        World::PlainOnFirstRelease => bench.options.released.join("shichen"),
-        World::Plain | World::InYear(_) => bench.options.daemon.clone(),
-    };
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &program, locales.path(), &world.settings())?;
+    let daemon = Daemon::start(bench, locales.path(), &world.settings())?;
     Ok(vec![(ALONE, cost_alone(&daemon)?), (IN_A_LIST, cost_in_a_list(&daemon)?)])
 }
 

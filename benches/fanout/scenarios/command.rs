@@ -1,23 +1,21 @@
-//! What one command costs the daemon for each real follower, today and in the first release.
+//! What one command costs the daemon for each real follower.
 //!
-//! The text shows minutes and the daemon has 100 worlds. The first release's followers spread the calls that a command
-//! causes over about 10 s, so CPU is counted for a window longer than that, beside an equal window at rest.
+//! The text shows minutes and the daemon has 100 worlds. CPU is counted for a window that is long enough to hold any
+//! calls that the command causes, beside an equal window at rest.
 
 use std::time::Duration;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use anyhow::Result;
 use tempfile::tempdir;
 
 use super::bench::{Bench, SERVER_CPU};
 use super::daemon::Daemon;
-use super::release::Release;
 use crate::process::{Meter, Process};
 use crate::report::{Column, Figures};
 
-pub const CPU: Column = Column::median("CPU µs per follower, in 15 s with a command", 1);
+const CPU: Column = Column::median("CPU µs per follower, in 15 s with a command", 1);
 pub const CALLS: Column = Column::worst("calls per follower that it adds", 3);
-pub const REFUSED: Column = Column::worst("large reads refused", 0);
 const CPU_AT_REST: Column = Column::median("in 15 s at rest", 1);
 
 const WORLDS: usize = 100;
@@ -27,16 +25,15 @@ const WINDOW: Duration = Duration::from_secs(15);
 /// Calls are counted this long before and after the command. A follower that calls because of it does so at once.
 const CALL_WINDOW: Duration = Duration::from_secs(1);
 
-pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
-    let (shichen, load_program) = release.programs(bench)?;
+pub fn run(bench: &Bench, followers: u32) -> Result<Figures> {
     let locales = tempdir()?;
     fs::create_dir(locales.path().join("de"))?;
     fs::write(locales.path().join("de/clock.ftl"), "table-604 = { $hh }:{ $mm } Uhr")?;
     let worlds: String = (1..WORLDS).map(|number| format!("worlds.w{number} = {{}}\n")).collect();
-    let daemon = Daemon::start(bench, &shichen, locales.path(), &worlds)?;
+    let daemon = Daemon::start(bench, locales.path(), &worlds)?;
     daemon.control("set 09:00")?;
-    let arguments = format!("--follower-load {} {followers}", daemon.public);
-    let mut load = Process::spawn(bench.launcher.cores.load, tempdir()?, &load_program, &arguments)?;
+    let arguments = format!("--follow {} --followers {followers}", daemon.public);
+    let mut load = Process::spawn(bench.launcher.cores.load, tempdir()?, &env::current_exe()?, &arguments)?;
     load.wait_for_line("all show hour 09")?;
     thread::sleep(bench.options.settling_or(SETTLING));
 
@@ -52,24 +49,18 @@ pub fn run(bench: &Bench, release: Release, followers: u32) -> Result<Figures> {
     load.wait_for_line("all show hour 22")?;
 
     let micros_each = |time: Duration| time.as_secs_f64() * 1e6 / f64::from(followers);
-    let mut figures = vec![
+    Ok(vec![
         (CPU, micros_each(with_command.server_time)),
         (CPU_AT_REST, micros_each(at_rest.server_time)),
         (SERVER_CPU, with_command.server_percent),
-    ];
-    if let Some(refused) = daemon.metric(r#"shichen_refusals_total{reason="large_reads"}"#)? {
-        figures.push((REFUSED, refused));
-    }
-    if let (Some(with_command), Some(at_rest)) = (calls_with_command, calls_at_rest) {
-        figures.push((CALLS, (with_command - at_rest) / f64::from(followers)));
-    }
-    Ok(figures)
+        (CALLS, (calls_with_command - calls_at_rest) / f64::from(followers)),
+    ])
 }
 
-/// From just before `action` until `CALL_WINDOW` after it. `None` for the first release, which does not count them.
-fn calls_during(daemon: &Daemon, action: impl FnOnce() -> Result<()>) -> Result<Option<f64>> {
+/// Counts calls from just before `action` until `CALL_WINDOW` after it.
+fn calls_during(daemon: &Daemon, action: impl FnOnce() -> Result<()>) -> Result<f64> {
     let before = daemon.calls()?;
     action()?;
     thread::sleep(CALL_WINDOW);
-    Ok(daemon.calls()?.zip(before).map(|(after, before)| after - before))
+    Ok(daemon.calls()? - before)
 }

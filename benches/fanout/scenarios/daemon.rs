@@ -21,13 +21,13 @@ pub struct Daemon {
 
 impl Daemon {
     /// `settings` are lines of TOML with dotted keys.
-    pub fn start(bench: &Bench, program: &Path, locales: &Path, settings: &str) -> Result<Self> {
+    pub fn start(bench: &Bench, locales: &Path, settings: &str) -> Result<Self> {
         let folder = bench.launcher.folder()?;
         let ports = "server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
         let config = format!("locales.dir = '{}'\nstate.dir = 'state'\n{ports}\n{settings}", locales.display());
         fs::write(folder.path().join("shichen.toml"), config)?;
 
-        let program = path::absolute(program)?;
+        let program = path::absolute(&bench.options.daemon)?;
         let arguments = "serve --config shichen.toml --log-format json";
         let mut process = Process::spawn(bench.launcher.cores.server, folder, &program, arguments)?;
         let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
@@ -42,16 +42,15 @@ impl Daemon {
         Ok(())
     }
 
-    /// The public port's requests so far. `None` for the first release, which does not count them.
-    pub fn calls(&self) -> Result<Option<f64>> {
+    /// The public port's requests so far.
+    pub fn calls(&self) -> Result<f64> {
         self.metric("shichen_public_requests_total")
     }
 
-    /// `None` if this release has no such metric.
-    pub fn metric(&self, name: &str) -> Result<Option<f64>> {
+    pub fn metric(&self, name: &str) -> Result<f64> {
         let metrics = http_get(self.admin, "/metrics")?;
         let value = metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
-        Ok(value.map(str::parse).transpose()?)
+        Ok(value.with_context(|| format!("there is no metric {name}"))?.parse()?)
     }
 }
 

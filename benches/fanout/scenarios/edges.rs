@@ -41,7 +41,7 @@ pub fn run(bench: &Bench, stream: Stream, count: u32) -> Result<Figures> {
     let event = |hour| format!("clock.events.hour-{hour}.time = '{hour}:00-{}:00'\n", hour + 1);
     let settings = format!("clock.time_scale = 9000\n{}", String::from_iter((0..24).step_by(2).map(event)));
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), &settings)?;
+    let daemon = Daemon::start(bench, locales.path(), &settings)?;
     let mut subscribers: Vec<_> = (0..count).map(|_| subscribe(&daemon, stream)).collect::<Result<_>>()?;
     for _ in 0..WARM_UP_HOURS {
         latencies_of_next_hour(&mut subscribers)?;

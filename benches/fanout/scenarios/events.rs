@@ -45,7 +45,7 @@ impl Events {
 
 pub fn run(bench: &Bench, events: Events) -> Result<Figures> {
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), &events.settings())?;
+    let daemon = Daemon::start(bench, locales.path(), &events.settings())?;
     let mut figures = vec![(clocks::ALONE, clocks::cost_alone(&daemon)?)];
 
     let follower = Follower::builder([daemon.public.to_string()]).locales(["en"]).start()?;

@@ -75,7 +75,7 @@ struct Commander {
 
 fn run_commands(bench: &Bench) -> Result<Figures> {
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), "")?;
+    let daemon = Daemon::start(bench, locales.path(), "")?;
     daemon.control("set 12:00")?;
     let mut plain_subscribers = Subscribers::new(Protocol::GrpcPlans, daemon.public, 1)?;
     let (sender, changes) = mpsc::channel();

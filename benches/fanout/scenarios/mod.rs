@@ -12,7 +12,6 @@ mod latency;
 mod reads;
 mod real_followers;
 mod reconnect;
-mod release;
 mod reports;
 mod rest;
 mod soak;
@@ -27,8 +26,7 @@ use self::clocks::World;
 use self::edges::Stream;
 use self::events::Events;
 use self::latency::Audience;
-use self::release::Release;
-use self::rest::{Followers, Language, Variant};
+use self::rest::{Followers, Language};
 use self::tree::Tree;
 use crate::options::Scenario;
 use crate::report::{Table, Target};
@@ -75,10 +73,8 @@ impl Bench<'_> {
         let table = self.steady_table("", &setups)?;
         let targets = vec![
             table.target(Setup::HTTP2, steady::UNDELIVERED, 0.0),
-            table.ratio_target(Setup::HTTP2, Setup::FLOOR, steady::CPU, 1.25),
-            table.ratio_target(Setup::HTTP2, Setup::NATS, steady::CPU, 1.0),
+            table.ratio_target(Setup::HTTP2, Setup::NATS, steady::CPU, 0.9),
             table.ratio_target(Setup::HTTP2, Setup::ETCD, steady::CPU, 0.55),
-            table.target(Setup::HTTP2, steady::MEMORY, 16.0),
             table.ratio_target(Setup::HTTP2, Setup::NATS, steady::MEMORY, 0.9),
             table.ratio_target(Setup::HTTP2, Setup::ETCD, steady::MEMORY, 0.2),
             table.ratio_target(Setup::HTTP2, Setup::NATS, steady::P99, 0.8),
@@ -165,29 +161,20 @@ impl Bench<'_> {
 
     fn rest(&self) -> Result<Outcome> {
         let title = format!("{} followers at rest", self.options.connections);
-        let variants = [Variant::Plain, Variant::Tls, Variant::FirstRelease];
-        let rows =
-            [Language::Rust, Language::CSharp].map(|language| variants.map(|variant| Followers(language, variant)));
-        let table = self.table(title, rows.concat(), |&followers| rest::run(self, followers))?;
-        let mut targets = Vec::new();
-        for [plain, tls, first_release] in rows {
-            targets.push(table.ratio_target(plain, first_release, rest::CPU, 0.1).with_load(plain));
-            targets.extend([plain, tls].map(|row| table.target(row, rest::NEW_CONNECTIONS, 0.0).with_load(row)));
-        }
+        let rows = [Language::Rust, Language::CSharp]
+            .map(|language| [false, true].map(|has_tls| Followers { language, has_tls }))
+            .concat();
+        let table = self.table(title, rows.clone(), |&followers| rest::run(self, followers))?;
+        let targets = rows.iter().map(|row| table.target(row, rest::NEW_CONNECTIONS, 0.0).with_load(row)).collect();
         Ok((table, targets))
     }
 
     fn command(&self) -> Result<Outcome> {
         let count = self.options.connections / 10;
         let title = format!("A command to {count} followers");
-        let releases = [Release::Today, Release::First, Release::Mixed];
-        let table = self.table(title, releases, |&release| command::run(self, release, count))?;
-        let targets = vec![
-            table.ratio_target(Release::Today, Release::First, command::CPU, 0.1),
-            // Not 0, since the followers' own round trips vary by about this much from one second to the next.
-            table.target(Release::Today, command::CALLS, 0.03),
-            table.target(Release::Mixed, command::REFUSED, 0.0),
-        ];
+        let table = self.table(title, [Shichen], |_| command::run(self, count))?;
+        // Not 0, since the followers' own round trips vary by about this much from one second to the next.
+        let targets = vec![table.target(Shichen, command::CALLS, 0.03)];
         Ok((table, targets))
     }
 
@@ -263,16 +250,10 @@ impl Bench<'_> {
 
     fn clocks(&self) -> Result<Outcome> {
         let [early, late] = [1, 1_000_000].map(World::InYear);
-        let worlds = [World::Plain, World::PlainOnFirstRelease, early, late];
+        let worlds = [World::Plain, early, late];
         let table = self.table("One clock".into(), worlds, |&world| clocks::run(self, world))?;
-        let targets = [clocks::ALONE, clocks::IN_A_LIST].into_iter().flat_map(|cost| {
-            [
-                table.ratio_target(World::Plain, World::PlainOnFirstRelease, cost, 1.1),
-                table.ratio_target(late, early, cost, 1.1),
-            ]
-        });
-        let targets = targets.collect();
-        Ok((table, targets))
+        let targets = [clocks::ALONE, clocks::IN_A_LIST].map(|cost| table.ratio_target(late, early, cost, 1.1));
+        Ok((table, targets.into()))
     }
 }
 

@@ -28,7 +28,7 @@ const SECONDS: f64 = BOUNDARIES as f64 / 2.0;
 
 pub fn run(bench: &Bench, readers: usize) -> Result<Figures> {
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), SETTINGS)?;
+    let daemon = Daemon::start(bench, locales.path(), SETTINGS)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let is_over = AtomicBool::new(false);
     thread::scope(|scope| {

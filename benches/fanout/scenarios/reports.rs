@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use shichen::proto::clock_service_client::ClockServiceClient;
 use shichen::proto::ingest_service_client::IngestServiceClient;
 use shichen::proto::{ReportServerTimeRequest, WatchClockRequest, WatchClockResponse};
@@ -33,7 +33,7 @@ const QUIET_SETTINGS: &str = "clock.time_scale = 0.001\nserver.heartbeat = '24h'
 pub fn run(bench: &Bench, lists: usize) -> Result<Figures> {
     let locales = tempdir()?;
     write_locales(locales.path())?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), QUIET_SETTINGS)?;
+    let daemon = Daemon::start(bench, locales.path(), QUIET_SETTINGS)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(measure(&daemon, lists))
 }
 
@@ -60,7 +60,7 @@ async fn measure(daemon: &Daemon, lists: usize) -> Result<Figures> {
     // The first one changes the sync state, which every stream is told.
     report().await?;
     let _streams = open_streams(daemon, lists).await?;
-    let feeds = daemon.metric("shichen_feeds")?.context("there is no count of feeds")?;
+    let feeds = daemon.metric("shichen_feeds")?;
 
     let meter = Meter::start(&daemon.process)?;
     for _ in 0..REPORTS {

@@ -1,22 +1,20 @@
-//! What real followers cost the daemon while nothing happens. Each release has its own daemon and its own followers.
+//! What real followers cost the daemon while nothing happens.
 
 use std::os::unix::fs::symlink;
-use std::path::Path;
 use std::time::Duration;
-use std::{fmt, thread};
+use std::{env, fmt, thread};
 
 use anyhow::{Context, Result};
 use tempfile::tempdir;
 
 use super::bench::Bench;
 use super::daemon::Daemon;
-use super::release::Release;
 use crate::certificate;
 use crate::process::{Meter, Process};
 use crate::report::{Column, Figures};
 use crate::tcp_counters::TcpCounters;
 
-pub const CPU: Column = Column::median("CPU µs per follower per minute", 1);
+const CPU: Column = Column::median("CPU µs per follower per minute", 1);
 pub const NEW_CONNECTIONS: Column = Column::worst("new connections per follower per minute", 4);
 const MEMORY: Column = Column::median("KiB per follower", 1);
 const CALLS: Column = Column::median("calls per follower per minute", 3);
@@ -37,61 +35,46 @@ pub enum Language {
     CSharp,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Variant {
-    Plain,
-    Tls,
-    FirstRelease,
-}
-
 #[derive(Clone, Copy)]
-pub struct Followers(pub Language, pub Variant);
+pub struct Followers {
+    pub language: Language,
+    pub has_tls: bool,
+}
 
 impl fmt::Display for Followers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let language = match self.0 {
+        let language = match self.language {
             Language::Rust => "Rust",
             Language::CSharp => "C#",
         };
-        let variant = match self.1 {
-            Variant::Plain => "without TLS",
-            Variant::Tls => "with TLS",
-            Variant::FirstRelease => "of the first release",
-        };
-        write!(f, "{language} {variant}")
+        write!(f, "{language} {} TLS", if self.has_tls { "with" } else { "without" })
     }
 }
 
-pub fn run(bench: &Bench, Followers(language, variant): Followers) -> Result<Figures> {
-    let (release, csharp_load) = match variant {
-        Variant::Plain | Variant::Tls => (Release::Today, &bench.options.csharp_load),
-        Variant::FirstRelease => (Release::First, &bench.options.released_csharp_load),
-    };
-    let (scheme, settings) = match variant {
-        Variant::Tls => ("https", certificate::daemon_setting()),
-        Variant::Plain | Variant::FirstRelease => ("http", String::new()),
-    };
-    let (shichen, rust_load) = release.programs(bench)?;
+pub fn run(bench: &Bench, Followers { language, has_tls }: Followers) -> Result<Figures> {
+    let (scheme, settings) = if has_tls { ("https", certificate::daemon_setting()) } else { ("http", String::new()) };
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &shichen, locales.path(), &settings)?;
+    let daemon = Daemon::start(bench, locales.path(), &settings)?;
     let idle_kib = daemon.process.resident_kib()?;
     let address = format!("{scheme}://{}", daemon.public);
     let loads = match language {
-        Language::Rust => vec![start_rust(bench, &rust_load, &address)?],
-        Language::CSharp => start_csharp(bench, csharp_load, &address)?,
+        Language::Rust => vec![start_rust(bench, &address)?],
+        Language::CSharp => start_csharp(bench, &address)?,
     };
     thread::sleep(bench.options.settling_or(SETTLING));
     measure(bench, &daemon, &loads, idle_kib)
 }
 
-fn start_rust(bench: &Bench, program: &Path, address: &str) -> Result<Process> {
-    let arguments = format!("--follower-load {address} {}", bench.options.connections);
-    let mut load = Process::spawn(bench.launcher.cores.load, bench.launcher.folder()?, program, &arguments)?;
+fn start_rust(bench: &Bench, address: &str) -> Result<Process> {
+    let arguments = format!("--follow {address} --followers {}", bench.options.connections);
+    let mut load =
+        Process::spawn(bench.launcher.cores.load, bench.launcher.folder()?, &env::current_exe()?, &arguments)?;
     load.wait_for_line_within("all show hour", CONNECT_TIMEOUT)?;
     Ok(load)
 }
 
-fn start_csharp(bench: &Bench, built: &Path, address: &str) -> Result<Vec<Process>> {
+fn start_csharp(bench: &Bench, address: &str) -> Result<Vec<Process>> {
+    let built = &bench.options.csharp_load;
     let missing = || format!("there is no {}; docs/performance.md tells how to build it", built.display());
     let built = built.canonicalize().with_context(missing)?;
     let mut loads = Vec::new();
@@ -131,13 +114,12 @@ fn measure(bench: &Bench, daemon: &Daemon, loads: &[Process], idle_kib: f64) -> 
     }
     let count = f64::from(bench.options.connections);
     let follower_minutes = count * window.as_secs_f64() / 60.0;
-    let mut figures = vec![
+    Ok(vec![
         (CPU, usage.server_time.as_secs_f64() * 1e6 / follower_minutes),
         (MEMORY, (daemon.process.resident_kib()? - idle_kib) / count),
         (NEW_CONNECTIONS, (tcp.accepted - tcp_before.accepted) / follower_minutes),
         (SEGMENTS, (tcp.segments - tcp_before.segments) / follower_minutes),
         (FOLLOWERS_CPU, 100.0 * followers_time.div_duration_f64(window)),
-    ];
-    figures.extend(calls.zip(calls_before).map(|(after, before)| (CALLS, (after - before) / follower_minutes)));
-    Ok(figures)
+        (CALLS, (calls - calls_before) / follower_minutes),
+    ])
 }

@@ -28,7 +28,7 @@ const TAGS: [&str; 9] = ["de", "en", "ja", "ko", "pt", "ru", "vi", "zh", "zh-TW"
 
 pub fn run(bench: &Bench) -> Result<Figures> {
     let locales = tempdir()?;
-    let daemon = Daemon::start(bench, &bench.options.daemon, locales.path(), "")?;
+    let daemon = Daemon::start(bench, locales.path(), "")?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let mut figures = Vec::new();
     let mut cycle = 0;

@@ -66,7 +66,7 @@ fn tag(language: usize) -> String {
 }
 
 pub fn run(bench: &Bench, tree: &Tree) -> Result<Figures> {
-    let daemon = Daemon::start(bench, &bench.options.daemon, tree.dir.path(), "")?;
+    let daemon = Daemon::start(bench, tree.dir.path(), "")?;
     let load = daemon.process.cpu_time()?.as_secs_f64();
 
     let meter = Meter::start(&daemon.process)?;
