@@ -30,10 +30,9 @@ pub async fn run(command: WorldCommand) -> anyhow::Result<ExitCode> {
 async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
     let (hour, minute, period) = match goal {
         Goal::Time(time) => (time.hour().into(), time.minute().into(), Period::Unspecified),
-        // A proxy may pass the command to a first-release replica after all, which must refuse it.
-        Goal::Period(period) => (-1, 0, period.into()),
+        Goal::Period(period) => (0, 0, period.into()),
     };
-    let delivery = Delivery::to(&target).relies_on_if(period != Period::Unspecified, "setting a period");
+    let delivery = Delivery::to(&target);
     let request = SetTimeOfDayRequest {
         world: target.world.clone(),
         hour,
@@ -47,7 +46,7 @@ async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
 }
 
 async fn advance(AdvanceArgs { by, over, target }: AdvanceArgs) -> anyhow::Result<()> {
-    let delivery = Delivery::to(&target).relies_on("advance");
+    let delivery = Delivery::to(&target);
     let request = AdvanceRequest {
         world: target.world.clone(),
         by: Some(by.into()),
@@ -88,7 +87,7 @@ async fn speed(SpeedArgs { time_scale, target }: SpeedArgs) -> anyhow::Result<()
 }
 
 async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> {
-    let delivery = Delivery::to(&target).relies_on_if(over.is_some(), "reset --over");
+    let delivery = Delivery::to(&target);
     let request = ResetWorldRequest {
         world: target.world.clone(),
         transition: over.map(Into::into),
@@ -101,7 +100,7 @@ async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> 
 /// It prints the id alone, so that a script can keep it.
 async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> anyhow::Result<()> {
     let Some(time) = time else { bail!("want a time of day to hold, or --cancel") };
-    let delivery = Delivery::to(&target).relies_on("holds");
+    let delivery = Delivery::to(&target);
     let request = HoldRequest {
         world: target.world.clone(),
         hour: time.hour().into(),
@@ -125,7 +124,7 @@ async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> 
 }
 
 async fn cancel_hold(hold_id: String, target: Target) -> anyhow::Result<()> {
-    let delivery = Delivery::to(&target).relies_on("holds");
+    let delivery = Delivery::to(&target);
     let request = CancelHoldRequest {
         world: target.world.clone(),
         hold_id,

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use tokio::time::{Instant, sleep};
 use tonic::{Code, Request, Response, Status};
 
@@ -11,7 +11,6 @@ use super::args::{Admin, Target};
 use super::output::print_diagnostic;
 use super::remote::{Connection, GrpcChannel, Refused};
 use crate::daemon::NOTHING_CHANGED;
-use crate::proto::ListHistoryRequest;
 use crate::proto::admin_service_client::AdminServiceClient;
 
 /// No try starts later than this after the first.
@@ -23,8 +22,6 @@ type Client = AdminServiceClient<GrpcChannel>;
 pub struct Delivery<'a> {
     admin: &'a Admin,
     request_id: String,
-    /// What the command relies on that a first-release daemon lacks, as the user knows it.
-    new_feature: Option<&'static str>,
     /// Some try may have acted, though it was not answered with success.
     may_have_acted: bool,
 }
@@ -37,27 +34,12 @@ enum Failure {
 
 impl<'a> Delivery<'a> {
     pub fn to(target: &'a Target) -> Self {
-        let Target { admin, request_id, reason, .. } = target;
-        let delivery = Self {
-            admin,
-            request_id: request_id.clone().unwrap_or_else(random_request_id),
-            new_feature: None,
-            may_have_acted: false,
-        };
-        delivery.relies_on_if(request_id.is_some(), "--request-id").relies_on_if(reason.is_some(), "--reason")
+        let request_id = target.request_id.clone().unwrap_or_else(random_request_id);
+        Self { admin: &target.admin, request_id, may_have_acted: false }
     }
 
     pub fn request_id(&self) -> String {
         self.request_id.clone()
-    }
-
-    /// Makes the delivery refuse a first-release daemon, which would ignore `feature` or not know it.
-    pub fn relies_on(self, feature: &'static str) -> Self {
-        Self { new_feature: Some(feature), ..self }
-    }
-
-    pub fn relies_on_if(self, is_used: bool, feature: &'static str) -> Self {
-        if is_used { self.relies_on(feature) } else { self }
     }
 
     /// `message` must carry this delivery's request id.
@@ -91,40 +73,15 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    /// Each try asks for the daemon's release anew, since one address may lead to several replicas.
     async fn try_once<M, R>(
         &mut self,
         connection: &Connection,
         method: impl AsyncFnOnce(&mut Client, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> Result<R, Failure> {
-        if is_first_release(connection).await? {
-            return self.send_to_first_release(connection, method, message).await.map_err(Failure::Permanent);
-        }
         let result = connection.call(Client::new, method, message).await;
         self.may_have_acted |= result.as_ref().is_err_and(leaves_outcome_unknown);
         Ok(result?)
-    }
-
-    /// It ignores request ids, so it gets one try, and only if that is the first.
-    async fn send_to_first_release<M, R>(
-        &self,
-        connection: &Connection,
-        method: impl AsyncFnOnce(&mut Client, Request<M>) -> Result<Response<R>, Status>,
-        message: M,
-    ) -> anyhow::Result<R> {
-        if self.may_have_acted {
-            bail!("the daemon that answers now is too old to recognize a repeated command");
-        }
-        if let Some(feature) = self.new_feature {
-            bail!("this daemon is too old for {feature}; upgrade it");
-        }
-        match connection.call(Client::new, method, message).await {
-            Err(error) if leaves_outcome_unknown(&error) => {
-                bail!("{error:#}. The command may have taken effect: see `shichen status` before you repeat it")
-            }
-            result => result,
-        }
     }
 
     fn give_up(&self, error: anyhow::Error) -> anyhow::Error {
@@ -139,18 +96,6 @@ impl<'a> Delivery<'a> {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         if is_transient(&error) { Self::Transient(error) } else { Self::Permanent(error) }
-    }
-}
-
-/// Asks for the history, which the first release lacks. Some builds that have it also give the version 0.1.0.
-async fn is_first_release(connection: &Connection) -> anyhow::Result<bool> {
-    let request = ListHistoryRequest { world: String::new(), count: 1 };
-    let Err(error) = connection.call(Client::new, Client::list_history, request).await else { return Ok(false) };
-    match error.downcast_ref::<Refused>() {
-        Some(refused) if refused.is_unknown_method() => Ok(true),
-        // A daemon that is too busy for reads still takes commands. The first release does not limit this read.
-        Some(Refused(status)) if status.code() == Code::ResourceExhausted => Ok(false),
-        _ => Err(error),
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::process::ExitCode;
 
-use anyhow::bail;
-
 use super::args::{ClockQuery, ForecastArgs, ForecastFilter};
 use super::output::{
     self, describe_almanac, describe_long_span, describe_span, describe_time, period_name, print_line,
@@ -19,7 +17,6 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
     // The waits that are printed count from the daemon's server time, so ask for that first.
     let request = GetClockRequest { world: world.clone(), locales: vec![], at: args.after };
     let start = connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default();
-    check_filter(&args.filter, &start)?;
     let ForecastFilter { period, season, month, weekday, phase, cycle } = args.filter;
     let period = period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
     let request = ListChangesRequest {
@@ -49,18 +46,6 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
         print_line(describe_change(clock, &start))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// A first-release daemon would ignore the names. Its clocks have no date and no cycles, so it never gets them.
-fn check_filter(filter: &ForecastFilter, start: &Clock) -> anyhow::Result<()> {
-    let ForecastFilter { season, month, weekday, phase, cycle, .. } = filter;
-    if start.date.is_none() && (season.is_some() || month.is_some() || weekday.is_some()) {
-        bail!("the world {:?} has no calendar", start.world);
-    }
-    if start.cycles.is_empty() && (phase.is_some() || cycle.is_some()) {
-        bail!("the world {:?} has no cycles", start.world);
-    }
-    Ok(())
 }
 
 fn describe_change(clock: &Clock, start: &Clock) -> String {

@@ -9,7 +9,7 @@ use axum::http::{self, StatusCode};
 use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 use tower::BoxError;
 use tower::util::MapResult;
 
@@ -38,13 +38,8 @@ pub struct Connection {
 pub struct Refused(pub Status);
 
 impl Refused {
-    /// The wrong port lacks the method too, but its answer says so in words.
-    pub fn is_unknown_method(&self) -> bool {
-        self.0.code() == Code::Unimplemented && self.0.message().is_empty()
-    }
-
     fn message(&self) -> &str {
-        if self.is_unknown_method() { "this daemon is too old for this command; upgrade it" } else { self.0.message() }
+        if self.0.message().is_empty() { self.0.code().description() } else { self.0.message() }
     }
 }
 

@@ -46,7 +46,7 @@ pub async fn run(WatchArgs { interval, query }: WatchArgs) -> anyhow::Result<Exi
                         output::print_clock(&clock, remote.json)?;
                     }
                 }
-                Update::Connection(Connection::Refused { reason } | Connection::DaemonTooOld { reason }) => {
+                Update::Connection(Connection::Refused { reason }) => {
                     bail!(reason)
                 }
                 Update::Connection(Connection::Disconnected { reason }) => {

@@ -28,22 +28,12 @@ pub enum Connection {
         /// The daemon's message.
         reason: String,
     },
-    /// The daemon is a release that has no plans. Upgrade it first. The clock runs on from what it knows.
-    #[non_exhaustive]
-    DaemonTooOld {
-        /// Which daemon it is, and what to do.
-        reason: String,
-    },
 }
 
 impl Connection {
     pub(super) fn after_failure(status: &Status, address: &str) -> Self {
         let cause = std::error::Error::source(status).map_or_else(|| status.message().to_owned(), root_cause);
         match status.code() {
-            // The admin port lacks these methods too, but its answer says so in words.
-            Code::Unimplemented if cause.is_empty() => {
-                Self::DaemonTooOld { reason: format!("{address}: this daemon is too old to serve plans; upgrade it") }
-            }
             Code::NotFound | Code::InvalidArgument | Code::Unimplemented => {
                 Self::Refused { reason: format!("{address}: {cause}") }
             }

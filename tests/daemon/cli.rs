@@ -39,6 +39,7 @@ async fn now_and_forecast_print_text_and_json() {
     let dusk = daemon.cli("forecast --after 1700006400 -n 1 --period dusk -l en").await.ok();
     assert_eq!(dusk, "2023-11-15T03:00:00Z  in  3h 00m 00s  18:00  dusk     Hour of the Rooster (18h)\n");
     assert_eq!(daemon.cli("forecast --json").await.json()["clocks"].as_array().unwrap().len(), 24);
+    daemon.cli("forecast --season winter").await.fails_with("no season of this world");
 }
 
 #[tokio::test]

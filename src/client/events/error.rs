@@ -12,9 +12,6 @@ pub enum ConsumerError {
     /// The world is unknown, or has been removed.
     #[error("{0}")]
     UnknownWorld(String),
-    /// Every daemon is a release that has no events.
-    #[error("{0}")]
-    DaemonTooOld(String),
     /// The address is not a daemon's public port.
     #[error("{0}")]
     WrongPort(String),
@@ -27,10 +24,6 @@ impl ConsumerError {
         match status.code() {
             Code::InvalidArgument | Code::OutOfRange => Some(Self::InvalidRequest(message)),
             Code::NotFound => Some(Self::UnknownWorld(message)),
-            // The admin port lacks this method too, but its answer says so in words.
-            Code::Unimplemented if status.message().is_empty() => {
-                Some(Self::DaemonTooOld(format!("{address}: this daemon is too old to serve events; upgrade it")))
-            }
             Code::Unimplemented => Some(Self::WrongPort(message)),
             _ => None,
         }

@@ -53,16 +53,9 @@ impl Rotation {
             return Verdict::TryNextAddress;
         }
         self.must_back_off = true;
-        match decisive_refusal(std::mem::take(&mut self.refusals)) {
+        match self.refusals.drain(..).flatten().next() {
             Some(refusal) => Verdict::GiveUp(refusal),
             None => Verdict::AllFailed,
         }
     }
-}
-
-/// While a cluster is upgraded, a replica that is away may be a new one. So old ones decide only if all are old.
-fn decisive_refusal(round: Vec<Option<ConsumerError>>) -> Option<ConsumerError> {
-    let all_refused = round.iter().all(Option::is_some);
-    let is_too_old = |refusal: &ConsumerError| matches!(refusal, ConsumerError::DaemonTooOld(_));
-    round.into_iter().flatten().filter(|refusal| all_refused || !is_too_old(refusal)).min_by_key(is_too_old)
 }
