@@ -36,6 +36,23 @@ async fn set_takes_a_period_and_advance_goes_both_ways() {
 }
 
 #[tokio::test]
+async fn a_length_of_time_is_not_taken_for_a_time_of_day() {
+    let daemon = paused_at_noon("").await;
+    for length in ["+2h", "2h", "21H", "-30m", "−30m", "90min", "1d", "2h30m", "+2:00", "-02:00", "+14", "+2h30"] {
+        daemon.cli(&format!("set {length}")).await.fails_with("use `shichen advance`");
+    }
+    for hold in ["hold +2h", "hold 2h --for 1h", "hold -30m --for 1h"] {
+        daemon.cli(hold).await.fails_with("use `shichen advance`");
+    }
+    daemon.cli("set 21h").await.fails_with("write 21:00");
+    assert_eq!(daemon.now("").await.hour, 12);
+
+    for (time, shown) in [("21h30", "21:30"), ("03:30:00", "03:30"), ("2pm", "14:00"), ("0h", "00:00")] {
+        assert!(daemon.cli(&format!("set {time}")).await.ok().contains(shown), "{time}");
+    }
+}
+
+#[tokio::test]
 async fn advance_and_reset_run_without_a_jump_when_given_time() {
     let daemon = Daemon::start("").await;
     let jump_id = daemon.now("").await.jump_id;

@@ -63,7 +63,7 @@ impl Target {
 #[derive(Args)]
 pub struct SetArgs {
     /// Such as 18:30 or 6pm; or morning, day, dusk or night
-    #[arg(value_name = "TIME", value_parser = parse_goal)]
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_goal)]
     pub goal: Goal,
     /// Get there by running fast for this long, such as 10s
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
@@ -114,7 +114,7 @@ pub struct ResetArgs {
 #[derive(Args)]
 pub struct HoldArgs {
     /// The time of day to stand at, such as 00:00
-    #[arg(value_name = "TIME", value_parser = parse_time_of_day, required_unless_present = "cancel")]
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_held_time, required_unless_present = "cancel")]
     pub time: Option<TimeOfDay>,
     /// The server time to start at: RFC 3339, or Unix seconds [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
@@ -145,10 +145,32 @@ pub struct HistoryArgs {
 }
 
 fn parse_goal(text: &str) -> Result<Goal, String> {
-    match text.parse() {
-        Ok(period) => Ok(Goal::Period(period)),
-        Err(_) => {
-            parse_time_of_day(text).map(Goal::Time).map_err(|why| format!("{why}; or morning, day, dusk or night"))
-        }
+    if let Ok(period) = text.parse() {
+        return Ok(Goal::Period(period));
     }
+    refuse_length_of_time(text)?;
+    parse_time_of_day(text).map(Goal::Time).map_err(|why| format!("{why}; or morning, day, dusk or night"))
+}
+
+fn parse_held_time(text: &str) -> Result<TimeOfDay, String> {
+    refuse_length_of_time(text)?;
+    parse_time_of_day(text)
+}
+
+/// Someone who types `set +2h` or `set 2h` probably means "two hours on", though `2h` is also a way to write 02:00.
+fn refuse_length_of_time(text: &str) -> Result<(), String> {
+    let magnitude = text.trim().strip_prefix(['+', '-', '−', '–', '＋', '－']);
+    let has_sign = magnitude.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric));
+    // A span can also be written as `03:30:00`, but without a unit that is plainly a time of day.
+    let has_unit = text.contains(char::is_alphabetic) && parse_span(text).is_ok_and(|span| span != Span::ZERO);
+    if !has_sign && !has_unit {
+        return Ok(());
+    }
+    let reading = match parse_time_of_day(text) {
+        Ok(time) if !has_sign => {
+            format!("this could be a length of time or a time of day; for the latter, write {time}")
+        }
+        _ => "this is a length of time; want a time of day, such as 18:30".to_owned(),
+    };
+    Err(format!("{reading}. To move the clock by a length of time, use `shichen advance`"))
 }
