@@ -18,13 +18,12 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
     let request = GetClockRequest { world: world.clone(), locales: vec![], at: args.after };
     let start = connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default();
     let ForecastFilter { period, season, month, weekday, phase, cycle } = args.filter;
-    let period = period.and_then(|name| Period::from_str_name(&format!("PERIOD_{}", name.to_uppercase())));
     let request = ListChangesRequest {
         world,
         locales,
         after: start.server_time,
         count: args.count,
-        period: period.unwrap_or(Period::Unspecified).into(),
+        period: period.map_or(Period::Unspecified, Period::from).into(),
         season: season.unwrap_or_default(),
         month: month.unwrap_or_default(),
         weekday: weekday.unwrap_or_default(),

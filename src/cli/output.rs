@@ -85,7 +85,7 @@ pub fn describe_rate(time_scale: f64) -> String {
 }
 
 pub fn period_name(clock: &Clock) -> &'static str {
-    Period::ALL.into_iter().find(|&period| proto::Period::from(period) == clock.period()).map_or("?", Period::name)
+    clock.period().read().map_or("?", Period::name)
 }
 
 pub fn sync_name(state: SyncState) -> String {

@@ -43,6 +43,17 @@ async fn now_and_forecast_print_text_and_json() {
 }
 
 #[tokio::test]
+async fn forecast_takes_the_words_for_a_period_that_set_takes() {
+    let daemon = Daemon::start("").await;
+    for (word, period) in [("dawn", "PERIOD_MORNING"), ("Evening", "PERIOD_DUSK"), ("NIGHT", "PERIOD_NIGHT")] {
+        assert_eq!(daemon.cli(&format!("set {word} --json")).await.json()["period"], period);
+        let forecast = daemon.cli(&format!("forecast --period {word} -n 1 --json")).await.json();
+        assert_eq!(forecast["clocks"][0]["period"], period);
+    }
+    daemon.cli("forecast --period noon").await.fails_with("want morning, day, dusk or night");
+}
+
+#[tokio::test]
 async fn report_sends_the_hosts_zone_and_outlasts_a_restart() {
     let mut daemon = Daemon::start("").await;
     daemon.folder.set("TZ", "Asia/Saigonn");

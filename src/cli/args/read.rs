@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::{Remote, parse_timestamp};
-use crate::clock::{DEFAULT_WORLD, Span};
+use crate::clock::{DEFAULT_WORLD, Period, Span};
 use crate::config::parse_span;
 use crate::proto::Timestamp;
 
@@ -53,9 +53,9 @@ pub struct ForecastArgs {
 
 #[derive(Args)]
 pub struct ForecastFilter {
-    /// Only the beginnings of this period
-    #[arg(long, group = "only", value_parser = ["morning", "day", "dusk", "night"], ignore_case = true)]
-    pub period: Option<String>,
+    /// Only the beginnings of this period: morning, day, dusk or night
+    #[arg(long, group = "only")]
+    pub period: Option<Period>,
     /// Only the first days of this season, such as winter
     #[arg(long, group = "only", value_name = "NAME")]
     pub season: Option<String>,
