@@ -4,7 +4,7 @@ use jiff::fmt::friendly::{FractionalUnit, SpanPrinter};
 
 use crate::clock::{Span, UnixTime};
 
-/// The likes of `124d 3h 5.25s`, which the config reads back to the nanosecond.
+/// Writes a span exactly, such as `124d 3h 5.25s`. The config reads that back to the nanosecond.
 pub fn write_span(span: Span) -> String {
     let sign = if span < Span::ZERO { "-" } else { "" };
     let days = span.abs().0 / Span::DAY.0;
@@ -17,7 +17,21 @@ pub fn write_span(span: Span) -> String {
     }
 }
 
-/// In RFC 3339, and in UTC.
+/// Writes a wait or an age in at most three units, such as `1h 05m 09s` or `110d 17h 30m`.
+///
+/// The later units have two digits, so that they line up in a column.
+pub fn write_short_span(span: Span) -> String {
+    let sign = if span <= -Span::SECOND { "-" } else { "" };
+    let seconds = span.abs().0 / Span::SECOND.0;
+    match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
+        (0, 0, seconds) => format!("{sign}{seconds}s"),
+        (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),
+        (hours @ ..100, minutes, seconds) => format!("{sign}{hours}h {minutes:02}m {seconds:02}s"),
+        (hours, minutes, _) => format!("{sign}{}d {:02}h {minutes:02}m", hours / 24, hours % 24),
+    }
+}
+
+/// Writes a time in RFC 3339, in UTC.
 pub fn write_time(time: UnixTime) -> String {
     prost_types::Timestamp::from(time).to_string()
 }

@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use super::args::{ClockQuery, EventsArgs};
-use super::output::{self, describe_long_span, describe_time, print_line};
+use super::output::{self, describe_time, print_line};
 use crate::clock::UnixTime;
+use crate::format::write_short_span;
 use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListOccurrencesRequest, Occurrence};
 
@@ -35,7 +36,7 @@ fn describe(occurrence: &Occurrence, clock: &Clock) -> String {
     let now = UnixTime::from(clock.server_time.unwrap_or_default());
     let start = occurrence.start_time.map(UnixTime::from);
     let wait = match start {
-        Some(start) if start > now => format!("in {:>11}", describe_long_span(start - now)),
+        Some(start) if start > now => format!("in {:>11}", write_short_span(start - now)),
         Some(_) => "under way".to_owned(),
         None if clock.events.iter().any(|active| active.id == occurrence.id) => "under way".to_owned(),
         None => "time stands".to_owned(),

@@ -3,10 +3,9 @@
 use std::process::ExitCode;
 
 use super::args::{ClockQuery, ForecastArgs, ForecastFilter};
-use super::output::{
-    self, describe_almanac, describe_long_span, describe_span, describe_time, period_name, print_line,
-};
-use crate::clock::{Span, UnixTime};
+use super::output::{self, describe_almanac, describe_time, period_name, print_line};
+use crate::clock::UnixTime;
+use crate::format::write_short_span;
 use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListChangesRequest, Period};
 
@@ -50,14 +49,8 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
 fn describe_change(clock: &Clock, start: &Clock) -> String {
     let Clock { hour, minute, text, .. } = clock;
     let server_time = |clock: &Clock| UnixTime::from(clock.server_time.unwrap_or_default());
-    let wait = describe_wait(server_time(clock) - server_time(start), clock);
+    let wait = write_short_span(server_time(clock) - server_time(start));
     let time = describe_time(clock.server_time);
     let period = period_name(clock);
     format!("{time}  in {wait:>11}  {hour:02}:{minute:02}  {period:<7}  {text}{}", describe_almanac(clock))
-}
-
-/// A season or a moon may be months away, so there a long wait is in days. Other worlds' lines keep their form.
-fn describe_wait(wait: Span, clock: &Clock) -> String {
-    let has_almanac = clock.date.is_some() || !clock.cycles.is_empty();
-    if has_almanac { describe_long_span(wait) } else { describe_span(wait) }
 }

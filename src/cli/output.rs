@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::clock::{Period, Span};
+use crate::clock::Period;
 use crate::diagnostics::Diagnostics;
 use crate::proto::{self, Clock, Occurrence, SyncState, Timestamp};
 use crate::text::printable;
@@ -90,26 +90,6 @@ pub fn period_name(clock: &Clock) -> &'static str {
 
 pub fn sync_name(state: SyncState) -> String {
     state.as_str_name().trim_start_matches("SYNC_STATE_").to_lowercase()
-}
-
-/// Formats it to the second, such as `1h 05m 09s`.
-pub fn describe_span(span: Span) -> String {
-    let sign = if span <= -Span::SECOND { "-" } else { "" };
-    let seconds = span.abs().0 / Span::SECOND.0;
-    match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
-        (0, 0, seconds) => format!("{sign}{seconds}s"),
-        (0, minutes, seconds) => format!("{sign}{minutes}m {seconds:02}s"),
-        (hours, minutes, seconds) => format!("{sign}{hours}h {minutes:02}m {seconds:02}s"),
-    }
-}
-
-/// Like `describe_span`, but from 100 hours on it is in days, to the minute.
-pub fn describe_long_span(span: Span) -> String {
-    if span < Span::HOUR * 100 {
-        return describe_span(span);
-    }
-    let minutes = span.0 / Span::MINUTE.0;
-    format!("{}d {:02}h {:02}m", minutes / 1_440, minutes / 60 % 24, minutes % 60)
 }
 
 /// Formats it in UTC, to the second.

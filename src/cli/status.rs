@@ -1,7 +1,8 @@
 //! The daemon's status as lines of text.
 
-use super::output::{describe_clock, describe_rate, describe_span, describe_time, sync_name};
+use super::output::{describe_clock, describe_rate, describe_time, sync_name};
 use crate::clock::{Span, UnixTime};
+use crate::format::write_short_span;
 use crate::proto::{Duration, GetStatusResponse, HoldStatus, Timestamp, WorldOverride};
 
 pub fn describe(status: &GetStatusResponse) -> Vec<String> {
@@ -10,9 +11,9 @@ pub fn describe(status: &GetStatusResponse) -> Vec<String> {
     let span = |duration: Option<Duration>| Span::from(duration.unwrap_or_default());
 
     let readiness = if status.ready { "ready" } else { "not ready" };
-    add_line("daemon", format!("{}, {readiness}, up {}", status.version, describe_span(span(status.uptime))));
+    add_line("daemon", format!("{}, {readiness}, up {}", status.version, write_short_span(span(status.uptime))));
     let last_report = match status.last_report_age {
-        Some(age) => format!("last report {} ago", describe_span(age.into())),
+        Some(age) => format!("last report {} ago", write_short_span(age.into())),
         None => "no report since the start".to_owned(),
     };
     add_line("sync", format!("{}, {last_report}", sync_name(status.sync_state())));
@@ -62,7 +63,7 @@ fn describe_override(WorldOverride { paused, time_scale, lead, transition_end_ti
         Some(_) => format!(", in transition until {}", describe_time(transition_end_time)),
         None => String::new(),
     };
-    format!("{paused}{}, {} {side} the formula{transition}", describe_rate(time_scale), describe_span(lead.abs()))
+    format!("{paused}{}, {} {side} the formula{transition}", describe_rate(time_scale), write_short_span(lead.abs()))
 }
 
 fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
@@ -75,6 +76,6 @@ fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
     };
     let start = describe_time(*start_time);
     let end = describe_time(*end_time);
-    let transition = describe_span(transition.unwrap_or_default().into());
+    let transition = write_short_span(transition.unwrap_or_default().into());
     format!("{hold_id}: at {hour:02}:{minute:02} from {start} until {end}, over {transition}, {stage}")
 }
