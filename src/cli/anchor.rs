@@ -4,16 +4,16 @@ use std::process::ExitCode;
 
 use super::args::AnchorArgs;
 use super::output::{self, print_line};
+use super::remote::ClockClient;
 use crate::clock::{DEFAULT_WORLD, GameTime, Span};
 use crate::config::Anchor;
-use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{GetClockRequest, ListWorldsRequest, Timestamp};
 
 pub async fn run(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<ExitCode> {
     let connection = remote.connect().await?;
     let clock_at = async |at| {
         let request = GetClockRequest { world: world.clone(), locales: vec![], at };
-        anyhow::Ok(connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default())
+        anyhow::Ok(connection.call(ClockClient::get_clock, request).await?.clock.unwrap_or_default())
     };
     // A whole second is easier to read in a config.
     let epoch = Timestamp { nanos: 0, ..clock_at(None).await?.server_time.unwrap_or_default() };
@@ -27,9 +27,8 @@ pub async fn run(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<Exi
         anchor.lines().into_iter().try_for_each(print_line)?;
     }
 
-    let client = |channel| Client::new(channel).max_decoding_message_size(usize::MAX);
     if clock.world == DEFAULT_WORLD
-        && connection.call(client, Client::list_worlds, ListWorldsRequest {}).await?.worlds.len() > 1
+        && connection.call(ClockClient::list_worlds, ListWorldsRequest {}).await?.worlds.len() > 1
     {
         let note = "other worlds inherit these from [clock]; give each its own two lines, from anchor --world NAME";
         output::print_diagnostic("note", note);

@@ -8,8 +8,8 @@ use super::args::{AdvanceArgs, Goal, HoldArgs, ResetArgs, SetArgs, SpeedArgs, Ta
 use super::control;
 use super::delivery::Delivery;
 use super::output::{self, print_clock, print_line};
+use super::remote::AdminClient;
 use crate::clock::Span;
-use crate::proto::admin_service_client::AdminServiceClient as Client;
 use crate::proto::*;
 
 pub async fn run(command: WorldCommand) -> anyhow::Result<ExitCode> {
@@ -42,7 +42,7 @@ async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    print_result(delivery.send(Client::set_time_of_day, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::set_time_of_day, request).await?.clock, &target)
 }
 
 async fn advance(AdvanceArgs { by, over, target }: AdvanceArgs) -> anyhow::Result<()> {
@@ -54,7 +54,7 @@ async fn advance(AdvanceArgs { by, over, target }: AdvanceArgs) -> anyhow::Resul
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    let response = delivery.send(Client::advance, request).await?;
+    let response = delivery.send(AdminClient::advance, request).await?;
     if by < Span::ZERO && over.is_some_and(|over| over > Span::ZERO) {
         output::print_diagnostic("note", "time cannot run backwards, so this was a jump in spite of --over");
     }
@@ -65,14 +65,14 @@ async fn pause(target: Target) -> anyhow::Result<()> {
     let delivery = Delivery::to(&target);
     let request =
         PauseRequest { world: target.world.clone(), request_id: delivery.request_id(), reason: target.reason() };
-    print_result(delivery.send(Client::pause, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::pause, request).await?.clock, &target)
 }
 
 async fn resume(target: Target) -> anyhow::Result<()> {
     let delivery = Delivery::to(&target);
     let request =
         ResumeRequest { world: target.world.clone(), request_id: delivery.request_id(), reason: target.reason() };
-    print_result(delivery.send(Client::resume, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::resume, request).await?.clock, &target)
 }
 
 async fn speed(SpeedArgs { time_scale, target }: SpeedArgs) -> anyhow::Result<()> {
@@ -83,7 +83,7 @@ async fn speed(SpeedArgs { time_scale, target }: SpeedArgs) -> anyhow::Result<()
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    print_result(delivery.send(Client::set_time_scale, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::set_time_scale, request).await?.clock, &target)
 }
 
 async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> {
@@ -94,7 +94,7 @@ async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> 
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    print_result(delivery.send(Client::reset_world, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::reset_world, request).await?.clock, &target)
 }
 
 /// It prints the id alone, so that a script can keep it.
@@ -111,7 +111,7 @@ async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> 
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    let response = delivery.send(Client::hold, request).await?;
+    let response = delivery.send(AdminClient::hold, request).await?;
     if response.clock.as_ref().is_some_and(|clock| clock.time_scale == 0.0) {
         output::print_diagnostic("note", "this world stands still now; a hold is skipped if it starts during a pause");
     }
@@ -131,7 +131,7 @@ async fn cancel_hold(hold_id: String, target: Target) -> anyhow::Result<()> {
         request_id: delivery.request_id(),
         reason: target.reason(),
     };
-    print_result(delivery.send(Client::cancel_hold, request).await?.clock, &target)
+    print_result(delivery.send(AdminClient::cancel_hold, request).await?.clock, &target)
 }
 
 fn print_result(clock: Option<Clock>, target: &Target) -> anyhow::Result<()> {

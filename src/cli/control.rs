@@ -6,10 +6,9 @@ use tonic::{Request, Response, Status};
 
 use super::args::{Admin, Control, HistoryArgs};
 use super::output::{self, print_line};
-use super::remote::GrpcChannel;
+use super::remote::AdminClient;
 use super::{history, status};
 use crate::diagnostics::Diagnostics;
-use crate::proto::admin_service_client::AdminServiceClient as Client;
 use crate::proto::*;
 
 pub async fn run(command: Control) -> anyhow::Result<ExitCode> {
@@ -22,7 +21,7 @@ pub async fn run(command: Control) -> anyhow::Result<ExitCode> {
 }
 
 pub async fn reset_sync(admin: &Admin) -> anyhow::Result<()> {
-    let response = call(admin, Client::reset_sync, ResetSyncRequest {}).await?;
+    let response = call(admin, AdminClient::reset_sync, ResetSyncRequest {}).await?;
     if admin.remote.json {
         output::print_message(&response)?;
     } else {
@@ -33,7 +32,7 @@ pub async fn reset_sync(admin: &Admin) -> anyhow::Result<()> {
 
 async fn print_history(HistoryArgs { world, count, admin }: HistoryArgs) -> anyhow::Result<()> {
     let request = ListHistoryRequest { world: world.unwrap_or_default(), count };
-    let response = call(&admin, Client::list_history, request).await?;
+    let response = call(&admin, AdminClient::list_history, request).await?;
     if admin.remote.json {
         output::print_message(&response)?;
     } else {
@@ -45,7 +44,7 @@ async fn print_history(HistoryArgs { world, count, admin }: HistoryArgs) -> anyh
 }
 
 async fn print_status(admin: &Admin) -> anyhow::Result<()> {
-    let response = call(admin, Client::get_status, GetStatusRequest {}).await?;
+    let response = call(admin, AdminClient::get_status, GetStatusRequest {}).await?;
     if admin.remote.json {
         output::print_message(&response)?;
     } else {
@@ -57,7 +56,7 @@ async fn print_status(admin: &Admin) -> anyhow::Result<()> {
 }
 
 async fn reload(admin: &Admin) -> anyhow::Result<ExitCode> {
-    let response = call(admin, Client::reload, ReloadRequest {}).await?;
+    let response = call(admin, AdminClient::reload, ReloadRequest {}).await?;
     let code = if response.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     if admin.remote.json {
         output::print_message(&response)?;
@@ -77,9 +76,9 @@ async fn reload(admin: &Admin) -> anyhow::Result<ExitCode> {
 /// Connects to the admin port and makes one call.
 async fn call<M, R>(
     admin: &Admin,
-    method: impl AsyncFnOnce(&mut Client<GrpcChannel>, Request<M>) -> Result<Response<R>, Status>,
+    method: impl AsyncFnOnce(&mut AdminClient, Request<M>) -> Result<Response<R>, Status>,
     message: M,
 ) -> anyhow::Result<R> {
     let connection = admin.connect().await?;
-    connection.call(Client::new, method, message).await
+    connection.call(method, message).await
 }

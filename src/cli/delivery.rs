@@ -9,15 +9,13 @@ use tonic::{Code, Request, Response, Status};
 
 use super::args::{Admin, Target};
 use super::output::print_diagnostic;
-use super::remote::{Connection, GrpcChannel, Refused};
+use super::remote::AdminClient;
+use super::remote::{Connection, Refused};
 use crate::daemon::NOTHING_CHANGED;
-use crate::proto::admin_service_client::AdminServiceClient;
 
 /// No try starts later than this after the first.
 const RETRY_FOR: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
-
-type Client = AdminServiceClient<GrpcChannel>;
 
 pub struct Delivery<'a> {
     admin: &'a Admin,
@@ -45,7 +43,7 @@ impl<'a> Delivery<'a> {
     /// `message` must carry this delivery's request id.
     pub async fn send<M: Clone, R>(
         mut self,
-        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+        method: impl AsyncFn(&mut AdminClient, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> anyhow::Result<R> {
         let last_start = Instant::now() + RETRY_FOR;
@@ -76,10 +74,10 @@ impl<'a> Delivery<'a> {
     async fn try_once<M, R>(
         &mut self,
         connection: &Connection,
-        method: impl AsyncFnOnce(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+        method: impl AsyncFnOnce(&mut AdminClient, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> Result<R, Failure> {
-        let result = connection.call(Client::new, method, message).await;
+        let result = connection.call(method, message).await;
         self.may_have_acted |= result.as_ref().is_err_and(leaves_outcome_unknown);
         Ok(result?)
     }

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use super::args::{ClockQuery, EventsArgs};
 use super::output::{self, describe_time, print_line};
+use super::remote::ClockClient;
 use crate::clock::UnixTime;
 use crate::format::write_short_span;
-use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListOccurrencesRequest, Occurrence};
 
 pub async fn run(EventsArgs { event, count, after, query, .. }: EventsArgs) -> anyhow::Result<ExitCode> {
@@ -15,10 +15,10 @@ pub async fn run(EventsArgs { event, count, after, query, .. }: EventsArgs) -> a
 
     // The waits that are printed count from the daemon's server time, so ask for that first.
     let request = GetClockRequest { world: world.clone(), locales: vec![], at: after };
-    let now = connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default();
+    let now = connection.call(ClockClient::get_clock, request).await?.clock.unwrap_or_default();
     let event = event.unwrap_or_default();
     let request = ListOccurrencesRequest { world, locales, event, after: now.server_time, count };
-    let response = connection.call(Client::new, Client::list_occurrences, request).await?;
+    let response = connection.call(ClockClient::list_occurrences, request).await?;
     if remote.json {
         output::print_message(&response)?;
         return Ok(ExitCode::SUCCESS);

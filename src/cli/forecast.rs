@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use super::args::{ClockQuery, ForecastArgs, ForecastFilter};
 use super::output::{self, describe_almanac, describe_time, period_name, print_line};
+use super::remote::ClockClient;
 use crate::clock::UnixTime;
 use crate::format::write_short_span;
-use crate::proto::clock_service_client::ClockServiceClient as Client;
 use crate::proto::{Clock, GetClockRequest, ListChangesRequest, Period};
 
 pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
@@ -15,7 +15,7 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
 
     // The waits that are printed count from the daemon's server time, so ask for that first.
     let request = GetClockRequest { world: world.clone(), locales: vec![], at: args.after };
-    let start = connection.call(Client::new, Client::get_clock, request).await?.clock.unwrap_or_default();
+    let start = connection.call(ClockClient::get_clock, request).await?.clock.unwrap_or_default();
     let ForecastFilter { period, season, month, weekday, phase, cycle } = args.filter;
     let request = ListChangesRequest {
         world,
@@ -29,8 +29,7 @@ pub async fn run(args: ForecastArgs) -> anyhow::Result<ExitCode> {
         phase: phase.unwrap_or_default(),
         cycle: cycle.unwrap_or_default(),
     };
-    let client = |channel| Client::new(channel).max_decoding_message_size(usize::MAX);
-    let response = connection.call(client, Client::list_changes, request).await?;
+    let response = connection.call(ClockClient::list_changes, request).await?;
     if remote.json {
         output::print_message(&response)?;
         return Ok(ExitCode::SUCCESS);

@@ -6,12 +6,11 @@ use std::time::Duration;
 use anyhow::bail;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
-use tonic_health::pb::health_client::HealthClient;
 
 use super::args::{ClockQuery, HealthArgs, NowArgs};
 use super::output::{self, print_line};
+use super::remote::{ClockClient, HealthClient};
 use crate::proto::GetClockRequest;
-use crate::proto::clock_service_client::ClockServiceClient as Client;
 
 /// Leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
@@ -20,7 +19,7 @@ pub async fn now(args: NowArgs) -> anyhow::Result<ExitCode> {
     let ClockQuery { world, locales, remote } = args.query;
     let connection = remote.connect().await?;
     let request = GetClockRequest { world, locales, at: args.at };
-    let response = connection.call(Client::new, Client::get_clock, request).await?;
+    let response = connection.call(ClockClient::get_clock, request).await?;
     output::print_clock(&response.clock.unwrap_or_default(), remote.json)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -30,7 +29,7 @@ pub async fn health(HealthArgs { liveness, remote }: HealthArgs) -> anyhow::Resu
     let request = HealthCheckRequest { service: service.to_owned() };
     let check = async {
         let connection = remote.connect().await?;
-        connection.call(HealthClient::new, HealthClient::check, request).await
+        connection.call(HealthClient::check, request).await
     };
     let Ok(response) = tokio::time::timeout(HEALTH_TIMEOUT, check).await else {
         bail!("no daemon serves at {}: no answer in time", remote.public_address());

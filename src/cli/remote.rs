@@ -10,6 +10,7 @@ use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
+use tonic_health::pb::health_client;
 use tower::BoxError;
 use tower::util::MapResult;
 
@@ -18,6 +19,9 @@ use super::unreachable::{self, NotGrpc};
 use crate::client::endpoint;
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
 use crate::daemon::{read_secret, read_tokens};
+use crate::proto::admin_service_client::AdminServiceClient;
+use crate::proto::clock_service_client::ClockServiceClient;
+use crate::proto::ingest_service_client::IngestServiceClient;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
@@ -25,6 +29,29 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 type Reply<E> = Result<http::Response<Body>, E>;
 /// A channel that takes only gRPC's replies. tonic would try to decode a proxy's error page.
 pub type GrpcChannel = MapResult<Channel, fn(Reply<tonic::transport::Error>) -> Reply<BoxError>>;
+
+pub type ClockClient = ClockServiceClient<GrpcChannel>;
+pub type IngestClient = IngestServiceClient<GrpcChannel>;
+pub type AdminClient = AdminServiceClient<GrpcChannel>;
+pub type HealthClient = health_client::HealthClient<GrpcChannel>;
+
+/// One of tonic's generated clients, which have no trait in common.
+pub trait GrpcClient {
+    fn on(channel: GrpcChannel) -> Self;
+}
+
+macro_rules! grpc_clients {
+    ($($client:ty),*) => {$(
+        impl GrpcClient for $client {
+            fn on(channel: GrpcChannel) -> Self {
+                // A reply such as the status grows with the config, so no fixed limit fits all.
+                Self::new(channel).max_decoding_message_size(usize::MAX)
+            }
+        }
+    )*};
+}
+
+grpc_clients!(ClockClient, IngestClient, AdminClient, HealthClient);
 
 pub struct Connection {
     channel: Channel,
@@ -88,10 +115,9 @@ impl Admin {
 }
 
 impl Connection {
-    /// Sends `message` with `method`, such as `ClockServiceClient::get_clock`, of the client that `new_client` makes.
-    pub async fn call<C, M, R>(
+    /// Sends `message` with `method`, such as `ClockClient::get_clock`.
+    pub async fn call<C: GrpcClient, M, R>(
         &self,
-        new_client: fn(GrpcChannel) -> C,
         method: impl AsyncFnOnce(&mut C, Request<M>) -> Result<Response<R>, Status>,
         message: M,
     ) -> anyhow::Result<R> {
@@ -99,7 +125,7 @@ impl Connection {
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
-        let mut client = new_client(GrpcChannel::new(self.channel.clone(), require_grpc));
+        let mut client = C::on(GrpcChannel::new(self.channel.clone(), require_grpc));
         match tokio::time::timeout(CALL_TIMEOUT, method(&mut client, request)).await {
             Ok(Ok(response)) => Ok(response.into_inner()),
             // Only a status that was made from a transport error has a source.

@@ -10,12 +10,12 @@ use tonic::Code;
 
 use super::args::ReportArgs;
 use super::output;
+use super::remote::IngestClient;
 use super::remote::Refused;
 use super::signals::Signals;
 use crate::clock::{Span, UnixTime};
 use crate::host::HostClock;
 use crate::proto::ReportServerTimeRequest;
-use crate::proto::ingest_service_client::IngestServiceClient as Client;
 
 const MIN_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -84,7 +84,7 @@ async fn send(args: &ReportArgs) -> anyhow::Result<()> {
             }
         }
     };
-    let response = connection.call(Client::new, Client::report_server_time, request).await?;
+    let response = connection.call(IngestClient::report_server_time, request).await?;
     if args.admin.remote.json {
         return Ok(output::print_message(&response)?);
     }

@@ -54,6 +54,18 @@ async fn forecast_takes_the_words_for_a_period_that_set_takes() {
 }
 
 #[tokio::test]
+async fn replies_past_grpcs_default_limit_are_printed() {
+    let events = (0..32).map(|number| format!("clock.events.an-event-that-lasts-the-whole-day-{number} = {{}}\n"));
+    let worlds = (1..3_000).map(|number| format!("worlds.w{number} = {{}}\n"));
+    let daemon = Daemon::start(&events.chain(worlds).collect::<String>()).await;
+    assert_refused(daemon.control().get_status(GetStatusRequest {}).await, Code::OutOfRange, "too large");
+
+    let status = daemon.cli("status").await.ok();
+    assert_eq!(status.lines().filter(|line| line.starts_with("world ")).count(), 3_000);
+    assert_eq!(daemon.cli("forecast -n 1500").await.ok().lines().count(), 1_500);
+}
+
+#[tokio::test]
 async fn report_sends_the_hosts_zone_and_outlasts_a_restart() {
     let mut daemon = Daemon::start("").await;
     daemon.folder.set("TZ", "Asia/Saigonn");
