@@ -16,7 +16,7 @@ use tower::util::MapResult;
 
 use super::args::{Admin, Remote};
 use super::unreachable::{self, NotGrpc};
-use crate::client::endpoint;
+use crate::client::connection::{describe_status, parse_endpoint};
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
 use crate::daemon::{read_secret, read_tokens};
 use crate::proto::admin_service_client::AdminServiceClient;
@@ -61,14 +61,8 @@ pub struct Connection {
 
 /// The daemon's own refusal, as opposed to not reaching it.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", self.message())]
+#[error("{}", describe_status(.0))]
 pub struct Refused(pub Status);
-
-impl Refused {
-    fn message(&self) -> &str {
-        if self.0.message().is_empty() { self.0.code().description() } else { self.0.message() }
-    }
-}
 
 impl Remote {
     pub fn public_address(&self) -> String {
@@ -89,7 +83,7 @@ impl Remote {
 
     async fn connect_to(&self, address: &str) -> anyhow::Result<Connection> {
         let ca_pem = self.read_ca_file()?;
-        let endpoint = endpoint::parse(address, ca_pem.as_deref().map(str::as_bytes), CONNECT_TIMEOUT)?;
+        let endpoint = parse_endpoint(address, ca_pem.as_deref().map(str::as_bytes))?;
         let channel = match tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
             Ok(Ok(channel)) => channel,
             Ok(Err(error)) => return Err(unreachable::explain(address, &error)),

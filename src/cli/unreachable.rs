@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use axum::http::StatusCode;
 use tokio_rustls::rustls::{self, CertificateError};
 
-use crate::client::endpoint::root_cause;
+use crate::client::connection::root_cause;
 use crate::clock::{Span, UnixTime};
 use crate::proto::Timestamp;
 

@@ -16,37 +16,34 @@
 //! A game server that must hear each beginning and end of an event uses an [`EventConsumer`].
 
 mod almanac;
-mod backoff;
 mod bounds;
-mod builder;
-mod connection;
+pub(crate) mod connection;
+mod consumer;
 mod device_clock;
 mod display;
-pub(crate) mod endpoint;
-mod error;
-mod events;
 mod follower;
 mod heartbeats;
-mod listener;
 mod measurement;
 mod occurrence;
 mod reading;
 mod round_trips;
-mod session;
-mod shared;
 #[cfg(test)]
 #[cfg(feature = "daemon")]
 mod tests;
 mod tracker;
+mod updates;
 
 pub use almanac::{Cycle, Date, Named};
-pub use builder::Builder;
 pub use connection::Connection;
-pub use error::Error;
-pub use events::{ConsumerError, EventConsumer, EventConsumerBuilder};
-pub use follower::Follower;
-pub use listener::Update;
+pub use consumer::{ConsumerError, EventConsumer, EventConsumerBuilder};
+pub use follower::{Builder, Follower};
 pub use occurrence::Occurrence;
 pub use reading::Reading;
+pub use updates::Update;
 
 pub use crate::clock::Period;
+
+/// A value that a follower or an event consumer cannot work with.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);

@@ -93,6 +93,19 @@ async fn it_leaves_a_silent_daemon_for_the_next_address() {
 }
 
 #[tokio::test]
+async fn one_daemons_refusal_is_no_error_while_another_accepts() {
+    let [mut accepting, refusing] = [Daemon::start("worlds.east = {}").await, Daemon::start("").await];
+    let mut consumer = EventConsumer::builder([&refusing.public, &accepting.public]).world("east").build().unwrap();
+    assert_eq!(next(&mut consumer).await.kind(), Kind::State);
+    accepting.restart().await;
+    assert_eq!(next(&mut consumer).await.kind(), Kind::State);
+
+    accepting.process.kill();
+    let refusal = eventually("the refusal", async || consumer.next().await.err()).await;
+    assert!(matches!(refusal, ConsumerError::UnknownWorld(why) if why.contains(&refusing.public)));
+}
+
+#[tokio::test]
 async fn a_refusal_that_cannot_pass_is_an_error() {
     let daemon = Daemon::start("worlds.east = {}").await;
     let mut dead = Daemon::start("").await;

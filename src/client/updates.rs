@@ -7,7 +7,7 @@ use super::tracker::Tracker;
 use crate::clock::{Monotonic, Span, UnixTime};
 use crate::proto::Clock;
 
-/// At most twenty clocks a second.
+/// The callback gets at most twenty clocks a second.
 const SHORTEST_GAP: Span = Span::millis(50);
 const SHORTEST_INTERVAL: Span = Span::millis(100);
 
@@ -21,10 +21,11 @@ pub enum Update {
     Connection(Connection),
 }
 
-pub type Callback = Box<dyn FnMut(Update) + Send>;
+pub type UpdateCallback = Box<dyn FnMut(Update) + Send>;
 
-pub struct Listener {
-    callback: Callback,
+/// Calls the callback with each change of the connection, and with a clock whenever one is due.
+pub struct UpdateSchedule {
+    callback: UpdateCallback,
     interval: Option<Span>,
     last_clock: Option<Monotonic>,
     /// The server time at which the next clock is due.
@@ -33,8 +34,8 @@ pub struct Listener {
     plan_sent: UnixTime,
 }
 
-impl Listener {
-    pub fn new(callback: Callback, interval: Option<Span>) -> Self {
+impl UpdateSchedule {
+    pub fn new(callback: UpdateCallback, interval: Option<Span>) -> Self {
         let interval =
             interval.filter(|&interval| interval != Span::ZERO).map(|interval| interval.max(SHORTEST_INTERVAL));
         Self { callback, interval, last_clock: None, due: None, plan_sent: UnixTime(0) }
@@ -50,7 +51,7 @@ impl Listener {
         self.due = Some(sent);
     }
 
-    /// Tells the clock if one is due, and returns how long to wait before the next call. `None`: until the next plan.
+    /// Passes a clock on if one is due. Returns how long it is until the next, or `None` if that takes a new plan.
     pub fn tell_clock_if_due(&mut self, tracker: &Tracker, now: DeviceTime) -> Option<Span> {
         // While it is being eased, the time shown may lie just before the command that the plan tells of.
         let time = tracker.server_time(now).max(self.plan_sent);
