@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
 use crate::host::{HostClock, monotonic_with_sleep};
 
-/// A smaller gap is more likely a correction of the wall clock. A round trip finds it either way.
+/// A shorter leap of the wall clock is more likely a correction than a sleep. A round trip finds it either way.
 const SHORTEST_SLEEP: Span = Span::seconds(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceTime {
-    /// Sleep included.
+    /// The monotonic time, with sleep included.
     pub at: Monotonic,
     /// How much of that was inferred from the wall clock, and so may be wrong. It only grows.
     pub assumed_sleep: Span,
@@ -39,8 +39,7 @@ impl DeviceClock {
     }
 }
 
-/// For a device whose monotonic clock stands still in sleep. When the wall clock leaps ahead of it, that is taken
-/// for sleep.
+/// Infers sleep on a device whose monotonic clock stands still in it, from the wall clock leaping ahead.
 pub struct SleepDetector {
     /// The wall clock minus the monotonic clock, at the last look. Both fields are in nanoseconds.
     wall_offset: AtomicI64,

@@ -22,46 +22,6 @@ pub struct DisplayState {
     earliest_allowed: Option<GameTime>,
 }
 
-/// After a better estimate of server time: a lead over it that shrinks to nothing.
-///
-/// Easing server time, and not game time, keeps the clock on its timeline through a fast transition.
-#[derive(Clone, Copy)]
-struct ServerEase {
-    lead: Span,
-    start: Monotonic,
-}
-
-impl ServerEase {
-    fn lead_at(self, now: Monotonic) -> Span {
-        // Giving a lead back over twice its length runs the clock at half speed, and so never backwards.
-        let duration = EASE_DURATION.max(self.lead * 2);
-        self.lead.scaled(share_left(now - self.start, duration))
-    }
-}
-
-/// After late news of a command: the way from the game time that was shown to the new timeline.
-#[derive(Clone, Copy)]
-enum GameEase {
-    /// Stands still until the timeline has caught up.
-    Wait { at: GameTime },
-    /// Stays between `from` and the timeline, so it cannot overshoot.
-    Blend { from: GameTime, start: Monotonic },
-}
-
-impl GameEase {
-    fn apply(self, exact: GameTime, now: Monotonic) -> GameTime {
-        match self {
-            Self::Wait { at } => exact.max(at),
-            Self::Blend { from, start } => exact + (from - exact).scaled(share_left(now - start, EASE_DURATION)),
-        }
-    }
-}
-
-/// From 1 down to 0.
-fn share_left(elapsed: Span, duration: Span) -> f64 {
-    (duration - elapsed).ratio_to(duration).clamp(0.0, 1.0)
-}
-
 impl DisplayState {
     pub fn new(plan: Arc<Plan>, estimate: ClockSample) -> Self {
         Self { plan, jumps: 0, estimate, server_ease: None, game_ease: None, earliest_allowed: None }
@@ -110,7 +70,7 @@ impl DisplayState {
         self.plan = plan;
     }
 
-    /// `None` if the new timeline is too far from what is shown.
+    /// Returns `None` if the new timeline is too far from what is shown to be eased into.
     fn ease_towards(&self, new: &Timeline, now: Monotonic) -> Option<GameEase> {
         let time = self.server_time(now);
         let shown = self.game_time(now);
@@ -129,4 +89,44 @@ impl DisplayState {
         }
         (Some(exact) >= self.earliest_allowed).then_some(blend)
     }
+}
+
+/// Eases into a better estimate of server time, by a lead over it that shrinks to nothing.
+///
+/// Easing server time, and not game time, keeps the clock on its timeline through a fast transition.
+#[derive(Clone, Copy)]
+struct ServerEase {
+    lead: Span,
+    start: Monotonic,
+}
+
+impl ServerEase {
+    fn lead_at(self, now: Monotonic) -> Span {
+        // Giving a lead back over twice its length runs the clock at half speed, and so never backwards.
+        let duration = EASE_DURATION.max(self.lead * 2);
+        self.lead.scaled(share_left(now - self.start, duration))
+    }
+}
+
+/// Eases from the game time that was shown to a new timeline, after late news of a command.
+#[derive(Clone, Copy)]
+enum GameEase {
+    /// Stands still until the timeline has caught up.
+    Wait { at: GameTime },
+    /// Stays between `from` and the timeline, so it cannot overshoot.
+    Blend { from: GameTime, start: Monotonic },
+}
+
+impl GameEase {
+    fn apply(self, exact: GameTime, now: Monotonic) -> GameTime {
+        match self {
+            Self::Wait { at } => exact.max(at),
+            Self::Blend { from, start } => exact + (from - exact).scaled(share_left(now - start, EASE_DURATION)),
+        }
+    }
+}
+
+/// The share of an ease that is still to come, from 1 down to 0.
+fn share_left(elapsed: Span, duration: Span) -> f64 {
+    (duration - elapsed).ratio_to(duration).clamp(0.0, 1.0)
 }

@@ -1,17 +1,27 @@
 //! A follower's estimate of server time: first from a series of round trips, and then from heartbeats with no call.
+//!
+//! The daemon read its clock somewhere between our asking and its answer, so each round trip bounds server time from
+//! both sides. The bounds of a series are intersected, and their middle is the estimate. The series also shows how
+//! long a message takes to arrive, and from then on the time in each heartbeat is enough to follow the device's drift.
 
-use super::bounds::Bounds;
-use super::heartbeats::{Heartbeats, TimeNews};
-use super::round_trips::RoundTrips;
-use crate::clock::{ClockSample, Monotonic, Span};
+use std::collections::VecDeque;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NextRoundTrip {
-    Now,
-    /// After the last one.
-    Within(Span),
-    NotNeeded,
-}
+use crate::clock::{ClockSample, DriftFit, Monotonic, Span, UnixTime, max_drift_in};
+
+/// A series ends once it has this many round trips, and half of the latest this many were quick.
+const SERIES_LENGTH: usize = 12;
+const SHORTEST_GAP: Span = Span::SECOND;
+/// A round trip that takes this much longer than the bounds are wide has met congestion. The bounds may then be
+/// lopsided, so the series goes on, and each such round trip doubles the gap before the next.
+const MAX_JITTER: Span = Span::millis(50);
+const LONGEST_GAP: Span = Span::seconds(30);
+
+/// This is about half an hour of heartbeats. Over longer, a device's drift changes with its temperature.
+const MAX_ARRIVALS: usize = 64;
+/// A plan that arrives within this of when it should is on time.
+const TOLERANCE: Span = Span::millis(25);
+/// After this many late heartbeats in a row, the path may have become slower, or our clock may have gained.
+const MAX_LATE: u32 = 10;
 
 #[derive(Clone)]
 pub enum Measurement {
@@ -19,12 +29,30 @@ pub enum Measurement {
     Heartbeats(Heartbeats),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NextRoundTrip {
+    Now,
+    /// At most this long after the last round trip.
+    Within(Span),
+    NotNeeded,
+}
+
+/// What a plan tells of server time.
+#[derive(Clone, Copy)]
+pub struct TimeNews {
+    pub sent: UnixTime,
+    /// How far the daemon has slewed its time since the plan before.
+    pub slewed: Span,
+    /// Whether it has the same revision as the plan before.
+    pub is_heartbeat: bool,
+}
+
 impl Measurement {
     pub fn starting_with(round_trip: Bounds) -> Self {
         Self::RoundTrips(RoundTrips::starting_with(round_trip, None))
     }
 
-    /// One that was not part of a series begins another, since it may have come over a new connection.
+    /// Takes in a round trip. Outside a series it begins a new one, since it may have come over a new connection.
     pub fn with_round_trip(self, round_trip: Bounds, now: Monotonic) -> Self {
         match self {
             Self::RoundTrips(mut series) => {
@@ -37,8 +65,9 @@ impl Measurement {
         }
     }
 
-    /// `None` if the plan contradicts it. Otherwise the estimate is no earlier than the plan, so that it does not lie
-    /// just before a command that the plan tells of.
+    /// Takes in a plan, or returns `None` if the plan contradicts the measurement.
+    ///
+    /// The estimate is then no earlier than the plan, so that it does not lie just before a command in that plan.
     pub fn with_plan(self, news: TimeNews, now: Monotonic) -> Option<Self> {
         match self {
             Self::RoundTrips(series) => series.raised_to(news.sent, now).map(Self::RoundTrips),
@@ -62,5 +91,171 @@ impl Measurement {
             Self::Heartbeats(heartbeats) if heartbeats.are_in_doubt() => NextRoundTrip::Now,
             Self::Heartbeats(_) => NextRoundTrip::NotNeeded,
         }
+    }
+}
+
+/// The earliest and the latest that server time can have been at one instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    at: Monotonic,
+    earliest: UnixTime,
+    latest: UnixTime,
+}
+
+impl Bounds {
+    pub fn of_round_trip(sent: Monotonic, server_time: UnixTime, received: Monotonic) -> Self {
+        Self { at: received, earliest: server_time, latest: server_time + (received - sent) }
+    }
+
+    fn aged_to(self, at: Monotonic) -> Self {
+        let age = at - self.at;
+        let drift = max_drift_in(age);
+        Self { at, earliest: self.earliest + age - drift, latest: self.latest + age + drift }
+    }
+
+    /// Intersects two bounds. Returns `None` if they contradict each other, as when the daemon has corrected its time.
+    fn narrowed_by(self, newer: Self) -> Option<Self> {
+        let older = self.aged_to(newer.at);
+        let earliest = older.earliest.max(newer.earliest);
+        let latest = older.latest.min(newer.latest);
+        (earliest <= latest).then_some(Self { at: newer.at, earliest, latest })
+    }
+
+    /// Takes in that server time was at least `earliest` by `at`. `None` if these bounds say that it cannot have been.
+    fn raised_to(self, earliest: UnixTime, at: Monotonic) -> Option<Self> {
+        self.narrowed_by(Self { at, earliest, latest: UnixTime::END })
+    }
+
+    fn width(self) -> Span {
+        self.latest - self.earliest
+    }
+
+    fn contain(self, estimate: ClockSample) -> bool {
+        (self.earliest..=self.latest).contains(&estimate.time_at(self.at))
+    }
+
+    fn middle(self) -> ClockSample {
+        ClockSample { at: self.at, time: self.earliest + self.width() / 2 }
+    }
+}
+
+/// A series of round trips that is under way.
+#[derive(Clone)]
+pub struct RoundTrips {
+    bounds: Bounds,
+    /// How long the latest round trips took, oldest first.
+    durations: VecDeque<Span>,
+    /// How long the next round trip can wait.
+    gap: Span,
+    /// The estimate from before this series. It is likely better than that of the first few round trips.
+    earlier: Option<ClockSample>,
+}
+
+impl RoundTrips {
+    fn starting_with(first: Bounds, earlier: Option<ClockSample>) -> Self {
+        Self { bounds: first, durations: [first.width()].into(), gap: SHORTEST_GAP, earlier }
+    }
+
+    fn add(&mut self, fresh: Bounds) {
+        let Some(bounds) = self.bounds.narrowed_by(fresh) else {
+            *self = Self::starting_with(fresh, None);
+            return;
+        };
+        self.bounds = bounds;
+        self.gap = if self.is_quick(fresh.width()) { SHORTEST_GAP } else { LONGEST_GAP.min(self.gap * 2) };
+        self.durations.push_back(fresh.width());
+        if self.durations.len() > SERIES_LENGTH {
+            self.durations.pop_front();
+            self.earlier = None;
+        }
+    }
+
+    /// Takes in a plan that was sent at the server time `sent`. `None` if it contradicts the round trips.
+    fn raised_to(self, sent: UnixTime, now: Monotonic) -> Option<Self> {
+        Some(Self { bounds: self.bounds.raised_to(sent, now)?, ..self })
+    }
+
+    fn estimate(&self) -> ClockSample {
+        self.earlier.filter(|&earlier| self.bounds.contain(earlier)).unwrap_or(self.bounds.middle())
+    }
+
+    /// Hands over to heartbeats, if the series is over.
+    fn finished(&self) -> Option<Heartbeats> {
+        let quick = self.durations.iter().filter(|&&duration| self.is_quick(duration)).count();
+        let is_over = self.durations.len() == SERIES_LENGTH && quick >= SERIES_LENGTH / 2;
+        is_over.then(|| Heartbeats::new(self.bounds.middle(), self.bounds.width() / 2))
+    }
+
+    fn is_quick(&self, duration: Span) -> bool {
+        duration - self.bounds.width() <= MAX_JITTER
+    }
+}
+
+/// Keeps server time from the plans that arrive, once round trips have shown how long those take.
+#[derive(Clone)]
+pub struct Heartbeats {
+    /// How long the quickest plans take to arrive.
+    delay: Span,
+    /// The server time at which each timely plan arrived, had it taken only that long. Oldest first.
+    arrivals: VecDeque<ClockSample>,
+    drift: DriftFit,
+    has_had_plan: bool,
+    late_in_a_row: u32,
+    is_contradicted: bool,
+}
+
+impl Heartbeats {
+    fn new(estimate: ClockSample, delay: Span) -> Self {
+        let drift = DriftFit::level(estimate);
+        Self {
+            delay,
+            arrivals: [estimate].into(),
+            drift,
+            has_had_plan: false,
+            late_in_a_row: 0,
+            is_contradicted: false,
+        }
+    }
+
+    fn add(&mut self, TimeNews { sent, slewed, is_heartbeat }: TimeNews, now: Monotonic) {
+        self.follow_slew(slewed);
+        let arrival = ClockSample { at: now, time: sent + self.delay };
+        let lateness = self.drift.lateness_of(arrival);
+        if lateness > TOLERANCE {
+            // The news of a command goes to all at once and so is often late, which says nothing about the path.
+            self.late_in_a_row = self.late_in_a_row.saturating_add(is_heartbeat.into());
+            return;
+        }
+        self.late_in_a_row = 0;
+        self.is_contradicted |= lateness < -TOLERANCE;
+        if self.arrivals.len() == MAX_ARRIVALS {
+            self.arrivals.pop_front();
+        }
+        self.arrivals.push_back(arrival);
+        self.fit_drift();
+    }
+
+    fn estimate(&self, now: Monotonic) -> ClockSample {
+        ClockSample { at: now, time: self.drift.time_at(now) }
+    }
+
+    /// Whether only round trips can tell a change of the path from one of the clock.
+    fn are_in_doubt(&self) -> bool {
+        self.is_contradicted || self.late_in_a_row >= MAX_LATE
+    }
+
+    fn follow_slew(&mut self, slewed: Span) {
+        if !self.has_had_plan {
+            self.has_had_plan = true;
+            // The round trips may have seen any part of the slew before the first plan, so only new ones can tell.
+            self.is_contradicted |= slewed.abs() > TOLERANCE;
+        } else if slewed != Span::ZERO {
+            self.arrivals.iter_mut().for_each(|arrival| arrival.time = arrival.time + slewed);
+            self.fit_drift();
+        }
+    }
+
+    fn fit_drift(&mut self) {
+        self.drift = DriftFit::fit(&self.arrivals).unwrap_or(self.drift);
     }
 }

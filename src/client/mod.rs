@@ -16,20 +16,13 @@
 //! A game server that must hear each beginning and end of an event uses an [`EventConsumer`].
 
 mod almanac;
-mod bounds;
 pub(crate) mod connection;
 mod consumer;
 mod device_clock;
 mod display;
 mod follower;
-mod heartbeats;
 mod measurement;
-mod occurrence;
 mod reading;
-mod round_trips;
-#[cfg(test)]
-#[cfg(feature = "daemon")]
-mod tests;
 mod tracker;
 mod updates;
 
@@ -37,8 +30,7 @@ pub use almanac::{Cycle, Date, Named};
 pub use connection::Connection;
 pub use consumer::{ConsumerError, EventConsumer, EventConsumerBuilder};
 pub use follower::{Builder, Follower};
-pub use occurrence::Occurrence;
-pub use reading::Reading;
+pub use reading::{Occurrence, Reading};
 pub use updates::Update;
 
 pub use crate::clock::Period;
@@ -47,3 +39,12 @@ pub use crate::clock::Period;
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
+
+/// These run the tracker on simulated time.
+#[cfg(test)]
+#[cfg(feature = "daemon")]
+mod tests {
+    mod accuracy;
+    mod simulation;
+    mod traces;
+}

@@ -1,14 +1,13 @@
-//! The clock at one instant.
+//! The clock at one instant, with its events.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::almanac::{Cycle, Date};
-use super::occurrence::Occurrence;
-use crate::clock::{Daylight, GameTime, Period, Plan, Span, UnixTime};
+use super::almanac::{Cycle, Date, Named};
+use crate::clock::{self, Daylight, GameTime, LocalizedAlmanac, Period, Plan, Span, UnixTime};
 
-/// The clock at one instant. Nothing here allocates, but [`Date::text`] when it has to join a date's parts,
+/// The clock at one instant. The only calls that allocate are [`Date::text`] when it has to join a date's parts,
 /// [`Occurrence::id`], and the first look at the events after one has begun or ended.
 #[derive(Clone)]
 pub struct Reading {
@@ -16,7 +15,7 @@ pub struct Reading {
     pub(super) server_time: UnixTime,
     pub(super) game: GameTime,
     jump_id: u64,
-    /// Today's.
+    /// The daylight of this game day, which a season may change.
     daylight: Daylight,
 }
 
@@ -96,7 +95,7 @@ impl Reading {
         self.daylight.moon_pitch_degrees(self.game)
     }
 
-    /// `None` in a world with no calendar.
+    /// The date, or `None` in a world with no calendar.
     pub fn date(&self) -> Option<Date<'_>> {
         let almanac = self.plan.almanac.as_ref()?;
         Some(Date { almanac, date: almanac.date(self.day())? })
@@ -125,7 +124,7 @@ impl Reading {
         Occurrence::new(self, self.plan.schedule()?.next_after(self.game)?)
     }
 
-    /// The same for the event with this name in the config. It searches anew at each call, a game day at a time.
+    /// The next occurrence of the event with this name in the config. It searches anew at each call, a game day at a time.
     pub fn next_occurrence(&self, event: &str) -> Option<Occurrence<'_>> {
         let schedule = self.plan.schedule()?;
         let place = schedule.almanac.events.binary_search_by(|known| known.name.as_str().cmp(event)).ok()?;
@@ -148,12 +147,7 @@ impl Reading {
     }
 }
 
-pub(super) fn to_system_time(time: UnixTime) -> SystemTime {
-    let nanos = u128::try_from(time.min(UnixTime::END).0).unwrap_or(0);
-    UNIX_EPOCH + Duration::from_nanos_u128(nanos)
-}
-
-/// It leaves out the plan, which holds a whole day of texts.
+/// This leaves out the plan, which holds a whole day of texts.
 impl fmt::Debug for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Reading")
@@ -165,4 +159,84 @@ impl fmt::Debug for Reading {
             .field("server_time", &self.server_time())
             .finish_non_exhaustive()
     }
+}
+
+/// An event on one game day.
+///
+/// ```no_run
+/// # let follower = shichen::client::Follower::builder(["127.0.0.1:7604"]).start()?;
+/// let now = follower.now();
+/// for occurrence in now.events() {
+///     println!("{} is on, and ends in {:?}", occurrence.event().text(), occurrence.ends_in());
+/// }
+/// if let Some(next) = now.next_event() {
+///     println!("{} starts in {:?}", next.event().text(), next.starts_in());
+/// }
+/// # Ok::<(), shichen::client::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Occurrence<'a> {
+    reading: &'a Reading,
+    almanac: &'a LocalizedAlmanac,
+    occurrence: clock::Occurrence,
+}
+
+impl<'a> Occurrence<'a> {
+    fn new(reading: &'a Reading, occurrence: clock::Occurrence) -> Option<Self> {
+        Some(Self { reading, almanac: reading.plan.almanac.as_ref()?, occurrence })
+    }
+
+    /// The event's name and the game day of the start, such as `night-market/412`.
+    pub fn id(&self) -> String {
+        self.occurrence.id(self.almanac.rules.event_name(self.occurrence.event).name)
+    }
+
+    /// The event.
+    pub fn event(&self) -> Named<'a> {
+        Named::of_event(self.almanac, self.occurrence.event)
+    }
+
+    /// The game day of its start.
+    pub fn day(&self) -> i64 {
+        self.occurrence.start.day()
+    }
+
+    /// The server time of its start. `None` if a standing clock will not reach it, or already stood past it.
+    pub fn start_time(&self) -> Option<SystemTime> {
+        self.reading.plan.timeline.time_of(self.occurrence.start).map(to_system_time)
+    }
+
+    /// The server time of its end. `None` if a standing clock will not reach it.
+    pub fn end_time(&self) -> Option<SystemTime> {
+        self.reading.plan.timeline.time_of(self.occurrence.end).map(to_system_time)
+    }
+
+    /// The real time until it starts, which is zero if it has. `None` if a standing clock will not reach it.
+    pub fn starts_in(&self) -> Option<Duration> {
+        self.time_until(self.occurrence.start)
+    }
+
+    /// The real time until it ends. `None` if a standing clock will not reach it.
+    pub fn ends_in(&self) -> Option<Duration> {
+        self.time_until(self.occurrence.end)
+    }
+
+    fn time_until(&self, edge: GameTime) -> Option<Duration> {
+        let Reading { plan, server_time, game, .. } = self.reading;
+        if edge <= *game {
+            return Some(Duration::ZERO);
+        }
+        Some((plan.timeline.reaches(*server_time, edge)? - *server_time).to_duration())
+    }
+}
+
+impl fmt::Debug for Occurrence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Occurrence").field("id", &self.id()).finish_non_exhaustive()
+    }
+}
+
+pub(super) fn to_system_time(time: UnixTime) -> SystemTime {
+    let nanos = u128::try_from(time.min(UnixTime::END).0).unwrap_or(0);
+    UNIX_EPOCH + Duration::from_nanos_u128(nanos)
 }

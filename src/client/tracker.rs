@@ -4,11 +4,9 @@
 
 use std::sync::Arc;
 
-use super::bounds::Bounds;
 use super::device_clock::DeviceTime;
 use super::display::DisplayState;
-use super::heartbeats::TimeNews;
-use super::measurement::{Measurement, NextRoundTrip};
+use super::measurement::{Bounds, Measurement, NextRoundTrip, TimeNews};
 use super::reading::Reading;
 use crate::clock::{Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, Labels, Plan, Span, SyncState, UnixTime};
 use crate::proto::PlanTime;
@@ -17,11 +15,12 @@ use crate::proto::PlanTime;
 pub struct Tracker {
     display: DisplayState,
     has_contact: bool,
-    /// It holds only under its step id.
+    /// The estimate of server time, with the daemon's step id when it was made. A step of server time voids it.
     measurement: Option<(u64, Measurement)>,
-    /// The device's, when the last round trip began. One that spans a sleep is too wide to check it.
+    /// The device's assumed sleep when the last round trip began. A round trip that spans a sleep is too wide to
+    /// check that sleep.
     assumed_sleep: Span,
-    /// That of the last plan.
+    /// The daemon's total slew, as of the last plan.
     slew: Span,
 }
 
@@ -103,7 +102,7 @@ impl Tracker {
         )
     }
 
-    /// With no easing.
+    /// Reads the plan at any server time, with no easing.
     pub fn reading_at(&self, server_time: UnixTime, now: DeviceTime) -> Reading {
         let plan = self.display.plan.clone();
         let game = plan.timeline.game_at(server_time);

@@ -1,4 +1,4 @@
-//! Conversions between the clock's types and protobuf's.
+//! Conversions between the clock's small types and protobuf's.
 
 use prost_types::{Duration, Timestamp};
 

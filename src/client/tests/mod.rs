@@ -1,5 +1,0 @@
-//! The tracker, on simulated time.
-
-mod accuracy;
-mod simulation;
-mod traces;
