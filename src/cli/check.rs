@@ -1,10 +1,36 @@
 //! The `check` command, which validates the config, the locales and the state folder.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::args::CheckArgs;
+use clap::Args;
+
+use super::exit_code;
 use super::output::{self, print_line};
+use crate::config::Sources;
 use crate::daemon::{LoadedFiles, StateFile};
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub config: ConfigArgs,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct ConfigArgs {
+    /// The TOML file of settings [default: none]
+    #[arg(long, short, env = "SHICHEN_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigArgs {
+    pub fn sources(&self) -> Sources {
+        Sources::with_process_environment(self.config.clone())
+    }
+}
 
 pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     let sources = config.sources();
@@ -29,5 +55,5 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
             print_line(format_args!("ok: worlds {}; locales {}", worlds.join(", "), locales.join(", ")))?;
         }
     }
-    Ok(if diagnostics.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(diagnostics.errors.is_empty()))
 }

@@ -1,40 +1,66 @@
-//! The command line: arguments in, terminal output out.
+//! The command line: arguments in, terminal output out. Each command's arguments are declared beside its code.
 
-mod anchor;
-mod args;
+mod admin;
 mod check;
-mod commands;
-mod control;
-mod delivery;
-mod events;
-mod forecast;
-mod glyphs;
-mod history;
 mod locale;
-mod logging;
+mod log;
 mod output;
-mod preview;
 mod read;
 mod remote;
 mod report;
 mod serve;
 mod signals;
-mod status;
-mod systemd;
-mod unreachable;
 mod watch;
-mod watch_events;
+mod world;
 
 use std::io::{self, ErrorKind, Write};
-use std::process::ExitCode;
+use std::process::{ExitCode, Termination};
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command};
+use crate::config::parse_time;
+use crate::proto::Timestamp;
+
+/// Keeps a game's time of day, calendar and events, and serves them to its UIs and servers.
+#[derive(Parser)]
+#[command(name = "shichen", version)]
+enum Cli {
+    /// Run the daemon
+    Serve(serve::ServeArgs),
+    /// Validate the config, the locales and the state folder, and list every problem
+    Check(check::CheckArgs),
+    /// Print the clock
+    Now(read::NowArgs),
+    /// Follow the clock: live on a terminal, a line per update in a pipe
+    Watch(watch::WatchArgs),
+    /// List the coming changes, or when a season or a moon's phase next begins
+    Forecast(read::ForecastArgs),
+    /// List the events that are under way or coming, or follow their beginnings and ends
+    Events(read::EventsArgs),
+    /// Print the epoch and game_offset that keep a world's present time through a change of its day length
+    Anchor(read::AnchorArgs),
+    /// Send this host's time and zone to the daemon, as the game server's
+    Report(report::ReportArgs),
+    #[command(flatten)]
+    World(world::WorldCommand),
+    /// List who moved which world's time, and why, newest first
+    History(admin::HistoryArgs),
+    /// Read the config and the locales again; exit with 1 if something cannot be used
+    Reload(remote::AdminArgs),
+    /// Describe the daemon: sync, worlds, holds, subscribers and locales
+    Status(remote::AdminArgs),
+    /// Exit with 0 if the daemon is ready, else with 1, within 2 s
+    Health(read::HealthArgs),
+    /// Tools for translators, which need no daemon
+    #[command(subcommand)]
+    Locale(locale::LocaleCommand),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    match run(Cli::parse()) {
         Ok(code) => code,
         // A reader that stops early, such as `head`, is not a failure.
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {
@@ -47,34 +73,45 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<ExitCode> {
+fn run(command: Cli) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Serve(args) => Ok(serve::run(args)),
-        Command::Check(args) => check::run(args),
-        Command::Locale(command) => locale::run(command),
-        Command::Completions { shell } => {
+        Cli::Serve(args) => Ok(serve::run(args)),
+        Cli::Check(args) => check::run(args),
+        Cli::Now(args) => block_on(read::now(args)),
+        Cli::Watch(args) => block_on(watch::clock(args)),
+        Cli::Forecast(args) => block_on(read::forecast(args)),
+        Cli::Events(args) if args.watch => block_on(watch::events(args.query, args.cursor)),
+        Cli::Events(args) => block_on(read::events(args)),
+        Cli::Anchor(args) => block_on(read::anchor(args)),
+        Cli::Report(args) => block_on(report::run(args)),
+        Cli::World(command) => block_on(world::run(command)),
+        Cli::History(args) => block_on(admin::history(args)),
+        Cli::Reload(args) => block_on(admin::reload(args)),
+        Cli::Status(args) => block_on(admin::status(args)),
+        Cli::Health(args) => block_on(read::health(args)),
+        Cli::Locale(command) => locale::run(command),
+        Cli::Completions { shell } => {
+            // The generator panics if it cannot write, as to a closed pipe.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "shichen", &mut script);
             io::stdout().write_all(&script)?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Now(args) => run_client(read::now(args)),
-        Command::Forecast(args) => run_client(forecast::run(args)),
-        Command::Events(args) if args.watch => run_client(watch_events::run(args)),
-        Command::Events(args) => run_client(events::run(args)),
-        Command::Anchor(args) => run_client(anchor::run(args)),
-        Command::Health(args) => run_client(read::health(args)),
-        Command::Watch(args) => run_client(watch::run(args)),
-        Command::Report(args) => run_client(report::run(args)),
-        Command::World(command) => run_client(commands::run(command)),
-        Command::Control(command) => run_client(control::run(command)),
     }
 }
 
-fn run_client(work: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+fn block_on(command: impl Future<Output = anyhow::Result<impl Termination>>) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
+    let result = runtime.block_on(command);
     // A name lookup that hangs must not outlast the command's own time limit.
     runtime.shutdown_background();
-    result
+    result.map(Termination::report)
+}
+
+fn exit_code(is_success: bool) -> ExitCode {
+    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn parse_timestamp(text: &str) -> Result<Timestamp, String> {
+    parse_time(text).map(Timestamp::from)
 }

@@ -24,12 +24,24 @@ pub fn print_json(json: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{escaped}")
 }
 
-pub fn print_message(message: &impl prost::Name) -> io::Result<()> {
-    print_json(proto::json::encode(message)?)
+/// Prints the daemon's reply as JSON, or else as the lines that `describe` gives.
+///
+/// Standard output is flushed at each line's end, in a pipe too.
+pub fn print_reply<Lines: IntoIterator<Item: Display>>(
+    reply: &impl prost::Name,
+    json: bool,
+    describe: impl FnOnce() -> Lines,
+) -> anyhow::Result<()> {
+    if json {
+        print_json(proto::json::encode(reply)?)?;
+    } else {
+        describe().into_iter().try_for_each(print_line)?;
+    }
+    Ok(())
 }
 
-pub fn print_clock(clock: &Clock, json: bool) -> io::Result<()> {
-    if json { print_message(clock) } else { print_line(describe_clock(clock)) }
+pub fn print_clock(clock: &Clock, json: bool) -> anyhow::Result<()> {
+    print_reply(clock, json, || [describe_clock(clock)])
 }
 
 pub fn print_diagnostics(diagnostics: &Diagnostics) {
@@ -69,13 +81,13 @@ pub fn describe_events(texts: Vec<&str>) -> Option<String> {
     (!texts.is_empty()).then(|| format!("events: {}", texts.join(", ")))
 }
 
-/// Its id, which has the event's name, and any translation of that.
+/// An occurrence's id, which holds the event's name, and any translation of that name.
 pub fn describe_occurrence(Occurrence { id, event, .. }: &Occurrence) -> String {
     let translation = event.iter().filter(|event| event.text != event.name).map(|event| &event.text);
     format!("{id}{}", as_further_columns(translation))
 }
 
-/// Each after two spaces, to follow the rest of a line.
+/// Puts two spaces before each text, so that they can follow the rest of a line.
 pub fn as_further_columns(texts: impl IntoIterator<Item = impl Display>) -> String {
     texts.into_iter().map(|text| format!("  {text}")).collect()
 }
@@ -92,7 +104,7 @@ pub fn sync_name(state: SyncState) -> String {
     state.as_str_name().trim_start_matches("SYNC_STATE_").to_lowercase()
 }
 
-/// Formats it in UTC, to the second.
+/// Writes a time in UTC, to the second.
 pub fn describe_time(time: Option<Timestamp>) -> String {
     Timestamp { nanos: 0, ..time.unwrap_or_default() }.to_string()
 }

@@ -1,36 +1,224 @@
-//! `now` and `health`.
+//! The commands that ask the public port one question: `now`, `forecast`, `events`, `anchor` and `health`.
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::bail;
+use clap::Args;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 
-use super::args::{ClockQuery, HealthArgs, NowArgs};
-use super::output::{self, print_line};
-use super::remote::{ClockClient, HealthClient};
-use crate::proto::GetClockRequest;
+use super::output::{self, describe_almanac, describe_time, period_name, print_line, print_reply};
+use super::remote::{ClockClient, DaemonChannel, HealthClient, RemoteArgs};
+use super::{exit_code, parse_timestamp};
+use crate::clock::{DEFAULT_WORLD, GameTime, Period, Span, UnixTime};
+use crate::config::Anchor;
+use crate::format::write_short_span;
+use crate::proto::{
+    self, Clock, GetClockRequest, ListChangesRequest, ListOccurrencesRequest, ListWorldsRequest, Occurrence, Timestamp,
+};
 
-/// Leaves time to start and stop within the 2 s that probes count on.
+/// This leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
 
-pub async fn now(args: NowArgs) -> anyhow::Result<ExitCode> {
-    let ClockQuery { world, locales, remote } = args.query;
-    let connection = remote.connect().await?;
-    let request = GetClockRequest { world, locales, at: args.at };
-    let response = connection.call(ClockClient::get_clock, request).await?;
-    output::print_clock(&response.clock.unwrap_or_default(), remote.json)?;
-    Ok(ExitCode::SUCCESS)
+#[derive(Args)]
+pub struct ClockArgs {
+    /// The world to read
+    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    pub world: String,
+    /// A language tag. Repeat it or use commas for more, best first
+    #[arg(long = "locale", short, value_name = "TAG", value_delimiter = ',')]
+    pub locales: Vec<String>,
+    #[command(flatten)]
+    pub remote: RemoteArgs,
+}
+
+#[derive(Args)]
+pub struct NowArgs {
+    /// Another server time: RFC 3339, or Unix seconds
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
+    at: Option<Timestamp>,
+    #[command(flatten)]
+    query: ClockArgs,
+}
+
+pub async fn now(NowArgs { at, query }: NowArgs) -> anyhow::Result<()> {
+    let ClockArgs { world, locales, remote } = query;
+    let response = remote.connect().await?.call(ClockClient::get_clock, GetClockRequest { world, locales, at }).await?;
+    output::print_clock(&response.clock.unwrap_or_default(), remote.json)
+}
+
+#[derive(Args)]
+pub struct ForecastArgs {
+    /// How many changes, at most 1500
+    #[arg(long, short = 'n', default_value_t = 24)]
+    count: i32,
+    #[command(flatten)]
+    filter: ForecastFilter,
+    /// Start from another server time: RFC 3339, or Unix seconds
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
+    after: Option<Timestamp>,
+    #[command(flatten)]
+    query: ClockArgs,
+}
+
+#[derive(Args)]
+struct ForecastFilter {
+    /// Only the beginnings of this period: morning, day, dusk or night
+    #[arg(long, group = "only")]
+    period: Option<Period>,
+    /// Only the first days of this season, such as winter
+    #[arg(long, group = "only", value_name = "NAME")]
+    season: Option<String>,
+    /// Only the first days of this month
+    #[arg(long, group = "only", value_name = "NAME")]
+    month: Option<String>,
+    /// Only the beginnings of this weekday
+    #[arg(long, group = "only", value_name = "NAME")]
+    weekday: Option<String>,
+    /// Only the beginnings of this phase, such as "full moon"
+    #[arg(long, group = "only", value_name = "NAME")]
+    phase: Option<String>,
+    /// Only the beginnings of this cycle's phases
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["period", "season", "month", "weekday"])]
+    cycle: Option<String>,
+}
+
+pub async fn forecast(ForecastArgs { count, filter, after, query }: ForecastArgs) -> anyhow::Result<()> {
+    let ClockArgs { world, locales, remote } = query;
+    let daemon = remote.connect().await?;
+    // The waits that are printed count from the daemon's server time, so ask for that first.
+    let start = clock_at(&daemon, &world, after).await?;
+    let request = ListChangesRequest {
+        world,
+        locales,
+        after: start.server_time,
+        count,
+        period: filter.period.map_or(proto::Period::Unspecified, Into::into).into(),
+        season: filter.season.unwrap_or_default(),
+        month: filter.month.unwrap_or_default(),
+        weekday: filter.weekday.unwrap_or_default(),
+        phase: filter.phase.unwrap_or_default(),
+        cycle: filter.cycle.unwrap_or_default(),
+    };
+    let response = daemon.call(ClockClient::list_changes, request).await?;
+    print_reply(&response, remote.json, || match &response.clocks[..] {
+        [] if start.time_scale == 0.0 => vec!["nothing will change: this world's time stands still".to_owned()],
+        [] => vec!["none was found ahead".to_owned()],
+        clocks => clocks.iter().map(|clock| change_line(clock, &start)).collect(),
+    })
+}
+
+fn change_line(clock: &Clock, start: &Clock) -> String {
+    let Clock { hour, minute, text, .. } = clock;
+    let server_time = |clock: &Clock| UnixTime::from(clock.server_time.unwrap_or_default());
+    let wait = write_short_span(server_time(clock) - server_time(start));
+    let time = describe_time(clock.server_time);
+    let period = period_name(clock);
+    format!("{time}  in {wait:>11}  {hour:02}:{minute:02}  {period:<7}  {text}{}", describe_almanac(clock))
+}
+
+#[derive(Args)]
+pub struct EventsArgs {
+    /// Only this event
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+    /// How many occurrences, at most 1500
+    #[arg(long, short = 'n', default_value_t = 24)]
+    count: i32,
+    /// Start from another server time: RFC 3339, or Unix seconds
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
+    after: Option<Timestamp>,
+    /// Instead, print what is under way, and then a line for each beginning, end and jump back
+    #[arg(long, conflicts_with_all = ["event", "count", "after"])]
+    pub watch: bool,
+    /// Go on after the line of --watch --json that had this cursor
+    #[arg(long, requires = "watch", conflicts_with_all = ["event", "count", "after"], allow_hyphen_values = true)]
+    pub cursor: Option<String>,
+    #[command(flatten)]
+    pub query: ClockArgs,
+}
+
+pub async fn events(EventsArgs { event, count, after, query, .. }: EventsArgs) -> anyhow::Result<()> {
+    let ClockArgs { world, locales, remote } = query;
+    let daemon = remote.connect().await?;
+    let start = clock_at(&daemon, &world, after).await?;
+    let event = event.unwrap_or_default();
+    let request = ListOccurrencesRequest { world, locales, event, after: start.server_time, count };
+    let response = daemon.call(ClockClient::list_occurrences, request).await?;
+    print_reply(&response, remote.json, || match &response.occurrences[..] {
+        [] => vec!["no event is under way, and none was found ahead".to_owned()],
+        occurrences => occurrences.iter().map(|occurrence| occurrence_line(occurrence, &start)).collect(),
+    })
+}
+
+fn occurrence_line(occurrence: &Occurrence, clock: &Clock) -> String {
+    let now = UnixTime::from(clock.server_time.unwrap_or_default());
+    let start = occurrence.start_time.map(UnixTime::from);
+    let wait = match start {
+        Some(start) if start > now => format!("in {:>11}", write_short_span(start - now)),
+        Some(_) => "under way".to_owned(),
+        None if clock.events.iter().any(|active| active.id == occurrence.id) => "under way".to_owned(),
+        None => "time stands".to_owned(),
+    };
+    let [start, end] = [occurrence.start_time, occurrence.end_time].map(|time| match time {
+        Some(_) => describe_time(time),
+        None => "-".to_owned(),
+    });
+    format!("{start:<20}  {wait:<14}  until {end:<20}  {}", output::describe_occurrence(occurrence))
+}
+
+#[derive(Args)]
+pub struct AnchorArgs {
+    /// The world to read
+    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    world: String,
+    #[command(flatten)]
+    remote: RemoteArgs,
+}
+
+pub async fn anchor(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<()> {
+    let daemon = remote.connect().await?;
+    // A whole second is easier to read in a config.
+    let epoch = Timestamp { nanos: 0, ..clock_at(&daemon, &world, None).await?.server_time.unwrap_or_default() };
+    let clock = clock_at(&daemon, &world, Some(epoch)).await?;
+    // A double holds a day's nanoseconds exactly.
+    let game = GameTime::midnight_of(clock.day) + Span::DAY.scaled(clock.phase);
+    let anchor = Anchor { time: epoch.into(), game };
+    if remote.json {
+        output::print_json(serde_json::json!({ "epoch": anchor.epoch(), "game_offset": anchor.game_offset() }))?;
+    } else {
+        anchor.lines().into_iter().try_for_each(print_line)?;
+    }
+
+    if clock.world == DEFAULT_WORLD
+        && daemon.call(ClockClient::list_worlds, ListWorldsRequest {}).await?.worlds.len() > 1
+    {
+        let note = "other worlds inherit these from [clock]; give each its own two lines, from anchor --world NAME";
+        output::print_diagnostic("note", note);
+    }
+    Ok(())
+}
+
+/// Asks for a world's clock at a server time, or else now.
+async fn clock_at(daemon: &DaemonChannel, world: &str, at: Option<Timestamp>) -> anyhow::Result<Clock> {
+    let request = GetClockRequest { world: world.to_owned(), locales: vec![], at };
+    Ok(daemon.call(ClockClient::get_clock, request).await?.clock.unwrap_or_default())
+}
+
+#[derive(Args)]
+pub struct HealthArgs {
+    /// Ask whether it is alive, not whether it is ready
+    #[arg(long)]
+    liveness: bool,
+    #[command(flatten)]
+    remote: RemoteArgs,
 }
 
 pub async fn health(HealthArgs { liveness, remote }: HealthArgs) -> anyhow::Result<ExitCode> {
     let service = if liveness { "liveness" } else { "" };
     let request = HealthCheckRequest { service: service.to_owned() };
-    let check = async {
-        let connection = remote.connect().await?;
-        connection.call(HealthClient::check, request).await
-    };
+    let check = async { anyhow::Ok(remote.connect().await?.call(HealthClient::check, request).await?) };
     let Ok(response) = tokio::time::timeout(HEALTH_TIMEOUT, check).await else {
         bail!("no daemon serves at {}: no answer in time", remote.public_address());
     };
@@ -40,5 +228,5 @@ pub async fn health(HealthArgs { liveness, remote }: HealthArgs) -> anyhow::Resu
     } else {
         print_line(status.as_str_name())?;
     }
-    Ok(if status == ServingStatus::Serving { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(status == ServingStatus::Serving))
 }

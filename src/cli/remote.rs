@@ -1,24 +1,29 @@
-//! Connects to the daemon and calls it. Errors name the address that was tried.
+//! Connects to the daemon and calls it. An error names the address that was tried, and says what to do about it.
 
 use std::error::Error;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{io, iter};
 
 use anyhow::anyhow;
 use axum::http::{self, StatusCode};
+use clap::Args;
+use tokio::time::timeout;
+use tokio_rustls::rustls::{self, CertificateError};
 use tonic::body::Body;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::Channel;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 use tonic_health::pb::health_client;
 use tower::BoxError;
 use tower::util::MapResult;
 
-use super::args::{Admin, Remote};
-use super::unreachable::{self, NotGrpc};
-use crate::client::connection::{describe_status, parse_endpoint};
+use crate::client::connection::{describe_status, parse_endpoint, root_cause};
+use crate::clock::{Span, UnixTime};
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
-use crate::daemon::{read_secret, read_tokens};
+use crate::daemon::{NOTHING_CHANGED, read_secret, read_tokens};
+use crate::format::write_time;
 use crate::proto::admin_service_client::AdminServiceClient;
 use crate::proto::clock_service_client::ClockServiceClient;
 use crate::proto::ingest_service_client::IngestServiceClient;
@@ -26,9 +31,99 @@ use crate::proto::ingest_service_client::IngestServiceClient;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 
-type Reply<E> = Result<http::Response<Body>, E>;
-/// A channel that takes only gRPC's replies. tonic would try to decode a proxy's error page.
-pub type GrpcChannel = MapResult<Channel, fn(Reply<tonic::transport::Error>) -> Reply<BoxError>>;
+#[derive(Args)]
+pub struct RemoteArgs {
+    /// The daemon's address, or a URL [default: 127.0.0.1:7604 to read, 127.0.0.1:7605 to report and control]
+    #[arg(long, value_name = "HOST:PORT")]
+    addr: Option<String>,
+    /// Speak TLS, and trust the certificates in this PEM file. An https:// address alone trusts the system's
+    #[arg(long, env = "SHICHEN_CA_FILE", value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl RemoteArgs {
+    pub async fn connect(&self) -> anyhow::Result<DaemonChannel> {
+        self.connect_to(self.public_address(), None).await
+    }
+
+    pub fn public_address(&self) -> String {
+        self.address_or(DEFAULT_PUBLIC_ADDRESS)
+    }
+
+    fn address_or(&self, default: SocketAddr) -> String {
+        self.addr.clone().unwrap_or_else(|| default.to_string())
+    }
+
+    pub fn read_ca_file(&self) -> anyhow::Result<Option<String>> {
+        self.ca_file.as_deref().map(read_secret).transpose().map_err(|why| anyhow!("--ca-file: {why}"))
+    }
+
+    async fn connect_to(
+        &self,
+        address: String,
+        authorization: Option<AsciiMetadataValue>,
+    ) -> anyhow::Result<DaemonChannel> {
+        let endpoint = parse_endpoint(&address, self.read_ca_file()?.as_deref().map(str::as_bytes))?;
+        match timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
+            Ok(Ok(channel)) => Ok(DaemonChannel { channel, address, authorization }),
+            Ok(Err(error)) => Err(CallError::unanswered(&address, &error).into()),
+            Err(elapsed) => Err(CallError::unanswered(&address, &elapsed).into()),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct AdminArgs {
+    #[command(flatten)]
+    pub remote: RemoteArgs,
+    /// The file that holds the bearer token. Of several, the first is sent
+    #[arg(long, env = "SHICHEN_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
+}
+
+impl AdminArgs {
+    pub async fn connect(&self) -> anyhow::Result<DaemonChannel> {
+        self.remote.connect_to(self.remote.address_or(DEFAULT_ADMIN_ADDRESS), self.read_authorization()?).await
+    }
+
+    fn read_authorization(&self) -> anyhow::Result<Option<AsciiMetadataValue>> {
+        let Some(path) = &self.token_file else { return Ok(None) };
+        let tokens = read_tokens(path).map_err(|why| anyhow!("--token-file: {why}"))?;
+        Ok(tokens.first().map(|token| format!("Bearer {token}").parse()).transpose()?)
+    }
+}
+
+/// An open connection to one of the daemon's ports.
+pub struct DaemonChannel {
+    channel: Channel,
+    address: String,
+    authorization: Option<AsciiMetadataValue>,
+}
+
+impl DaemonChannel {
+    /// Sends `message` with `method`, such as `ClockClient::get_clock`.
+    pub async fn call<C: GrpcClient, M, R>(
+        &self,
+        method: impl AsyncFnOnce(&mut C, Request<M>) -> Result<Response<R>, Status>,
+        message: M,
+    ) -> Result<R, CallError> {
+        let mut request = Request::new(message);
+        if let Some(authorization) = &self.authorization {
+            request.metadata_mut().insert("authorization", authorization.clone());
+        }
+        let mut client = C::on(GrpcChannel::new(self.channel.clone(), require_grpc));
+        match timeout(CALL_TIMEOUT, method(&mut client, request)).await {
+            Ok(Ok(response)) => Ok(response.into_inner()),
+            // Only a status that was made from a transport error has a source.
+            Ok(Err(status)) if status.source().is_none() => Err(CallError::Refused(status)),
+            Ok(Err(status)) => Err(CallError::broken_off(&self.address, &status)),
+            Err(elapsed) => Err(CallError::unanswered(&self.address, &elapsed)),
+        }
+    }
+}
 
 pub type ClockClient = ClockServiceClient<GrpcChannel>;
 pub type IngestClient = IngestServiceClient<GrpcChannel>;
@@ -53,87 +148,94 @@ macro_rules! grpc_clients {
 
 grpc_clients!(ClockClient, IngestClient, AdminClient, HealthClient);
 
-pub struct Connection {
-    channel: Channel,
-    address: String,
-    authorization: Option<AsciiMetadataValue>,
-}
+type HttpResult<E> = Result<http::Response<Body>, E>;
+/// A channel that takes only gRPC's replies, because tonic would try to decode a proxy's error page.
+type GrpcChannel = MapResult<Channel, fn(HttpResult<tonic::transport::Error>) -> HttpResult<BoxError>>;
 
-/// The daemon's own refusal, as opposed to not reaching it.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", describe_status(.0))]
-pub struct Refused(pub Status);
-
-impl Remote {
-    pub fn public_address(&self) -> String {
-        self.address_or(DEFAULT_PUBLIC_ADDRESS)
-    }
-
-    fn address_or(&self, default: SocketAddr) -> String {
-        self.addr.clone().unwrap_or_else(|| default.to_string())
-    }
-
-    pub fn read_ca_file(&self) -> anyhow::Result<Option<String>> {
-        self.ca_file.as_deref().map(read_secret).transpose().map_err(|why| anyhow!("--ca-file: {why}"))
-    }
-
-    pub async fn connect(&self) -> anyhow::Result<Connection> {
-        self.connect_to(&self.public_address()).await
-    }
-
-    async fn connect_to(&self, address: &str) -> anyhow::Result<Connection> {
-        let ca_pem = self.read_ca_file()?;
-        let endpoint = parse_endpoint(address, ca_pem.as_deref().map(str::as_bytes))?;
-        let channel = match tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
-            Ok(Ok(channel)) => channel,
-            Ok(Err(error)) => return Err(unreachable::explain(address, &error)),
-            Err(elapsed) => return Err(unreachable::explain(address, &elapsed)),
-        };
-        Ok(Connection { channel, address: address.to_owned(), authorization: None })
-    }
-}
-
-impl Admin {
-    pub async fn connect(&self) -> anyhow::Result<Connection> {
-        let authorization = self.read_authorization()?;
-        let address = self.remote.address_or(DEFAULT_ADMIN_ADDRESS);
-        let connection = self.remote.connect_to(&address).await?;
-        Ok(Connection { authorization, ..connection })
-    }
-
-    fn read_authorization(&self) -> anyhow::Result<Option<AsciiMetadataValue>> {
-        let Some(path) = &self.token_file else { return Ok(None) };
-        let tokens = read_tokens(path).map_err(|why| anyhow!("--token-file: {why}"))?;
-        Ok(tokens.first().map(|token| format!("Bearer {token}").parse()).transpose()?)
-    }
-}
-
-impl Connection {
-    /// Sends `message` with `method`, such as `ClockClient::get_clock`.
-    pub async fn call<C: GrpcClient, M, R>(
-        &self,
-        method: impl AsyncFnOnce(&mut C, Request<M>) -> Result<Response<R>, Status>,
-        message: M,
-    ) -> anyhow::Result<R> {
-        let mut request = Request::new(message);
-        if let Some(authorization) = &self.authorization {
-            request.metadata_mut().insert("authorization", authorization.clone());
-        }
-        let mut client = C::on(GrpcChannel::new(self.channel.clone(), require_grpc));
-        match tokio::time::timeout(CALL_TIMEOUT, method(&mut client, request)).await {
-            Ok(Ok(response)) => Ok(response.into_inner()),
-            // Only a status that was made from a transport error has a source.
-            Ok(Err(status)) if status.source().is_none() => Err(Refused(status).into()),
-            Ok(Err(status)) => Err(unreachable::explain_failed_call(&self.address, &status)),
-            Err(elapsed) => Err(unreachable::explain(&self.address, &elapsed)),
-        }
-    }
-}
-
-fn require_grpc(reply: Reply<tonic::transport::Error>) -> Reply<BoxError> {
+fn require_grpc(reply: HttpResult<tonic::transport::Error>) -> HttpResult<BoxError> {
     let response = reply?;
     match response.status() {
         StatusCode::OK => Ok(response),
         other => Err(NotGrpc(other).into()),
+    }
+}
+
+/// The daemon answers each call with HTTP 200, so this comes from something in front of it.
+#[derive(Debug, thiserror::Error)]
+#[error("the answer is HTTP {0}, not gRPC")]
+struct NotGrpc(StatusCode);
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// The daemon, or a proxy in front of it, answered with this status.
+    #[error("{}", describe_status(.0))]
+    Refused(Status),
+    /// No gRPC answer came.
+    #[error("{0}")]
+    Unanswered(String),
+}
+
+impl CallError {
+    fn unanswered(address: &str, error: Cause) -> Self {
+        Self::Unanswered(match causes(error).find_map(certificate_error) {
+            Some(fault) => format!("the certificate of {address} is refused: {}", describe_fault(fault)),
+            None => format!("no daemon serves at {address}: {}", root_cause(error)),
+        })
+    }
+
+    /// Something accepted the connection and then failed the call, so it is probably not what the user took it for.
+    fn broken_off(address: &str, error: Cause) -> Self {
+        let advice = if causes(error).any(|cause| cause.is::<NotGrpc>()) {
+            "check that the proxy there passes gRPC, and reaches the daemon"
+        } else {
+            "if that port speaks TLS, use https://; if it is a proxy, it must pass gRPC"
+        };
+        Self::Unanswered(format!("{}; {advice}", Self::unanswered(address, error)))
+    }
+
+    /// Whether the call broke off, so that trying again may help.
+    pub fn is_transient(&self) -> bool {
+        let Self::Refused(status) = self else { return true };
+        matches!(
+            status.code(),
+            Code::Unavailable | Code::DeadlineExceeded | Code::Cancelled | Code::Unknown | Code::Internal
+        )
+    }
+
+    /// Whether the daemon may have carried out the command in spite of this error.
+    pub fn may_have_acted(&self) -> bool {
+        match self {
+            Self::Refused(status) if status.metadata().contains_key(NOTHING_CHANGED) => false,
+            _ => self.is_transient(),
+        }
+    }
+}
+
+type Cause<'a> = &'a (dyn Error + 'static);
+
+fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
+    iter::successors(Some(error), |&error| error.source())
+}
+
+/// An `io::Error` does not give the error that it wraps as its source.
+fn certificate_error(error: Cause<'_>) -> Option<&CertificateError> {
+    match error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref()? {
+        rustls::Error::InvalidCertificate(fault) => Some(fault),
+        _ => None,
+    }
+}
+
+fn describe_fault(fault: &CertificateError) -> String {
+    let timestamp =
+        |time: rustls::pki_types::UnixTime| write_time(UnixTime(0) + Span::from(Duration::from_secs(time.as_secs())));
+    match fault {
+        CertificateError::ExpiredContext { not_after, .. } => format!("it expired at {}", timestamp(*not_after)),
+        CertificateError::NotValidYetContext { not_before, .. } => {
+            format!("it is not valid until {}", timestamp(*not_before))
+        }
+        CertificateError::UnknownIssuer | CertificateError::BadSignature => {
+            "no trusted authority has signed it; name yours with --ca-file".to_owned()
+        }
+        other => other.to_string(),
     }
 }

@@ -1,21 +1,31 @@
-//! `serve`: start-up and shutdown.
+//! The `serve` command: the daemon's start-up and shutdown.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::Args;
 use futures_util::StreamExt;
 use tracing::{info, warn};
 
-use super::args::ServeArgs;
-use super::logging::Log;
-use super::signals::{self, Signals};
-use super::{output, systemd};
+use super::check::ConfigArgs;
+use super::log::{Log, LogFormat};
+use super::output;
+use super::signals::{self, StopSignals};
 use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{Daemon, LoadedFiles};
 use crate::diagnostics::Diagnostics;
 
 const MAX_WORLDS_LOGGED: usize = 20;
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[command(flatten)]
+    config: ConfigArgs,
+    /// How to write the log. RUST_LOG sets its level
+    #[arg(long, env = "SHICHEN_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
 
 pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
     let log = Log::start(log_format);
@@ -46,7 +56,7 @@ fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
 
 async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Result<()> {
     signals::survive_file_size_limit()?;
-    let mut signals = Signals::listen()?;
+    let mut signals = StopSignals::listen()?;
     let mut hangups = signals::hangups()?;
     let descriptor_limit = rlimit::increase_nofile_limit(u64::MAX)?;
     let ports = Ports::bind(&files.config)?;
@@ -56,7 +66,8 @@ async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Resul
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, version = env!("CARGO_PKG_VERSION"), "shichen is listening");
-    systemd::notify_ready(daemon.clone());
+    #[cfg(unix)]
+    tell_systemd_of_health(daemon.clone());
 
     let reload_on_hangup = async {
         while hangups.next().await.is_some() {
@@ -65,12 +76,13 @@ async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Resul
         }
     };
     tokio::select! {
-        () = signals.wait_for_stop() => {}
+        () = signals.wait() => {}
         () = reload_on_hangup => {}
     }
 
     info!("shutting down");
-    systemd::notify_stopping();
+    #[cfg(unix)]
+    let _ = sd_notify::notify(&[sd_notify::NotifyState::Stopping]);
     // Leave a fifth of the grace period for the process to exit.
     let grace = daemon.snapshots.files().config.server.shutdown_grace * 4 / 5;
     let graceful_shutdown = async {
@@ -83,14 +95,14 @@ async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Resul
                 info!("not waiting for the last peers");
             }
         }
-        () = signals.wait_for_stop() => {}
+        () = signals.wait() => {}
     }
     Ok(())
 }
 
 fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
-    let moment = daemon.snapshots.now();
-    let files = &moment.snapshot.files;
+    let now = daemon.snapshots.now();
+    let files = &now.snapshot.files;
     let diagnostics = files.diagnostics();
     for error in &diagnostics.errors {
         warn!(%error, "a file is left out");
@@ -102,10 +114,25 @@ fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
         info!(%tag, source, "serving a locale");
     }
     for (world, _) in files.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
-        info!(world, clock = output::describe_clock(&moment.clock(world)?), "serving a world");
+        info!(world, clock = output::describe_clock(&now.clock(world)?), "serving a world");
     }
     if let Some(count) = files.config.worlds.len().checked_sub(MAX_WORLDS_LOGGED).filter(|&count| count > 0) {
         info!(count, "serving more worlds");
     }
     Ok(())
+}
+
+/// Says that the daemon is ready, and feeds the watchdog for as long as it is live. Without systemd it does nothing.
+#[cfg(unix)]
+fn tell_systemd_of_health(daemon: Arc<Daemon>) {
+    _ = sd_notify::notify(&[sd_notify::NotifyState::Ready]);
+    let Some(timeout) = sd_notify::watchdog_enabled() else { return };
+    tokio::spawn(async move {
+        loop {
+            if daemon.health().is_live() {
+                _ = sd_notify::notify(&[sd_notify::NotifyState::Watchdog]);
+            }
+            tokio::time::sleep(timeout / 3).await;
+        }
+    });
 }

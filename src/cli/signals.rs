@@ -6,7 +6,7 @@ use std::io;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 /// Listening starts when this is made, so that no signal between then and the first wait is lost.
-pub struct Signals {
+pub struct StopSignals {
     #[cfg(unix)]
     terminate: Signal,
     #[cfg(unix)]
@@ -14,12 +14,12 @@ pub struct Signals {
 }
 
 #[cfg(unix)]
-impl Signals {
+impl StopSignals {
     pub fn listen() -> io::Result<Self> {
         Ok(Self { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? })
     }
 
-    pub async fn wait_for_stop(&mut self) {
+    pub async fn wait(&mut self) {
         tokio::select! {
             _ = self.terminate.recv() => {}
             _ = self.interrupt.recv() => {}
@@ -28,12 +28,12 @@ impl Signals {
 }
 
 #[cfg(not(unix))]
-impl Signals {
+impl StopSignals {
     pub fn listen() -> io::Result<Self> {
         Ok(Self {})
     }
 
-    pub async fn wait_for_stop(&mut self) {
+    pub async fn wait(&mut self) {
         _ = tokio::signal::ctrl_c().await;
     }
 }

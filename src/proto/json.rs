@@ -9,7 +9,7 @@ use serde::ser::Error;
 static POOL: LazyLock<Result<DescriptorPool, DescriptorError>> =
     LazyLock::new(|| DescriptorPool::decode(super::servers::DESCRIPTORS));
 
-/// The JSON is on one line.
+/// Encodes a message as JSON on one line.
 pub fn encode<M: Name>(message: &M) -> serde_json::Result<String> {
     let pool = POOL.as_ref().map_err(Error::custom)?;
     let descriptor = pool.get_message_by_name(&M::full_name()).ok_or_else(|| Error::custom("no such message"))?;

@@ -9,8 +9,6 @@ pub(crate) mod json;
 mod read_almanac;
 mod read_plan;
 #[cfg(feature = "daemon")]
-pub(crate) mod servers;
-#[cfg(feature = "daemon")]
 mod write_almanac;
 #[cfg(feature = "daemon")]
 mod write_plan;
@@ -22,4 +20,14 @@ pub(crate) use read_plan::{PlanTime, ReceivedParts, read_time};
 #[allow(missing_docs, clippy::all, clippy::restriction)]
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/shichen.v1.rs"));
+}
+
+/// The generated gRPC servers, and the descriptors that reflection and JSON need.
+#[cfg(feature = "daemon")]
+#[allow(dead_code, clippy::all, clippy::restriction)]
+pub(crate) mod servers {
+    include!(concat!(env!("OUT_DIR"), "/servers/shichen.v1.rs"));
+
+    /// An encoded `FileDescriptorSet`.
+    pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 }

@@ -27,7 +27,7 @@ impl From<Malformed> for tonic::Status {
 #[derive(Clone, Copy)]
 pub struct PlanTime {
     pub sent: UnixTime,
-    /// It changes by as much as the daemon slews its time.
+    /// A running total, which changes by as much as the daemon slews its time.
     pub slew: Span,
 }
 

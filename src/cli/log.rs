@@ -5,17 +5,23 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use tracing::{error, warn};
 use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 
-use super::args::LogFormat;
 use super::output;
 use crate::diagnostics::Diagnostics;
 
-/// Further lines are dropped, and counted.
+/// Lines beyond this many that standard error has not taken are dropped, and counted.
 const MAX_WAITING_LINES: usize = 4_096;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
 
 pub struct Log {
     pub dropped_lines: ErrorCounter,

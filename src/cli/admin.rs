@@ -1,11 +1,28 @@
-//! The daemon's status as lines of text.
+//! The commands that are about the daemon as a whole: `status`, `history` and `reload`.
 
-use super::output::{describe_clock, describe_rate, describe_time, sync_name};
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::exit_code;
+use super::output::{self, describe_clock, describe_rate, describe_time, print_reply, sync_name};
+use super::remote::{AdminArgs, AdminClient};
 use crate::clock::{Span, UnixTime};
+use crate::diagnostics::Diagnostics;
 use crate::format::write_short_span;
-use crate::proto::{Duration, GetStatusResponse, HoldStatus, Timestamp, WorldOverride};
+use crate::proto::{
+    Duration, GameInstant, GetStatusRequest, GetStatusResponse, HistoryEntry, HoldStatus, ListHistoryRequest,
+    ReloadRequest, Timestamp, WorldOverride,
+};
 
-pub fn describe(status: &GetStatusResponse) -> Vec<String> {
+const HISTORY_COLUMNS: usize = 7;
+
+pub async fn status(admin: AdminArgs) -> anyhow::Result<()> {
+    let response = admin.connect().await?.call(AdminClient::get_status, GetStatusRequest {}).await?;
+    print_reply(&response, admin.remote.json, || status_lines(&response))
+}
+
+fn status_lines(status: &GetStatusResponse) -> Vec<String> {
     let mut lines = Vec::new();
     let mut add_line = |label: &str, text: String| lines.push(format!("{label:<12} {text}"));
     let span = |duration: Option<Duration>| Span::from(duration.unwrap_or_default());
@@ -78,4 +95,71 @@ fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
     let end = describe_time(*end_time);
     let transition = write_short_span(transition.unwrap_or_default().into());
     format!("{hold_id}: at {hour:02}:{minute:02} from {start} until {end}, over {transition}, {stage}")
+}
+
+#[derive(Args)]
+pub struct HistoryArgs {
+    /// Only this world [default: all]
+    #[arg(long, short)]
+    world: Option<String>,
+    /// How many entries, at most 1500
+    #[arg(long, short = 'n', default_value_t = 50)]
+    count: i32,
+    #[command(flatten)]
+    admin: AdminArgs,
+}
+
+pub async fn history(HistoryArgs { world, count, admin }: HistoryArgs) -> anyhow::Result<()> {
+    let request = ListHistoryRequest { world: world.unwrap_or_default(), count };
+    let response = admin.connect().await?.call(AdminClient::list_history, request).await?;
+    print_reply(&response, admin.remote.json, || history_lines(&response.entries))
+}
+
+fn history_lines(entries: &[HistoryEntry]) -> Vec<String> {
+    if entries.is_empty() {
+        return vec!["the history is empty".to_owned()];
+    }
+    let rows: Vec<_> = entries.iter().map(history_columns).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; HISTORY_COLUMNS] = std::array::from_fn(width);
+    let line = |row: &[String; HISTORY_COLUMNS]| {
+        let padded: String = row.iter().zip(widths).map(|(text, width)| format!("{text:<width$}  ")).collect();
+        padded.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The reason is free text, so it comes last, where it cannot pass for another column.
+fn history_columns(entry: &HistoryEntry) -> [String; HISTORY_COLUMNS] {
+    let or_dash = |text: &str| if text.is_empty() { "-".to_owned() } else { text.to_owned() };
+    let movement = match (entry.game_time_before, entry.game_time_after) {
+        (Some(before), Some(after)) => format!("{} -> {}", describe_instant(before), describe_instant(after)),
+        _ => String::new(),
+    };
+    [
+        describe_time(entry.server_time),
+        or_dash(&entry.world),
+        or_dash(&entry.caller),
+        entry.command.clone(),
+        or_dash(&movement),
+        or_dash(&entry.request_id),
+        entry.reason.clone(),
+    ]
+}
+
+fn describe_instant(GameInstant { day, hour, minute, .. }: GameInstant) -> String {
+    format!("day {day} {hour:02}:{minute:02}")
+}
+
+pub async fn reload(admin: AdminArgs) -> anyhow::Result<ExitCode> {
+    let response = admin.connect().await?.call(AdminClient::reload, ReloadRequest {}).await?;
+    print_reply(&response, admin.remote.json, || match &response.changed[..] {
+        [] => vec!["nothing changed".to_owned()],
+        changed => changed.iter().map(|change| format!("reloaded: {change}")).collect(),
+    })?;
+    let diagnostics = Diagnostics { errors: response.errors, warnings: response.warnings };
+    if !admin.remote.json {
+        output::print_diagnostics(&diagnostics);
+    }
+    Ok(exit_code(diagnostics.errors.is_empty()))
 }

@@ -1,0 +1,310 @@
+//! The commands that move a world's time. Each is sent with a request id, so that it can be repeated and acts once.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use anyhow::bail;
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, Subcommand};
+use tokio::time::{Instant, sleep};
+use tonic::{Request, Response, Status};
+
+use super::output::{self, print_diagnostic, print_reply};
+use super::parse_timestamp;
+use super::remote::{AdminArgs, AdminClient};
+use crate::clock::{DEFAULT_WORLD, Period, Span, TimeOfDay};
+use crate::config::{parse_rate, parse_span, parse_time_of_day};
+use crate::proto::{
+    self, AdvanceRequest, CancelHoldRequest, Clock, HoldRequest, PauseRequest, ResetSyncRequest, ResetWorldRequest,
+    ResumeRequest, SetTimeOfDayRequest, SetTimeScaleRequest, Timestamp,
+};
+
+/// No try starts later than this after the first.
+const RETRY_FOR: Duration = Duration::from_secs(5);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Subcommand)]
+pub enum WorldCommand {
+    /// Move forward to the next such time of day, or to the next beginning of a period
+    Set(SetArgs),
+    /// Move forward or back by some game time
+    Advance(AdvanceArgs),
+    /// Stop a world's time
+    Pause(TargetArgs),
+    /// Let a paused world's time run on
+    Resume(TargetArgs),
+    /// Run on from the current game time at another rate
+    Speed(SpeedArgs),
+    /// Drop a world's override, so that it follows the formula again
+    Reset(ResetArgs),
+    /// Keep a world at one time of day for a while, now or later, and print the hold's id
+    #[command(
+        override_usage = "shichen hold [OPTIONS] <TIME> --for <DURATION>\n       shichen hold [OPTIONS] --cancel <ID>"
+    )]
+    Hold(HoldArgs),
+}
+
+pub async fn run(command: WorldCommand) -> anyhow::Result<()> {
+    match command {
+        WorldCommand::Set(args) => set(args).await,
+        WorldCommand::Advance(args) => advance(args).await,
+        WorldCommand::Pause(target) => pause(target).await,
+        WorldCommand::Resume(target) => resume(target).await,
+        WorldCommand::Speed(args) => speed(args).await,
+        WorldCommand::Reset(ResetArgs { sync: true, target, .. }) => reset_sync(&target.admin).await,
+        WorldCommand::Reset(args) => reset(args).await,
+        WorldCommand::Hold(HoldArgs { cancel: Some(hold_id), target, .. }) => cancel_hold(hold_id, target).await,
+        WorldCommand::Hold(args) => hold(args).await,
+    }
+}
+
+#[derive(Args)]
+pub struct SetArgs {
+    /// Such as 18:30 or 6pm; or morning, day, dusk or night
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_goal)]
+    goal: SetGoal,
+    /// Get there by running fast for this long, such as 10s
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    over: Option<Span>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+#[derive(Clone, Copy)]
+enum SetGoal {
+    Time(TimeOfDay),
+    Period(Period),
+}
+
+async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
+    let (hour, minute, period) = match goal {
+        SetGoal::Time(time) => (time.hour().into(), time.minute().into(), proto::Period::Unspecified),
+        SetGoal::Period(period) => (0, 0, period.into()),
+    };
+    let transition = over.map(Into::into);
+    let (world, request_id, reason) = target.common_fields();
+    let request = SetTimeOfDayRequest { world, hour, minute, period: period.into(), transition, request_id, reason };
+    target.print_clock(target.deliver(AdminClient::set_time_of_day, request).await?.clock)
+}
+
+#[derive(Args)]
+pub struct AdvanceArgs {
+    /// Game time, such as 8h or -1d
+    #[arg(value_name = "GAME_TIME", allow_hyphen_values = true, value_parser = parse_span)]
+    by: Span,
+    /// Get there by running fast for this long, such as 10s. Backwards is always a jump
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    over: Option<Span>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+async fn advance(AdvanceArgs { by, over, target }: AdvanceArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = AdvanceRequest { world, by: Some(by.into()), transition: over.map(Into::into), request_id, reason };
+    let response = target.deliver(AdminClient::advance, request).await?;
+    if by < Span::ZERO && over.is_some_and(|over| over > Span::ZERO) {
+        print_diagnostic("note", "time cannot run backwards, so this was a jump in spite of --over");
+    }
+    target.print_clock(response.clock)
+}
+
+async fn pause(target: TargetArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = PauseRequest { world, request_id, reason };
+    target.print_clock(target.deliver(AdminClient::pause, request).await?.clock)
+}
+
+async fn resume(target: TargetArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = ResumeRequest { world, request_id, reason };
+    target.print_clock(target.deliver(AdminClient::resume, request).await?.clock)
+}
+
+#[derive(Args)]
+pub struct SpeedArgs {
+    /// Game seconds per real second, 0.001 to 10000, such as 12 or 144/7
+    #[arg(value_name = "N", allow_negative_numbers = true, value_parser = parse_rate)]
+    time_scale: f64,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+async fn speed(SpeedArgs { time_scale, target }: SpeedArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = SetTimeScaleRequest { world, time_scale, request_id, reason };
+    target.print_clock(target.deliver(AdminClient::set_time_scale, request).await?.clock)
+}
+
+#[derive(Args)]
+pub struct ResetArgs {
+    /// Run forward to the formula's time of day in this long, such as 10s. The date then never goes back
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    over: Option<Span>,
+    /// Instead, forget the reported time and bias
+    #[arg(long, conflicts_with_all = ["world", "over", "reason", "request_id"])]
+    sync: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = ResetWorldRequest { world, transition: over.map(Into::into), request_id, reason };
+    target.print_clock(target.deliver(AdminClient::reset_world, request).await?.clock)
+}
+
+async fn reset_sync(admin: &AdminArgs) -> anyhow::Result<()> {
+    let response = admin.connect().await?.call(AdminClient::reset_sync, ResetSyncRequest {}).await?;
+    print_reply(&response, admin.remote.json, || ["the host's clock stands in until the next report"])
+}
+
+#[derive(Args)]
+pub struct HoldArgs {
+    /// The time of day to stand at, such as 00:00
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_held_time, required_unless_present = "cancel")]
+    time: Option<TimeOfDay>,
+    /// The server time to start at: RFC 3339, or Unix seconds [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
+    from: Option<Timestamp>,
+    /// The real time from the start until the world runs on, such as 2h
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_span, required_unless_present = "cancel")]
+    duration: Option<Span>,
+    /// The real time in which it gets there, and in which it catches up afterwards [default: 10s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    over: Option<Span>,
+    /// Instead, drop this hold, or end it now. `status` lists the ids
+    #[arg(long, value_name = "ID", conflicts_with_all = ["time", "from", "duration", "over"])]
+    cancel: Option<String>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+/// Prints the hold's id alone, so that a script can keep it.
+async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> anyhow::Result<()> {
+    let Some(time) = time else { bail!("want a time of day to hold, or --cancel") };
+    let (world, request_id, reason) = target.common_fields();
+    let request = HoldRequest {
+        world,
+        hour: time.hour().into(),
+        minute: time.minute().into(),
+        start_time: from,
+        duration: duration.map(Into::into),
+        transition: over.map(Into::into),
+        request_id,
+        reason,
+    };
+    let response = target.deliver(AdminClient::hold, request).await?;
+    if response.clock.as_ref().is_some_and(|clock| clock.time_scale == 0.0) {
+        print_diagnostic("note", "this world stands still now; a hold is skipped if it starts during a pause");
+    }
+    print_reply(&response, target.admin.remote.json, || [&response.hold_id])
+}
+
+async fn cancel_hold(hold_id: String, target: TargetArgs) -> anyhow::Result<()> {
+    let (world, request_id, reason) = target.common_fields();
+    let request = CancelHoldRequest { world, hold_id, request_id, reason };
+    target.print_clock(target.deliver(AdminClient::cancel_hold, request).await?.clock)
+}
+
+#[derive(Args)]
+pub struct TargetArgs {
+    /// The world to control
+    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    world: String,
+    /// Why, for the history: up to 256 characters
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Up to 64 characters. A command with an id that is in the world's history does nothing [default: a random one]
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(default_value_t = random_request_id(), hide_default_value = true)]
+    request_id: String,
+    #[command(flatten)]
+    admin: AdminArgs,
+}
+
+impl TargetArgs {
+    /// The world, the request id and the reason, which the request of every command has.
+    fn common_fields(&self) -> (String, String, String) {
+        (self.world.clone(), self.request_id.clone(), self.reason.clone().unwrap_or_default())
+    }
+
+    /// Sends a request that carries this request id, and repeats it for a while if no answer comes.
+    async fn deliver<M: Clone, R>(
+        &self,
+        method: impl AsyncFn(&mut AdminClient, Request<M>) -> Result<Response<R>, Status>,
+        request: M,
+    ) -> anyhow::Result<R> {
+        let id = &self.request_id;
+        let last_start = Instant::now() + RETRY_FOR;
+        // If no daemon is there at all, the address is probably wrong, and the user should hear that at once.
+        let mut connected = Ok(self.admin.connect().await?);
+        let mut may_have_acted = false;
+        let mut has_warned = false;
+        loop {
+            let (error, is_transient) = match connected {
+                Err(error) => (error, true),
+                Ok(daemon) => match daemon.call(&method, request.clone()).await {
+                    Ok(response) => return Ok(response),
+                    Err(error) => {
+                        may_have_acted |= error.may_have_acted();
+                        let is_transient = error.is_transient();
+                        (anyhow::Error::from(error), is_transient)
+                    }
+                },
+            };
+            if !is_transient || Instant::now() + RETRY_PAUSE >= last_start {
+                if may_have_acted {
+                    bail!("{error:#}. The command may have taken effect: to repeat it safely, add --request-id {id}");
+                }
+                return Err(error);
+            }
+            if !has_warned {
+                print_diagnostic("warning", format_args!("{error:#}; trying again as request {id}"));
+                has_warned = true;
+            }
+            sleep(RETRY_PAUSE).await;
+            connected = self.admin.connect().await;
+        }
+    }
+
+    fn print_clock(&self, clock: Option<Clock>) -> anyhow::Result<()> {
+        output::print_clock(&clock.unwrap_or_default(), self.admin.remote.json)
+    }
+}
+
+/// The hasher's keys come from the operating system, so commands that start together still differ.
+fn random_request_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
+
+fn parse_goal(text: &str) -> Result<SetGoal, String> {
+    if let Ok(period) = text.parse() {
+        return Ok(SetGoal::Period(period));
+    }
+    refuse_length_of_time(text)?;
+    parse_time_of_day(text).map(SetGoal::Time).map_err(|why| format!("{why}; or morning, day, dusk or night"))
+}
+
+fn parse_held_time(text: &str) -> Result<TimeOfDay, String> {
+    refuse_length_of_time(text)?;
+    parse_time_of_day(text)
+}
+
+/// Someone who types `set +2h` or `set 2h` probably means "two hours on", though `2h` is also a way to write 02:00.
+fn refuse_length_of_time(text: &str) -> Result<(), String> {
+    let magnitude = text.trim().strip_prefix(['+', '-', '−', '–', '＋', '－']);
+    let has_sign = magnitude.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric));
+    // A span can also be written as `03:30:00`, but without a unit that is plainly a time of day.
+    let has_unit = text.contains(char::is_alphabetic) && parse_span(text).is_ok_and(|span| span != Span::ZERO);
+    if !has_sign && !has_unit {
+        return Ok(());
+    }
+    let reading = match parse_time_of_day(text) {
+        Ok(time) if !has_sign => {
+            format!("this could be a length of time or a time of day; for the latter, write {time}")
+        }
+        _ => "this is a length of time; want a time of day, such as 18:30".to_owned(),
+    };
+    Err(format!("{reading}. To move the clock by a length of time, use `shichen advance`"))
+}
