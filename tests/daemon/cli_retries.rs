@@ -9,33 +9,29 @@ use tokio::net::{TcpListener, TcpStream};
 use crate::cli_commands::history;
 use crate::support::*;
 
-/// The world whose commands' answers are lost.
-pub const LOSSY: &str = "worlds.lossy = {}";
-
 /// A proxy that passes each command to the world `lossy` on, but hangs up instead of passing some answers back.
-pub struct LossyProxy {
-    pub address: String,
+struct LossyProxy {
+    address: String,
     losses_left: Arc<AtomicUsize>,
 }
 
 impl LossyProxy {
-    /// Its first connection goes to the first of `targets`, and so on. The last one gets the rest.
-    pub async fn start(targets: &[&str], losses: usize) -> Self {
+    async fn start(target: &str, losses: usize) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let losses_left = Arc::new(AtomicUsize::new(losses));
-        let targets: Vec<String> = targets.iter().map(ToString::to_string).collect();
+        let target = target.to_owned();
         let counter = losses_left.clone();
         tokio::spawn(async move {
-            for target in targets.iter().chain(targets.last().into_iter().cycle()) {
+            loop {
                 let (client, _) = listener.accept().await.unwrap();
-                tokio::spawn(relay(client, TcpStream::connect(target).await.unwrap(), counter.clone()));
+                tokio::spawn(relay(client, TcpStream::connect(&target).await.unwrap(), counter.clone()));
             }
         });
         Self { address, losses_left }
     }
 
-    pub async fn cli(&self, command: &str) -> (i32, String) {
+    async fn cli(&self, command: &str) -> (i32, String) {
         let output = shichen(&format!("{command} --world lossy --addr {}", self.address)).await;
         (output.code, output.err)
     }
@@ -62,7 +58,7 @@ async fn relay(mut client: TcpStream, mut daemon: TcpStream, losses_left: Arc<At
 }
 
 async fn lossy_world_paused_at_noon() -> Daemon {
-    let daemon = Daemon::start(LOSSY).await;
+    let daemon = Daemon::start("worlds.lossy = {}").await;
     daemon.cli("pause --world lossy").await.ok();
     daemon.cli("set noon --world lossy").await.ok();
     daemon
@@ -71,7 +67,7 @@ async fn lossy_world_paused_at_noon() -> Daemon {
 #[tokio::test]
 async fn a_command_whose_answers_are_lost_is_repeated_and_acts_once() {
     let daemon = lossy_world_paused_at_noon().await;
-    let proxy = LossyProxy::start(&[&daemon.admin], 2).await;
+    let proxy = LossyProxy::start(&daemon.admin, 2).await;
     let (code, errors) = proxy.cli("advance 1h").await;
     assert_eq!((code, proxy.losses_left.load(Ordering::SeqCst)), (0, 0), "{errors}");
     assert_eq!(daemon.now("lossy").await.hour, 13);
@@ -82,7 +78,7 @@ async fn a_command_whose_answers_are_lost_is_repeated_and_acts_once() {
 #[tokio::test]
 async fn giving_up_prints_the_id_with_which_a_retry_is_safe() {
     let daemon = lossy_world_paused_at_noon().await;
-    let (code, errors) = LossyProxy::start(&[&daemon.admin], usize::MAX).await.cli("advance 1h").await;
+    let (code, errors) = LossyProxy::start(&daemon.admin, usize::MAX).await.cli("advance 1h").await;
     let (_, option) = errors.split_once("may have taken effect: to repeat it safely, add ").expect(&errors);
     assert_eq!(code, 1);
     daemon.cli(&format!("advance 1h --world lossy {option}")).await.ok();

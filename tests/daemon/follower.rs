@@ -170,10 +170,11 @@ async fn commands_cause_no_calls() {
 }
 
 #[tokio::test]
-async fn at_rest_it_makes_no_calls_and_follows_a_slew_by_heartbeats() {
+async fn at_rest_it_follows_a_slew_with_no_calls_and_takes_45_s_of_silence_for_a_lost_daemon() {
     let daemon = Daemon::start("server.heartbeat = '100ms'").await;
     daemon.report(host_time(), false).await.unwrap();
-    let follower = follow(&[&daemon.public], "", "en").await;
+    // It runs on the test's runtime, so that the silence can be simulated.
+    let follower = Follower::builder([&daemon.public]).start_on(&tokio::runtime::Handle::current()).unwrap();
     let requests = async || daemon.metric("shichen_public_requests_total").await;
     until("the stream and twelve round trips", async || requests().await >= 13.0).await;
 
@@ -190,17 +191,11 @@ async fn at_rest_it_makes_no_calls_and_follows_a_slew_by_heartbeats() {
         requests().await == before
     })
     .await;
-}
-
-#[tokio::test]
-async fn at_rest_it_takes_45_s_of_silence_for_a_lost_daemon() {
-    let daemon = Daemon::start("").await;
-    let follower = Follower::builder([&daemon.public]).start_on(&tokio::runtime::Handle::current()).unwrap();
-    let requests = async || daemon.metric("shichen_public_requests_total").await;
-    until("the stream and twelve round trips", async || requests().await >= 13.0).await;
     assert!(is_connected(&follower));
 
     daemon.process.signal(Signal::STOP);
+    // A heartbeat that is already on its way must arrive before the silence begins.
+    tokio::time::sleep(Duration::from_millis(100)).await;
     tokio::time::pause();
     tokio::time::sleep(Duration::from_secs(46)).await;
     assert!(matches!(*follower.connection(), Connection::Disconnected { .. }));
