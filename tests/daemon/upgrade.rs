@@ -1,86 +1,145 @@
-//! Today's build beside the first release. `.ci/released state` builds that release and runs these.
+//! What each release stored opens whole. `tests/state/README.md` describes the fixtures.
 
+use async_nats::jetstream::stream;
+use watch_events_response::Kind;
+
+use crate::cluster::wait_until_connected;
+use crate::event_stream::Events;
 use crate::support::nats::Nats;
 use crate::support::*;
 
-const WORLDS: [&str; 7] = ["default", "eased", "fast", "gliding", "reset", "untouched", "frozen"];
-const CONFIG: &str = "
-    worlds.eased.day_length = '70m'
-    worlds.fast.timezone_bias = -330
-    worlds.gliding.game_offset = '3h'
-    worlds.reset.time_scale = 0.25
-    worlds.untouched.dawn = ['04:00', '05:30']
-    worlds.frozen.frozen_at = '12:00'
-";
+#[tokio::test]
+async fn a_state_file_of_each_format_opens_whole_and_again_once_it_is_rewritten() {
+    for format in ["format-1", "format-2"] {
+        let folder = Folder::new(&fixture(format, "shichen.toml"));
+        folder.write("state/state.json", fixture(format, "state.json"));
+        let mut daemon = folder.serve().await;
+        let expected = fixture(format, "state.expected");
+        assert_eq!(transcript(&daemon, &expected).await, expected, "{format}");
 
-async fn start_released(config: &str) -> Daemon {
-    let mut folder = Folder::new(config);
-    folder.binary = std::env::var_os("SHICHEN_RELEASED_BIN").expect("set SHICHEN_RELEASED_BIN").into();
-    folder.serve().await
-}
-
-/// Leaves every kind of state that format 1 can hold.
-async fn give_commands(daemon: &Daemon) {
-    for command in [
-        "report --time 1700006400 --bias -420",
-        "set 22:15",
-        "pause",
-        "set 09:00 --over 1h --world eased",
-        "speed 60.5 --world fast",
-        "pause --world gliding",
-        "set 05:00 --over 2h --world gliding",
-        "set 01:00 --world reset",
-        "reset --world reset",
-    ] {
-        daemon.cli(command).await.ok();
+        daemon.process.signal(Signal::TERM);
+        daemon.process.exit().await;
+        daemon.restart().await;
+        assert_eq!(transcript(&daemon, &expected).await, expected, "{format}, rewritten");
     }
 }
 
-/// Each world's clock before, during and after the transitions.
-async fn clocks(daemon: &Daemon) -> Vec<Clock> {
-    let mut client = daemon.clocks();
-    let mut clocks = Vec::new();
-    for world in WORLDS {
-        for offset in [-100.5, 600.25, 5_000.0, 1e8] {
-            let at = timestamp(MIDNIGHT + offset);
-            let request = GetClockRequest { world: world.into(), locales: vec!["en".into()], at };
-            let clock = client.get_clock(request).await.unwrap().into_inner().clock.unwrap();
-            // A revision may change at an upgrade, and the sync state at a restart.
-            clocks.push(Clock { revision: 0, sync_state: 0, ..clock });
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_bucket_of_each_format_opens_whole_on_the_first_replica_and_on_the_next() {
+    for (format, name) in [("format-1", "bucket"), ("format-2", "bucket"), ("format-2", "mixed")] {
+        let nats = nats_with(&fixture(format, &format!("{name}.nats"))).await;
+        let config = nats.urls() + &fixture(format, "shichen.toml");
+        let expected = fixture(format, &format!("{name}.expected"));
+        for _ in 0..2 {
+            let replica = [Daemon::start(&config).await];
+            wait_until_connected(&replica).await;
+            assert_eq!(transcript(&replica[0], &expected).await, expected, "{format}/{name}");
         }
     }
-    clocks
-}
-
-async fn assert_reported_time_was_kept(daemon: &Daemon) {
-    let elapsed = seconds(daemon.now("").await.server_time) - MIDNIGHT;
-    assert!((0.0..300.0).contains(&elapsed), "{elapsed}");
 }
 
 #[tokio::test]
-#[ignore = "needs the first release"]
-async fn its_state_file_opens_with_the_same_clocks_and_jump_ids() {
-    let mut daemon = start_released(CONFIG).await;
-    give_commands(&daemon).await;
-    let before = clocks(&daemon).await;
+#[ignore = "needs nats-server"]
+async fn a_world_that_is_deleted_after_the_import_of_format_1_does_not_come_back() {
+    let nats = nats_with(&fixture("format-1", "bucket.nats")).await;
+    let config = nats.urls() + &fixture("format-1", "shichen.toml");
+    wait_until_connected(&[Daemon::start(&config).await]).await;
+    assert!(nats.read("worlds.fast").await.is_some());
 
-    daemon.folder.binary = BINARY.into();
-    daemon.restart().await;
-    assert_eq!(clocks(&daemon).await, before);
-    assert_reported_time_was_kept(&daemon).await;
+    let bucket = nats.jetstream().await.get_stream("KV_shichen").await.unwrap();
+    bucket.purge().filter("$KV.shichen.worlds.fast").await.unwrap();
+    let replica = [Daemon::start(&config).await];
+    wait_until_connected(&replica).await;
+    assert_eq!((replica[0].now("fast").await.time_scale, replica[0].now("").await.time_scale), (6.0, 0.0));
 }
 
-#[tokio::test]
-#[ignore = "needs the first release and nats-server"]
-async fn its_bucket_opens_with_the_same_clocks_and_jump_ids() {
+fn fixture(format: &str, name: &str) -> String {
+    project_file(&format!("tests/state/{format}/{name}"))
+}
+
+async fn nats_with(revisions: &str) -> Nats {
     let nats = Nats::start(1, "").await;
-    let config = nats.urls() + CONFIG;
-    let released = start_released(&config).await;
-    give_commands(&released).await;
-    let before = clocks(&released).await;
-    drop(released);
+    let jetstream = nats.jetstream().await;
+    let bucket = stream::Config {
+        name: "KV_shichen".into(),
+        subjects: vec!["$KV.shichen.>".into()],
+        max_messages_per_subject: 64,
+        allow_rollup: true,
+        ..Default::default()
+    };
+    jetstream.create_stream(bucket).await.unwrap();
+    for (key, value) in revisions[2..].split("\n> ").map(|revision| revision.split_once('\n').unwrap()) {
+        jetstream.publish(format!("$KV.shichen.{key}"), value.to_owned().into()).await.unwrap().await.unwrap();
+    }
+    nats
+}
 
-    let today = Daemon::start(&config).await;
-    assert_eq!(clocks(&today).await, before);
-    assert_reported_time_was_kept(&today).await;
+/// Each line of `questions` that begins with `?`, followed by the daemon's answer.
+async fn transcript(daemon: &Daemon, questions: &str) -> String {
+    let mut lines = Vec::new();
+    for question in questions.lines().filter(|line| line.starts_with('?')) {
+        lines.push(question.to_owned());
+        match Vec::from_iter(question.split(' '))[1..] {
+            ["sync"] => lines.push(sync(daemon).await),
+            ["clock", world, at] => lines.push(clock(daemon, world, at.parse().unwrap()).await),
+            ["holds", world] => lines.extend(holds(daemon, world).await),
+            ["history", world] => lines.extend(history(daemon, world).await),
+            ["events", world, cursor] => lines.extend(events(daemon, world, cursor).await),
+            _ => panic!("no such question: {question}"),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+async fn sync(daemon: &Daemon) -> String {
+    let status = daemon.status().await;
+    format!("bias {}, {} minutes from the host", status.timezone_bias_minutes, status.host_offset.unwrap().seconds / 60)
+}
+
+async fn clock(daemon: &Daemon, world: &str, at: f64) -> String {
+    let Clock { day, hour, minute, phase, time_scale, jump_id, .. } = daemon.clock_at(world, timestamp(at)).await;
+    format!("day {day} {hour:02}:{minute:02}, phase {phase}, x{time_scale}, jump {jump_id}")
+}
+
+async fn holds(daemon: &Daemon, world: &str) -> Vec<String> {
+    let mut worlds = daemon.status().await.worlds.into_iter();
+    let status = worlds.find(|status| status.clock.as_ref().unwrap().world == world).unwrap();
+    let describe = |HoldStatus { hold_id, hour, minute, start_time, end_time, transition, .. }| {
+        let (start, end, transition) = (start_time.unwrap(), end_time.unwrap(), transition.unwrap());
+        format!("{hold_id} at {hour:02}:{minute:02} from {start} to {end} over {transition}")
+    };
+    status.holds.into_iter().map(describe).collect()
+}
+
+async fn history(daemon: &Daemon, world: &str) -> Vec<String> {
+    let request = ListHistoryRequest { world: world.into(), ..Default::default() };
+    let entries = daemon.control().list_history(request).await.unwrap().into_inner().entries;
+    let describe = |entry: HistoryEntry| {
+        let HistoryEntry { server_time, caller, command, reason, request_id, .. } = &entry;
+        let [from, to] = [entry.game_time_before, entry.game_time_after]
+            .map(|time| time.map(|time| format!("day {} {:02}:{:02}", time.day, time.hour, time.minute)).unwrap());
+        format!("{} {command}: {from} to {to}, by {caller:?}, id {request_id:?}, for {reason:?}", server_time.unwrap())
+    };
+    entries.into_iter().map(describe).collect()
+}
+
+/// What a consumer with this cursor is sent until it has caught up. The world must be paused.
+async fn events(daemon: &Daemon, world: &str, cursor: &str) -> Vec<String> {
+    let request = WatchEventsRequest {
+        world: world.into(),
+        cursor: cursor.into(),
+        interval: duration(100),
+        ..Default::default()
+    };
+    let mut stream = Events(daemon.clocks().watch_events(request).await.unwrap().into_inner());
+    let mut lines = Vec::new();
+    loop {
+        let response = stream.next().await;
+        let ids = Vec::from_iter(response.occurrence.iter().chain(&response.active).map(|occurrence| &occurrence.id));
+        lines.push(format!("{} {ids:?}, late {}", response.kind().as_str_name(), response.late));
+        if response.kind() == Kind::State {
+            return lines;
+        }
+    }
 }

@@ -8,13 +8,12 @@ use std::process::Command;
 use super::process::{Process, own_loopback};
 use super::within;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_shichen");
+const BINARY: &str = env!("CARGO_BIN_EXE_shichen");
 
 /// Holds `shichen.toml`, `locales/` and `state/`.
 pub struct Folder {
     dir: tempfile::TempDir,
     pub host: Ipv4Addr,
-    pub binary: PathBuf,
     /// Set on every command that runs here.
     pub environment: Vec<(String, String)>,
     /// A shell command to run before the daemon, such as `ulimit`.
@@ -28,7 +27,6 @@ impl Folder {
         let mut folder = Self {
             dir: tempfile::tempdir().unwrap(),
             host: own_loopback(),
-            binary: BINARY.into(),
             environment: Vec::new(),
             prelude: ":",
             wrapper: "",
@@ -91,7 +89,7 @@ impl Folder {
         command
             .arg("-c")
             .arg(format!("{} && exec {} \"$0\" \"$@\"", self.prelude, self.wrapper))
-            .arg(&self.binary)
+            .arg(BINARY)
             .args(arguments.split_whitespace());
         command.current_dir(self.dir.path()).env_clear().envs(self.environment.clone());
         command

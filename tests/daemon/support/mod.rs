@@ -15,7 +15,7 @@ mod vectors;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use calls::{Stream, http};
-pub use daemon::{BINARY, Daemon, Folder, shichen};
+pub use daemon::{Daemon, Folder, shichen};
 pub use delay::far_away;
 pub use games::{Shown, game_vectors, project_file};
 pub use process::Process;
