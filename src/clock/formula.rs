@@ -57,7 +57,7 @@ impl Formula {
     }
 
     /// Numbers that identify it, for hashes that must be the same in every release. An epoch and a pace come last,
-    /// and only where they are set, so that the first release's formulas keep their hashes.
+    /// and only where they are set, so that formulas without them keep the hashes that format 1 stored.
     pub fn numbers(&self) -> Vec<i128> {
         let (game, real) = self.rate.mean().terms();
         let bias = self.origin.bias().map_or(-1, |bias| bias.span().0);

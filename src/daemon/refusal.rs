@@ -24,17 +24,6 @@ pub enum Refusal {
         "NATS did not confirm the command, so it may or may not take effect; a retry is safe only with the same request id: {0}"
     )]
     Unconfirmed(String),
-    #[error(
-        "replicas of the first release cannot follow until they are upgraded: they keep all worlds in one key, and {0}"
-    )]
-    FirstReleaseCannotFollow(String),
-    #[error(
-        "replicas of the first release cannot follow until they are upgraded: this world has an epoch, a pace, or a \
-         game_offset beyond 1000000d"
-    )]
-    FirstReleaseLacksFormula,
-    #[error("replicas of the first release cannot follow until they are upgraded: they know no holds")]
-    FirstReleaseLacksHolds,
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -54,7 +43,6 @@ impl From<Refusal> for Status {
         use Refusal::*;
         let code = match refusal {
             Rejected(ref rejection) => code_of(rejection),
-            FirstReleaseCannotFollow(_) | FirstReleaseLacksFormula | FirstReleaseLacksHolds => Code::FailedPrecondition,
             Full { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };

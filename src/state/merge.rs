@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::apply::{Applied, Rejection, Request, apply};
-use super::first_release::Imports;
 use super::jumps::MAX_SETTLING;
 use super::model::{State, SyncChange};
 use super::records::{SyncRecord, WorldRecord, Worlds};
@@ -126,12 +125,10 @@ fn successor_record(state: &State, reading: &SyncReading) -> SyncRecord {
 }
 
 /// Adopts each stored record unless ours is newer, as it is when NATS has lost data. The replacement has those.
-///
-/// `imported` has what went through the first release's key, which may not be under the worlds' own keys yet.
-pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Imports, wall: ClockSample) -> Merged<Worlds> {
+pub fn merge_worlds(before: &State, stored: &Worlds, wall: ClockSample) -> Merged<Worlds> {
     let mut state = before.clone();
-    settle_foreign_records(&mut state, stored.is_empty() && imported.is_empty());
-    for (name, record) in imported.commands.iter().chain(stored) {
+    settle_foreign_records(&mut state, stored.is_empty());
+    for (name, record) in stored {
         let is_news = match state.worlds.get(name) {
             Some(ours) => record != ours && record.serial >= ours.serial,
             None => !is_unneeded(&state, name, record),
@@ -139,9 +136,6 @@ pub fn merge_worlds(before: &State, stored: &Worlds, imported: &Imports, wall: C
         if is_news {
             Arc::make_mut(&mut state.worlds).insert(name.clone(), record.clone());
         }
-    }
-    for (name, change) in &imported.changes {
-        state.import(name, change, wall);
     }
     if state.worlds != before.worlds {
         state.note_removed_worlds(wall.time);
@@ -164,7 +158,7 @@ pub fn unneeded_records<'a>(state: &State, stored: &'a Worlds) -> impl Iterator<
 }
 
 /// Whether it says only that a world which we do not have has no state and no history.
-pub(super) fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
+fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
     !record.has_content() && !state.settings.worlds.contains_key(name)
 }
 

@@ -10,21 +10,6 @@ pub struct Notice {
     /// Whether the sender has just stored something. If the notice is lost, the others find it at their next exchange.
     pub wrote: bool,
     pub settings: SettingsDigest,
-    pub sender: Sender,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sender {
-    FirstRelease,
-    Later,
-}
-
-/// The same notice, as replicas of the first release read it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FirstReleaseNotice {
-    pub replica: u64,
-    pub wrote: bool,
-    pub worlds: BTreeMap<String, WorldSettings>,
 }
 
 /// Hashes of the worlds' settings, which come out the same in every release.

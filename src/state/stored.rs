@@ -3,10 +3,10 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::first_release::AllWorlds;
 use super::format1::{self, OutOfRange};
 use super::format2;
-use super::notice::{FirstReleaseNotice, Notice, Sender};
+use super::migration::AllWorlds;
+use super::notice::Notice;
 use super::records::{SavedState, SyncRecord, WorldRecord};
 
 #[derive(Debug, thiserror::Error)]
@@ -22,20 +22,15 @@ pub enum Unreadable {
 #[derive(Deserialize)]
 struct Header {
     format: u64,
-    /// A later release wrote this in format 1, for the first release. That one ignores the field, and never writes it.
-    #[serde(default)]
-    copy: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<T> {
     format: u64,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    copy: bool,
     state: T,
 }
 
-/// The first release's key. That release ignores `command` too.
+/// The bucket's key `worlds`.
 #[derive(Serialize, Deserialize)]
 struct AllWorldsEnvelope {
     format: u64,
@@ -66,7 +61,7 @@ impl Stored for SavedState {
     }
 }
 
-/// It stays in format 1, because replicas of all releases share it.
+/// Format 2 left it as it was.
 impl Stored for SyncRecord {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
         write(1, format1::Sync::from(self))
@@ -92,14 +87,14 @@ impl Stored for WorldRecord {
 impl Stored for AllWorlds {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
         let command = self.command.as_ref().map(|(name, record)| (name.clone(), record.into()));
-        serde_json::to_vec(&AllWorldsEnvelope { format: 1, copy: self.is_copy, state: self.into(), command })
+        serde_json::to_vec(&AllWorldsEnvelope { format: 1, copy: self.is_imported, state: self.into(), command })
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
         read_header(bytes, 1)?;
         let stored: AllWorldsEnvelope = serde_json::from_slice(bytes)?;
         let command = stored.command.map(|(name, record)| record.try_into().map(|record| (name, record)));
-        Ok(Self { is_copy: stored.copy, command: command.transpose()?, ..stored.state.try_into()? })
+        Ok(Self { is_imported: stored.copy, command: command.transpose()?, ..stored.state.try_into()? })
     }
 }
 
@@ -109,23 +104,13 @@ impl Stored for Notice {
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let header = read_header(bytes, 2)?;
-        if header.format == 2 {
-            return Ok(read::<format2::Notice>(bytes)?.into());
-        }
-        let sender = if header.copy { Sender::Later } else { Sender::FirstRelease };
-        Ok(Self { sender, ..read::<format1::Notice>(bytes)?.try_into()? })
-    }
-}
-
-impl FirstReleaseNotice {
-    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&Envelope { format: 1, copy: true, state: format1::Notice::from(self) })
+        read_header(bytes, 2)?;
+        Ok(read::<format2::Notice>(bytes)?.into())
     }
 }
 
 fn write(format: u64, state: impl Serialize) -> serde_json::Result<Vec<u8>> {
-    serde_json::to_vec(&Envelope { format, copy: false, state })
+    serde_json::to_vec(&Envelope { format, state })
 }
 
 fn read_header(bytes: &[u8], newest_format: u64) -> Result<Header, Unreadable> {

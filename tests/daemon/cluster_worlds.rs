@@ -102,7 +102,7 @@ async fn a_replica_that_hears_of_a_pause_late_marks_a_jump() {
 #[ignore = "needs nats-server"]
 async fn a_key_of_a_newer_format_is_refused_by_name_and_left_untouched() {
     const NEWER: &str = r#"{"format": 3}"#;
-    for key in ["sync", "worlds", "worlds.default"] {
+    for key in ["sync", "worlds.default"] {
         let nats = Nats::start(1, "").await;
         let replica = Daemon::start(&nats.urls()).await;
         replica.report(MIDNIGHT, true).await.unwrap();

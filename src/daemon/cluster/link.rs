@@ -12,8 +12,6 @@ pub struct Link {
     pub peers: Peers,
     /// Ours, as of the last notice.
     pub settings: SettingsDigest,
-    /// Why replicas of the first release are not being kept up to date.
-    pub first_release_fault: Option<String>,
 }
 
 impl Link {
@@ -28,9 +26,6 @@ impl Link {
     pub fn warn(&self, diagnostics: &mut Diagnostics, now: Monotonic) {
         if let Some(Err(why)) = &self.last_exchange {
             diagnostics.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
-        }
-        if let Some(why) = &self.first_release_fault {
-            diagnostics.warn(why);
         }
         let worlds = self.peers.worlds_that_differ(&self.settings, now);
         if worlds.is_empty() && self.settings_differ(now) {

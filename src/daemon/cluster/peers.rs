@@ -1,9 +1,9 @@
-//! The other replicas, as known from their notices: which are running, of what release, and with what settings.
+//! The other replicas, as known from their notices: which are running, and with what settings.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::clock::{Monotonic, Span};
-use crate::state::{Notice, Sender, SettingsDigest};
+use crate::state::{Notice, SettingsDigest};
 
 /// Each replica sends a notice every second.
 pub const PEER_TIMEOUT: Span = Span::seconds(5);
@@ -36,10 +36,6 @@ impl Peers {
     /// The count includes this replica.
     pub fn count(&self, now: Monotonic) -> usize {
         1 + self.alive(now).count()
-    }
-
-    pub fn include_first_release(&self, now: Monotonic) -> bool {
-        self.alive(now).any(|notice| notice.sender == Sender::FirstRelease)
     }
 
     pub fn differ_from(&self, ours: &SettingsDigest, now: Monotonic) -> bool {

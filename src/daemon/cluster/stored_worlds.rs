@@ -6,9 +6,11 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::bucket::{Bucket, Entry, History, Summary};
-use crate::state::{AllWorlds, FirstReleaseKey, Stored, WorldRecord, Worlds};
+use crate::clock::UnixTime;
+use crate::state::{AllWorlds, Stored, WorldRecord, Worlds};
 
-const FIRST_RELEASE_KEY: &str = "worlds";
+/// Format 1 kept all worlds under this key.
+const ALL_WORLDS_KEY: &str = "worlds";
 const WORLD_KEYS: &str = "worlds.*";
 const CALLS_AT_ONCE: usize = 32;
 /// New revisions are read one after the other. Past this many, it is quicker to read all keys at once.
@@ -19,39 +21,22 @@ pub struct StoredWorlds {
     pub records: Arc<Worlds>,
     /// By the world's name.
     revisions: HashMap<String, u64>,
-    pub first_release: FirstReleaseKey,
-    first_release_revision: u64,
     /// Of the bucket, just before the last reading.
     summary: Option<Summary>,
 }
 
 impl StoredWorlds {
-    pub async fn refresh(&mut self, bucket: &Bucket) -> anyhow::Result<()> {
+    pub async fn refresh(&mut self, bucket: &Bucket, now: UnixTime) -> anyhow::Result<()> {
         let summary = bucket.summary().await?;
         let can_follow = |earlier: &Summary| {
             !summary.may_have_lost_data_since(earlier)
                 && summary.last_revision - earlier.last_revision <= MAX_REVISIONS_BEHIND
         };
-        let read_up_to = self.summary.filter(can_follow).map(|earlier| earlier.last_revision);
-        if read_up_to.is_none() {
-            *self = Self::default();
-        }
-        // A copy is written after the worlds' own keys. So this key is read first, or we could miss a change in both.
-        self.read_first_release_key(bucket, read_up_to.unwrap_or(0)).await?;
-        match read_up_to {
-            Some(revision) => self.read_after(bucket, revision).await?,
-            None => self.read_all(bucket).await?,
+        match self.summary.filter(can_follow) {
+            Some(earlier) => self.read_after(bucket, earlier.last_revision).await?,
+            None => self.read_all(bucket, now).await?,
         }
         self.summary = Some(summary);
-        Ok(())
-    }
-
-    async fn read_first_release_key(&mut self, bucket: &Bucket, read_up_to: u64) -> anyhow::Result<()> {
-        while let Some(entry) = bucket.read_next(FIRST_RELEASE_KEY, read_up_to.max(self.first_release_revision)).await?
-        {
-            self.first_release.observe(entry.value);
-            self.first_release_revision = entry.revision;
-        }
         Ok(())
     }
 
@@ -63,11 +48,26 @@ impl StoredWorlds {
         Ok(())
     }
 
-    async fn read_all(&mut self, bucket: &Bucket) -> anyhow::Result<()> {
+    async fn read_all(&mut self, bucket: &Bucket, now: UnixTime) -> anyhow::Result<()> {
+        *self = Self::default();
+        // Another replica marks this key after it has imported it. So it is read first, or we could miss both.
+        let (mut all_worlds, mut revision) = (Vec::new(), 0);
+        while let Some(entry) = bucket.read_next::<AllWorlds>(ALL_WORLDS_KEY, revision).await? {
+            all_worlds.extend(entry.value);
+            revision = entry.revision;
+        }
+
         let keys = stream::iter(bucket.keys(WORLD_KEYS).await?);
         let mut entries = keys.map(async |key: String| bucket.read(&key).await).buffer_unordered(CALLS_AT_ONCE).boxed();
         while let Some(entry) = entries.try_next().await? {
             self.remember(entry);
+        }
+
+        if let Some(last) = all_worlds.last().filter(|last| !last.is_imported) {
+            // A lost race leaves the winner's record here, which may still be older than what we import.
+            while !self.replace(bucket, AllWorlds::import(&all_worlds, &self.records, now)).await? {}
+            let marked = AllWorlds { is_imported: true, command: None, ..last.clone() };
+            bucket.replace(ALL_WORLDS_KEY, &marked, revision, History::Drop).await?;
         }
         Ok(())
     }
@@ -98,18 +98,6 @@ impl StoredWorlds {
         Ok(has_stored_all)
     }
 
-    /// Returns false if another replica has written first.
-    pub async fn replace_first_release_key(&mut self, bucket: &Bucket, mut worlds: AllWorlds) -> anyhow::Result<bool> {
-        shorten_to_fit(bucket, &mut worlds, |worlds| Some(&mut worlds.command.as_mut()?.1))?;
-        // Other replicas may still need the revisions before a command, to see what each of them changed.
-        let history = if worlds.is_copy { History::Drop } else { History::Keep };
-        let written = bucket.replace(FIRST_RELEASE_KEY, &worlds, self.first_release_revision, history).await?;
-        let Some(revision) = written else { return Ok(false) };
-        self.first_release.observe(Some(worlds));
-        self.first_release_revision = revision;
-        Ok(true)
-    }
-
     /// Deletes some of the keys. The rest are left for the next exchange.
     pub async fn purge(&mut self, bucket: &Bucket, names: Vec<String>) -> anyhow::Result<()> {
         for name in names.into_iter().take(CALLS_AT_ONCE) {
@@ -127,25 +115,12 @@ async fn replace_one(
     mut record: WorldRecord,
     revision: u64,
 ) -> anyhow::Result<(Entry<WorldRecord>, bool)> {
-    shorten_to_fit(bucket, &mut record, |record| Some(record))?;
+    // A long history must not keep a world's state out of the bucket.
+    while bucket.check_size(record.encode()?).is_err() && record.history.drop_oldest_quarter() {}
     match bucket.replace(&key, &record, revision, History::Drop).await? {
         Some(revision) => Ok((Entry { key, value: Some(record), revision }, true)),
         None => Ok((bucket.read(&key).await?, false)),
     }
-}
-
-/// A long history must not keep a world's state out of the bucket. `record_in` finds the record that has one.
-fn shorten_to_fit<T: Stored>(
-    bucket: &Bucket,
-    value: &mut T,
-    record_in: fn(&mut T) -> Option<&mut WorldRecord>,
-) -> anyhow::Result<()> {
-    while bucket.check_size(value.encode()?).is_err() {
-        if !record_in(value).is_some_and(|record| record.history.drop_oldest_quarter()) {
-            break;
-        }
-    }
-    Ok(())
 }
 
 /// A key has only ASCII letters, digits and a few signs, so any other name is written in hex after `=`.

@@ -13,9 +13,7 @@ use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::{Snapshot, SnapshotReader};
 use crate::host::HostClock;
-use crate::state::{
-    self, Imports, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds,
-};
+use crate::state::{self, Merged, Proposal, Request, SavedState, Settings, State, SyncReading, SyncRecord, Worlds};
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
@@ -88,9 +86,9 @@ impl Writer {
     }
 
     /// Returns the records that the bucket lacks, if any.
-    pub fn merge_worlds(&mut self, stored: &Worlds, imported: &Imports) -> Option<Worlds> {
+    pub fn merge_worlds(&mut self, stored: &Worlds) -> Option<Worlds> {
         let wall = self.snapshots.freeze();
-        self.adopt(state::merge_worlds(&self.state, stored, imported, wall), wall)
+        self.adopt(state::merge_worlds(&self.state, stored, wall), wall)
     }
 
     pub fn install(&mut self, files: Arc<LoadedFiles>) -> Result<(), Refusal> {

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use super::schema::{self, Fraction, HourAndMinute, Nanos};
 use crate::clock::{
-    Bias, Checkpoint, Daylight, Formula, GameTime, Origin, Override, Rate, Reported, Span, TimeOfDay, TimeScale,
-    Transition, Uncertainty, UnixTime, WorldSettings, WorldState,
+    Bias, Checkpoint, Formula, GameTime, Origin, Override, Rate, Reported, Span, TimeOfDay, TimeScale, Transition,
+    Uncertainty, UnixTime, WorldState,
 };
-use crate::state::first_release::AllWorlds;
-use crate::state::notice::{Notice, Sender, SettingsDigest};
+use crate::state::migration::AllWorlds;
 use crate::state::records::{SavedState, SyncRecord};
 
 /// About 3,000 years.
@@ -25,7 +24,7 @@ impl TryFrom<schema::File> for SavedState {
     type Error = OutOfRange;
 
     fn try_from(stored: schema::File) -> Result<Self> {
-        let worlds = AllWorlds::try_from(stored.worlds)?.into_migrated_records();
+        let worlds = AllWorlds::try_from(stored.worlds)?.into_records();
         Ok(Self { cluster: stored.cluster, sync: stored.sync.try_into()?, worlds, ..Self::default() })
     }
 }
@@ -48,15 +47,6 @@ impl TryFrom<schema::Worlds> for AllWorlds {
 
     fn try_from(stored: schema::Worlds) -> Result<Self> {
         Ok(Self { serial: stored.serial, states: each_world(stored.states, WorldState::try_from)?, ..Self::default() })
-    }
-}
-
-impl TryFrom<schema::Notice> for Notice {
-    type Error = OutOfRange;
-
-    fn try_from(stored: schema::Notice) -> Result<Self> {
-        let settings = SettingsDigest::of(&each_world(stored.worlds, world_settings)?);
-        Ok(Self { replica: stored.replica, wrote: stored.wrote, settings, sender: Sender::FirstRelease })
     }
 }
 
@@ -115,26 +105,12 @@ fn transition(stored: schema::Transition) -> Result<Transition> {
     })
 }
 
-fn world_settings(stored: schema::WorldSettings) -> Result<WorldSettings> {
-    Ok(WorldSettings { formula: formula(stored.formula)?, daylight: daylight(stored.daylight)?, almanac: None })
-}
-
 fn formula(stored: schema::Formula) -> Result<Formula> {
     Ok(Formula {
         rate: Rate::Steady(time_scale(stored.time_scale)?),
         origin: stored.timezone_bias.map(bias).transpose()?.map_or(Origin::ReportedBias, Origin::Bias),
         game_offset: within(GAME_NANOS_LIMIT, stored.game_offset, "a game offset").map(Span)?,
         frozen_at: stored.frozen_at.map(time_of_day).transpose()?,
-    })
-}
-
-fn daylight(stored: schema::Daylight) -> Result<Daylight> {
-    let range = |[start, end]: [HourAndMinute; 2]| Ok([time_of_day(start)?, time_of_day(end)?]);
-    Ok(Daylight {
-        dawn: range(stored.dawn)?,
-        dusk: range(stored.dusk)?,
-        sunrise: time_of_day(stored.sunrise)?,
-        sunset: time_of_day(stored.sunset)?,
     })
 }
 

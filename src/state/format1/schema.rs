@@ -1,7 +1,4 @@
-//! Format 1, exactly as the first release wrote it. Never change these types.
-//!
-//! A replica of that release drops the fields that it does not know when it rewrites a key. So new state needs a new
-//! key, and not a new field here.
+//! Format 1, exactly as it was written. Never change these types.
 
 use std::collections::BTreeMap;
 
@@ -89,26 +86,4 @@ pub struct Transition {
     pub duration: Nanos,
     pub time_scale: Fraction,
     pub epoch: u64,
-}
-
-/// A message on `shichen.<name>.notices`.
-#[derive(Serialize, Deserialize)]
-pub struct Notice {
-    pub replica: u64,
-    pub wrote: bool,
-    pub worlds: BTreeMap<String, WorldSettings>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct WorldSettings {
-    pub formula: Formula,
-    pub daylight: Daylight,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Daylight {
-    pub dawn: [HourAndMinute; 2],
-    pub dusk: [HourAndMinute; 2],
-    pub sunrise: HourAndMinute,
-    pub sunset: HourAndMinute,
 }

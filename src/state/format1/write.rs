@@ -1,9 +1,8 @@
 //! From today's types to format 1.
 
 use super::schema;
-use crate::clock::{Bias, Checkpoint, Formula, Override, Reported, Transition, WorldSettings, WorldState};
-use crate::state::first_release::{AllWorlds, first_release_can_follow};
-use crate::state::notice::FirstReleaseNotice;
+use crate::clock::{Bias, Checkpoint, Formula, Override, Reported, Transition, WorldState};
+use crate::state::migration::AllWorlds;
 use crate::state::records::SyncRecord;
 
 impl From<&SyncRecord> for schema::Sync {
@@ -21,18 +20,6 @@ impl From<&AllWorlds> for schema::Worlds {
     fn from(worlds: &AllWorlds) -> Self {
         let states = worlds.states.iter().map(|(name, state)| (name.clone(), state.into()));
         Self { serial: worlds.serial, states: states.collect() }
-    }
-}
-
-impl From<&FirstReleaseNotice> for schema::Notice {
-    fn from(notice: &FirstReleaseNotice) -> Self {
-        // A world that is left out shows there as one whose settings differ.
-        let worlds = notice
-            .worlds
-            .iter()
-            .filter(|(_, world)| world.almanac.is_none() && first_release_can_follow(&world.formula));
-        let worlds = worlds.map(|(name, settings)| (name.clone(), world_settings(settings)));
-        Self { replica: notice.replica, wrote: notice.wrote, worlds: worlds.collect() }
     }
 }
 
@@ -81,16 +68,6 @@ fn transition(transition: Transition) -> schema::Transition {
         time_scale: transition.time_scale.terms(),
         epoch: transition.step_generation,
     }
-}
-
-fn world_settings(settings: &WorldSettings) -> schema::WorldSettings {
-    let daylight = schema::Daylight {
-        dawn: settings.daylight.dawn.map(|time| time.to_string()),
-        dusk: settings.daylight.dusk.map(|time| time.to_string()),
-        sunrise: settings.daylight.sunrise.to_string(),
-        sunset: settings.daylight.sunset.to_string(),
-    };
-    schema::WorldSettings { formula: formula(&settings.formula), daylight }
 }
 
 fn formula(formula: &Formula) -> schema::Formula {

@@ -6,7 +6,7 @@ use super::{holds, schema};
 use crate::clock::{Boot, Origin, Pace, Rate, Span, Stretch, WorldState};
 use crate::state::adjustments::Adjustments;
 use crate::state::format1::{OutOfRange, each_world, time_of_day, timestamp, unix_time};
-use crate::state::notice::{Notice, Sender, SettingsDigest};
+use crate::state::notice::{Notice, SettingsDigest};
 use crate::state::records::{OwnJump, SavedState, WorldRecord};
 use crate::state::step_log::StepLog;
 
@@ -97,7 +97,7 @@ fn pace(stored: Vec<schema::Stretch>) -> Result<Pace, OutOfRange> {
 }
 
 impl From<&Notice> for schema::Notice {
-    fn from(Notice { replica, wrote, settings, .. }: &Notice) -> Self {
+    fn from(Notice { replica, wrote, settings }: &Notice) -> Self {
         let world_digests = settings.by_world.clone();
         Self { replica: *replica, wrote: *wrote, settings_digest: settings.of_all, world_digests }
     }
@@ -106,7 +106,7 @@ impl From<&Notice> for schema::Notice {
 impl From<schema::Notice> for Notice {
     fn from(stored: schema::Notice) -> Self {
         let settings = SettingsDigest { of_all: stored.settings_digest, by_world: stored.world_digests };
-        Self { replica: stored.replica, wrote: stored.wrote, settings, sender: Sender::Later }
+        Self { replica: stored.replica, wrote: stored.wrote, settings }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The state's rules, on simulated time.
 
 pub mod commands;
-mod first_release;
 mod forecasts;
 mod formats;
 mod history;

@@ -65,7 +65,7 @@ impl Cluster {
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
             let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
-            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, &Imports::default(), self.wall(replica));
+            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, self.wall(replica));
             self.bucket.sync = sync.replacement.or(self.bucket.sync);
             self.bucket.worlds.extend(worlds.replacement.unwrap_or_default());
             self.replicas[replica] = worlds.state;

@@ -4,13 +4,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::sync::MergedSync;
 use super::{Session, describe};
-use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::job::Answer;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::writer::Accepted;
-use crate::state::{
-    Command, Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds, first_release_can_follow,
-};
+use crate::state::{Proposal, Request, SyncReading, SyncRecord, WorldRecord, Worlds};
 
 impl Session<'_> {
     pub async fn share_time(&mut self, deadline: Instant) -> Answer {
@@ -19,9 +16,6 @@ impl Session<'_> {
 
     /// Applies `request` to the bucket's newest state, and starts over whenever another replica writes first.
     pub async fn commit(&mut self, request: &Request, deadline: Instant) -> Answer {
-        if matches!(request, Request::Command { .. }) {
-            self.listen_for_first_release().await;
-        }
         loop {
             let sync = refuse_after(deadline, self.catch_up_on_sync()).await?;
             refuse_after(deadline, self.exchange_worlds()).await?;
@@ -32,7 +26,7 @@ impl Session<'_> {
             let is_done = match proposal? {
                 Proposal::Nothing => return Ok(Accepted::Repeated),
                 Proposal::Sync(record) => self.commit_sync(record, sync).await?,
-                Proposal::World(name, record) => self.commit_world(request, name, record).await?,
+                Proposal::World(name, record) => self.commit_world(name, record).await?,
             };
             if is_done {
                 return Ok(Accepted::CarriedOut);
@@ -49,14 +43,8 @@ impl Session<'_> {
         Ok(is_stored)
     }
 
-    async fn commit_world(&mut self, request: &Request, name: String, record: WorldRecord) -> Result<bool, Refusal> {
-        let written = if self.has_first_release_peer() {
-            refuse_what_first_release_lacks(request, &record)?;
-            let worlds = self.worlds.first_release.with_command(&self.worlds.records, &name, record);
-            self.worlds.replace_first_release_key(&self.bucket, worlds).await
-        } else {
-            self.worlds.replace(&self.bucket, Worlds::from([(name, record)])).await
-        };
+    async fn commit_world(&mut self, name: String, record: WorldRecord) -> Result<bool, Refusal> {
+        let written = self.worlds.replace(&self.bucket, Worlds::from([(name, record)])).await;
         let is_stored = written.map_err(refusal_of_write)?;
         if is_stored {
             self.wrote = true;
@@ -66,21 +54,8 @@ impl Session<'_> {
     }
 }
 
-fn refuse_what_first_release_lacks(request: &Request, record: &WorldRecord) -> Result<(), Refusal> {
-    if matches!(request, Request::Command { command: Command::Hold(_), .. }) {
-        return Err(Refusal::FirstReleaseLacksHolds);
-    }
-    if record.state.as_ref().is_some_and(|state| !first_release_can_follow(&state.formula)) {
-        return Err(Refusal::FirstReleaseLacksFormula);
-    }
-    Ok(())
-}
-
 fn refusal_of_write(error: anyhow::Error) -> Refusal {
-    match error.downcast_ref::<TooLarge>() {
-        Some(too_large) => Refusal::FirstReleaseCannotFollow(too_large.to_string()),
-        None => Refusal::Unconfirmed(describe(&error)),
-    }
+    Refusal::Unconfirmed(describe(&error))
 }
 
 /// For the reading that comes before a command is sent. If it fails, nothing has changed.

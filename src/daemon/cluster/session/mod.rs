@@ -84,10 +84,6 @@ impl<'a> Session<'a> {
     fn now(&self) -> Monotonic {
         self.replica.snapshots.host.now()
     }
-
-    fn has_first_release_peer(&self) -> bool {
-        self.replica.link.borrow().peers.include_first_release(self.now())
-    }
 }
 
 pub fn describe(error: &anyhow::Error) -> String {

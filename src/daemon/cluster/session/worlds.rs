@@ -4,7 +4,6 @@ use anyhow::bail;
 use tracing::warn;
 
 use super::{MAX_ATTEMPTS, Session, describe};
-use crate::daemon::cluster::bucket::TooLarge;
 use crate::daemon::cluster::peers::PEER_TIMEOUT;
 use crate::daemon::refusal::Refusal;
 use crate::state::{self, Request, Worlds};
@@ -12,14 +11,11 @@ use crate::state::{self, Request, Worlds};
 impl Session<'_> {
     pub(super) async fn exchange_worlds(&mut self) -> anyhow::Result<()> {
         for _ in 0..MAX_ATTEMPTS {
-            self.worlds.refresh(&self.bucket).await?;
-            if let Some(unshared) = self.merge_worlds().await? {
-                self.wrote = true;
-                if !self.worlds.replace(&self.bucket, unshared).await? {
-                    continue;
-                }
-            }
-            if self.update_first_release_key().await? {
+            let now = self.replica.snapshots.now().server_time();
+            self.worlds.refresh(&self.bucket, now).await?;
+            let Some(unshared) = self.merge_worlds().await? else { return Ok(()) };
+            self.wrote = true;
+            if self.worlds.replace(&self.bucket, unshared).await? {
                 return Ok(());
             }
         }
@@ -33,26 +29,7 @@ impl Session<'_> {
     /// Returns the records that the bucket lacks, if any.
     pub(super) async fn merge_worlds(&mut self) -> Result<Option<Worlds>, Refusal> {
         let stored = self.worlds.records.clone();
-        let imported = self.worlds.first_release.imported.clone();
-        self.replica.writer.run(move |writer| writer.merge_worlds(&stored, &imported)).await
-    }
-
-    /// Returns false if another replica has written first.
-    async fn update_first_release_key(&mut self) -> anyhow::Result<bool> {
-        let replacement = self.worlds.first_release.replacement(&self.worlds.records, self.has_first_release_peer());
-        let mut fault = None;
-        if let Some(worlds) = replacement {
-            match self.worlds.replace_first_release_key(&self.bucket, worlds).await {
-                Ok(true) => self.wrote = true,
-                Ok(false) => return Ok(false),
-                Err(error) if error.is::<TooLarge>() => {
-                    fault = Some(Refusal::FirstReleaseCannotFollow(error.to_string()))
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        self.replica.link.send_modify(|link| link.first_release_fault = fault.as_ref().map(Refusal::to_string));
-        Ok(true)
+        self.replica.writer.run(move |writer| writer.merge_worlds(&stored)).await
     }
 
     /// A world counts as removed only while no replica has it.

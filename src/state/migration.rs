@@ -1,0 +1,117 @@
+//! Format 1 kept all worlds together under one serial. This gives each world a record of its own.
+
+use std::collections::BTreeMap;
+
+use super::records::{WorldRecord, Worlds};
+use crate::clock::{UnixTime, WorldState};
+
+/// The worlds of a state file in format 1, or one revision of the bucket's key `worlds`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AllWorlds {
+    pub serial: u64,
+    /// Format 1 has no holds.
+    pub states: BTreeMap<String, WorldState>,
+    /// The worlds' own keys have everything up to this revision. Without this mark, a world whose key was deleted
+    /// would be imported again.
+    pub is_imported: bool,
+    /// A replica with format 2 sent its commands through this key while it had peers with format 1. This is the
+    /// world of such a command, with its whole record.
+    pub command: Option<(String, WorldRecord)>,
+}
+
+impl AllWorlds {
+    /// Converts a state file's worlds. Any of them may be out of date, so each record in a bucket must outrank these.
+    pub(super) fn into_records(self) -> Worlds {
+        // A bucket's serials count microseconds. In milliseconds they are all lower, and still put two files in order.
+        Self { serial: self.serial / 1_000, ..self }.changes_since(&Self::default())
+    }
+
+    /// Returns the records that must replace those in `stored`, so that they have all that `revisions` have.
+    ///
+    /// A revision may be out of date in any world that it did not change. So only what differs from the revision
+    /// before is taken from it.
+    pub fn import(revisions: &[Self], stored: &Worlds, now: UnixTime) -> Worlds {
+        let mut imported = Worlds::new();
+        let mut earlier = &Self::default();
+        for revision in revisions {
+            for (name, change) in revision.changes_since(earlier) {
+                let known = imported.get(&name).or(stored.get(&name));
+                if known.is_none_or(|known| known.serial < change.serial) {
+                    let record = known.map_or(change.clone(), |known| with_state_of(change, known, now));
+                    imported.insert(name, record);
+                }
+            }
+            if let Some((name, record)) = &revision.command
+                && stored.get(name).is_none_or(|stored| stored.serial < record.serial)
+            {
+                imported.insert(name.clone(), record.clone());
+            }
+            if revision.is_imported {
+                imported.clear();
+            }
+            earlier = revision;
+        }
+        imported
+    }
+
+    /// A record for each world whose state differs from that in `earlier`, apart from the world of `command`.
+    fn changes_since(&self, earlier: &Self) -> Worlds {
+        let serial = self.serial.max(WorldRecord::FOREIGN + 1);
+        let names = self.states.keys().chain(earlier.states.keys());
+        names
+            .filter(|&name| self.states.get(name) != earlier.states.get(name))
+            .filter(|&name| self.command.as_ref().is_none_or(|(commanded, _)| commanded != name))
+            .map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).cloned(), ..<_>::default() }))
+            .collect()
+    }
+}
+
+/// Keeps what format 1 knows nothing of: the history, and the holds that are still to come.
+fn with_state_of(mut change: WorldRecord, known: &WorldRecord, now: UnixTime) -> WorldRecord {
+    if let Some((new, old)) = change.state.as_mut().zip(known.state.as_ref())
+        && new.formula == old.formula
+    {
+        let is_same = (new.jump_salt, new.overridden) == (old.jump_salt, old.overridden);
+        new.holds = old.holds.iter().copied().filter(|hold| is_same || hold.start > now).collect();
+    }
+    WorldRecord { serial: change.serial, state: change.state, ..known.clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clock::Formula;
+
+    fn state(jump_salt: u64) -> WorldState {
+        WorldState { formula: Formula::default(), jump_salt, overridden: None, holds: Vec::new() }
+    }
+
+    fn revision(serial: u64, salts: &[(&str, u64)]) -> AllWorlds {
+        let states = salts.iter().map(|&(name, salt)| (name.to_owned(), state(salt))).collect();
+        AllWorlds { serial, states, ..AllWorlds::default() }
+    }
+
+    fn record(name: &str, serial: u64, salt: Option<u64>) -> (String, WorldRecord) {
+        (name.to_owned(), WorldRecord { serial, state: salt.map(state), ..WorldRecord::default() })
+    }
+
+    #[test]
+    fn only_what_has_changed_since_the_mark_is_imported_and_only_if_it_is_newer() {
+        let revisions = [
+            AllWorlds { is_imported: true, ..revision(10, &[("stale", 1), ("set", 1), ("dropped", 1)]) },
+            revision(50, &[("stale", 1), ("set", 2), ("dropped", 1), ("outdone", 2)]),
+            revision(51, &[("stale", 1), ("set", 2), ("outdone", 2)]),
+        ];
+        let stored = Worlds::from([record("set", 9, Some(1)), record("outdone", 60, Some(3))]);
+        let imported = AllWorlds::import(&revisions, &stored, UnixTime(0));
+        assert_eq!(imported, Worlds::from([record("set", 50, Some(2)), record("dropped", 51, None)]));
+    }
+
+    #[test]
+    fn a_command_that_reached_only_this_key_is_imported_whole() {
+        let (name, plain) = record("a", 20, Some(2));
+        let command = (name, WorldRecord { rewinds: 7, ..plain });
+        let revisions = [AllWorlds { command: Some(command.clone()), ..revision(21, &[("a", 2)]) }];
+        assert_eq!(AllWorlds::import(&revisions, &Worlds::new(), UnixTime(0)), Worlds::from([command]));
+    }
+}
