@@ -31,7 +31,8 @@ impl Folder {
             prelude: ":",
             wrapper: "",
         };
-        folder.write("shichen.toml", config);
+        // An empty file is an error, since a failed deploy leaves one.
+        folder.write("shichen.toml", if config.is_empty() { "# The defaults.\n" } else { config });
         fs::create_dir(folder.path("locales")).unwrap();
         let any_port = format!("{}:0", folder.host);
         for (name, value) in [
