@@ -16,7 +16,7 @@ use super::large_reads::LargeReads;
 use super::peer::Peer;
 use super::{grpc, http};
 use crate::daemon::{Daemon, RejectReason};
-use crate::transport::{Answer, Event, Limits, Origin, Service};
+use crate::transport::{ConnectionEvent, ConnectionLimits, Handler, PeerInfo, ResponseFuture};
 
 /// In a cluster a command may take 3 s, and a reload may take longer. Their callers are trusted.
 const ADMIN_EXTRA_TIME: Duration = Duration::from_secs(30);
@@ -56,12 +56,12 @@ impl Dispatcher {
     }
 }
 
-impl Service for Dispatcher {
-    type Peer = Arc<Peer>;
+impl Handler for Dispatcher {
+    type PerConnection = Arc<Peer>;
 
-    fn limits(&self) -> Limits {
+    fn limits(&self) -> ConnectionLimits {
         let settings = &self.daemon.snapshots.files().config.server;
-        Limits {
+        ConnectionLimits {
             handshake_timeout: settings.handshake_timeout,
             keepalive: settings.keepalive,
             streams_per_connection: settings.max_streams_per_connection,
@@ -77,13 +77,13 @@ impl Service for Dispatcher {
         tls.as_ref().map(|tls| tls.value.server_config.clone())
     }
 
-    fn peer(&self, origin: Origin) -> Arc<Peer> {
+    fn connect(&self, origin: PeerInfo) -> Arc<Peer> {
         Arc::new(Peer::new(origin))
     }
 
-    fn answer(&self, mut request: Request, peer: &Arc<Peer>) -> Answer {
+    fn answer(&self, mut request: Request, peer: &Arc<Peer>) -> ResponseFuture {
         if peer.origin.lacks_tls && !PROBE_PATHS.contains(&request.uri().path()) {
-            self.observe(Event::HandshakeFailed);
+            self.observe(ConnectionEvent::HandshakeFailed);
             let refusal = Status::unavailable("this port speaks TLS; use https://");
             return Box::pin(std::future::ready(Ok(Protocol::of(request.headers()).refuse(refusal))));
         }
@@ -100,14 +100,14 @@ impl Service for Dispatcher {
         })
     }
 
-    fn observe(&self, event: Event) {
+    fn observe(&self, event: ConnectionEvent) {
         let metrics = &self.daemon.metrics;
         match event {
-            Event::Opened => _ = metrics.connections.inc(),
-            Event::Closed => _ = metrics.connections.dec(),
-            Event::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
-            Event::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
-            Event::Evicted => metrics.count_refusal(RejectReason::Anonymous),
+            ConnectionEvent::Opened => _ = metrics.connections.inc(),
+            ConnectionEvent::Closed => _ = metrics.connections.dec(),
+            ConnectionEvent::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
+            ConnectionEvent::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
+            ConnectionEvent::Evicted => metrics.count_refusal(RejectReason::Anonymous),
         }
     }
 }

@@ -7,10 +7,10 @@ use tokio::sync::Mutex;
 
 use super::unread::UnreadBytes;
 use crate::daemon::{Daemon, Refusal, StreamLimit, StreamPermit};
-use crate::transport::Origin;
+use crate::transport::PeerInfo;
 
 pub struct Peer {
-    pub origin: Origin,
+    pub origin: PeerInfo,
     streams: StreamLimit,
     pub unread: UnreadBytes,
     /// Held during each large read, so that a connection with many of them waits its turn with the others.
@@ -18,7 +18,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn new(origin: Origin) -> Self {
+    pub fn new(origin: PeerInfo) -> Self {
         Self { origin, streams: StreamLimit::default(), unread: UnreadBytes::default(), large_read: Mutex::default() }
     }
 

@@ -7,7 +7,7 @@ use anyhow::Context;
 use super::dispatch::{Dispatcher, Port};
 use crate::config::Config;
 use crate::daemon::Daemon;
-use crate::transport::{Capacity, Listener, Server};
+use crate::transport::{BoundPort, Capacity, OpenPorts};
 
 /// Descriptors that no connection can take, so that the state file and reloads go on working.
 const DESCRIPTORS_FOR_FILES: usize = 24;
@@ -18,14 +18,14 @@ const MAX_ANONYMOUS: usize = 4_096;
 
 /// Both ports, bound but not yet answering.
 pub struct Ports {
-    pub public: Listener,
-    pub admin: Listener,
+    pub public: BoundPort,
+    pub admin: BoundPort,
 }
 
 impl Ports {
     pub fn bind(config: &Config) -> anyhow::Result<Self> {
         let bind = |key, address| {
-            Listener::bind(address, config.server.keepalive)
+            BoundPort::bind(address, config.server.keepalive)
                 .with_context(|| format!("{key}: cannot listen on {address}"))
         };
         Ok(Self {
@@ -34,13 +34,13 @@ impl Ports {
         })
     }
 
-    pub fn serve(self, daemon: &Arc<Daemon>, descriptor_limit: u64) -> anyhow::Result<Server> {
+    pub fn serve(self, daemon: &Arc<Daemon>, descriptor_limit: u64) -> anyhow::Result<OpenPorts> {
         let descriptors = usize::try_from(descriptor_limit).unwrap_or(usize::MAX);
         let anonymous = (descriptors / ANONYMOUS_DIVISOR).clamp(MIN_ANONYMOUS, MAX_ANONYMOUS);
         // The admin port's connections that have a token get as much room as those that have none.
         let reserved = DESCRIPTORS_FOR_FILES + 2 * anonymous;
         let for_subscribers = descriptors.saturating_sub(reserved).max(descriptors / 4);
-        let server = Server::default();
+        let server = OpenPorts::default();
         server.serve(self.public, Dispatcher::new(Port::Public, daemon)?, Capacity::Total(for_subscribers));
         server.serve(self.admin, Dispatcher::new(Port::Admin, daemon)?, Capacity::Anonymous(anonymous));
         Ok(server)

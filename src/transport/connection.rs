@@ -1,68 +1,182 @@
 //! One connection, from its handshake to its close.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
+use axum::body::Body;
+use hyper::Request;
+use hyper::body::Incoming;
+use tokio::io::Interest;
 use tokio::net::TcpStream;
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-use super::anonymous::Authentication;
-use super::closer::Closer;
-use super::handshake::{self, Handshake, TlsTurns};
-use super::service::{Event, Origin, Service};
-use super::{http1, http2};
+use super::socket::Socket;
+use super::{ConnectionEvent, Handler, PeerInfo, http1, http2};
+
+/// The first byte of every TLS connection, and of no HTTP request.
+const TLS_HANDSHAKE: u8 = 0x16;
+/// The start of HTTP/2's preface, and of no HTTP/1 request.
+const HTTP2_PREFACE: [u8; 4] = *b"PRI ";
+const TLS_TURNS_PER_THREAD: usize = 4;
+/// How long a connection that has sent no request is given to close by itself.
+const CLOSE_GRACE: Duration = Duration::from_millis(200);
 
 /// What one port's connections share.
-pub struct Port<S> {
-    pub service: S,
-    pub closing: CancellationToken,
-    pub tls_turns: TlsTurns,
+pub struct OpenPort<H> {
+    pub handler: H,
+    closing: CancellationToken,
+    /// Lets TLS handshakes begin a few at a time. Each costs as much as dozens of deliveries, so broadcasts and health
+    /// checks would otherwise wait behind those of a whole game that reconnects.
+    tls_turns: Semaphore,
+}
+
+impl<H> OpenPort<H> {
+    pub fn new(handler: H, closing: CancellationToken) -> Self {
+        let threads = tokio::runtime::Handle::current().metrics().num_workers();
+        Self { handler, closing, tls_turns: Semaphore::new(threads * TLS_TURNS_PER_THREAD) }
+    }
+
+    /// Returns once other tasks have had their turn. No turn is held after that, so a slow peer delays no one else.
+    async fn wait_for_tls_turn(&self) {
+        let _turn = self.tls_turns.acquire().await;
+        tokio::task::yield_now().await;
+    }
 }
 
 /// Each stage is boxed, so that a connection has room only for the one that it is in.
-pub async fn serve<S: Service>(
+pub async fn serve<H: Handler>(
     socket: TcpStream,
     address: SocketAddr,
-    authentication: Option<Authentication>,
-    port: Arc<Port<S>>,
+    is_authenticated: Option<Arc<AtomicBool>>,
+    port: Arc<OpenPort<H>>,
     _permit: OwnedSemaphorePermit,
 ) {
-    let service = &port.service;
-    let _open = Open::count(service);
-    let closer = Closer::new(service, &port.closing);
-    let handshake = Box::pin(handshake::make(socket, service, &port.tls_turns, &closer));
-    let Some(Handshake { socket, lacks_tls, is_http2 }) = handshake.await else { return };
+    let handler = &port.handler;
+    let lifetime = Lifetime::begin(&port);
+    let Some(Handshake { socket, lacks_tls, is_http2 }) = Box::pin(handshake(socket, &lifetime)).await else { return };
 
-    let (drop_signal, origin_dropped) = oneshot::channel();
-    let peer = service.peer(Origin { address, lacks_tls, authentication, _drop_signal: drop_signal });
-    let answer = |request| {
-        closer.note_request();
-        service.answer(request, &peer)
+    let (_drop_signal, peer_dropped) = oneshot::channel();
+    let connection = handler.connect(PeerInfo { address, lacks_tls, is_authenticated, _drop_signal });
+    let answer = |request: Request<Incoming>| {
+        lifetime.has_request.store(true, Relaxed);
+        handler.answer(request.map(Body::new), &connection)
     };
-    // An error here is the peer's doing, and there is no one left to tell.
     if is_http2 {
-        Box::pin(http2::serve(socket, answer, service.limits(), &closer)).await;
-    } else if let Some(stream) = Box::pin(http1::serve(socket, answer, service.limits(), &closer)).await {
-        _ = stream.send().await;
+        Box::pin(http2::serve(socket, answer, handler.limits(), &lifetime)).await;
+    } else if let Some(response) = Box::pin(http1::serve(socket, answer, handler.limits(), &lifetime)).await {
+        // An error is the peer's doing, and there is no one left to tell.
+        _ = response.send().await;
     }
-    drop(peer);
+    drop(connection);
     // An upgraded socket outlives HTTP. It keeps its permit, and a shutdown waits for it.
-    _ = origin_dropped.await;
+    _ = peer_dropped.await;
 }
 
-/// Tells the service of the close, also if the connection's task is aborted.
-struct Open<'a, S: Service>(&'a S);
+struct Handshake {
+    socket: Socket,
+    lacks_tls: bool,
+    is_http2: bool,
+}
 
-impl<'a, S: Service> Open<'a, S> {
-    fn count(service: &'a S) -> Self {
-        service.observe(Event::Opened);
-        Self(service)
+/// Does what comes before HTTP: TLS, and telling HTTP/2 from HTTP/1. Returns `None` if that fails or takes too long.
+async fn handshake(socket: TcpStream, lifetime: &Lifetime<'_, impl Handler>) -> Option<Handshake> {
+    let acceptor = lifetime.port.handler.tls().map(TlsAcceptor::from);
+    let has_tls = acceptor.is_some();
+    let Ok(socket) = lifetime.in_time(accept_any_tls(socket, acceptor, lifetime.port)).await? else {
+        lifetime.note_failed_handshake();
+        return None;
+    };
+    let lacks_tls = has_tls && !socket.is_secure();
+    let (socket, first_bytes) = lifetime.in_time(socket.peek()).await?.ok()?;
+    Some(Handshake { socket, lacks_tls, is_http2: first_bytes == HTTP2_PREFACE })
+}
+
+/// A peer that speaks no TLS is let in too, so that it can probe the port's health or be told what is wrong.
+async fn accept_any_tls<H>(socket: TcpStream, acceptor: Option<TlsAcceptor>, port: &OpenPort<H>) -> io::Result<Socket> {
+    let Some(acceptor) = acceptor else { return Ok(Socket::plain(socket)) };
+    let mut first_byte = [TLS_HANDSHAKE];
+    socket.peek(&mut first_byte).await?;
+    if first_byte != [TLS_HANDSHAKE] {
+        return Ok(Socket::plain(socket));
+    }
+    port.wait_for_tls_turn().await;
+    if socket.ready(Interest::READABLE).await?.is_read_closed() {
+        // The peer has given up meanwhile, so the work would be wasted.
+        return Err(io::ErrorKind::ConnectionAborted.into());
+    }
+    acceptor.accept(socket).await.map(Socket::secure)
+}
+
+/// Counts a connection as open, and says when it must close: at a shutdown, or at its deadline if it has sent no
+/// request by then.
+pub struct Lifetime<'a, H: Handler> {
+    port: &'a OpenPort<H>,
+    deadline: Instant,
+    has_request: AtomicBool,
+    has_failed: AtomicBool,
+}
+
+impl<'a, H: Handler> Lifetime<'a, H> {
+    fn begin(port: &'a OpenPort<H>) -> Self {
+        port.handler.observe(ConnectionEvent::Opened);
+        let deadline = Instant::now() + port.handler.limits().handshake_timeout;
+        Self { port, deadline, has_request: false.into(), has_failed: false.into() }
+    }
+
+    /// Returns when the connection should close, once its open requests are answered.
+    pub async fn wait_until_due(&self) {
+        let closing = &self.port.closing;
+        if closing.is_cancelled() {
+            // A probe that comes during the shutdown gets time to ask.
+            sleep(CLOSE_GRACE).await;
+        } else if timeout_at(self.deadline, closing.cancelled()).await.is_err() {
+            if self.has_request.load(Relaxed) {
+                closing.cancelled().await;
+            } else {
+                self.note_failed_handshake();
+            }
+        }
+    }
+
+    /// Call this after `wait_until_due`. It returns when the connection must close at once, which is never if it has
+    /// sent a request.
+    pub async fn wait_until_overdue(&self) {
+        sleep(CLOSE_GRACE).await;
+        if self.has_request.load(Relaxed) {
+            std::future::pending().await
+        }
+    }
+
+    /// Runs a step that comes before any request. Returns `None` if the connection must close first.
+    async fn in_time<T>(&self, step: impl Future<Output = T>) -> Option<T> {
+        let overdue = async {
+            self.wait_until_due().await;
+            self.wait_until_overdue().await;
+        };
+        tokio::select! {
+            biased;
+            output = step => Some(output),
+            () = overdue => None,
+        }
+    }
+
+    /// A connection counts once, though each of its stages may find it late.
+    fn note_failed_handshake(&self) {
+        if !self.has_failed.swap(true, Relaxed) {
+            self.port.handler.observe(ConnectionEvent::HandshakeFailed);
+        }
     }
 }
 
-impl<S: Service> Drop for Open<'_, S> {
+/// This also runs if the connection's task is aborted.
+impl<H: Handler> Drop for Lifetime<'_, H> {
     fn drop(&mut self) {
-        self.0.observe(Event::Closed);
+        self.port.handler.observe(ConnectionEvent::Closed);
     }
 }

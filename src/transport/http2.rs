@@ -10,19 +10,18 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
-use axum::body::Body;
-use axum::extract::Request;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
+use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http2::Builder;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 
-use super::closer::Closer;
-use super::service::{Answer, Limits, Service};
+use super::connection::Lifetime;
 use super::socket::Socket;
+use super::{ConnectionLimits, Handler, ResponseFuture};
 use crate::lock::lock;
 
 /// HTTP/2 allows this many streams beyond our own limit, because at its limit a client waits in silence, and at ours it
@@ -39,22 +38,21 @@ const MAX_ROUNDS: usize = 4;
 /// Answers requests until the connection ends.
 pub async fn serve(
     socket: Socket,
-    answer: impl Fn(Request) -> Answer,
-    limits: Limits,
-    closer: &Closer<'_, impl Service>,
+    answer: impl Fn(Request<Incoming>) -> ResponseFuture,
+    limits: ConnectionLimits,
+    lifetime: &Lifetime<'_, impl Handler>,
 ) {
     let (is_due, is_overdue) = (AtomicBool::new(false), AtomicBool::new(false));
     let mut executor = Executor::default();
     // Among the streams, this is polled only when it is woken, and not at every broadcast.
     executor.streams.push(Box::pin(async {
-        closer.wait_until_due().await;
+        lifetime.wait_until_due().await;
         is_due.store(true, Relaxed);
-        closer.wait_until_overdue().await;
+        lifetime.wait_until_overdue().await;
         is_overdue.store(true, Relaxed);
     }));
 
     let max_streams = limits.streams_per_connection + SPARE_STREAMS;
-    let service = service_fn(|request: Request<Incoming>| answer(request.map(Body::new)));
     let mut connection = Builder::new(Spawner(Arc::downgrade(&executor.inbox)))
         .timer(TokioTimer::new())
         .keep_alive_interval(limits.keepalive)
@@ -65,7 +63,7 @@ pub async fn serve(
         .max_concurrent_streams(u32::try_from(max_streams).ok())
         .max_pending_accept_reset_streams(max_streams)
         .max_send_buf_size(STREAM_BUFFER_BYTES)
-        .serve_connection(TokioIo::new(socket), service);
+        .serve_connection(TokioIo::new(socket), service_fn(answer));
 
     poll_fn(|task| {
         executor.poll_with(task, |context| {

@@ -19,7 +19,7 @@ const PEEKED_BYTES: usize = 4;
 pub struct Socket {
     /// TLS is boxed, so that plain connections do not carry room for it.
     stream: Either<TcpStream, Box<TlsStream<TcpStream>>>,
-    /// What is to be read again.
+    /// The first bytes, which have been looked at and are still to be read.
     peeked: std::array::IntoIter<u8, PEEKED_BYTES>,
     has_flushed: Option<Arc<AtomicBool>>,
 }
@@ -45,7 +45,7 @@ impl Socket {
         Ok((self, first_bytes))
     }
 
-    /// A flag that each flush sets, for when a library owns the socket.
+    /// Returns a flag that each flush sets, which can be watched while a library owns the socket.
     pub fn watch_flushes(&mut self) -> Arc<AtomicBool> {
         self.has_flushed.insert(Arc::default()).clone()
     }

@@ -41,8 +41,8 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
     if caller.rights.role < needed {
         return Err(caller.deny("the ingest token may only report time, without force"));
     }
-    if let Some(authentication) = peer.and_then(|peer| peer.origin.authentication.as_ref()) {
-        authentication.confirm();
+    if let Some(peer) = peer {
+        peer.origin.note_authenticated();
     }
     Ok(caller)
 }

@@ -1,32 +1,35 @@
-//! Listening, accepting, and closing in good order.
+//! Binding ports, accepting their connections, and closing those in good order.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
-use super::anonymous::{AnonymousConnections, Authentication};
-use super::connection::{self, Port};
-use super::handshake::TlsTurns;
-use super::service::{Event, Service};
+use super::connection::{self, OpenPort};
+use super::{ConnectionEvent, Handler};
 
-/// Room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
+/// This has room for a whole game reconnecting at once. The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: u32 = 65_535;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+/// However many others wait, an anonymous connection has this long for its first request.
+const EVICTION_GRACE: Duration = Duration::from_millis(100);
 
 /// A port that is bound, but not yet answering.
-pub struct Listener(TcpListener);
+pub struct BoundPort(TcpListener);
 
-impl Listener {
+impl BoundPort {
     /// Accepted sockets inherit the options set here, which saves system calls when thousands connect at once.
     pub fn bind(address: SocketAddr, keepalive: Duration) -> io::Result<Self> {
         let (socket, address) = open_socket(address)?;
@@ -69,23 +72,24 @@ fn open_socket(address: SocketAddr) -> io::Result<(TcpSocket, SocketAddr)> {
 /// How many connections a port takes.
 #[derive(Clone, Copy)]
 pub enum Capacity {
-    /// Further ones wait.
+    /// This many in all. Further ones wait.
     Total(usize),
-    /// Of those that have not authenticated. A further one takes the place of the oldest.
+    /// This many that have not authenticated. A further one takes the place of the oldest, so that those who only hold
+    /// connections open cannot keep out a probe or a command.
     Anonymous(usize),
 }
 
-/// The connections of any number of ports, which are closed together.
+/// Ports that are answering. Their connections are closed together.
 #[derive(Default)]
-pub struct Server {
+pub struct OpenPorts {
     closing: CancellationToken,
     connections: TaskTracker,
 }
 
-impl Server {
-    pub fn serve(&self, listener: Listener, service: impl Service, capacity: Capacity) {
-        let port = Arc::new(Port { service, closing: self.closing.clone(), tls_turns: TlsTurns::new() });
-        tokio::spawn(accept(listener.0, port, capacity, self.connections.clone()));
+impl OpenPorts {
+    pub fn serve(&self, bound: BoundPort, handler: impl Handler, capacity: Capacity) {
+        let port = Arc::new(OpenPort::new(handler, self.closing.clone()));
+        tokio::spawn(accept(bound.0, port, capacity, self.connections.clone()));
     }
 
     /// Asks every peer to go, and returns when they have. New ones are still answered, so that probes see why.
@@ -96,10 +100,15 @@ impl Server {
     }
 }
 
-async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity: Capacity, connections: TaskTracker) {
+async fn accept<H: Handler>(
+    listener: TcpListener,
+    port: Arc<OpenPort<H>>,
+    capacity: Capacity,
+    connections: TaskTracker,
+) {
     let (total, mut anonymous) = match capacity {
         Capacity::Total(limit) => (limit, None),
-        Capacity::Anonymous(limit) => (usize::MAX, Some(AnonymousConnections::new(limit))),
+        Capacity::Anonymous(limit) => (usize::MAX, Some(AnonymousConnections { limit, oldest_first: VecDeque::new() })),
     };
     let permits = Arc::new(Semaphore::new(total.min(Semaphore::MAX_PERMITS)));
     let mut last_warning: Option<Instant> = None;
@@ -110,18 +119,18 @@ async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity:
         };
         match accepted {
             Ok(((socket, address), permit)) => {
-                let authentication = anonymous.is_some().then(Authentication::default);
-                let connection = connection::serve(socket, address, authentication.clone(), port.clone(), permit);
+                let is_authenticated = anonymous.is_some().then(Arc::default);
+                let connection = connection::serve(socket, address, is_authenticated.clone(), port.clone(), permit);
                 let task = connections.spawn(connection);
-                let Some((anonymous, authentication)) = anonymous.as_mut().zip(authentication) else { continue };
-                let has_evicted = anonymous.add(task, authentication).await;
-                if has_evicted {
-                    port.service.observe(Event::Evicted);
+                let Some((anonymous, is_authenticated)) = anonymous.as_mut().zip(is_authenticated) else { continue };
+                anonymous.oldest_first.push_back(Newcomer { accepted_at: Instant::now(), task, is_authenticated });
+                if anonymous.evict_if_over_the_limit().await {
+                    port.handler.observe(ConnectionEvent::Evicted);
                 }
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
-                port.service.observe(Event::OutOfDescriptors);
+                port.handler.observe(ConnectionEvent::OutOfDescriptors);
                 if last_warning.is_none_or(|at| at.elapsed() > WARNING_INTERVAL) {
                     warn!(%error, "new connections must wait");
                     last_warning = Some(Instant::now());
@@ -129,5 +138,40 @@ async fn accept<S: Service>(listener: TcpListener, port: Arc<Port<S>>, capacity:
                 sleep(ACCEPT_BACKOFF).await;
             }
         }
+    }
+}
+
+/// A port's connections whose peers have not proved who they are.
+struct AnonymousConnections {
+    limit: usize,
+    oldest_first: VecDeque<Newcomer>,
+}
+
+struct Newcomer {
+    accepted_at: Instant,
+    task: JoinHandle<()>,
+    is_authenticated: Arc<AtomicBool>,
+}
+
+impl AnonymousConnections {
+    /// Returns whether the oldest connection had to be closed.
+    async fn evict_if_over_the_limit(&mut self) -> bool {
+        while let Some(oldest) = self.oldest_past_the_limit() {
+            let closes_at = oldest.accepted_at + EVICTION_GRACE;
+            if Instant::now() < closes_at {
+                sleep_until(closes_at).await;
+                continue;
+            }
+            oldest.task.abort();
+            // Its descriptor is free only when its task has ended.
+            _ = (&mut oldest.task).await;
+            return true;
+        }
+        false
+    }
+
+    fn oldest_past_the_limit(&mut self) -> Option<&mut Newcomer> {
+        self.oldest_first.retain(|open| !open.task.is_finished() && !open.is_authenticated.load(Relaxed));
+        if self.oldest_first.len() > self.limit { self.oldest_first.front_mut() } else { None }
     }
 }
