@@ -14,26 +14,27 @@ use arc_swap::ArcSwap;
 use crate::lock::lock;
 
 pub struct Sender<T> {
-    shared: Arc<Shared<T>>,
+    slot: Arc<Slot<T>>,
     last_id: u64,
 }
 
 pub struct Receiver<T> {
-    shared: Arc<Shared<T>>,
+    slot: Arc<Slot<T>>,
     id: u64,
     seen: Arc<T>,
     /// It stays registered between values, so that a receiver takes no lock to wait again.
     waker: Waker,
 }
 
-struct Shared<T> {
+/// What a sender and its receivers share.
+struct Slot<T> {
     newest: ArcSwap<T>,
     is_closed: AtomicBool,
     /// The key is the receiver's id. Ids count up, so this is the order of subscription.
     wakers: Mutex<BTreeMap<u64, Waker>>,
 }
 
-impl<T> Shared<T> {
+impl<T> Slot<T> {
     fn wakers(&self) -> MutexGuard<'_, BTreeMap<u64, Waker>> {
         lock(&self.wakers)
     }
@@ -45,31 +46,31 @@ impl<T> Shared<T> {
 
 impl<T> Sender<T> {
     pub fn new(first: Arc<T>) -> Self {
-        let shared = Shared { newest: ArcSwap::new(first), is_closed: false.into(), wakers: Mutex::default() };
-        Self { shared: Arc::new(shared), last_id: 0 }
+        let slot = Slot { newest: ArcSwap::new(first), is_closed: false.into(), wakers: Mutex::default() };
+        Self { slot: Arc::new(slot), last_id: 0 }
     }
 
     /// A receiver that has seen the newest value.
     pub fn subscribe(&mut self) -> Receiver<T> {
         self.last_id += 1;
-        let shared = self.shared.clone();
-        Receiver { seen: shared.newest.load_full(), shared, id: self.last_id, waker: Waker::noop().clone() }
+        let slot = self.slot.clone();
+        Receiver { seen: slot.newest.load_full(), slot, id: self.last_id, waker: Waker::noop().clone() }
     }
 
     pub fn send(&self, value: Arc<T>) {
-        self.shared.newest.store(value);
-        self.shared.wake_all();
+        self.slot.newest.store(value);
+        self.slot.wake_all();
     }
 
     pub fn receiver_count(&self) -> usize {
-        Arc::strong_count(&self.shared) - 1
+        Arc::strong_count(&self.slot) - 1
     }
 }
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        self.shared.is_closed.store(true, Ordering::Release);
-        self.shared.wake_all();
+        self.slot.is_closed.store(true, Ordering::Release);
+        self.slot.wake_all();
     }
 }
 
@@ -83,12 +84,12 @@ impl<T> Receiver<T> {
         // Register the waker before reading, so that a value that is sent in between still wakes us.
         if !self.waker.will_wake(context.waker()) {
             self.waker = context.waker().clone();
-            self.shared.wakers().insert(self.id, self.waker.clone());
+            self.slot.wakers().insert(self.id, self.waker.clone());
         }
-        if self.shared.is_closed.load(Ordering::Acquire) {
+        if self.slot.is_closed.load(Ordering::Acquire) {
             return Poll::Ready(None);
         }
-        let newest = self.shared.newest.load();
+        let newest = self.slot.newest.load();
         if Arc::ptr_eq(&newest, &self.seen) {
             return Poll::Pending;
         }
@@ -99,7 +100,7 @@ impl<T> Receiver<T> {
 
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
-        self.shared.wakers().remove(&self.id);
+        self.slot.wakers().remove(&self.id);
     }
 }
 
@@ -112,9 +113,9 @@ mod tests {
     type Woken = Arc<Mutex<Vec<usize>>>;
 
     /// Notes its number when it is woken.
-    struct Task(usize, Woken);
+    struct NumberedWaker(usize, Woken);
 
-    impl Wake for Task {
+    impl Wake for NumberedWaker {
         fn wake(self: Arc<Self>) {
             self.1.lock().unwrap().push(self.0);
         }
@@ -126,7 +127,7 @@ mod tests {
         let woken = Woken::default();
         let mut receivers: Vec<_> = (0..50).map(|_| sender.subscribe()).collect();
         for number in (0..100).rev() {
-            let task = Waker::from(Arc::new(Task(number, woken.clone())));
+            let task = Waker::from(Arc::new(NumberedWaker(number, woken.clone())));
             assert!(receivers[number % 50].poll_next(&Context::from_waker(&task)).is_pending());
         }
         receivers.truncate(40);
@@ -134,13 +135,13 @@ mod tests {
         assert_eq!(*woken.lock().unwrap(), Vec::from_iter(0..40));
 
         drop(receivers);
-        assert!(sender.receiver_count() == 0 && sender.shared.wakers().is_empty());
+        assert!(sender.receiver_count() == 0 && sender.slot.wakers().is_empty());
     }
 
     #[test]
     fn receivers_on_one_task_each_get_the_newest_value_once_and_then_the_end() {
         let woken = Woken::default();
-        let task = Waker::from(Arc::new(Task(0, woken.clone())));
+        let task = Waker::from(Arc::new(NumberedWaker(0, woken.clone())));
         let context = Context::from_waker(&task);
         let mut sender = Sender::new(Arc::new(0));
         let mut leaving = sender.subscribe();

@@ -1,69 +1,170 @@
 //! A feed sleeps until its clock, plan or events change or a heartbeat is due, renders once, and hands that to all.
 
 use std::collections::HashMap;
+use std::future::poll_fn;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
-use super::frame::{StreamKind, Update, Version};
-use super::groups::{GroupId, Groups, Membership, Scheduled, group_interval};
-use super::renderer::Renderer;
-use crate::clock::{Monotonic, Span, UnixTime};
+use super::groups::{Groups, Membership, Scheduled, group_interval};
+use super::{Interest, StreamKind};
+use crate::clock::{Monotonic, Plan, Span, SyncState, UnixTime};
 use crate::daemon::metrics::Metrics;
 use crate::daemon::refusal::Refusal;
 use crate::daemon::snapshot::{SnapshotAt, SnapshotReader};
-use crate::locale::{Strings, Tag};
+use crate::locale::Strings;
 use crate::lock::lock;
 
-/// Nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
+/// This allows nineteen changes a second, which leaves room for a new subscriber's first frame within the limit of twenty.
 const GAP_BETWEEN_CHANGES: Span = Span::millis(53);
 
-/// The feeds that have subscribers. A feed ends with its last one, so nothing that a client asks for outlasts it.
-pub struct Feeds {
-    pub(super) snapshots: SnapshotReader,
-    pub(super) metrics: Arc<Metrics>,
-    /// Held while the edges of many game days are searched for one consumer.
-    pub(super) long_search: Arc<tokio::sync::Mutex<()>>,
-    by_key: Mutex<HashMap<Key, Weak<Feed>>>,
+/// Makes what one kind of feed sends. Each feed has its own, which may keep things from one rendering to the next.
+pub trait Renderer: Default + Send + 'static {
+    const KIND: StreamKind;
+    type Payload: Send + Sync;
+
+    /// `plan` is that of the feed's world at `now`. Returns `None` if the world is gone.
+    fn render(&mut self, plan: Plan, now: &SnapshotAt) -> Option<(Self::Payload, Version)>;
 }
 
+/// What a feed has at one instant.
+pub struct Rendering<R: Renderer> {
+    pub payload: R::Payload,
+    pub version: Version,
+    pub rendered_at: Monotonic,
+    /// It is sent because time has passed, and not because of a change.
+    pub is_heartbeat: bool,
+}
+
+/// Two renderings differ in this when a subscriber must be told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Version {
+    pub revision: u64,
+    pub sync_state: SyncState,
+    /// A clock's next change, a plan's next renewal or the next edge. It tells renderings of one revision apart.
+    pub valid_until: Option<UnixTime>,
+}
+
+impl Version {
+    pub fn of(plan: &Plan, valid_until: Option<UnixTime>) -> Self {
+        Self { revision: plan.revision, sync_state: plan.sync_state, valid_until }
+    }
+}
+
+/// A subscriber's hold on its feed. A reload retires every feed, and then this moves to the successor.
+pub struct FeedReader<R: Renderer> {
+    /// It is kept, because after a reload the same locales may lead to another feed.
+    interest: Interest,
+    feed: Arc<Feed<R>>,
+    membership: Membership<R>,
+}
+
+impl<R: Renderer> FeedReader<R> {
+    /// Also returns a rendering of the present.
+    pub fn open(feeds: &Arc<Feeds<R>>, interest: Interest) -> Result<(Self, Arc<Rendering<R>>), Refusal> {
+        let (feed, (membership, first)) = feeds.join(&interest, FirstRendering::Fresh)?;
+        Ok((Self { interest, feed, membership }, first))
+    }
+
+    /// Returns the newest rendering that it has not yet returned, or `None` once the feed has ended.
+    pub fn next(&mut self) -> impl Future<Output = Option<Arc<Rendering<R>>>> {
+        poll_fn(|context| self.membership.renderings.poll_next(context))
+    }
+
+    /// Call this when the feed has ended. It returns the next feed's first rendering.
+    pub fn move_to_next_feed(&mut self) -> Result<Arc<Rendering<R>>, Refusal> {
+        // Joining again could meet the same fault at once, whereas a client waits before it reconnects.
+        self.feed.check_not_failed()?;
+        let (feed, (membership, first)) = self.feed.feeds.join(&self.interest, FirstRendering::Shared)?;
+        (self.feed, self.membership) = (feed, membership);
+        Ok(first)
+    }
+
+    /// Makes sure that the next heartbeat comes within the subscriber's interval of `last_sent_at`. Returns false if it
+    /// is too late for that.
+    pub fn schedule_heartbeat(&self, last_sent_at: Monotonic) -> bool {
+        let mut state = lock(&self.feed.state);
+        let scheduled = state.groups.schedule_heartbeat(self.membership.group, last_sent_at, self.snapshots().now().at);
+        if scheduled == Scheduled::Earlier {
+            self.feed.schedule_changed.notify_one();
+        }
+        scheduled != Scheduled::TooLate
+    }
+
+    pub fn snapshots(&self) -> &SnapshotReader {
+        &self.feed.feeds.snapshots
+    }
+
+    #[cfg(test)]
+    pub fn kill_feed(&self) {
+        self.feed.stop_task();
+    }
+}
+
+/// The feeds of one kind. A feed ends with its last subscriber, so nothing that a client asks for outlasts the client.
+pub struct Feeds<R: Renderer> {
+    snapshots: SnapshotReader,
+    metrics: Arc<Metrics>,
+    by_key: Mutex<HashMap<FeedKey, Weak<Feed<R>>>>,
+}
+
+/// Subscribers share a feed if they would get the same bytes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    /// A reload retires every feed, and their subscribers join new ones.
+struct FeedKey {
+    /// That of the loaded files, so a reload retires every feed.
     generation: u64,
-    kind: StreamKind,
     world: String,
     locale: String,
     labels_id: u64,
     almanac_id: Option<u64>,
 }
 
-impl Feeds {
-    pub(super) fn new(snapshots: SnapshotReader, metrics: Arc<Metrics>) -> Arc<Self> {
-        Arc::new(Self { snapshots, metrics, long_search: Arc::default(), by_key: Mutex::default() })
+/// A subscriber's place in a feed, and the first rendering to send it.
+type Joined<R> = (Membership<R>, Arc<Rendering<R>>);
+
+#[derive(Clone, Copy)]
+enum FirstRendering {
+    /// One that is made for this subscriber, so that its time is the present.
+    Fresh,
+    /// The latest of its group. After a reload all subscribers join at once, and should share one rendering.
+    Shared,
+}
+
+impl<R: Renderer> Feeds<R> {
+    pub fn new(snapshots: &SnapshotReader, metrics: &Arc<Metrics>) -> Arc<Self> {
+        Arc::new(Self { snapshots: snapshots.clone(), metrics: metrics.clone(), by_key: Mutex::default() })
     }
 
     pub fn count(&self) -> usize {
         lock(&self.by_key).len()
     }
 
-    pub(super) fn find_or_start(
+    fn join(
         self: &Arc<Self>,
-        kind: StreamKind,
-        world: &str,
-        locales: &[Tag],
-    ) -> Result<Arc<Feed>, Refusal> {
-        let moment = self.snapshots.now();
-        if moment.is_draining {
+        interest: &Interest,
+        first: FirstRendering,
+    ) -> Result<(Arc<Feed<R>>, Joined<R>), Refusal> {
+        loop {
+            let feed = self.find_or_start(interest)?;
+            if let Some(joined) = feed.join(interest.interval, first) {
+                return Ok((feed, joined));
+            }
+            // Unless it has failed, a reload has just retired it, and the next look finds its successor.
+            feed.check_not_failed()?;
+        }
+    }
+
+    fn find_or_start(self: &Arc<Self>, interest: &Interest) -> Result<Arc<Feed<R>>, Refusal> {
+        let now = self.snapshots.now();
+        if now.is_draining {
             return Err(Refusal::ShuttingDown);
         }
-        let strings = moment.strings(world, locales)?;
-        let key = Key {
-            generation: moment.snapshot.files.generation,
-            kind,
-            world: world.to_owned(),
+        let strings = now.strings(&interest.world, &interest.locales)?;
+        let key = FeedKey {
+            generation: now.snapshot.files.generation,
+            world: interest.world.clone(),
             locale: strings.locale.clone(),
             labels_id: strings.labels.id,
             almanac_id: strings.almanac.as_ref().map(|almanac| almanac.id),
@@ -81,7 +182,7 @@ impl Feeds {
         Ok(feed)
     }
 
-    fn forget(&self, feed: &Feed) {
+    fn forget(&self, feed: &Feed<R>) {
         let mut by_key = lock(&self.by_key);
         // A newer feed may have taken the key already.
         if by_key.get(&feed.key).is_some_and(|known| std::ptr::eq(known.as_ptr(), feed)) {
@@ -90,26 +191,28 @@ impl Feeds {
     }
 }
 
-pub struct Feed {
-    pub feeds: Arc<Feeds>,
-    key: Key,
-    /// Its lock is taken after that of `state`.
-    renderer: Mutex<Renderer>,
-    state: Mutex<State>,
+struct Feed<R: Renderer> {
+    feeds: Arc<Feeds<R>>,
+    key: FeedKey,
+    strings: Strings,
+    /// Rendering under this lock keeps every subscriber's frames in order of time.
+    state: Mutex<FeedState<R>>,
+    /// Wakes the feed's task when a heartbeat has become due earlier.
     schedule_changed: Arc<Notify>,
 }
 
-struct State {
-    groups: Groups,
+struct FeedState<R: Renderer> {
+    renderer: R,
+    groups: Groups<R>,
     last_change: Option<(Monotonic, Version)>,
     task: Option<AbortHandle>,
-    status: Status,
+    status: FeedStatus,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
+enum FeedStatus {
     Running,
-    /// By a reload or a shutdown.
+    /// A reload or a shutdown has ended it.
     Retired,
     /// Its task has died.
     Failed,
@@ -118,23 +221,20 @@ enum Status {
 /// When a feed must look again, if nothing changes before.
 struct NextLook {
     after: Span,
-    /// The server time of its clock's next change or its plan's renewal, which may come sooner.
+    /// The server time at which its rendering stops being valid, which may come sooner.
     at_change: Option<UnixTime>,
 }
 
-#[derive(Clone, Copy)]
-pub enum FirstUpdate {
-    /// Rendered for this subscriber, so that its time is the present.
-    Fresh,
-    /// The group's latest. After a reload all subscribers join at once, and should share one rendering.
-    Shared,
-}
-
-impl Feed {
-    fn new(feeds: Arc<Feeds>, key: Key, strings: Strings) -> Arc<Self> {
-        let renderer = Mutex::new(Renderer::new(key.kind, key.world.clone(), strings));
-        let state = State { groups: Groups::new(key.kind), last_change: None, task: None, status: Status::Running };
-        Arc::new(Self { feeds, key, renderer, state: Mutex::new(state), schedule_changed: Arc::default() })
+impl<R: Renderer> Feed<R> {
+    fn new(feeds: Arc<Feeds<R>>, key: FeedKey, strings: Strings) -> Arc<Self> {
+        let state = FeedState {
+            renderer: R::default(),
+            groups: Groups::new(),
+            last_change: None,
+            task: None,
+            status: FeedStatus::Running,
+        };
+        Arc::new(Self { feeds, key, strings, state: Mutex::new(state), schedule_changed: Arc::default() })
     }
 
     fn start_task(self: &Arc<Self>) {
@@ -143,109 +243,95 @@ impl Feed {
         lock(&self.state).task = Some(task.abort_handle());
     }
 
-    /// Also returns the first update to send. `None` if the feed has ended.
-    pub fn join(&self, interval: Option<Duration>, first_update: FirstUpdate) -> Option<(Membership, Arc<Update>)> {
-        // Rendering under the lock keeps every subscriber's frames in order of time.
-        let mut state = lock(&self.state);
-        if state.status != Status::Running {
+    /// Returns `None` if the feed has ended.
+    fn join(&self, interval: Option<Duration>, first: FirstRendering) -> Option<Joined<R>> {
+        let state = &mut *lock(&self.state);
+        if state.status != FeedStatus::Running {
             return None;
         }
-        let moment = self.current_moment()?;
-        let interval = group_interval(interval, moment.snapshot.files.config.server.heartbeat);
+        let now = self.now_unless_retired()?;
+        let interval = group_interval(interval, now.snapshot.files.config.server.heartbeat);
         if let Some(membership) = state.groups.join(interval) {
-            let first = match first_update {
-                FirstUpdate::Fresh => Arc::new(self.render(&moment)?),
-                FirstUpdate::Shared => membership.updates.seen().clone(),
+            let first = match first {
+                FirstRendering::Fresh => Arc::new(self.render(state, &now)?),
+                FirstRendering::Shared => membership.renderings.seen().clone(),
             };
             return Some((membership, first));
         }
-        let first = Arc::new(self.render(&moment)?);
+        let first = Arc::new(self.render(state, &now)?);
         let membership = state.groups.add(interval, first.clone());
-        state.last_change.get_or_insert((moment.at - GAP_BETWEEN_CHANGES, first.version));
+        state.last_change.get_or_insert((now.at - GAP_BETWEEN_CHANGES, first.version));
         self.schedule_changed.notify_one();
         Some((membership, first))
     }
 
-    /// Makes sure that a subscriber's next heartbeat comes within its interval of `last_sent_at`. Returns false if
-    /// it is too late for that.
-    pub fn schedule_heartbeat(&self, group: GroupId, last_sent_at: Monotonic) -> bool {
-        let mut state = lock(&self.state);
-        let scheduled = state.groups.schedule_heartbeat(group, last_sent_at, self.feeds.snapshots.now().at);
-        if scheduled == Scheduled::Earlier {
-            self.schedule_changed.notify_one();
-        }
-        scheduled != Scheduled::TooLate
-    }
-
-    /// Sends what is due. `None` once the feed is retired.
+    /// Sends what is due, or retires the feed and returns `None`.
     fn advance(&self) -> Option<NextLook> {
         let mut state = lock(&self.state);
         let next_look = self.send_what_is_due(&mut state);
         if next_look.is_none() {
-            state.status = Status::Retired;
+            state.status = FeedStatus::Retired;
         }
         next_look
     }
 
-    fn send_what_is_due(&self, state: &mut State) -> Option<NextLook> {
-        let moment = self.current_moment()?;
-        let now = moment.at;
-        let mut update = self.render(&moment)?;
+    fn send_what_is_due(&self, state: &mut FeedState<R>) -> Option<NextLook> {
+        let now = self.now_unless_retired()?;
+        let mut rendering = self.render(state, &now)?;
+        let version = rendering.version;
+        // Consumers of events hear of each command at once, or a jump back that follows it could take edges with it.
+        let may_wait = |last: Version| R::KIND != StreamKind::Events || last.revision == version.revision;
         match state.last_change {
-            Some((_, version)) if version == update.version => update.is_heartbeat = true,
-            Some((at, version)) if now - at < GAP_BETWEEN_CHANGES && self.may_put_off(version, update.version) => {
-                return Some(NextLook { after: at + GAP_BETWEEN_CHANGES - now, at_change: None });
+            Some((_, last)) if last == version => rendering.is_heartbeat = true,
+            Some((at, last)) if now.at - at < GAP_BETWEEN_CHANGES && may_wait(last) => {
+                return Some(NextLook { after: at + GAP_BETWEEN_CHANGES - now.at, at_change: None });
             }
-            _ => state.last_change = Some((now, update.version)),
+            _ => state.last_change = Some((now.at, version)),
         }
-        let at_change = update.version.valid_until;
-        state.groups.send(&Arc::new(update));
+        state.groups.send(&Arc::new(rendering));
 
-        let until_heartbeat = state.groups.next_heartbeat().map(|due| due - now);
-        let soonest = until_heartbeat.into_iter().chain(moment.until_stale()).min();
-        Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change })
+        let until_heartbeat = state.groups.next_heartbeat().map(|due| due - now.at);
+        let soonest = until_heartbeat.into_iter().chain(now.until_stale()).min();
+        Some(NextLook { after: soonest.unwrap_or(Span::HOUR), at_change: version.valid_until })
     }
 
-    /// Consumers of events hear of each command at once, or a jump back that follows it could take edges with it.
-    fn may_put_off(&self, last: Version, next: Version) -> bool {
-        self.key.kind != StreamKind::Events || last.revision == next.revision
+    fn now_unless_retired(&self) -> Option<SnapshotAt> {
+        let now = self.feeds.snapshots.now();
+        let is_current = !now.is_draining && now.snapshot.files.generation == self.key.generation;
+        is_current.then_some(now)
     }
 
-    /// `None` once the feed is retired.
-    fn current_moment(&self) -> Option<SnapshotAt> {
-        let moment = self.feeds.snapshots.now();
-        let is_current = !moment.is_draining && moment.snapshot.files.generation == self.key.generation;
-        is_current.then_some(moment)
-    }
-
-    fn render(&self, moment: &SnapshotAt) -> Option<Update> {
+    /// Returns `None` if the world is gone.
+    fn render(&self, state: &mut FeedState<R>, now: &SnapshotAt) -> Option<Rendering<R>> {
         self.feeds.metrics.renderings.inc();
-        lock(&self.renderer).render(moment)
+        let plan = now.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
+        let (payload, version) = state.renderer.render(plan, now)?;
+        Some(Rendering { payload, version, rendered_at: now.at, is_heartbeat: false })
     }
 
     /// Ends every subscriber's channel.
     fn end(&self) {
-        // First, so that a subscriber who finds the channel ended does not find this feed again.
+        // This comes first, so that a subscriber who finds the channel ended does not find this feed again.
         self.feeds.forget(self);
         let mut state = lock(&self.state);
-        if state.status == Status::Running {
-            state.status = Status::Failed;
+        if state.status == FeedStatus::Running {
+            state.status = FeedStatus::Failed;
         }
-        state.groups.clear();
+        state.groups = Groups::new();
     }
 
-    pub fn has_failed(&self) -> bool {
-        lock(&self.state).status == Status::Failed
+    fn check_not_failed(&self) -> Result<(), Refusal> {
+        if lock(&self.state).status == FeedStatus::Failed { Err(Refusal::FeedFailed) } else { Ok(()) }
     }
 
-    pub fn stop_task(&self) {
+    fn stop_task(&self) {
         if let Some(task) = &lock(&self.state).task {
             task.abort();
         }
     }
 }
 
-impl Drop for Feed {
+impl<R: Renderer> Drop for Feed<R> {
     fn drop(&mut self) {
         self.feeds.forget(self);
         self.stop_task();
@@ -253,9 +339,9 @@ impl Drop for Feed {
 }
 
 /// Ends the feed when its task ends, even by a panic, so that no subscriber waits for frames that will never come.
-struct TaskGuard(Weak<Feed>);
+struct TaskGuard<R: Renderer>(Weak<Feed<R>>);
 
-impl Drop for TaskGuard {
+impl<R: Renderer> Drop for TaskGuard<R> {
     fn drop(&mut self) {
         if let Some(feed) = self.0.upgrade() {
             feed.end();
@@ -263,7 +349,7 @@ impl Drop for TaskGuard {
     }
 }
 
-async fn run(guard: TaskGuard, snapshots: SnapshotReader, schedule_changed: Arc<Notify>) {
+async fn run<R: Renderer>(guard: TaskGuard<R>, snapshots: SnapshotReader, schedule_changed: Arc<Notify>) {
     let mut changes = snapshots.changes();
     while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {

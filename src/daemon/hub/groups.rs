@@ -4,60 +4,60 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::StreamKind;
 use super::broadcast::{Receiver, Sender};
-use super::frame::{StreamKind, Update};
+use super::feed::{Renderer, Rendering};
 use crate::clock::{Monotonic, Span};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 /// Timers fire late, so a heartbeat is due this much early.
 const TIMER_SLACK: Span = Span::millis(2);
-/// Followers keep time by their heartbeats. This many are sent within a millisecond or two of their rendering.
+/// Followers keep time by their heartbeats, and this many can be sent within a millisecond or two of their rendering.
 const MAX_FOLLOWERS_IN_A_GROUP: usize = 128;
-/// Its multiples spread evenly over an interval, however many there are.
+/// Multiples of this spread groups' heartbeats evenly over an interval, however many groups there are.
 const INVERSE_GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
-pub struct Groups {
-    kind: StreamKind,
-    by_id: BTreeMap<GroupId, Group>,
+pub struct Groups<R: Renderer> {
+    by_id: BTreeMap<GroupId, Group<R>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GroupId {
     interval: Span,
-    /// Among the groups with that interval.
+    /// This tells apart the groups that have one interval.
     number: u32,
 }
 
-struct Group {
-    updates: Sender<Update>,
+struct Group<R: Renderer> {
+    renderings: Sender<Rendering<R>>,
     heartbeat_due: Monotonic,
 }
 
-pub struct Membership {
+pub struct Membership<R: Renderer> {
     pub group: GroupId,
-    /// Holds only the newest update, so a slow reader skips the rest.
-    pub updates: Receiver<Update>,
+    /// It holds only the newest rendering, so a slow reader skips the rest.
+    pub renderings: Receiver<Rendering<R>>,
 }
 
-impl Groups {
-    pub fn new(kind: StreamKind) -> Self {
-        Self { kind, by_id: BTreeMap::new() }
+impl<R: Renderer> Groups<R> {
+    pub fn new() -> Self {
+        Self { by_id: BTreeMap::new() }
     }
 
-    /// `None` if no group with that interval has room.
-    pub fn join(&mut self, interval: Span) -> Option<Membership> {
-        let size = if self.kind == StreamKind::Plans { MAX_FOLLOWERS_IN_A_GROUP } else { usize::MAX };
-        let (&id, group) = self.with_interval(interval).rfind(|(_, group)| group.updates.receiver_count() < size)?;
-        Some(Membership { group: id, updates: group.updates.subscribe() })
+    /// Returns `None` if no group with that interval has room.
+    pub fn join(&mut self, interval: Span) -> Option<Membership<R>> {
+        let size = if R::KIND == StreamKind::Plans { MAX_FOLLOWERS_IN_A_GROUP } else { usize::MAX };
+        let (&id, group) = self.with_interval(interval).rfind(|(_, group)| group.renderings.receiver_count() < size)?;
+        Some(Membership { group: id, renderings: group.renderings.subscribe() })
     }
 
     /// Joins a new group, which has seen `first`.
-    pub fn add(&mut self, interval: Span, first: Arc<Update>) -> Membership {
+    pub fn add(&mut self, interval: Span, first: Arc<Rendering<R>>) -> Membership<R> {
         let number = self.with_interval(interval).next_back().map_or(0, |(last, _)| last.number.wrapping_add(1));
         let early_fraction = (f64::from(number) * INVERSE_GOLDEN_RATIO).fract();
         let heartbeat_due = first.rendered_at + interval - interval.scaled(early_fraction);
-        let mut group = Group { updates: Sender::new(first), heartbeat_due };
-        let membership = Membership { group: GroupId { interval, number }, updates: group.updates.subscribe() };
+        let mut group = Group { renderings: Sender::new(first), heartbeat_due };
+        let membership = Membership { group: GroupId { interval, number }, renderings: group.renderings.subscribe() };
         self.by_id.insert(membership.group, group);
         membership
     }
@@ -74,16 +74,16 @@ impl Groups {
     }
 
     /// A change goes to all, and a heartbeat to the groups for which one is due.
-    pub fn send(&mut self, update: &Arc<Update>) {
-        let now = update.rendered_at;
-        self.by_id.retain(|_, group| group.updates.receiver_count() > 0);
+    pub fn send(&mut self, rendering: &Arc<Rendering<R>>) {
+        let now = rendering.rendered_at;
+        self.by_id.retain(|_, group| group.renderings.receiver_count() > 0);
         for (&GroupId { interval, .. }, group) in &mut self.by_id {
             let is_due = group.heartbeat_due <= now;
-            if update.is_heartbeat && !is_due {
+            if rendering.is_heartbeat && !is_due {
                 continue;
             }
-            group.updates.send(update.clone());
-            if self.kind != StreamKind::Plans {
+            group.renderings.send(rendering.clone());
+            if R::KIND != StreamKind::Plans {
                 group.heartbeat_due = now + interval;
             } else if is_due {
                 // Each keeps its place in the interval, or a command or a stall would bring all groups into step.
@@ -97,12 +97,7 @@ impl Groups {
         self.by_id.values().map(|group| group.heartbeat_due).min()
     }
 
-    /// Ends every subscriber's channel.
-    pub fn clear(&mut self) {
-        self.by_id.clear();
-    }
-
-    fn with_interval(&mut self, interval: Span) -> impl DoubleEndedIterator<Item = (&GroupId, &mut Group)> {
+    fn with_interval(&mut self, interval: Span) -> impl DoubleEndedIterator<Item = (&GroupId, &mut Group<R>)> {
         self.by_id.range_mut(GroupId { interval, number: 0 }..=GroupId { interval, number: u32::MAX })
     }
 }
@@ -114,7 +109,7 @@ pub enum Scheduled {
     TooLate,
 }
 
-/// Rounded down to two significant digits, so that clients cannot make many groups.
+/// Rounds the interval that a subscriber wants down to two significant digits, so that clients cannot make many groups.
 pub fn group_interval(interval: Option<Duration>, heartbeat: Duration) -> Span {
     let Span(nanos) = interval.unwrap_or(heartbeat).max(SHORTEST_INTERVAL).min(heartbeat).into();
     let second_digit = 10_i128.pow(nanos.ilog10() - 1);

@@ -24,6 +24,7 @@ const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
 struct Rig {
     writer: Writer,
     hub: Hub,
+    metrics: Arc<Metrics>,
     dir: tempfile::TempDir,
 }
 
@@ -43,7 +44,7 @@ impl Rig {
         let metrics = Arc::new(Metrics::default());
         let writer =
             Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();
-        let mut rig = Self { hub: Hub::new(writer.snapshots.clone(), metrics), writer, dir };
+        let mut rig = Self { hub: Hub::new(writer.snapshots.clone(), metrics.clone()), metrics, writer, dir };
         rig.report(MIDNIGHT);
         rig
     }
@@ -109,13 +110,13 @@ async fn reports_wake_no_feed_and_a_sleeping_one_still_meets_its_boundary() {
         next(subscription).await;
     }
     tokio::task::yield_now().await;
-    let before = rig.hub.feeds.metrics.renderings.get();
+    let before = rig.metrics.renderings.get();
     for tenths in 1..=50 {
         advance(Duration::from_millis(100)).await;
         rig.report(MIDNIGHT + Span::millis(1_501 + tenths * 100));
     }
     tokio::task::yield_now().await;
-    assert_eq!(rig.hub.feeds.metrics.renderings.get(), before);
+    assert_eq!(rig.metrics.renderings.get(), before);
 
     let late = time_of(&next(&mut subscriptions[0]).await) - (MIDNIGHT + Span::SECOND * 10);
     assert!(late >= Span::ZERO && late <= Span::millis(3), "{late}");
@@ -228,11 +229,11 @@ async fn subscribers_share_renderings_and_leave_nothing_behind() {
         (0..500).map(|n| rig.subscribe(&format!("xx-{n:03} en-{n:03} ja"), Some(5_000 + n * 7))).collect();
     assert_eq!(rig.hub.feeds.count(), 1);
     advance(Duration::from_millis(500)).await;
-    let before = rig.hub.feeds.metrics.renderings.get();
+    let before = rig.metrics.renderings.get();
     for subscription in &mut subscriptions {
         assert_eq!([next(subscription).await.hour, next(subscription).await.hour], [0, 1]);
     }
-    assert!(rig.hub.feeds.metrics.renderings.get() - before <= 2);
+    assert!(rig.metrics.renderings.get() - before <= 2);
 
     drop(subscriptions);
     tokio::task::yield_now().await;
@@ -246,8 +247,8 @@ async fn a_feed_whose_task_has_died_ends_its_streams_and_is_replaced() {
     let [mut reading, mut stalled] = [(); 2].map(|()| rig.subscribe("en", None));
     next(&mut reading).await;
     next(&mut stalled).await;
-    let super::subscription::Stream::Latest(stream) = &reading.stream else { panic!("it is of clocks") };
-    stream.source.feed.stop_task();
+    let AnyStream::Clocks(stream) = &reading.stream else { panic!("it is of clocks") };
+    stream.reader.kill_feed();
     let end = timeout(Duration::from_millis(1), reading.next()).await;
     assert!(matches!(end, Ok(Err(Refusal::FeedFailed))));
 
@@ -269,7 +270,7 @@ proptest! {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
         let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
         rig.command(set);
-        let plan = rig.hub.feeds.snapshots.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        let plan = rig.hub.snapshots.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
         let shown = |time| {
             let clock = Clock::at(&plan, time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)
