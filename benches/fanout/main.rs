@@ -5,8 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "a benchmark measures real time")]
 
-mod certificate;
-mod follower_load;
+mod followers;
 mod load;
 mod options;
 mod process;
@@ -14,8 +13,7 @@ mod recording;
 mod report;
 mod scenarios;
 mod servers;
-mod tcp_counters;
-mod tick;
+mod tls;
 mod wire;
 
 use anyhow::Result;
@@ -23,26 +21,26 @@ use clap::Parser;
 // The generated server looks for its messages here.
 use shichen::proto;
 
-use crate::certificate::Certificate;
 use crate::options::Options;
 use crate::process::Cores;
 use crate::recording::Recording;
 use crate::servers::Launcher;
+use crate::tls::Certificate;
 
 fn main() -> Result<()> {
     let options = Options::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
     if let Some(server) = options.builtin_server {
-        return servers::run_builtin(server);
+        return servers::builtin::run(server);
     }
     if let Some(address) = &options.follow {
-        return follower_load::run(address, options.followers);
+        return followers::run_until_ended(address, options.followers);
     }
 
     let cores = Cores::claim()?;
     let certificate = Certificate::generate()?;
     let launcher = Launcher { cores, daemon: options.daemon.clone(), connections: options.connections, certificate };
-    let recording = Recording::record(launcher.daemon()?.address)?;
+    let recording = Recording::record(launcher.ticking_daemon("")?.public)?;
     let bench = scenarios::Bench { options: &options, launcher, recording };
     println!("Server on core {}, load on core {}. Medians of {} rounds.", cores.server, cores.load, options.rounds);
 

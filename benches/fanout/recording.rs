@@ -1,9 +1,9 @@
-//! A game day of the daemon's own messages, which the peers replay so that all send the same bytes.
-//!
-//! Their size varies a little with the game hour. A measurement of 12 seconds takes in the whole day.
+//! What every server sends, and when: a recorded clock, at each half second of the wall clock.
 
 use std::net::SocketAddr;
-use std::time::{Duration, SystemTime};
+use std::ops::Add;
+use std::thread;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use prost::Message;
@@ -12,13 +12,66 @@ use tonic::transport::Endpoint;
 use crate::proto::clock_service_client::ClockServiceClient;
 use crate::proto::watch_plan_response::Part;
 use crate::proto::{Clock, ListChangesRequest, ListChangesResponse, Timestamp, WatchClockResponse, WatchPlanResponse};
-use crate::tick::Tick;
 
 pub const LOCALE: &str = "en";
 const HOURS: u8 = 24;
 /// The daemon stamps a clock just after its boundary, and a round time would take fewer bytes.
 const STAMP_DELAY: Duration = Duration::from_millis(1);
 
+/// At this rate a game hour, and so the daemon's text, lasts one tick.
+pub const TIME_SCALE: u32 = 7_200;
+pub const TICKS_PER_SECOND: u32 = TIME_SCALE / 3_600;
+pub const PERIOD: Duration = Duration::from_millis(1_000 / TICKS_PER_SECOND as u64);
+
+/// A boundary, counted from the Unix epoch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tick(pub u64);
+
+impl Tick {
+    /// The last boundary up to `time`.
+    pub fn at(time: SystemTime) -> Self {
+        Self((time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() / PERIOD.as_millis()) as u64)
+    }
+
+    pub fn next() -> Self {
+        Self::at(SystemTime::now()) + 1
+    }
+
+    pub fn time(self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_millis(self.0 * PERIOD.as_millis() as u64)
+    }
+
+    /// Milliseconds from this boundary to `time`, negative if that is earlier.
+    pub fn ms_until(self, time: SystemTime) -> f64 {
+        match time.duration_since(self.time()) {
+            Ok(later) => ms(later),
+            Err(earlier) => -ms(earlier.duration()),
+        }
+    }
+
+    /// Sleeps until the next boundary, and returns it.
+    pub fn wait() -> Self {
+        let tick = Self::next();
+        thread::sleep(tick.time().duration_since(SystemTime::now()).unwrap_or_default());
+        tick
+    }
+}
+
+impl Add<u32> for Tick {
+    type Output = Self;
+
+    fn add(self, ticks: u32) -> Self {
+        Self(self.0 + u64::from(ticks))
+    }
+}
+
+pub fn ms(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1e3
+}
+
+/// A game day of the daemon's own messages, which the peers replay so that all send the same bytes.
+///
+/// Their size varies a little with the game hour. A measurement of 12 seconds takes in the whole day.
 #[derive(Clone)]
 pub struct Recording {
     first: Tick,

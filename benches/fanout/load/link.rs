@@ -13,14 +13,14 @@ use nix::sys::time::TimeSpec;
 use socket2::{Domain, Socket, Type};
 
 use super::POLL_INTERVAL;
-use super::tls::Session;
+use crate::tls::TlsSession;
 use crate::wire::Wire;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Link {
     socket: Socket,
-    tls: Option<Session>,
+    tls: Option<TlsSession>,
     /// The start of a frame that is not whole yet.
     partial: Vec<u8>,
     pub outbox: Vec<u8>,
@@ -51,7 +51,7 @@ impl Link {
         }
     }
 
-    pub fn with_tls(self, tls: Option<Session>) -> Self {
+    pub fn with_tls(self, tls: Option<TlsSession>) -> Self {
         Self { tls, ..self }
     }
 

@@ -4,12 +4,7 @@
 //! not include the wait for our turn to read it. And we sleep between polls instead of blocking in `epoll_wait`,
 //! so a server's `write` never pays for waking our core, which it would not do across a network either.
 
-mod deliveries;
 mod link;
-mod prober;
-mod protocol;
-mod tls;
-mod verifier;
 
 use std::net::SocketAddr;
 use std::thread;
@@ -18,16 +13,12 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, ensure};
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 
-pub use self::deliveries::Deliveries;
 pub use self::link::Link;
-pub use self::prober::Prober;
-pub use self::protocol::Protocol;
-pub use self::tls::Connector;
-use self::tls::Session;
-use crate::certificate::Certificate;
-use crate::wire::Wire;
+use crate::recording::{self, Tick};
+use crate::tls::{Certificate, Connector, TlsSession};
+use crate::wire::{Framed, Grpc, Http1, Nats, Redis, Wire};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(1);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const EVENTS_PER_POLL: usize = 256;
 /// How many connections `join` and `churn` let wait for the server's first bytes at once.
 const MAX_UNANSWERED: usize = 256;
@@ -40,7 +31,7 @@ pub struct Subscribers {
     protocol: Protocol,
     tls: Option<Connector>,
     /// Sessions whose first message is ready.
-    prepared: Vec<Session>,
+    prepared: Vec<TlsSession>,
     address: SocketAddr,
     streams_each: u32,
     epoll: Epoll,
@@ -208,5 +199,107 @@ impl Subscribers {
             self.failures.push(failure);
             self.connections[index] = None;
         }
+    }
+}
+
+/// What a subscriber speaks, and how it tells which tick a message is of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Protocol {
+    Grpc,
+    /// The stream that followers read. All others carry clocks.
+    GrpcPlans,
+    GrpcWeb,
+    ServerSentEvents,
+    Etcd,
+    Nats,
+    Redis,
+    Framed,
+}
+
+impl Protocol {
+    /// A client's side of one connection. Only HTTP/2 can have several `streams`.
+    fn subscriber(self, streams: u32) -> Box<dyn Wire> {
+        match self {
+            Self::Grpc => Box::new(Grpc::watch_clock(streams)),
+            Self::GrpcPlans => Box::new(Grpc::watch_plan(streams)),
+            Self::GrpcWeb => Box::new(Http1::grpc_web()),
+            Self::ServerSentEvents => Box::new(Http1::server_sent_events()),
+            Self::Etcd => Box::new(Grpc::watch_etcd(streams)),
+            Self::Nats => Box::new(Nats),
+            Self::Redis => Box::new(Redis),
+            Self::Framed => Box::new(Framed),
+        }
+    }
+
+    /// `None` for a message that has no time.
+    fn tick_of(self, message: &[u8]) -> Result<Option<Tick>> {
+        match self {
+            Self::ServerSentEvents => recording::tick_of_json(message).map(Some),
+            Self::GrpcPlans => recording::tick_of_plan(message),
+            _ => recording::tick_of(message).map(Some),
+        }
+    }
+
+    /// Whether the server sends a line in plain text before the TLS handshake.
+    pub fn greets_before_tls(self) -> bool {
+        self == Self::Nats
+    }
+}
+
+/// Who got which tick, and when.
+#[derive(Default)]
+pub struct Deliveries {
+    /// The newest tick that each subscriber has received.
+    newest: Vec<Option<Tick>>,
+    served: usize,
+    first_recorded: Option<Tick>,
+    /// For each recorded tick, each delivery's time from the boundary.
+    pub latencies_ms: Vec<Vec<f64>>,
+    pub message_bytes: usize,
+}
+
+impl Deliveries {
+    fn add_subscribers(&mut self, count: usize) {
+        self.newest.resize(self.newest.len() + count, None);
+    }
+
+    /// Keeps the deliveries of these ticks, whenever they come.
+    pub fn record(&mut self, first: Tick, ticks: u32) {
+        self.first_recorded = Some(first);
+        self.latencies_ms = (0..ticks).map(|_| Vec::with_capacity(self.newest.len())).collect();
+    }
+
+    /// A repeated or outdated clock is no delivery.
+    fn count(&mut self, subscriber: usize, tick: Tick, bytes: usize, arrival: SystemTime) {
+        let newest = &mut self.newest[subscriber];
+        if Some(tick) <= *newest {
+            return;
+        }
+        if newest.is_none() {
+            self.served += 1;
+        }
+        *newest = Some(tick);
+        let index = self.first_recorded.and_then(|first| tick.0.checked_sub(first.0));
+        if let Some(latencies) = index.and_then(|index| self.latencies_ms.get_mut(index as usize)) {
+            latencies.push(tick.ms_until(arrival));
+            self.message_bytes += bytes;
+        }
+    }
+
+    pub fn subscribers(&self) -> usize {
+        self.newest.len()
+    }
+
+    /// Subscribers that have had no clock yet.
+    pub fn unserved(&self) -> usize {
+        self.subscribers() - self.served
+    }
+
+    pub fn delivered(&self) -> usize {
+        self.latencies_ms.iter().map(Vec::len).sum()
+    }
+
+    pub fn undelivered(&self) -> usize {
+        self.subscribers() * self.latencies_ms.len() - self.delivered()
     }
 }

@@ -1,30 +1,24 @@
-//! How long one command takes until every real follower shows it, beside one broadcast to as many plain subscribers.
-//!
-//! The command's time runs from just before the call, so it includes the daemon's write to the disk. It ends when a
-//! follower's own `on_update` tells of the new hour. The broadcast's runs from a boundary to the kernel's stamp, and so
-//! has no client's work in it. The followers all share one core: if the last shows the command long after the last
-//! socket had it, the difference is the load's.
+//! How long a command takes to reach all followers, and an edge all consumers, each beside a plain broadcast.
 
-use std::fmt;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{fmt, thread};
 
 use anyhow::Result;
 use shichen::client::{Follower, Update};
-use tempfile::tempdir;
 use tonic::transport::Channel;
 
-use super::bench::Bench;
-use super::daemon::{Daemon, connect};
-use super::real_followers::RealFollowers;
 use super::steady::{self, CPU, LAST, UNDELIVERED};
-use crate::load::{Protocol, Subscribers};
+use super::{Bench, Outcome};
+use crate::followers::RealFollowers;
+use crate::load::{Link, Protocol, Subscribers};
 use crate::process::{Meter, Process};
 use crate::proto::SetTimeOfDayRequest;
 use crate::proto::admin_service_client::AdminServiceClient;
+use crate::recording::{TICKS_PER_SECOND, Tick};
 use crate::report::{Column, Figures, quantile};
-use crate::servers::Setup;
-use crate::tick::{TICKS_PER_SECOND, Tick};
+use crate::servers::{Daemon, Setup, connect};
+use crate::wire::{Grpc, Wire};
 
 const FIRST_SOCKET: Column = Column::median("ms until the first socket has it", 1);
 const LAST_SOCKET: Column = Column::median("ms until the last socket has it", 1);
@@ -34,8 +28,30 @@ const LOAD_CPU_EACH: Column = Column::median("load's CPU µs per follower", 1);
 const HOURS: [u8; 2] = [22, 9];
 const TIMEOUT: Duration = Duration::from_secs(10);
 
+const UNTIL_LAST: Column = Column::median("ms until the last has it", 2);
+const UNTIL_HALF: Column = Column::median("ms until half have it", 2);
+
+/// A game hour. The clock's text changes with each, and one event begins or ends.
+const HOUR: Duration = Duration::from_millis(400);
+const WARM_UP_HOURS: u32 = 5;
+
+/// The command's time runs from just before the call, so it includes the daemon's write to the disk. It ends when a
+/// follower's own `on_update` tells of the new hour. The broadcast's runs from a boundary to the kernel's stamp, and so
+/// has no client's work in it. The followers all share one core: if the last shows the command long after the last
+/// socket had it, the difference is the load's.
+pub fn command(bench: &Bench) -> Result<Outcome> {
+    let title = format!("One command to {}", bench.options.connections);
+    let audiences = [Audience::Followers, Audience::PlainSubscribers];
+    let table = bench.table(title, audiences, |&audience| measure_command(bench, audience))?;
+    let targets = vec![
+        table.ratio_target(Audience::Followers, Audience::PlainSubscribers, LAST, 1.5),
+        table.target(Audience::Followers, UNDELIVERED, 0.0),
+    ];
+    Ok((table, targets))
+}
+
 #[derive(Clone, Copy)]
-pub enum Audience {
+enum Audience {
     Followers,
     PlainSubscribers,
 }
@@ -49,11 +65,11 @@ impl fmt::Display for Audience {
     }
 }
 
-pub fn run(bench: &Bench, audience: Audience) -> Result<Figures> {
+fn measure_command(bench: &Bench, audience: Audience) -> Result<Figures> {
     match audience {
         Audience::Followers => run_commands(bench),
         Audience::PlainSubscribers => {
-            let mut figures = steady::run(bench, Setup::HTTP2, bench.options.connections, 1)?;
+            let mut figures = steady::measure(bench, Setup::HTTP2, bench.options.connections, 1)?;
             figures.retain(|(column, _)| [LAST, CPU, UNDELIVERED].contains(column));
             Ok(figures)
         }
@@ -74,8 +90,7 @@ struct Commander {
 }
 
 fn run_commands(bench: &Bench) -> Result<Figures> {
-    let locales = tempdir()?;
-    let daemon = Daemon::start(bench, locales.path(), "")?;
+    let daemon = bench.launcher.daemon("")?;
     daemon.control("set 12:00")?;
     let mut plain_subscribers = Subscribers::new(Protocol::GrpcPlans, daemon.public, 1)?;
     let (sender, changes) = mpsc::channel();
@@ -139,4 +154,78 @@ impl Commander {
             (UNDELIVERED, not_showing.max(not_told) as f64),
         ])
     }
+}
+
+pub fn edges(bench: &Bench) -> Result<Outcome> {
+    let count = bench.options.connections / 10;
+    let streams = [StreamKind::Clocks, StreamKind::Events];
+    let table =
+        bench.table(format!("One message to {count}"), streams, |&stream| measure_edges(bench, stream, count))?;
+    let targets = vec![
+        table.ratio_target(StreamKind::Events, StreamKind::Clocks, UNTIL_LAST, 2.0),
+        table.target(StreamKind::Events, UNDELIVERED, 0.0),
+    ];
+    Ok((table, targets))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum StreamKind {
+    Clocks,
+    Events,
+}
+
+impl fmt::Display for StreamKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Clocks { "a clock" } else { "an edge" })
+    }
+}
+
+struct Subscriber {
+    link: Link,
+    wire: Grpc,
+}
+
+fn measure_edges(bench: &Bench, stream: StreamKind, count: u32) -> Result<Figures> {
+    let event = |hour| format!("clock.events.hour-{hour}.time = '{hour}:00-{}:00'\n", hour + 1);
+    let settings = format!("clock.time_scale = 9000\n{}", String::from_iter((0..24).step_by(2).map(event)));
+    let daemon = bench.launcher.daemon(&settings)?;
+    let mut subscribers: Vec<_> = (0..count).map(|_| subscribe(&daemon, stream)).collect::<Result<_>>()?;
+    for _ in 0..WARM_UP_HOURS {
+        latencies_of_next_hour(&mut subscribers)?;
+    }
+
+    let mut figures = Figures::new();
+    for _ in 0..Duration::from_secs(bench.options.seconds.into()).div_duration_f64(HOUR) as u32 {
+        let mut latencies = latencies_of_next_hour(&mut subscribers)?;
+        figures.push((UNTIL_HALF, quantile(&mut latencies, 0.5)));
+        figures.push((UNTIL_LAST, quantile(&mut latencies, 1.0)));
+        figures.push((UNDELIVERED, f64::from(count) - latencies.len() as f64));
+    }
+    Ok(figures)
+}
+
+fn subscribe(daemon: &Daemon, stream: StreamKind) -> Result<Subscriber> {
+    let mut link = Link::connect(daemon.public)?;
+    let mut wire = if stream == StreamKind::Clocks { Grpc::watch_clock(1) } else { Grpc::watch_events() };
+    wire.subscribe(&mut link.outbox);
+    link.flush()?;
+    Ok(Subscriber { link, wire })
+}
+
+/// It reads long after the hour has begun. The kernel has stamped each arrival, so that delays none of them.
+fn latencies_of_next_hour(subscribers: &mut [Subscriber]) -> Result<Vec<f64>> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH)?;
+    let start = Duration::from_nanos_u128(now.as_nanos().next_multiple_of(HOUR.as_nanos()));
+    thread::sleep(start + HOUR / 2 - now);
+    let mut scratch = Link::scratch();
+    let mut latencies = Vec::new();
+    for Subscriber { link, wire } in subscribers {
+        let mut last_arrival = UNIX_EPOCH;
+        link.receive(wire, &mut scratch, |_, _, arrival| {
+            last_arrival = arrival;
+            Ok(())
+        })?;
+        latencies.extend(last_arrival.duration_since(UNIX_EPOCH + start).map(|latency| latency.as_secs_f64() * 1e3));
+    }
+    Ok(latencies)
 }

@@ -5,15 +5,15 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
+use super::{Bench, LOAD_CPU, Outcome, SERVER_CPU};
 use crate::load::Subscribers;
 use crate::process::Meter;
-use crate::report::{Column, Figures, quantile};
+use crate::recording::{PERIOD, TICKS_PER_SECOND, Tick};
+use crate::report::{Column, Figures, Table, Target, quantile};
 use crate::servers::Setup;
-use crate::tick::{PERIOD, TICKS_PER_SECOND, Tick};
 
 pub const CPU: Column = Column::median("CPU µs per delivery", 2);
-pub const MEMORY: Column = Column::median("KiB per subscriber", 2);
+const MEMORY: Column = Column::median("KiB per subscriber", 2);
 pub const P99: Column = Column::median("p99 ms", 1);
 /// Of the median broadcast.
 pub const LAST: Column = Column::median("ms until the last has it", 1);
@@ -30,13 +30,91 @@ const LEAD: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
 const CHURN_ROUNDS: u32 = 3;
 
-pub fn run(bench: &Bench, setup: Setup, connections: u32, streams_each: u32) -> Result<Figures> {
-    measure(bench, setup, streams_each, |subscribers| subscribers.join(connections))
+pub fn connections(bench: &Bench) -> Result<Outcome> {
+    let setups = [Setup::HTTP2, Setup::NATS, Setup::ETCD, Setup::REDIS, Setup::TONIC, Setup::FLOOR];
+    let table = steady_table(bench, "", &setups)?;
+    let targets = vec![
+        table.target(Setup::HTTP2, UNDELIVERED, 0.0),
+        table.ratio_target(Setup::HTTP2, Setup::NATS, CPU, 0.9),
+        table.ratio_target(Setup::HTTP2, Setup::ETCD, CPU, 0.55),
+        table.ratio_target(Setup::HTTP2, Setup::NATS, MEMORY, 0.9),
+        table.ratio_target(Setup::HTTP2, Setup::ETCD, MEMORY, 0.2),
+        table.ratio_target(Setup::HTTP2, Setup::NATS, P99, 0.8),
+    ];
+    Ok((table, targets))
+}
+
+/// Redis and the write loop send the binary message, which is smaller than the JSON of server-sent events.
+pub fn http1(bench: &Bench) -> Result<Outcome> {
+    let table = steady_table(bench, " over HTTP/1.1", &[Setup::GRPC_WEB, Setup::SSE, Setup::REDIS, Setup::FLOOR])?;
+    let targets = [Setup::GRPC_WEB, Setup::SSE].map(|ours| cost_targets(&table, ours, Setup::REDIS, 1.0, 0.5));
+    Ok((table, targets.into_iter().flatten().collect()))
+}
+
+pub fn tls(bench: &Bench) -> Result<Outcome> {
+    let setups = [Setup::HTTP2, Setup::GRPC_WEB, Setup::SSE, Setup::NATS].map(Setup::with_tls);
+    let table = steady_table(bench, " with TLS", &setups)?;
+    let [ours @ .., nats] = setups;
+    let targets = ours.map(|ours| cost_targets(&table, ours, nats, 0.9, 0.9));
+    Ok((table, targets.into_iter().flatten().collect()))
+}
+
+pub fn churn(bench: &Bench) -> Result<Outcome> {
+    let count = bench.options.connections;
+    let title = format!("{count} connections, after churn");
+    let setups = bench.options.setups_among(&[Setup::HTTP2, Setup::NATS, Setup::TONIC]);
+    let table = bench.table(title, setups, |&setup| measure_after_churn(bench, setup, count))?;
+    let targets = vec![table.target(Setup::HTTP2, UNDELIVERED, 0.0)];
+    Ok((table, targets))
+}
+
+pub fn streams(bench: &Bench) -> Result<Outcome> {
+    let count = bench.options.stream_connections;
+    let each = bench.options.streams_each;
+    let title = format!("{} streams on {count} connections", count * each);
+    let setups = bench.options.setups_among(&[Setup::HTTP2, Setup::TONIC]);
+    let table = bench.table(title, setups, |&setup| measure(bench, setup, count, each))?;
+    let targets = vec![
+        table.target(Setup::HTTP2, UNDELIVERED, 0.0),
+        table.ratio_target(Setup::HTTP2, Setup::TONIC, CPU, 0.4),
+        table.ratio_target(Setup::HTTP2, Setup::TONIC, MEMORY, 0.4),
+    ];
+    Ok((table, targets))
+}
+
+pub fn growth(bench: &Bench) -> Result<Outcome> {
+    let many = bench.options.connections;
+    let few = many / 10;
+    let title = format!("{few} to {many} connections");
+    let table = bench.table(title, [few, many], |&count| measure(bench, Setup::HTTP2, count, 1))?;
+    let targets = [CPU, MEMORY].map(|cost| table.ratio_target(many, few, cost, 1.2));
+    Ok((table, targets.into()))
+}
+
+/// A table of one subscriber on each connection.
+fn steady_table(bench: &Bench, title_suffix: &str, setups: &[Setup]) -> Result<Table> {
+    let count = bench.options.connections;
+    let title = format!("{count} connections{title_suffix}");
+    bench.table(title, bench.options.setups_among(setups), |&setup| measure(bench, setup, count, 1))
+}
+
+/// `ours` delivers everything, for at most these multiples of the peer's CPU and memory.
+fn cost_targets(table: &Table, ours: Setup, peer: Setup, cpu: f64, memory: f64) -> [Target; 3] {
+    let targets = [
+        table.target(ours, UNDELIVERED, 0.0),
+        table.ratio_target(ours, peer, CPU, cpu),
+        table.ratio_target(ours, peer, MEMORY, memory),
+    ];
+    targets.map(|target| target.with_load(ours))
+}
+
+pub fn measure(bench: &Bench, setup: Setup, connections: u32, streams_each: u32) -> Result<Figures> {
+    measure_with(bench, setup, streams_each, |subscribers| subscribers.join(connections))
 }
 
 /// A server that has run for a while has its subscribers scattered through its memory.
-pub fn run_after_churn(bench: &Bench, setup: Setup, connections: u32) -> Result<Figures> {
-    measure(bench, setup, 1, |subscribers| {
+fn measure_after_churn(bench: &Bench, setup: Setup, connections: u32) -> Result<Figures> {
+    measure_with(bench, setup, 1, |subscribers| {
         subscribers.join(connections)?;
         for _ in 0..CHURN_ROUNDS {
             subscribers.churn()?;
@@ -45,7 +123,7 @@ pub fn run_after_churn(bench: &Bench, setup: Setup, connections: u32) -> Result<
     })
 }
 
-fn measure(
+fn measure_with(
     bench: &Bench,
     setup: Setup,
     streams_each: u32,

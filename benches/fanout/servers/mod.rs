@@ -1,30 +1,29 @@
 //! The servers under test, and how each is started.
 
-mod plain_tonic;
-mod publisher;
-mod setup;
-mod write_loop;
+pub mod builtin;
+mod daemon;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::{self, Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::SystemTime;
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use socket2::{Domain, Socket, Type};
+use prost::Message;
 use tempfile::{TempDir, tempdir};
 
-use self::publisher::Publisher;
-pub use self::setup::Setup;
-use crate::certificate::{self, CERTIFICATE_FILE, Certificate, KEY_FILE};
-use crate::load::{Connector, Link, Protocol};
+pub use self::daemon::{Daemon, connect, http_get};
+use crate::load::{Link, Protocol};
 use crate::process::{Cores, Process};
-use crate::recording::Recording;
-use crate::tick::TIME_SCALE;
-use crate::wire::{Grpc, Nats, Redis};
+use crate::recording::{Recording, Tick};
+use crate::tls::{self, CERTIFICATE_FILE, Certificate, Connector, KEY_FILE};
+use crate::wire::{Grpc, Nats, Publish, Redis};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
-/// The daemon's own. The kernel caps it for all alike.
+/// This is the daemon's own backlog. The kernel caps it for all alike.
 const BACKLOG: i32 = 65_535;
 const RECORDING_FILE: &str = "recording.bin";
 
@@ -51,6 +50,46 @@ impl fmt::Display for Server {
     }
 }
 
+/// A server, and the way in which its subscribers reach it.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    pub server: Server,
+    pub protocol: Protocol,
+    pub has_tls: bool,
+}
+
+impl Setup {
+    pub const HTTP2: Self = Self::plain(Server::Shichen, Protocol::Grpc);
+    pub const GRPC_WEB: Self = Self::plain(Server::Shichen, Protocol::GrpcWeb);
+    pub const SSE: Self = Self::plain(Server::Shichen, Protocol::ServerSentEvents);
+    pub const NATS: Self = Self::plain(Server::Nats, Protocol::Nats);
+    pub const ETCD: Self = Self::plain(Server::Etcd, Protocol::Etcd);
+    pub const REDIS: Self = Self::plain(Server::Redis, Protocol::Redis);
+    pub const TONIC: Self = Self::plain(Server::Tonic, Protocol::Grpc);
+    pub const FLOOR: Self = Self::plain(Server::Floor, Protocol::Framed);
+
+    const fn plain(server: Server, protocol: Protocol) -> Self {
+        Self { server, protocol, has_tls: false }
+    }
+
+    pub const fn with_tls(self) -> Self {
+        Self { has_tls: true, ..self }
+    }
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let protocol = match (self.server, self.protocol) {
+            (Server::Shichen, Protocol::Grpc) => ", HTTP/2",
+            (_, Protocol::GrpcWeb) => ", gRPC-Web",
+            (_, Protocol::ServerSentEvents) => ", SSE",
+            _ => "",
+        };
+        let tls = if self.has_tls { " with TLS" } else { "" };
+        write!(f, "{}{protocol}{tls}", self.server)
+    }
+}
+
 /// A server that sends a clock to its subscribers at every tick, until it is dropped.
 pub struct Running {
     _publisher: Option<Publisher>,
@@ -72,8 +111,11 @@ pub struct Launcher {
 impl Launcher {
     pub fn start(&self, setup: Setup, recording: &Recording) -> Result<Running> {
         match setup.server {
-            Server::Shichen if setup.has_tls => self.daemon_with(&certificate::daemon_setting()),
-            Server::Shichen => self.daemon(),
+            Server::Shichen => {
+                let settings = if setup.has_tls { tls::daemon_setting() } else { String::new() };
+                let Daemon { process, public, admin, .. } = self.ticking_daemon(&settings)?;
+                Ok(Running { _publisher: None, process, address: public, admin: Some(admin) })
+            }
             Server::Nats => self.nats(setup.has_tls, recording),
             server if setup.has_tls => bail!("{server} is not set up for TLS"),
             Server::Tonic => self.builtin("tonic", recording),
@@ -123,39 +165,13 @@ impl Launcher {
         Ok(folder)
     }
 
-    /// The real binary, with default settings but for its pace, and watching the shipped locales.
-    pub fn daemon(&self) -> Result<Running> {
-        self.daemon_with("")
-    }
-
-    fn daemon_with(&self, settings: &str) -> Result<Running> {
-        let folder = self.folder()?;
-        let locales = Path::new(env!("CARGO_MANIFEST_DIR")).join("locales");
-        let config = format!(
-            "clock.time_scale = {TIME_SCALE}\nlocales.dir = {locales:?}\nstate.dir = 'state'\n\
-             server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'\n{settings}"
-        );
-        fs::write(folder.path().join("shichen.toml"), config)?;
-        self.spawn_and_read_address(
-            folder,
-            &path::absolute(&self.daemon)?,
-            "serve --config shichen.toml --log-format json",
-        )
-    }
-
     fn builtin(&self, name: &str, recording: &Recording) -> Result<Running> {
         let folder = tempdir()?;
         fs::write(folder.path().join(RECORDING_FILE), recording.encode())?;
-        self.spawn_and_read_address(folder, &env::current_exe()?, &format!("--builtin-server {name}"))
-    }
-
-    /// A server that picks its own port, and logs it.
-    fn spawn_and_read_address(&self, folder: TempDir, program: &Path, arguments: &str) -> Result<Running> {
-        let mut process = Process::spawn(self.cores.server, folder, program, arguments)?;
-        let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
-        let address = line["public"].as_str().context("the log has no address")?.parse()?;
-        let admin = line["admin"].as_str().map(str::parse).transpose()?;
-        Ok(Running { _publisher: None, process, address, admin })
+        let arguments = format!("--builtin-server {name}");
+        let mut process = Process::spawn(self.cores.server, folder, &env::current_exe()?, &arguments)?;
+        let address = logged_address(&mut process, "public")?;
+        Ok(Running { _publisher: None, process, address, admin: None })
     }
 
     fn broker(&self, program: &str, arguments: &str, ready: &str) -> Result<Process> {
@@ -172,19 +188,50 @@ fn free_addresses<const N: usize>() -> Result<[SocketAddr; N]> {
     Ok(addresses.as_slice().try_into()?)
 }
 
-/// Runs one of the two servers that live in this binary.
-pub fn run_builtin(server: Server) -> Result<()> {
-    let recording = Recording::decode(&fs::read(RECORDING_FILE)?)?;
-    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
-    // Accepted sockets inherit it.
-    socket.set_tcp_nodelay(true)?;
-    socket.bind(&SocketAddr::from(ANY_PORT).into())?;
-    socket.listen(BACKLOG)?;
-    let listener = TcpListener::from(socket);
-    eprintln!("{}", serde_json::json!({ "public": listener.local_addr()? }));
-    match server {
-        Server::Tonic => plain_tonic::serve(listener, recording),
-        Server::Floor => write_loop::serve(listener, recording),
-        other => bail!("{other} is a program of its own"),
+/// Waits until a server that picks its own ports has logged the address of this one, in JSON.
+fn logged_address(process: &mut Process, port: &str) -> Result<SocketAddr> {
+    let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
+    Ok(line[port].as_str().context("the log has no address")?.parse()?)
+}
+
+/// Feeds a broker the clock at every tick. It has a thread of its own, so that it is on time while the load
+/// is reading.
+struct Publisher {
+    stop: mpsc::Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Publisher {
+    fn start(mut link: Link, mut wire: impl Publish + Send + 'static, recording: &Recording) -> Result<Self> {
+        let recording = recording.clone();
+        wire.handshake(&mut link.outbox);
+        link.finish_handshake(&mut wire)?;
+        let (stop, stopped) = mpsc::channel();
+        let mut publish = move || -> Result<()> {
+            let mut scratch = Link::scratch();
+            let mut tick = Tick::next();
+            loop {
+                wire.publish(&recording.message(tick).encode_to_vec(), &mut link.outbox);
+                let wait = tick.time().duration_since(SystemTime::now()).unwrap_or_default();
+                if stopped.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
+                    return Ok(());
+                }
+                link.flush()?;
+                link.receive(&mut wire, &mut scratch, |_, _, _| Ok(()))?;
+                tick = tick + 1;
+            }
+        };
+        // Its subscribers will show that nothing came. This says why.
+        let thread = thread::spawn(move || publish().unwrap_or_else(|error| eprintln!("cannot publish: {error:#}")));
+        Ok(Self { stop, thread: Some(thread) })
+    }
+}
+
+impl Drop for Publisher {
+    fn drop(&mut self) {
+        _ = self.stop.send(());
+        if let Some(thread) = self.thread.take() {
+            _ = thread.join();
+        }
     }
 }

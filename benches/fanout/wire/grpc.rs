@@ -1,12 +1,12 @@
-//! gRPC calls on one HTTP/2 connection.
+//! gRPC calls on one HTTP/2 connection, to shichen and to etcd.
 
 use anyhow::{Context, Result, bail};
 use prost::Message;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
 
-use super::etcd;
 use super::http2::{self, Frame, Window};
 use super::http2::{ACK, DATA, END_HEADERS, END_STREAM, GOAWAY, HEADERS, PING, RST_STREAM, SETTINGS};
-use super::protocol::{Deliver, Publish, Wire};
+use super::{Deliver, Publish, TOPIC, Wire};
 use crate::proto::{WatchClockRequest, WatchEventsRequest, WatchPlanRequest};
 use crate::recording::LOCALE;
 
@@ -72,8 +72,8 @@ impl Grpc {
             Method::WatchPlan => ("/shichen.v1.ClockService/WatchPlan", END_STREAM),
             Method::CheckHealth => ("/grpc.health.v1.Health/Check", END_STREAM),
             // Its requests are a stream too.
-            Method::EtcdWatch => (etcd::WATCH, 0),
-            Method::EtcdPut => (etcd::PUT, END_STREAM),
+            Method::EtcdWatch => ("/etcdserverpb.Watch/Watch", 0),
+            Method::EtcdPut => ("/etcdserverpb.KV/Put", END_STREAM),
         };
         let headers = http2::header_block(&[
             (":method", "POST"),
@@ -106,7 +106,7 @@ impl Grpc {
                 Method::WatchClock | Method::WatchEvents | Method::WatchPlan | Method::CheckHealth => {
                     deliver(index, message)?
                 }
-                Method::EtcdWatch => etcd::each_value(message, |value| deliver(index, value))?,
+                Method::EtcdWatch => each_etcd_value(message, |value| deliver(index, value))?,
                 Method::EtcdPut => {}
             }
             rest = after;
@@ -128,7 +128,7 @@ impl Wire for Grpc {
                 WatchPlanRequest { locales: vec![LOCALE.into()], ..Default::default() }.encode_to_vec()
             }
             Method::CheckHealth => Vec::new(),
-            Method::EtcdWatch | Method::EtcdPut => etcd::watch_request(),
+            Method::EtcdWatch | Method::EtcdPut => etcd_watch_request(),
         };
         for _ in 0..self.subscriptions {
             self.call(&request, out);
@@ -157,7 +157,7 @@ impl Publish for Grpc {
     }
 
     fn publish(&mut self, message: &[u8], out: &mut Vec<u8>) {
-        self.call(&etcd::put_request(message), out);
+        self.call(&etcd_put_request(message), out);
     }
 }
 
@@ -185,4 +185,41 @@ pub fn framed(message: &[u8]) -> Vec<u8> {
 pub fn split_message(input: &[u8]) -> Option<(&[u8], &[u8])> {
     let (&[_compressed, length @ ..], rest) = input.split_first_chunk::<5>()?;
     rest.split_at_checked(u32::from_be_bytes(length) as usize)
+}
+
+/// Encodes etcd's `WatchRequest { create_request: { key } }`
+fn etcd_watch_request() -> Vec<u8> {
+    field(1, &field(1, TOPIC.as_bytes()))
+}
+
+/// Encodes etcd's `PutRequest { key, value }`
+fn etcd_put_request(value: &[u8]) -> Vec<u8> {
+    [field(1, TOPIC.as_bytes()), field(2, value)].concat()
+}
+
+/// Visits each `events.kv.value` of etcd's `WatchResponse`.
+fn each_etcd_value(response: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    each_field(11, response, |event| each_field(2, event, |pair| each_field(5, pair, &mut visit)))
+}
+
+fn field(tag: u32, bytes: &[u8]) -> Vec<u8> {
+    let mut field = Vec::new();
+    encode_key(tag, WireType::LengthDelimited, &mut field);
+    encode_varint(bytes.len() as u64, &mut field);
+    field.extend(bytes);
+    field
+}
+
+/// Visits fields in place, where a derived message would allocate.
+fn each_field(wanted: u32, mut message: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    while !message.is_empty() {
+        match decode_key(&mut message)? {
+            (tag, WireType::LengthDelimited) if tag == wanted => {
+                let length = usize::try_from(decode_varint(&mut message)?)?;
+                visit(message.split_off(..length).context("a field is cut short")?)?;
+            }
+            (tag, wire_type) => skip_field(wire_type, tag, &mut message, DecodeContext::default())?,
+        }
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::grpc::{WATCH_CLOCK, framed, split_message, watch_clock_request};
-use super::protocol::{Deliver, Wire, split_before_crlf, split_line};
+use super::{Deliver, Wire, split_before_crlf, split_line};
 use crate::recording::LOCALE;
 
 /// The first byte of the frame that ends a gRPC-Web stream.

@@ -12,20 +12,18 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use shichen::client::Follower;
 
-use super::bench::{Bench, LOAD_CPU, SERVER_CPU};
-use super::real_followers::RealFollowers;
-use crate::follower_load::is_connected;
+use super::{Bench, LOAD_CPU, Outcome, SERVER_CPU};
+use crate::followers::{RealFollowers, is_connected};
 use crate::load::{Protocol, Subscribers};
 use crate::process::Meter;
-use crate::recording::Recording;
+use crate::recording::{Recording, TICKS_PER_SECOND, Tick};
 use crate::report::{Column, Figures, quantile};
-use crate::tick::{TICKS_PER_SECOND, Tick};
 
 /// Of the median boundary, as are the error and the gap. One interruption of the watcher can decide the widest.
-pub const FLIP_SPREAD: Column = Column::median("p99 spread of flips, ms", 2);
+const FLIP_SPREAD: Column = Column::median("p99 spread of flips, ms", 2);
 const WIDEST_FLIP_SPREAD: Column = Column::worst("at the widest boundary", 2);
 /// Those that did not go from the daemon's old text to its new one while they were watched.
-pub const WRONG: Column = Column::worst("flips wrong or not seen", 0);
+const WRONG: Column = Column::worst("flips wrong or not seen", 0);
 const FLIP_ERROR: Column = Column::median("p99 flip error, ms", 2);
 const SWEEP: Column = Column::median("one sweep, ms", 3);
 const RESOLUTION: Column = Column::median("p99 gap between the two looks at a flip, ms", 2);
@@ -35,10 +33,21 @@ const DISCONNECTED: Column = Column::worst("most disconnected", 0);
 /// The followers are watched from this long before a boundary, until at most this long after it.
 const WATCH: Duration = Duration::from_millis(100);
 
-pub fn run(bench: &Bench, count: u32) -> Result<Figures> {
-    let daemon = bench.launcher.daemon()?;
-    let mut plain_subscribers = Subscribers::new(Protocol::Grpc, daemon.address, 1)?;
-    let builder = || Follower::builder([daemon.address.to_string()]);
+pub fn run(bench: &Bench) -> Result<Outcome> {
+    let many = bench.options.connections;
+    let title = "Flips, by the number of followers that one core watches".into();
+    let few = many / 10;
+    let table = bench.table(title, [few, 3 * few, many], |&count| measure(bench, count))?;
+    // With more followers, the spread that is seen is mostly the time of a sweep.
+    let spread = table.target(few, FLIP_SPREAD, 10.0).with_load(format!("{few} followers flip"));
+    let wrong = table.target(many, WRONG, 0.0).with_load(format!("{many} followers flip"));
+    Ok((table, vec![spread, wrong]))
+}
+
+fn measure(bench: &Bench, count: u32) -> Result<Figures> {
+    let daemon = bench.launcher.ticking_daemon("")?;
+    let mut plain_subscribers = Subscribers::new(Protocol::Grpc, daemon.public, 1)?;
+    let builder = || Follower::builder([daemon.public.to_string()]);
     let followers = RealFollowers::start(bench, count as usize, &mut plain_subscribers, builder)?;
 
     let first = Tick::next() + 1;

@@ -1,20 +1,21 @@
-//! Real followers in this process, where a scenario can watch them.
+//! Many real Rust followers: in this process, where a scenario can watch them, or in a process of their own.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use shichen::client::{Builder, Follower};
+use shichen::client::{Builder, Connection, Follower};
 use tokio::runtime::{self, Runtime};
 
-use super::bench::Bench;
-use crate::follower_load::is_connected;
 use crate::load::{JOIN_TIMEOUT, Subscribers};
 use crate::recording::LOCALE;
+use crate::scenarios::Bench;
+use crate::tls::CERTIFICATE_FILE;
 
-/// Followers start in groups of this size, each followed by one plain subscriber.
+/// Followers start in groups of this size, so that none times out while the daemon serves the others.
 const GROUP_SIZE: usize = 50;
 /// Time for the last follower to make its first round trips, which come in quick succession.
 const SETTLING: Duration = Duration::from_secs(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct RealFollowers {
     pub all: Vec<Follower>,
@@ -48,4 +49,40 @@ impl RealFollowers {
         plain_subscribers.run_until(|_| Instant::now() > settled)?;
         Ok(Self { all, runtime })
     }
+}
+
+/// Runs followers as this process's whole work, and prints a line such as `all show hour 22` whenever the last of them
+/// has come to a new hour. At an `https://` address they trust the certificate in the working folder.
+pub fn run_until_ended(address: &str, count: usize) -> Result<()> {
+    let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+
+    let mut followers = Vec::new();
+    for started in 1..=count {
+        let mut builder = Follower::builder([address]).locales(["de"]);
+        if address.starts_with("https://") {
+            builder = builder.certificate_authority(std::fs::read(CERTIFICATE_FILE)?);
+        }
+        followers.push(builder.start_on(runtime.handle())?);
+        while started % GROUP_SIZE == 0 && !followers.iter().all(is_connected) {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    let mut announced = None;
+    loop {
+        let mut hours: Vec<u8> = followers.iter().map(|follower| follower.now().hour()).collect();
+        hours.dedup();
+        if let [hour] = hours[..]
+            && announced != Some(hour)
+            && followers.iter().all(is_connected)
+        {
+            println!("all show hour {hour:02}");
+            announced = Some(hour);
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+pub fn is_connected(follower: &Follower) -> bool {
+    matches!(*follower.connection(), Connection::Connected { .. })
 }

@@ -1,4 +1,4 @@
-//! A daemon with settings and locales of a scenario's own.
+//! The real binary, with the settings and locales that a scenario needs.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -9,8 +9,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tonic::transport::Channel;
 
-use super::bench::Bench;
+use super::{Launcher, logged_address};
 use crate::process::Process;
+use crate::recording::TIME_SCALE;
 
 pub struct Daemon {
     pub process: Process,
@@ -19,22 +20,35 @@ pub struct Daemon {
     program: PathBuf,
 }
 
-impl Daemon {
-    /// `settings` are lines of TOML with dotted keys.
-    pub fn start(bench: &Bench, locales: &Path, settings: &str) -> Result<Self> {
-        let folder = bench.launcher.folder()?;
-        let ports = "server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
-        let config = format!("locales.dir = '{}'\nstate.dir = 'state'\n{ports}\n{settings}", locales.display());
-        fs::write(folder.path().join("shichen.toml"), config)?;
-
-        let program = path::absolute(&bench.options.daemon)?;
-        let arguments = "serve --config shichen.toml --log-format json";
-        let mut process = Process::spawn(bench.launcher.cores.server, folder, &program, arguments)?;
-        let line: serde_json::Value = serde_json::from_str(&process.wait_for_line(r#""public":"#)?)?;
-        let address = |port: &str| -> Result<_> { Ok(line[port].as_str().context("the log has no address")?.parse()?) };
-        Ok(Self { process, program, public: address("public")?, admin: address("admin")? })
+impl Launcher {
+    /// Starts a daemon whose text changes at every tick, and that watches the shipped locales.
+    pub fn ticking_daemon(&self, settings: &str) -> Result<Daemon> {
+        let locales = Path::new(env!("CARGO_MANIFEST_DIR")).join("locales");
+        self.daemon_with_locales(&locales, &format!("clock.time_scale = {TIME_SCALE}\n{settings}"))
     }
 
+    /// Starts a daemon that has only the embedded locales. `settings` are lines of TOML with dotted keys.
+    pub fn daemon(&self, settings: &str) -> Result<Daemon> {
+        self.daemon_with_locales(Path::new("no-locales"), settings)
+    }
+
+    pub fn daemon_with_locales(&self, locales: &Path, settings: &str) -> Result<Daemon> {
+        let folder = self.folder()?;
+        fs::create_dir_all(folder.path().join(locales))?;
+        let ports = "server.listen = '127.0.0.1:0'\nadmin.listen = '127.0.0.1:0'";
+        let config = format!("locales.dir = {locales:?}\nstate.dir = 'state'\n{ports}\n{settings}");
+        fs::write(folder.path().join("shichen.toml"), config)?;
+
+        let program = path::absolute(&self.daemon)?;
+        let arguments = "serve --config shichen.toml --log-format json";
+        let mut process = Process::spawn(self.cores.server, folder, &program, arguments)?;
+        let public = logged_address(&mut process, "public")?;
+        let admin = logged_address(&mut process, "admin")?;
+        Ok(Daemon { process, public, admin, program })
+    }
+}
+
+impl Daemon {
     pub fn control(&self, command: &str) -> Result<()> {
         let output =
             Command::new(&self.program).args(command.split(' ')).arg(format!("--addr={}", self.admin)).output()?;

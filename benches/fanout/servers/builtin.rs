@@ -1,34 +1,77 @@
-//! The clock service as one would first write it: tonic's defaults, and a `watch` channel.
+//! The two servers that live in this binary: plain tonic, and a bare write loop.
 
-use std::net::TcpListener;
-use std::thread;
+use std::io::Write;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::mpsc;
+use std::{fs, thread};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures_util::stream::{self, BoxStream};
+use prost::Message;
+use socket2::{Domain, Socket, Type};
 use tokio::sync::watch;
-use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status};
 
 use self::generated::clock_service_server::{ClockService, ClockServiceServer};
+use super::{ANY_PORT, BACKLOG, RECORDING_FILE, Server};
 use crate::proto::*;
-use crate::recording::Recording;
-use crate::tick::Tick;
+use crate::recording::{Recording, Tick};
+use crate::wire::framed;
 
 #[allow(dead_code, clippy::all, clippy::restriction)]
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/servers/shichen.v1.rs"));
 }
 
+pub fn run(server: Server) -> Result<()> {
+    let recording = Recording::decode(&fs::read(RECORDING_FILE)?)?;
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    // Accepted sockets inherit it.
+    socket.set_tcp_nodelay(true)?;
+    socket.bind(&SocketAddr::from(ANY_PORT).into())?;
+    socket.listen(BACKLOG)?;
+    let listener = TcpListener::from(socket);
+    eprintln!("{}", serde_json::json!({ "public": listener.local_addr()? }));
+    match server {
+        Server::Tonic => serve_with_tonic(listener, recording),
+        Server::Floor => serve_with_write_loop(listener, recording),
+        other => bail!("{other} is a program of its own"),
+    }
+}
+
+/// The floor: one `write` for each subscriber, and no protocol but a length.
+fn serve_with_write_loop(listener: TcpListener, recording: Recording) -> Result<()> {
+    let (joined, newcomers) = mpsc::channel();
+    let greeting = framed(&recording.message(Tick::next()).encode_to_vec());
+    thread::spawn(move || {
+        let mut subscribers = Vec::<TcpStream>::new();
+        loop {
+            let message = framed(&recording.message(Tick::wait()).encode_to_vec());
+            subscribers.extend(newcomers.try_iter());
+            subscribers.retain_mut(|subscriber| subscriber.write_all(&message).is_ok());
+        }
+    });
+    loop {
+        let (mut subscriber, _) = listener.accept()?;
+        if subscriber.write_all(&greeting).is_ok() {
+            joined.send(subscriber)?;
+        }
+    }
+}
+
+/// The clock service as one would first write it: tonic's defaults, and a `watch` channel.
 #[tokio::main]
-pub async fn serve(listener: TcpListener, recording: Recording) -> Result<()> {
+async fn serve_with_tonic(listener: TcpListener, recording: Recording) -> Result<()> {
     let (sender, clocks) = watch::channel(recording.message(Tick::next()));
     thread::spawn(move || while sender.send(recording.message(Tick::wait())).is_ok() {});
 
     listener.set_nonblocking(true)?;
     let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?);
     let (_, health) = tonic_health::server::health_reporter();
-    let router = Server::builder().add_service(health).add_service(ClockServiceServer::new(Service { clocks }));
+    let router = tonic::transport::Server::builder()
+        .add_service(health)
+        .add_service(ClockServiceServer::new(Service { clocks }));
     Ok(router.serve_with_incoming(incoming).await?)
 }
 

@@ -1,0 +1,161 @@
+//! What a calendar and events add to the cost of a clock in the daemon, and of a frame in the Rust follower.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use anyhow::{Result, ensure};
+use futures_util::future::try_join_all;
+use shichen::client::{Follower, Reading};
+use shichen::proto::clock_service_client::ClockServiceClient;
+use shichen::proto::{GetClockRequest, ListChangesRequest};
+
+use super::{Bench, Outcome};
+use crate::process::Meter;
+use crate::report::{Column, Figures};
+use crate::servers::{Daemon, connect};
+
+const ALONE: Column = Column::best("CPU µs per GetClock", 2);
+const IN_A_LIST: Column = Column::best("CPU µs per clock in ListChanges", 2);
+
+const CALLERS: u32 = 50;
+const CALLS_EACH: u32 = 2_000;
+const LISTS: u32 = 1_000;
+const CLOCKS_IN_A_LIST: i32 = 1_000;
+
+const FRAME: Column = Column::best("ns per frame", 0);
+const FRAME_WITH_EVENTS: Column = Column::best("ns per frame that reads the events", 0);
+
+const UNDER_WAY: usize = 4;
+const FRAMES: u32 = 2_000_000;
+const CONNECT_WITHIN: Duration = Duration::from_secs(10);
+
+pub fn clocks(bench: &Bench) -> Result<Outcome> {
+    let [early, late] = [1, 1_000_000].map(World::InYear);
+    let worlds = [World::Plain, early, late];
+    let table = bench.table("One clock".into(), worlds, |&world| measure_clocks(bench, world))?;
+    let targets = [ALONE, IN_A_LIST].map(|cost| table.ratio_target(late, early, cost, 1.1));
+    Ok((table, targets.into()))
+}
+
+#[derive(Clone, Copy)]
+enum World {
+    Plain,
+    /// The real calendar, with its seasons and moon, and a pace.
+    InYear(i64),
+}
+
+impl fmt::Display for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain => f.write_str("the default world"),
+            Self::InYear(year) => write!(f, "a calendar in year {year}"),
+        }
+    }
+}
+
+impl World {
+    fn settings(self) -> String {
+        let Self::InYear(year) = self else { return String::new() };
+        let days = (year - 1) * 146_097 / 400;
+        let now = prost_types::Timestamp::from(std::time::SystemTime::now());
+        let pace = "pace = [{ from = '06:00', lasts = '3h' }, { from = '18:00', lasts = '1h' }]";
+        include_str!("../../../config/games/real-time.toml")
+            .replace("first_year = 1970", "first_year = 1")
+            .replace("timezone_bias = \"UTC\"", &format!("epoch = '{now}'\ngame_offset = '{days}d'"))
+            .replace("time_scale = 1", pace)
+    }
+}
+
+fn measure_clocks(bench: &Bench, world: World) -> Result<Figures> {
+    let daemon = bench.launcher.daemon(&world.settings())?;
+    Ok(vec![(ALONE, cost_alone(&daemon)?), (IN_A_LIST, cost_in_a_list(&daemon)?)])
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn cost_alone(daemon: &Daemon) -> Result<f64> {
+    let client = ClockServiceClient::new(connect(daemon.public).await?);
+    let meter = Meter::start(&daemon.process)?;
+    let call_in_turn = async |mut client: ClockServiceClient<_>| {
+        for _ in 0..CALLS_EACH {
+            client.get_clock(GetClockRequest { locales: vec!["en".into()], ..Default::default() }).await?;
+        }
+        anyhow::Ok(())
+    };
+    try_join_all((0..CALLERS).map(|_| call_in_turn(client.clone()))).await?;
+    Ok(meter.stop()?.server_time.as_secs_f64() * 1e6 / f64::from(CALLERS * CALLS_EACH))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn cost_in_a_list(daemon: &Daemon) -> Result<f64> {
+    let mut client = ClockServiceClient::new(connect(daemon.public).await?);
+    let meter = Meter::start(&daemon.process)?;
+    let request = ListChangesRequest { locales: vec!["en".into()], count: CLOCKS_IN_A_LIST, ..Default::default() };
+    for _ in 0..LISTS {
+        client.list_changes(request.clone()).await?;
+    }
+    Ok(meter.stop()?.server_time.as_secs_f64() * 1e6 / f64::from(LISTS) / f64::from(CLOCKS_IN_A_LIST))
+}
+
+pub fn events(bench: &Bench) -> Result<Outcome> {
+    let [none, four, many] = [0, 4, 1_000].map(Events);
+    let table = bench.table("Events, 4 under way".into(), [none, four, many], |&count| measure_events(bench, count))?;
+    let costs = [ALONE, FRAME, FRAME_WITH_EVENTS];
+    let targets = costs.map(|cost| table.ratio_target(many, none, cost, 2.0));
+    Ok((table, targets.into()))
+}
+
+/// How many events the world has.
+#[derive(Clone, Copy)]
+struct Events(usize);
+
+impl fmt::Display for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} events", self.0)
+    }
+}
+
+impl Events {
+    /// It is just past noon. The first four last all day, and each of the others a minute that lies far from noon.
+    fn settings(self) -> String {
+        let event = |number: usize| {
+            let time = |minute: usize| format!("{}:{:02}", (14 + minute / 60) % 24, minute % 60);
+            let window = format!("time = '{}-{}'", time(number), time(number + 1));
+            format!("clock.events.event-{number} = {{ {} }}\n", if number < UNDER_WAY { "" } else { &window })
+        };
+        let now = prost_types::Timestamp::from(std::time::SystemTime::now());
+        format!("clock.epoch = '{now}'\nclock.game_offset = '12h'\n{}", String::from_iter((0..self.0).map(event)))
+    }
+}
+
+fn measure_events(bench: &Bench, events: Events) -> Result<Figures> {
+    let daemon = bench.launcher.daemon(&events.settings())?;
+    let mut figures = vec![(ALONE, cost_alone(&daemon)?)];
+
+    let follower = Follower::builder([daemon.public.to_string()]).locales(["en"]).start()?;
+    let deadline = Instant::now() + CONNECT_WITHIN;
+    while follower.now().day() != 0 && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+    let first = follower.now();
+    ensure!(first.day() == 0 && first.events().count() == events.0.min(UNDER_WAY), "the follower shows {first:?}");
+    figures.push((FRAME, nanos_per_frame(&follower, read_clock)));
+    figures.push((FRAME_WITH_EVENTS, nanos_per_frame(&follower, read_clock_and_events)));
+    Ok(figures)
+}
+
+fn nanos_per_frame(follower: &Follower, read: fn(&Reading)) -> f64 {
+    let start = Instant::now();
+    (0..FRAMES).for_each(|_| read(&follower.now()));
+    start.elapsed().as_secs_f64() * 1e9 / f64::from(FRAMES)
+}
+
+fn read_clock(now: &Reading) {
+    black_box((now.text(), now.icon_frame(), now.dn_factor(), now.sun_pitch_degrees(), now.moon_pitch_degrees()));
+}
+
+fn read_clock_and_events(now: &Reading) {
+    read_clock(now);
+    now.events().for_each(|occurrence| _ = black_box(occurrence.event().text()));
+    black_box(now.next_event().map(|next| (next.event().text(), next.starts_in())));
+}

@@ -1,0 +1,196 @@
+//! What real followers cost the daemon: while nothing happens, and at a command.
+
+use std::os::unix::fs::symlink;
+use std::time::Duration;
+use std::{env, fmt, fs, thread};
+
+use anyhow::{Context, Result};
+use tempfile::tempdir;
+
+use super::{Bench, Outcome, SERVER_CPU};
+use crate::process::{Meter, Process, TcpCounters};
+use crate::report::{Column, Figures};
+use crate::servers::Daemon;
+use crate::servers::Server::Shichen;
+use crate::tls;
+
+const CPU: Column = Column::median("CPU µs per follower per minute", 1);
+const NEW_CONNECTIONS: Column = Column::worst("new connections per follower per minute", 4);
+const MEMORY: Column = Column::median("KiB per follower", 1);
+const CALLS: Column = Column::median("calls per follower per minute", 3);
+const SEGMENTS: Column = Column::median("TCP segments per follower per minute", 1);
+/// If it is near 100, the followers made their calls late, and the row is not to be trusted.
+const FOLLOWERS_CPU: Column = Column::median("followers' CPU %", 0);
+
+/// The wait before measuring at rest, from when the last follower has connected.
+const SETTLING: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(300);
+/// A C# follower has two threads that wait. Recent kernels keep a process's waiting threads in a few lists, and search
+/// one at every wake-up, so thousands in one process take a whole core.
+const CSHARP_FOLLOWERS_PER_PROCESS: u32 = 250;
+
+const COMMAND_CPU: Column = Column::median("CPU µs per follower, in 15 s with a command", 1);
+const ADDED_CALLS: Column = Column::worst("calls per follower that it adds", 3);
+const CPU_AT_REST: Column = Column::median("in 15 s at rest", 1);
+
+const WORLDS: usize = 100;
+/// The wait before a command. By then the followers' round trips have slowed to their steady rate.
+const COMMAND_SETTLING: Duration = Duration::from_secs(35);
+const COMMAND_WINDOW: Duration = Duration::from_secs(15);
+/// Calls are counted this long before and after the command. A follower that calls because of it does so at once.
+const CALL_WINDOW: Duration = Duration::from_secs(1);
+
+pub fn rest(bench: &Bench) -> Result<Outcome> {
+    let title = format!("{} followers at rest", bench.options.connections);
+    let rows = [Language::Rust, Language::CSharp]
+        .map(|language| [false, true].map(|has_tls| Followers { language, has_tls }))
+        .concat();
+    let table = bench.table(title, rows.clone(), |&followers| measure_rest(bench, followers))?;
+    let targets = rows.iter().map(|row| table.target(row, NEW_CONNECTIONS, 0.0).with_load(row)).collect();
+    Ok((table, targets))
+}
+
+#[derive(Clone, Copy)]
+enum Language {
+    Rust,
+    CSharp,
+}
+
+#[derive(Clone, Copy)]
+struct Followers {
+    language: Language,
+    has_tls: bool,
+}
+
+impl fmt::Display for Followers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let language = match self.language {
+            Language::Rust => "Rust",
+            Language::CSharp => "C#",
+        };
+        write!(f, "{language} {} TLS", if self.has_tls { "with" } else { "without" })
+    }
+}
+
+fn measure_rest(bench: &Bench, Followers { language, has_tls }: Followers) -> Result<Figures> {
+    let (scheme, settings) = if has_tls { ("https", tls::daemon_setting()) } else { ("http", String::new()) };
+    let daemon = bench.launcher.daemon(&settings)?;
+    let idle_kib = daemon.process.resident_kib()?;
+    let address = format!("{scheme}://{}", daemon.public);
+    let loads = match language {
+        Language::Rust => vec![start_rust(bench, &address)?],
+        Language::CSharp => start_csharp(bench, &address)?,
+    };
+    thread::sleep(bench.options.settling_or(SETTLING));
+    measure_window(bench, &daemon, &loads, idle_kib)
+}
+
+fn start_rust(bench: &Bench, address: &str) -> Result<Process> {
+    let arguments = format!("--follow {address} --followers {}", bench.options.connections);
+    let mut load =
+        Process::spawn(bench.launcher.cores.load, bench.launcher.folder()?, &env::current_exe()?, &arguments)?;
+    load.wait_for_line_within("all show hour", CONNECT_TIMEOUT)?;
+    Ok(load)
+}
+
+fn start_csharp(bench: &Bench, address: &str) -> Result<Vec<Process>> {
+    let built = &bench.options.csharp_load;
+    let missing = || format!("there is no {}; docs/performance.md tells how to build it", built.display());
+    let built = built.canonicalize().with_context(missing)?;
+    let mut loads = Vec::new();
+    let mut remaining = bench.options.connections;
+    while remaining > 0 {
+        let count = remaining.min(CSHARP_FOLLOWERS_PER_PROCESS);
+        let folder = bench.launcher.folder()?;
+        // An argument cannot hold a space, and the real path may.
+        symlink(&built, folder.path().join("built"))?;
+        let arguments = format!("built/Load.dll {address} {count}");
+        let mut load = Process::spawn(bench.launcher.cores.load, folder, "dotnet".as_ref(), &arguments)?;
+        load.wait_for_line_within("all are connected", CONNECT_TIMEOUT)?;
+        loads.push(load);
+        remaining -= count;
+    }
+    Ok(loads)
+}
+
+/// The metrics are read outside the window, so that neither their cost nor their connections are in it.
+fn measure_window(bench: &Bench, daemon: &Daemon, loads: &[Process], idle_kib: f64) -> Result<Figures> {
+    let window = Duration::from_secs(bench.options.rest_seconds);
+    let followers_time = || loads.iter().map(Process::cpu_time).sum::<Result<Duration>>();
+
+    let calls_before = daemon.calls()?;
+    let followers_time_before = followers_time()?;
+    let tcp_before = TcpCounters::read()?;
+    let meter = Meter::start(&daemon.process)?;
+    thread::sleep(window);
+    let usage = meter.stop()?;
+    let tcp = TcpCounters::read()?;
+    let followers_time = followers_time()? - followers_time_before;
+    let calls = daemon.calls()?;
+
+    for load in loads {
+        // Followers that have ended would look cheap.
+        load.resident_kib().context("the followers have ended")?;
+    }
+    let count = f64::from(bench.options.connections);
+    let follower_minutes = count * window.as_secs_f64() / 60.0;
+    Ok(vec![
+        (CPU, usage.server_time.as_secs_f64() * 1e6 / follower_minutes),
+        (MEMORY, (daemon.process.resident_kib()? - idle_kib) / count),
+        (NEW_CONNECTIONS, (tcp.accepted - tcp_before.accepted) / follower_minutes),
+        (SEGMENTS, (tcp.segments - tcp_before.segments) / follower_minutes),
+        (FOLLOWERS_CPU, 100.0 * followers_time.div_duration_f64(window)),
+        (CALLS, (calls - calls_before) / follower_minutes),
+    ])
+}
+
+pub fn command(bench: &Bench) -> Result<Outcome> {
+    let count = bench.options.connections / 10;
+    let title = format!("A command to {count} followers");
+    let table = bench.table(title, [Shichen], |_| measure_command(bench, count))?;
+    // Not 0, since the followers' own round trips vary by about this much from one second to the next.
+    let targets = vec![table.target(Shichen, ADDED_CALLS, 0.03)];
+    Ok((table, targets))
+}
+
+/// The text shows minutes and the daemon has 100 worlds. CPU is counted for a window that is long enough to hold any
+/// calls that the command causes, beside an equal window at rest.
+fn measure_command(bench: &Bench, followers: u32) -> Result<Figures> {
+    let locales = tempdir()?;
+    fs::create_dir(locales.path().join("de"))?;
+    fs::write(locales.path().join("de/clock.ftl"), "table-604 = { $hh }:{ $mm } Uhr")?;
+    let worlds: String = (1..WORLDS).map(|number| format!("worlds.w{number} = {{}}\n")).collect();
+    let daemon = bench.launcher.daemon_with_locales(locales.path(), &worlds)?;
+    daemon.control("set 09:00")?;
+    let arguments = format!("--follow {} --followers {followers}", daemon.public);
+    let mut load = Process::spawn(bench.launcher.cores.load, tempdir()?, &env::current_exe()?, &arguments)?;
+    load.wait_for_line("all show hour 09")?;
+    thread::sleep(bench.options.settling_or(COMMAND_SETTLING));
+
+    let meter = Meter::start(&daemon.process)?;
+    thread::sleep(COMMAND_WINDOW - CALL_WINDOW);
+    let calls_at_rest = calls_during(&daemon, || Ok(()))?;
+    let at_rest = meter.stop()?;
+
+    let meter = Meter::start(&daemon.process)?;
+    let calls_with_command = calls_during(&daemon, || daemon.control("set 22:00"))?;
+    thread::sleep(COMMAND_WINDOW - CALL_WINDOW);
+    let with_command = meter.stop()?;
+    load.wait_for_line("all show hour 22")?;
+
+    let micros_each = |time: Duration| time.as_secs_f64() * 1e6 / f64::from(followers);
+    Ok(vec![
+        (COMMAND_CPU, micros_each(with_command.server_time)),
+        (CPU_AT_REST, micros_each(at_rest.server_time)),
+        (SERVER_CPU, with_command.server_percent),
+        (ADDED_CALLS, (calls_with_command - calls_at_rest) / f64::from(followers)),
+    ])
+}
+
+/// Counts calls from just before `action` until `CALL_WINDOW` after it.
+fn calls_during(daemon: &Daemon, action: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let before = daemon.calls()?;
+    action()?;
+    thread::sleep(CALL_WINDOW);
+    Ok(daemon.calls()? - before)
+}
