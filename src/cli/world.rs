@@ -162,7 +162,8 @@ async fn reset_sync(admin: &AdminArgs) -> anyhow::Result<()> {
 #[derive(Args)]
 pub struct HoldArgs {
     /// The time of day to stand at, such as 00:00
-    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_held_time, required_unless_present = "cancel")]
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_held_time)]
+    #[arg(required_unless_present = "cancel")]
     time: Option<TimeOfDay>,
     /// The server time to start at: RFC 3339, or Unix seconds [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
@@ -292,6 +293,8 @@ fn parse_held_time(text: &str) -> Result<TimeOfDay, String> {
 }
 
 /// Someone who types `set +2h` or `set 2h` probably means "two hours on", though `2h` is also a way to write 02:00.
+///
+/// The arguments allow a leading hyphen only so that `-30m` gets here, and is not taken for options.
 fn refuse_length_of_time(text: &str) -> Result<(), String> {
     let magnitude = text.trim().strip_prefix(['+', '-', '−', '–', '＋', '－']);
     let has_sign = magnitude.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric));

@@ -124,7 +124,9 @@ impl Reading {
         Occurrence::new(self, self.plan.schedule()?.next_after(self.game)?)
     }
 
-    /// The next occurrence of the event with this name in the config. It searches anew at each call, a game day at a time.
+    /// The next occurrence of the event with this name in the config.
+    ///
+    /// It searches anew at each call, a game day at a time.
     pub fn next_occurrence(&self, event: &str) -> Option<Occurrence<'_>> {
         let schedule = self.plan.schedule()?;
         let place = schedule.almanac.events.binary_search_by(|known| known.name.as_str().cmp(event)).ok()?;
