@@ -4,10 +4,12 @@
 //! on file systems that send no events.
 
 use std::fs::{self, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 
-/// Take it just before the file is read, so that no save goes unseen. A folder's changes with the names in it.
+/// Take a stamp just before the file is read, so that no save goes unseen.
+///
+/// A folder's stamp changes when a name in it is added, removed or renamed.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub path: PathBuf,
@@ -26,13 +28,11 @@ impl Stamp {
 }
 
 fn hash_metadata(path: &Path) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    let metadata = fs::metadata(path).ok();
-    metadata.as_ref().map(change_indicators).hash(&mut hasher);
-    hasher.finish()
+    let indicators = fs::metadata(path).ok().as_ref().map(change_indicators);
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(indicators)
 }
 
-/// Unlike the time of modification, these cannot be copied from another file.
+/// Tools such as `cp -p` copy a file's time of modification, but they cannot copy its inode or its time of change.
 #[cfg(unix)]
 fn change_indicators(file: &Metadata) -> impl Hash + use<> {
     use std::os::unix::fs::MetadataExt;

@@ -1,37 +1,47 @@
-//! One locale's messages in Fluent's hands.
+//! Formats one locale's messages with Fluent.
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use fluent::concurrent::FluentBundle;
-use fluent::{FluentArgs, FluentError, FluentResource};
+use fluent::{FluentArgs, FluentError, FluentResource, FluentValue};
+use icu_decimal::DecimalFormatter;
+use icu_decimal::input::Decimal;
+use icu_decimal::options::GroupingStrategy;
 
-use super::messages::MAX_TEXT_CHARS;
-use super::number;
-use super::parsed_file::digest;
-use super::source::Source;
-use super::tag::Tag;
+use super::ids::MAX_TEXT_CHARS;
+use super::parsed::Definition;
+use super::{Tag, digest};
+
+// The options of `NUMBER` that have an effect.
+pub const INTEGER_DIGITS: &str = "minimumIntegerDigits";
+pub const FRACTION_DIGITS: &str = "minimumFractionDigits";
+pub const NUMBERING_SYSTEM: &str = "numberingSystem";
+
+/// The most digits in a number. Fluent's plural rules overflow on long ones, and its padding has no limit.
+pub const MAX_DIGITS: usize = 9;
 
 /// Fluent puts these around each variable if `bidi_isolation` is on.
 const BIDI_ISOLATION_MARKS: [char; 2] = ['\u{2068}', '\u{2069}'];
 
+/// One locale's definitions, ready to be formatted.
 pub struct Bundle {
-    /// Differs when a text may. Unlike a table's fingerprint, it does not depend on where the files are.
+    /// Changes whenever a text may have. It leaves out the files' paths, so replicas with equal files agree on it.
     pub digest: u64,
     fluent: FluentBundle<Arc<FluentResource>>,
 }
 
 impl Bundle {
-    pub fn new(tag: &Tag, sources: &[Source], bidi_isolation: bool) -> Result<Self, FluentError> {
+    pub fn new(tag: &Tag, definitions: &[Definition], bidi_isolation: bool) -> Result<Self, FluentError> {
         let mut fluent = FluentBundle::new_concurrent(vec![tag.language_id()]);
         fluent.set_use_isolating(bidi_isolation);
-        fluent.set_formatter(Some(number::format));
-        fluent.add_function("NUMBER", number::function)?;
-        for source in sources {
-            fluent.add_resource_overriding(source.resource.clone());
+        fluent.set_formatter(Some(format_number));
+        fluent.add_function("NUMBER", number_function)?;
+        for definition in definitions {
+            fluent.add_resource_overriding(definition.resource.clone());
         }
-        let texts = Vec::from_iter(sources.iter().map(|source| source.resource.source().trim_end()));
+        let texts = Vec::from_iter(definitions.iter().map(|definition| definition.text().trim_end()));
         Ok(Self { digest: digest((tag, texts, bidi_isolation)), fluent })
     }
 
@@ -39,7 +49,7 @@ impl Bundle {
         self.fluent.has_message(id)
     }
 
-    /// `None` if the message is missing or empty.
+    /// Formats a message. Returns `None` if it is missing or its text is empty.
     pub fn format(&self, id: &str, variables: Option<&FluentArgs>) -> Result<Option<String>, String> {
         let Some(pattern) = self.fluent.get_message(id).and_then(|message| message.value()) else { return Ok(None) };
         // Fluent returns a half-made string beside its errors.
@@ -58,11 +68,65 @@ impl Bundle {
     }
 }
 
-/// Fluent's functions are boxed closures, which the compiler cannot see through. Ours have no state.
+// Fluent keeps its functions as boxed closures, which the compiler cannot prove unwind safe. Ours have no state.
 impl RefUnwindSafe for Bundle {}
 
 impl fmt::Debug for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Bundle").field("digest", &self.digest).finish_non_exhaustive()
     }
+}
+
+/// Fluent's `NUMBER`, with two options that a clock needs and Fluent lacks: leading zeros, and other scripts' digits.
+///
+/// The result stays a number, so that a selector can choose by its plural form. `format_number` writes it out.
+fn number_function<'a>(positional: &[FluentValue<'a>], named: &FluentArgs) -> FluentValue<'a> {
+    let FluentValue::Number(mut number) = fluent::builtins::NUMBER(positional, named) else {
+        return FluentValue::Error;
+    };
+    let text_option = |name| match named.get(name) {
+        Some(FluentValue::String(text)) => Some(text.to_string()),
+        _ => None,
+    };
+    let options = &mut number.options;
+    let quoted_digits = text_option(INTEGER_DIGITS).and_then(|digits| digits.parse().ok());
+    let at_most_the_limit = |digits: usize| digits.min(MAX_DIGITS);
+    options.minimum_integer_digits = options.minimum_integer_digits.or(quoted_digits).map(at_most_the_limit);
+    options.minimum_fraction_digits = options.minimum_fraction_digits.map(at_most_the_limit);
+    // Fluent's numbers have no field for the numbering system, so it travels as the currency, which Fluent never uses.
+    options.currency = text_option(NUMBERING_SYSTEM);
+    FluentValue::Number(number)
+}
+
+/// Writes a number that has one of `number_function`'s options. Returns `None` to leave any other value to Fluent.
+fn format_number<Memoizer>(value: &FluentValue, _: &Memoizer) -> Option<String> {
+    let FluentValue::Number(number) = value else { return None };
+    let options = &number.options;
+    let numbering_system = options.currency.as_deref();
+    if options.minimum_integer_digits.is_none() && numbering_system.is_none() {
+        return None;
+    }
+    let mut decimal: Decimal = number.as_string().parse().ok()?;
+    decimal.absolute.pad_start(options.minimum_integer_digits.unwrap_or(1).try_into().ok()?);
+    let latin = decimal.to_string();
+    let Some(digits) = numbering_system.and_then(digits_of) else { return Some(latin) };
+    Some(latin.chars().map(|c| c.to_digit(10).map_or(c, |digit| digits[digit as usize])).collect())
+}
+
+/// The digits 0 to 9 of a numbering system, such as `arab`. Returns `None` if the system is unknown.
+pub fn digits_of(system: &str) -> Option<[char; 10]> {
+    let all = match system.to_ascii_lowercase().as_str() {
+        "latn" => "0123456789".to_owned(),
+        // ICU4X has only the systems that some language uses by default.
+        "fullwide" => "０１２３４５６７８９".to_owned(),
+        // ICU4X gives Latin digits for a system that it does not know.
+        other => format_in_system(other, "0123456789").filter(|digits| !digits.is_ascii())?,
+    };
+    Vec::from_iter(all.chars()).try_into().ok()
+}
+
+fn format_in_system(system: &str, number: &str) -> Option<String> {
+    let locale: icu_locale::Locale = format!("und-u-nu-{system}").parse().ok()?;
+    let formatter = DecimalFormatter::try_new(locale.into(), GroupingStrategy::Never.into()).ok()?;
+    Some(formatter.format(&number.parse().ok()?).to_string())
 }

@@ -1,15 +1,13 @@
-//! All locales: the embedded ones, with a tree of files laid over them.
+//! All the locales that are served: the embedded ones, with the files of `locales.dir` laid over them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::source::Source;
-use super::strings::{LabelCache, Strings};
-use super::table::Table;
-use super::tag::Tag;
+use super::strings::{AlmanacChain, LabelCache, Strings};
+use super::translation::Translation;
 use super::tree::{Rescan, Tree};
-use super::{almanac_chain, ftl};
+use super::{Tag, ftl};
 use crate::clock::WorldSettings;
 use crate::diagnostics::Diagnostics;
 use crate::text::printable;
@@ -23,6 +21,7 @@ macro_rules! embedded {
 const EMBEDDED: [(&str, &str); 8] = embedded!["zh-Hans", "zh-Hant", "vi", "en", "ja", "ko", "ru", "pt-BR"];
 const EMBEDDED_ORIGIN: &str = "embedded";
 
+/// The config's `[locales]` table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LocaleSettings {
     pub dir: Option<PathBuf>,
@@ -32,13 +31,14 @@ pub struct LocaleSettings {
 
 #[derive(Default)]
 pub struct Catalog {
-    tables: BTreeMap<Tag, Arc<Table>>,
-    /// Also those that a folder replaces.
-    embedded: BTreeMap<Tag, Arc<Table>>,
-    /// Those that it was loaded with.
+    /// The locales that are served.
+    translations: BTreeMap<Tag, Arc<Translation>>,
+    /// Every embedded locale, even one that files replace, since it still supplies the names that they lack.
+    embedded: BTreeMap<Tag, Arc<Translation>>,
+    /// The settings that it was loaded with.
     pub settings: LocaleSettings,
     labels: LabelCache,
-    /// `None` without `locales.dir`.
+    /// The files under `locales.dir`, if that is set.
     pub tree: Option<Tree>,
     /// The diagnostics that belong to no one locale.
     pub diagnostics: Diagnostics,
@@ -49,96 +49,59 @@ impl Catalog {
         Self::default().reload(settings, &Rescan::All)
     }
 
-    /// Where a locale's files cannot be used, its version in this catalog is kept. With none, they count as absent.
+    /// Reads the files again. A locale whose files have errors keeps its version from this catalog, if it has one.
     pub fn reload(&self, settings: &LocaleSettings, rescan: &Rescan) -> Self {
         let rescan = if *settings == self.settings { rescan } else { &Rescan::All };
         let bidi_isolation = settings.bidi_isolation;
         let tree = settings.dir.as_ref().map(|dir| Tree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
-        let embedded = EMBEDDED.iter().filter_map(|(name, text)| embedded_table(name, text, bidi_isolation));
-        let embedded: BTreeMap<_, _> = embedded.map(|table| (table.tag.clone(), table)).collect();
-        let on_disk = tree.iter().flat_map(Tree::tables).map(|table| table.with_bidi_isolation(bidi_isolation));
-        let mut tables = embedded.clone();
-        tables.extend(on_disk.map(|table| (table.tag.clone(), table)));
-        let fingerprints = tables.values().chain(embedded.values()).map(|table| table.fingerprint).collect();
+        let embedded = EMBEDDED.iter().filter_map(|(name, text)| compile_embedded(name, text, bidi_isolation));
+        let embedded: BTreeMap<_, _> = embedded.map(|translation| (translation.tag.clone(), translation)).collect();
+        let on_disk =
+            tree.iter().flat_map(Tree::translations).map(|translation| translation.with_bidi_isolation(bidi_isolation));
+        let mut translations = embedded.clone();
+        translations.extend(on_disk.map(|translation| (translation.tag.clone(), translation)));
+        let fingerprints =
+            translations.values().chain(embedded.values()).map(|translation| translation.fingerprint).collect();
         let mut catalog = Self {
-            labels: self.labels.for_tables(&fingerprints),
-            tables,
+            labels: self.labels.retaining(&fingerprints),
+            translations,
             embedded,
             settings: settings.clone(),
             diagnostics: tree.as_ref().map(Tree::diagnostics).unwrap_or_default(),
             tree,
         };
-        for tag in &settings.fallback {
-            if catalog.best_match(tag).is_none() {
-                catalog.diagnostics.warn(format_args!("locales.fallback: no locale matches {tag}"));
-            }
-        }
+        catalog.warn_of_unmatched_fallbacks();
         catalog.warn_of_embedded_locales_left_beside_their_replacements();
         catalog.warn_of_locales_without_a_minimap();
         catalog
     }
 
-    fn warn_of_locales_without_a_minimap(&mut self) {
-        for table in self.tables.values().filter(|table| !table.has_minimap_strings) {
-            if !self.embedded.keys().any(|tag| tag.distance_from(&table.tag).is_some()) {
-                self.diagnostics
-                    .warn(format_args!("{}: it has no table-604, so the minimap text falls back", table.origin));
-            }
-        }
-    }
-
-    fn warn_of_embedded_locales_left_beside_their_replacements(&mut self) {
-        let (embedded, on_disk): (Vec<_>, Vec<_>) =
-            self.tables.values().partition(|table| table.origin == EMBEDDED_ORIGIN);
-        for tag in embedded.iter().map(|table| &table.tag) {
-            if let Some(table) =
-                on_disk.iter().find(|table| table.has_minimap_strings && table.tag.is_likely_the_same_as(tag))
-            {
-                self.diagnostics.warn(format_args!(
-                    "{}: players who ask for {tag} still get the built-in one; to replace that, name this {tag}",
-                    table.origin
-                ));
-            }
-        }
-    }
-
-    fn matching(&self, wanted: &Tag) -> Vec<&Arc<Table>> {
-        let mut found: Vec<_> =
-            self.tables.values().filter(|table| table.tag.distance_from(wanted).is_some()).collect();
-        found.sort_by_key(|table| table.tag.distance_from(wanted));
-        found
-    }
-
-    /// The strings for someone who asked for `wanted`, best first.
+    /// The strings for someone who asked for the locales `wanted`, best first.
     pub fn strings(&self, wanted: &[Tag], world: &str, settings: &WorldSettings) -> Strings {
-        let tags = wanted.iter().chain(&self.settings.fallback);
-        let order: Vec<&Table> = tags.flat_map(|tag| self.matching(tag)).map(Arc::as_ref).collect();
-        let for_minimap = Vec::from_iter(order.iter().map(|table| self.minimap_table(table)));
-        let for_almanac = order.iter().flat_map(|&table| [Some(table), self.embedded_twin(table)]).flatten();
+        let order = Vec::from_iter(wanted.iter().chain(&self.settings.fallback).flat_map(|tag| self.matching(tag)));
+        let embedded_twin = |translation: &Translation| self.embedded.get(&translation.tag).map(Arc::as_ref);
+        // Files with any minimap string replace the embedded locale's whole minimap, but only add to its names.
+        let for_minimap = Vec::from_iter(order.iter().map(|&translation| {
+            embedded_twin(translation).filter(|_| !translation.has_minimap_strings).unwrap_or(translation)
+        }));
+        let for_almanac =
+            order.iter().flat_map(|&translation| [Some(translation), embedded_twin(translation)]).flatten();
         Strings {
-            locale: order.first().map_or_else(|| "und".to_owned(), |table| table.tag.to_string()),
+            locale: order.first().map_or_else(|| "und".to_owned(), |translation| translation.tag.to_string()),
             labels: self.labels.labels(&for_minimap, world),
-            almanac: almanac_chain::localize(settings, for_almanac.filter_map(|table| table.almanac.as_ref())),
+            almanac: AlmanacChain::new(for_almanac.filter_map(|translation| translation.almanac.as_ref()))
+                .localize(settings),
         }
-    }
-
-    /// A folder that only adds names leaves the embedded locale's minimap as it is.
-    fn minimap_table<'a>(&'a self, table: &'a Table) -> &'a Table {
-        if table.has_minimap_strings { table } else { self.embedded_twin(table).unwrap_or(table) }
-    }
-
-    fn embedded_twin(&self, table: &Table) -> Option<&Table> {
-        self.embedded.get(&table.tag).map(Arc::as_ref)
     }
 
     /// The locale that is nearest to `wanted`, and where it came from.
     pub fn best_match(&self, wanted: &Tag) -> Option<(&Tag, &str)> {
-        self.matching(wanted).first().map(|table| (&table.tag, table.origin.as_str()))
+        self.matching(wanted).first().map(|translation| (&translation.tag, translation.origin.as_str()))
     }
 
     /// Each locale that is served, and where it came from.
     pub fn origins(&self) -> BTreeMap<&Tag, &str> {
-        self.tables.iter().map(|(tag, table)| (tag, table.origin.as_str())).collect()
+        self.translations.iter().map(|(tag, translation)| (tag, translation.origin.as_str())).collect()
     }
 
     /// A line for each locale that differs from its version in `previous`.
@@ -147,28 +110,28 @@ impl Catalog {
         if self.settings != previous.settings {
             changes.push("the locales' settings".to_owned());
         }
-        for (tag, table) in &self.tables {
-            let old = previous.tables.get(tag);
+        for (tag, translation) in &self.translations {
+            let old = previous.translations.get(tag);
             let is_unchanged =
-                old.is_some_and(|old| old.fingerprint == table.fingerprint && old.origin == table.origin);
+                old.is_some_and(|old| old.fingerprint == translation.fingerprint && old.origin == translation.origin);
             if !is_unchanged {
-                changes.push(format!("locale {tag} from {}", printable(&table.origin)));
+                changes.push(format!("locale {tag} from {}", printable(&translation.origin)));
             }
         }
-        for tag in previous.tables.keys() {
-            if !self.tables.contains_key(tag) {
+        for tag in previous.translations.keys() {
+            if !self.translations.contains_key(tag) {
                 changes.push(format!("locale {tag} removed"));
             }
         }
         changes
     }
 
-    /// The locales on disk about which there is something to say.
+    /// The errors and warnings of each locale that has any.
     pub fn locale_diagnostics(&self) -> BTreeMap<&Tag, &Diagnostics> {
         self.tree.iter().flat_map(Tree::locale_diagnostics).collect()
     }
 
-    /// The diagnostics about every locale and the rest, together.
+    /// Every error and warning, whether or not it belongs to a locale.
     pub fn all_diagnostics(&self) -> Diagnostics {
         let mut all = self.diagnostics.clone();
         for diagnostics in self.locale_diagnostics().into_values() {
@@ -176,10 +139,50 @@ impl Catalog {
         }
         all
     }
+
+    /// The locales of `wanted`'s language and script, nearest first.
+    fn matching(&self, wanted: &Tag) -> Vec<&Translation> {
+        let all = self.translations.values().map(Arc::as_ref);
+        let mut found = Vec::from_iter(all.filter(|translation| translation.tag.distance_from(wanted).is_some()));
+        found.sort_by_key(|translation| translation.tag.distance_from(wanted));
+        found
+    }
+
+    fn warn_of_unmatched_fallbacks(&mut self) {
+        for tag in &self.settings.fallback {
+            if self.matching(tag).is_empty() {
+                self.diagnostics.warn(format_args!("locales.fallback: no locale matches {tag}"));
+            }
+        }
+    }
+
+    fn warn_of_locales_without_a_minimap(&mut self) {
+        for translation in self.translations.values().filter(|translation| !translation.has_minimap_strings) {
+            if !self.embedded.keys().any(|tag| tag.distance_from(&translation.tag).is_some()) {
+                self.diagnostics
+                    .warn(format_args!("{}: it has no table-604, so the minimap text falls back", translation.origin));
+            }
+        }
+    }
+
+    fn warn_of_embedded_locales_left_beside_their_replacements(&mut self) {
+        let (embedded, on_disk): (Vec<_>, Vec<_>) =
+            self.translations.values().partition(|translation| translation.origin == EMBEDDED_ORIGIN);
+        for tag in embedded.iter().map(|translation| &translation.tag) {
+            if let Some(translation) = on_disk
+                .iter()
+                .find(|translation| translation.has_minimap_strings && translation.tag.is_likely_the_same_as(tag))
+            {
+                self.diagnostics.warn(format_args!(
+                    "{}: players who ask for {tag} still get the built-in one; to replace that, name this {tag}",
+                    translation.origin
+                ));
+            }
+        }
+    }
 }
 
-fn embedded_table(name: &str, text: &str, bidi_isolation: bool) -> Option<Arc<Table>> {
-    let sources = Source::all_in(ftl::parse(Path::new(name), text).ok()?);
-    let table = Table::compile(Tag::parse(name)?, EMBEDDED_ORIGIN.to_owned(), sources, bidi_isolation).ok()?;
-    Some(Arc::new(table))
+fn compile_embedded(tag: &str, text: &str, bidi_isolation: bool) -> Option<Arc<Translation>> {
+    let file = ftl::parse(Path::new(EMBEDDED_ORIGIN), text).ok()?;
+    Translation::of_file(Tag::parse(tag)?, file, bidi_isolation).ok().map(Arc::new)
 }

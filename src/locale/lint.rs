@@ -1,40 +1,33 @@
-//! Checks every path through a locale's messages, also those that no hour of the day takes.
+//! Checks every path through a locale's messages, even those that no time of day takes.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 
 use fluent_syntax::ast::{CallArguments, Expression, InlineExpression, Pattern, PatternElement, Variant, VariantKey};
 
-use super::date_variables;
-use super::messages::{DATE_ID, MAX_TEXT_CHARS, TEMPLATE_ID, is_almanac_message, message_id, table_ids};
-use super::number::{self, FRACTION_DIGITS, INTEGER_DIGITS, MAX_DIGITS, NUMBERING_SYSTEM};
-use super::reference::Reference;
-use super::source::Source;
-use super::variables::Variable;
+use super::bundle::{FRACTION_DIGITS, INTEGER_DIGITS, MAX_DIGITS, NUMBERING_SYSTEM, digits_of};
+use super::ids::{MAX_TEXT_CHARS, is_almanac_message, message_id, table_ids};
+use super::parsed::{Definition, Reference};
+use super::variables::{Variable, is_id_variable, is_text_variable, is_variable, variables_of};
 use crate::diagnostics::Diagnostics;
 
 const MAX_REFERENCE_DEPTH: usize = 16;
 const MAX_EXPRESSIONS: usize = 10_000;
-/// The source that the check reads, with a message counted once for each reference to it.
-const MAX_SOURCE_MIB: usize = 4;
-/// The variants that one text is chosen from. Fluent compares them in turn, for each minute of the day.
+/// The most Fluent text that one check reads, with a message counted again at each reference to it.
+const MAX_READ_MIB: usize = 4;
+/// The most variants that one text is chosen from. Fluent compares them in turn, for each minute of the day.
 const MAX_VARIANTS_PER_TEXT: usize = 500;
 
-/// A reference that is being checked, and the variables that it was given.
-struct Frame<'a> {
-    reference: Reference,
-    source: &'a Source,
-    variables: Vec<&'a str>,
-}
-
+/// Walks each of the clock's messages, following its references, and collects what it finds in the public fields.
+#[derive(Default)]
 pub struct Lint<'a> {
-    sources: HashMap<&'a str, &'a Source>,
+    definitions: HashMap<&'a str, &'a Definition>,
     /// The chain of references that led to the pattern that is being checked.
-    stack: Vec<Frame<'a>>,
+    stack: Vec<Visit<'a>>,
     expression_count: usize,
-    source_bytes: usize,
+    bytes_read: usize,
     has_passed_a_limit: bool,
-    /// The most variants that Fluent compares on its way to the place that is being checked.
+    /// The most variants that Fluent compares on its way to the pattern that is being checked.
     variants_compared: usize,
     pub diagnostics: Diagnostics,
     pub used_variables: BTreeSet<Variable>,
@@ -42,91 +35,90 @@ pub struct Lint<'a> {
     pub named_worlds: BTreeSet<String>,
 }
 
+/// A reference that is being checked, and the variables that it was given.
+struct Visit<'a> {
+    reference: Reference,
+    definition: &'a Definition,
+    variables: Vec<&'a str>,
+}
+
 impl<'a> Lint<'a> {
-    pub fn run(sources: &'a [Source]) -> Self {
-        let mut lint = Self {
-            sources: sources.iter().map(|source| (source.id.as_str(), source)).collect(),
-            stack: Vec::new(),
-            expression_count: 0,
-            source_bytes: 0,
-            has_passed_a_limit: false,
-            variants_compared: 0,
-            diagnostics: Diagnostics::default(),
-            used_variables: BTreeSet::new(),
-            named_worlds: BTreeSet::new(),
-        };
-        let almanac_ids = sources.iter().map(|source| source.id.clone()).filter(|id| is_almanac_message(id));
+    pub fn run(definitions: &'a [Definition]) -> Self {
+        let by_id = definitions.iter().map(|definition| (definition.id.as_str(), definition)).collect();
+        let mut lint = Self { definitions: by_id, ..Self::default() };
+        let almanac_ids =
+            definitions.iter().map(|definition| definition.id.clone()).filter(|id| is_almanac_message(id));
         for id in table_ids().map(message_id).chain(almanac_ids) {
             let variables = variables_of(&id);
             let reference = Reference::message(&id, None);
-            if let Some((source, pattern)) = lint.resolve(&reference) {
-                lint.check_string(Frame { reference, source, variables }, pattern);
+            if let Some((definition, pattern)) = lint.resolve(&reference) {
+                lint.check_string(Visit { reference, definition, variables }, pattern);
             }
         }
         lint
     }
 
-    fn check_string(&mut self, frame: Frame<'a>, pattern: &'a Pattern<&'a str>) {
-        let place = frame.source.place();
+    fn check_string(&mut self, visit: Visit<'a>, pattern: &'a Pattern<&'a str>) {
+        let location = visit.definition.location();
         self.variants_compared = 0;
-        self.check_in_frame(frame, pattern);
+        self.visit(visit, pattern);
         if self.variants_compared > MAX_VARIANTS_PER_TEXT {
             self.diagnostics.error(format_args!(
-                "{place}: one text is chosen from more than the limit of {MAX_VARIANTS_PER_TEXT} variants; \
+                "{location}: one text is chosen from more than the limit of {MAX_VARIANTS_PER_TEXT} variants; \
                  nest the selectors, as $minute within $hour"
             ));
         }
     }
 
-    fn resolve(&self, reference: &Reference) -> Option<(&'a Source, &'a Pattern<&'a str>)> {
-        let source = *self.sources.get(reference.id.as_str())?;
-        Some((source, source.pattern(reference.attribute.as_deref())?))
+    fn resolve(&self, reference: &Reference) -> Option<(&'a Definition, &'a Pattern<&'a str>)> {
+        let definition = *self.definitions.get(reference.id.as_str())?;
+        Some((definition, definition.pattern(reference.attribute.as_deref())?))
     }
 
     fn error(&mut self, piece: &'a str, what: impl Display) {
-        self.diagnostics.error(self.with_place(piece, what));
+        self.diagnostics.error(self.with_location(piece, what));
     }
 
     fn warn(&mut self, piece: &'a str, what: impl Display) {
-        self.diagnostics.warn(self.with_place(piece, what));
+        self.diagnostics.warn(self.with_location(piece, what));
     }
 
     /// Prefixes `what` with the file, line and id of `piece`.
-    fn with_place(&self, piece: &str, what: impl Display) -> String {
-        match self.current_source() {
-            Some(source) => format!("{}: {what}", source.place_of(piece)),
+    fn with_location(&self, piece: &str, what: impl Display) -> String {
+        match self.current_definition() {
+            Some(definition) => format!("{}: {what}", definition.locate(piece)),
             None => what.to_string(),
         }
     }
 
-    fn current_source(&self) -> Option<&'a Source> {
-        self.stack.last().map(|frame| frame.source)
+    fn current_definition(&self) -> Option<&'a Definition> {
+        self.stack.last().map(|visit| visit.definition)
     }
 
     fn variables(&self) -> &[&'a str] {
-        self.stack.last().map_or(&[], |frame| &frame.variables)
+        self.stack.last().map_or(&[], |visit| &visit.variables)
     }
 
-    /// `name` is the reference as it stands in the source.
+    /// Follows a reference. `name` is the slice of text that spells it, for the line in a message.
     fn check_reference(&mut self, name: &'a str, reference: Reference, variables: Vec<&'a str>) {
-        let Some((source, pattern)) = self.resolve(&reference) else {
+        let Some((definition, pattern)) = self.resolve(&reference) else {
             let hint =
                 if self.variables().contains(&name) { format!("; did you mean ${name}?") } else { String::new() };
             return self.error(name, format_args!("unknown reference {reference}{hint}"));
         };
-        if self.stack.iter().any(|frame| frame.reference == reference) {
+        if self.stack.iter().any(|visit| visit.reference == reference) {
             return self.error(name, format_args!("{reference} refers to itself"));
         }
         // Every further reference would repeat the error.
         if self.has_passed_a_limit {
             return;
         }
-        self.source_bytes += source.resource.source().len();
+        self.bytes_read += definition.text().len();
         if let Some(limit) = self.passed_limit() {
             self.has_passed_a_limit = true;
             return self.error(name, format_args!("too many references at {reference}: past the limit of {limit}"));
         }
-        self.check_in_frame(Frame { reference, source, variables }, pattern);
+        self.visit(Visit { reference, definition, variables }, pattern);
     }
 
     fn passed_limit(&self) -> Option<String> {
@@ -134,15 +126,15 @@ impl<'a> Lint<'a> {
             Some(format!("{MAX_REFERENCE_DEPTH} in a chain"))
         } else if self.expression_count > MAX_EXPRESSIONS {
             Some(format!("{MAX_EXPRESSIONS} expressions, counted at each use"))
-        } else if self.source_bytes > MAX_SOURCE_MIB << 20 {
-            Some(format!("{MAX_SOURCE_MIB} MiB, counted at each use"))
+        } else if self.bytes_read > MAX_READ_MIB << 20 {
+            Some(format!("{MAX_READ_MIB} MiB, counted at each use"))
         } else {
             None
         }
     }
 
-    fn check_in_frame(&mut self, frame: Frame<'a>, pattern: &'a Pattern<&'a str>) {
-        self.stack.push(frame);
+    fn visit(&mut self, visit: Visit<'a>, pattern: &'a Pattern<&'a str>) {
+        self.stack.push(visit);
         self.check_pattern(pattern);
         self.stack.pop();
     }
@@ -168,12 +160,11 @@ impl<'a> Lint<'a> {
 
     /// Warns of text that a translator may have meant as a variable, but that Fluent shows literally.
     fn check_stray_variable(&mut self, text: &'a str) {
-        if self.current_source().is_none_or(|source| source.file.is_converted) {
+        if self.current_definition().is_none_or(|definition| definition.file.is_converted) {
             return;
         }
-        let is_variable = |word: &&str| Variable::from_name(word).is_some() || date_variables::NAMES.contains(word);
         let mut words = text.split('$').skip(1).filter_map(|rest| rest.split(|c| !is_name_character(c)).next());
-        let variable = words.find(is_variable).map(|name| format!("${name}"));
+        let variable = words.find(|word| is_variable(word)).map(|name| format!("${name}"));
         let conversion = ["%s", "%d"].into_iter().find(|conversion| text.contains(conversion));
         if let Some(form) = variable.as_deref().or(conversion) {
             self.warn(text, format_args!("{form} is shown as it stands; write a variable like {{ $branch }}"));
@@ -186,28 +177,17 @@ impl<'a> Lint<'a> {
             Expression::Inline(inline) => return self.check_inline(inline),
             Expression::Select { selector, variants } => (selector, variants),
         };
-        let variable = match selector {
-            InlineExpression::VariableReference { id } => Variable::from_name(id.name),
-            _ => None,
-        };
-        self.used_variables.extend(variable);
-        // A term may select on a parameter that it was not given: it gets the default variant.
-        let is_in_term = self.stack.iter().any(|frame| frame.reference.is_term());
-        if !(is_in_term && matches!(selector, InlineExpression::VariableReference { .. })) {
-            self.check_inline(selector);
+        match selector {
+            // A term may select on a parameter that it was not given, and then takes the default variant.
+            InlineExpression::VariableReference { id } if self.stack.iter().any(|visit| visit.reference.is_term()) => {
+                self.used_variables.extend(Variable::from_name(id.name));
+            }
+            _ => self.check_inline(selector),
         }
         let compared_so_far = self.variants_compared + variants.len();
         let mut most_compared = compared_so_far;
         for variant in variants {
-            if let Some(variable) = variable {
-                self.check_variant_key(variable, variant);
-            }
-            self.check_key_of_name_id(selector, variant);
-            if let VariantKey::NumberLiteral { value } = variant.key
-                && has_format_options(selector)
-            {
-                self.warn(value, format_args!("NUMBER with options is never [{value}]; choose by the plain variable"));
-            }
+            self.check_variant_key(selector, variant);
             self.variants_compared = compared_so_far;
             self.check_pattern(&variant.value);
             most_compared = most_compared.max(self.variants_compared);
@@ -215,28 +195,29 @@ impl<'a> Lint<'a> {
         self.variants_compared = most_compared;
     }
 
-    /// Warns of a variant that the variable can never choose.
-    fn check_variant_key(&mut self, variable: Variable, variant: &'a Variant<&'a str>) {
-        match (variable, &variant.key) {
-            (Variable::Hh | Variable::Mm, VariantKey::NumberLiteral { value }) => {
+    /// Warns of a variant that the selector can never choose, and notes the worlds that variants name.
+    fn check_variant_key(&mut self, selector: &InlineExpression<&'a str>, variant: &'a Variant<&'a str>) {
+        let variable = match selector {
+            InlineExpression::VariableReference { id } => id.name,
+            _ => "",
+        };
+        match variant.key {
+            VariantKey::NumberLiteral { value } if ["hh", "mm"].contains(&variable) => {
                 self.warn(value, format_args!("$hh and $mm are text, and never [{value}]; choose by $hour or $minute"));
             }
-            (Variable::World, VariantKey::Identifier { name }) => _ = self.named_worlds.insert((*name).to_owned()),
-            (_, VariantKey::Identifier { name }) if !variant.default => {
-                if let Some(choices) = variable.choices().filter(|choices| !choices.contains(name)) {
-                    let choices = choices.join(", ");
-                    self.warn(name, format_args!("${} is never [{name}]; it is one of {choices}", variable.name()));
+            VariantKey::NumberLiteral { value } if has_format_options(selector) => {
+                self.warn(value, format_args!("NUMBER with options is never [{value}]; choose by the plain variable"));
+            }
+            VariantKey::Identifier { name } if variable == "world" => _ = self.named_worlds.insert(name.to_owned()),
+            VariantKey::Identifier { name } if !variant.default => {
+                let choices = Variable::from_name(variable).and_then(Variable::choices);
+                if let Some(choices) = choices.filter(|choices| !choices.contains(&name)) {
+                    self.warn(name, format_args!("${variable} is never [{name}]; it is one of {}", choices.join(", ")));
+                } else if is_id_variable(variable) && name.contains(char::is_uppercase) {
+                    self.warn(name, format_args!("${variable} is never [{name}]; it is in lower case"));
                 }
             }
             _ => {}
-        }
-    }
-
-    fn check_key_of_name_id(&mut self, selector: &InlineExpression<&'a str>, variant: &'a Variant<&'a str>) {
-        let InlineExpression::VariableReference { id } = selector else { return };
-        let VariantKey::Identifier { name } = variant.key else { return };
-        if date_variables::is_name_id(id.name) && !variant.default && name.contains(char::is_uppercase) {
-            self.warn(name, format_args!("${} is never [{name}]; it is in lower case", id.name));
         }
     }
 
@@ -297,7 +278,7 @@ impl<'a> Lint<'a> {
 
     fn check_number_option(&mut self, name: &'a str, value: &InlineExpression<&'a str>) {
         use InlineExpression::{NumberLiteral, StringLiteral};
-        // The others are known only when they are rendered.
+        // A value that is no literal is known only when it is rendered.
         let (NumberLiteral { value } | StringLiteral { value }) = *value else { return };
         match name {
             "type" => {}
@@ -306,7 +287,7 @@ impl<'a> Lint<'a> {
                 Ok(_) => self.error(name, format_args!("{name} is at most {MAX_DIGITS}")),
                 Err(_) => self.warn(name, format_args!("{name} is ignored; want a whole number")),
             },
-            NUMBERING_SYSTEM if number::digits_of(value).is_some() => {}
+            NUMBERING_SYSTEM if digits_of(value).is_some() => {}
             NUMBERING_SYSTEM => {
                 self.warn(name, format_args!("there are no digits {value:?}; want the likes of arab, deva or thai"));
             }
@@ -315,25 +296,11 @@ impl<'a> Lint<'a> {
     }
 }
 
-fn variables_of(id: &str) -> Vec<&'static str> {
-    if id == message_id(TEMPLATE_ID) {
-        Variable::ALL.map(Variable::name).into()
-    } else if id == DATE_ID {
-        date_variables::NAMES.into()
-    } else {
-        Vec::new()
-    }
-}
-
-fn is_text_variable(name: &str) -> bool {
-    Variable::from_name(name).is_some_and(|variable| !variable.is_number()) || date_variables::is_text(name)
-}
-
 fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// Fluent compares a number's options too, when it looks for a variant with the same number.
+/// Whether the selector is a `NUMBER` with options. Fluent compares those too, so it never equals a plain `[1]`.
 fn has_format_options(selector: &InlineExpression<&str>) -> bool {
     let InlineExpression::FunctionReference { arguments, .. } = selector else { return false };
     arguments.named.iter().any(|option| [INTEGER_DIGITS, NUMBERING_SYSTEM].contains(&option.name.name))

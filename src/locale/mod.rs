@@ -1,31 +1,70 @@
-//! String tables: loading and checking them, choosing among them, and the text of a clock.
+//! Turns translation files into the texts that a subscriber sees.
+//!
+//! A file passes through these steps:
+//!
+//! 1. `tree` finds the files of each locale under `locales.dir`, and notices when they change.
+//! 2. `ftl` or `stf` reads a file into a `ParsedFile`. The game's `.stf` tables are converted to Fluent here.
+//! 3. `tree::selection` picks the `Definition`s that the clock needs, and `lint` checks them.
+//! 4. They are compiled into a `Translation`, one for each locale. The [`Catalog`] holds them all.
+//! 5. For a subscriber's list of [`Tag`]s, the catalog gives [`Strings`], each from the first locale that has it.
 
-mod almanac_chain;
-mod almanac_table;
 mod bundle;
 mod catalog;
-mod date_variables;
 mod ftl;
-#[cfg(any(test, fuzzing))]
-pub mod fuzzing;
+mod ftl_guard;
+mod ids;
 mod lint;
-mod messages;
-mod number;
-mod parsed_file;
-mod reference;
-mod source;
+mod parsed;
 pub mod stf;
 mod strings;
-mod table;
 mod tag;
 #[cfg(test)]
 mod tests;
-mod time_format;
+mod translation;
 mod tree;
 mod variables;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 pub use catalog::{Catalog, LocaleSettings};
-pub use messages::name_message_id;
+pub use ids::name_message_id;
 pub use strings::Strings;
 pub use tag::Tag;
 pub use tree::{Rescan, TreeWatcher};
+
+/// A hash that tells whether something has changed. It may differ between builds, so it is never stored.
+fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// Takes a file's text through parsing and compiling, with no file on disk.
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing {
+    use std::hint::black_box;
+    use std::path::Path;
+
+    use super::parsed::{EntryBody, ParsedFile};
+    use super::translation::Translation;
+    use super::{Tag, ftl, stf};
+
+    pub fn fluent(text: &str) {
+        if let Ok(file) = ftl::parse(Path::new("clock.ftl"), text) {
+            compile(file);
+        }
+    }
+
+    pub fn stf(text: &str) {
+        let Ok(file) = stf::parse(Path::new("ingame.stf"), text) else { return };
+        for entry in file.entries() {
+            if let EntryBody::Fluent(converted) = &entry.body {
+                assert!(fluent_syntax::parser::parse(converted.as_str()).is_ok(), "{converted:?}");
+            }
+        }
+        compile(file);
+    }
+
+    fn compile(file: ParsedFile) {
+        black_box(file.first_problem());
+        black_box(Tag::parse("ru").map(|tag| Translation::of_file(tag, file, false).is_ok()));
+    }
+}

@@ -1,16 +1,22 @@
-//! The strings that one subscriber sees: each from the first locale in its order that has it.
+//! The strings that one subscriber sees. Each comes from the first locale in the subscriber's order that has it.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use super::table::Table;
-use super::variables::{TemplateInput, Variable};
-use crate::clock::{BRANCHES, Labels, LocalizedAlmanac, Period, TimeOfDay, builtin_text};
+use super::digest;
+use super::ids::name_message_id;
+use super::translation::{AlmanacTranslation, Translation};
+use super::variables::{TemplateInput, Variable, date_values};
+use crate::clock::{
+    AlmanacTexts, BRANCHES, Date, Labels, LocalizedAlmanac, Period, TimeOfDay, WorldSettings, builtin_text,
+};
 use crate::lock::lock;
 
-/// Clients choose their lists of locales, so the cache must have a bound. Real use stays far below it.
+/// Clients choose their lists of locales, so the cache of labels must have a bound. Real use stays far below it.
 const MAX_CACHED_CHAINS: usize = 512;
 
+/// The texts for one list of locales in one world.
 #[derive(Clone)]
 pub struct Strings {
     /// The tag of the first locale that was found, or "und".
@@ -21,31 +27,31 @@ pub struct Strings {
 
 /// Renders each chain of locales once, since a day of labels may take thousands of Fluent calls.
 #[derive(Default)]
-pub(super) struct LabelCache {
-    rendered: Mutex<HashMap<Key, Arc<Labels>>>,
+pub struct LabelCache {
+    rendered: Mutex<HashMap<LabelKey, Arc<Labels>>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    /// Of the chain's tables.
+struct LabelKey {
+    /// The fingerprints of the chain's translations, in order.
     fingerprints: Vec<u64>,
-    /// Only if a template uses it. Otherwise all worlds share one rendering.
+    /// Set only if a template uses `$world`. Otherwise all worlds share one rendering.
     world: Option<String>,
 }
 
 impl LabelCache {
-    /// A copy with the chains whose tables are all among `fingerprints`.
-    pub fn for_tables(&self, fingerprints: &HashSet<u64>) -> Self {
+    /// Returns a copy for use after a reload, with only the chains whose translations are all among `fingerprints`.
+    pub fn retaining(&self, fingerprints: &HashSet<u64>) -> Self {
         let mut rendered = lock(&self.rendered).clone();
         rendered.retain(|key, _| key.fingerprints.iter().all(|fingerprint| fingerprints.contains(fingerprint)));
         Self { rendered: Mutex::new(rendered) }
     }
 
-    pub fn labels(&self, order: &[&Table], world: &str) -> Arc<Labels> {
-        let chain = Chain::new(order);
-        let key = Key {
-            fingerprints: chain.0.iter().map(|table| table.fingerprint).collect(),
-            world: chain.0.iter().any(|table| table.uses(Variable::World)).then(|| world.to_owned()),
+    pub fn labels(&self, order: &[&Translation], world: &str) -> Arc<Labels> {
+        let chain = MinimapChain::new(order);
+        let key = LabelKey {
+            fingerprints: chain.0.iter().map(|translation| translation.fingerprint).collect(),
+            world: chain.0.iter().any(|translation| translation.uses(Variable::World)).then(|| world.to_owned()),
         };
         if let Some(labels) = lock(&self.rendered).get(&key) {
             return labels.clone();
@@ -63,50 +69,84 @@ impl LabelCache {
     }
 }
 
-/// The locales that supply a string, best first.
-struct Chain<'a>(Vec<&'a Table>);
+/// The locales that supply a part of the minimap text, best first.
+struct MinimapChain<'a>(Vec<&'a Translation>);
 
-impl<'a> Chain<'a> {
+impl<'a> MinimapChain<'a> {
     /// Leaves out the locales that add nothing, so that most lists come to the same few chains.
-    fn new(order: &[&'a Table]) -> Self {
+    fn new(order: &[&'a Translation]) -> Self {
         let mut chain = Self(Vec::new());
-        for &table in order {
-            if chain.gains_from(table) {
-                chain.0.push(table);
+        for &translation in order {
+            if chain.gains_from(translation) {
+                chain.0.push(translation);
             }
         }
         chain
     }
 
-    fn gains_from(&self, table: &Table) -> bool {
-        let adds_branch = |index| self.branch_name(index).is_none() && table.branch_name(index).is_some();
-        (0..BRANCHES.len()).any(adds_branch) || self.gains_text_from(table)
+    fn gains_from(&self, translation: &Translation) -> bool {
+        let adds_branch = |index| self.branch_name(index).is_none() && translation.branch_name(index).is_some();
+        (0..BRANCHES.len()).any(adds_branch) || self.gains_text_from(translation)
     }
 
-    fn gains_text_from(&self, table: &Table) -> bool {
-        let is_covered = |earlier: &&Table| earlier.has_every_text() || earlier.fingerprint == table.fingerprint;
-        if !table.has_template() || self.0.iter().any(is_covered) {
+    fn gains_text_from(&self, translation: &Translation) -> bool {
+        let is_covered =
+            |earlier: &&Translation| earlier.has_every_text() || earlier.fingerprint == translation.fingerprint;
+        if !translation.has_template() || self.0.iter().any(is_covered) {
             return false;
         }
         let has_text = |time, period| self.0.iter().any(|earlier| earlier.has_text(time, period) == Some(true));
-        let adds_text = |time, period| table.has_text(time, period) != Some(false) && !has_text(time, period);
+        let adds_text = |time, period| translation.has_text(time, period) != Some(false) && !has_text(time, period);
         TimeOfDay::all().any(|time| Period::ALL.into_iter().any(|period| adds_text(time, period)))
     }
 
     fn branch_name(&self, index: usize) -> Option<&str> {
-        self.0.iter().find_map(|table| table.branch_name(index))
+        self.0.iter().find_map(|translation| translation.branch_name(index))
     }
 
     fn text(&self, input: TemplateInput) -> String {
-        let translated = self.0.iter().find_map(|table| table.text(input));
+        let translated = self.0.iter().find_map(|translation| translation.text(input));
         translated.unwrap_or_else(|| builtin_text(input.branch_name, input.time))
     }
 
     fn render(&self, world: &str) -> Labels {
         let branch_names = std::array::from_fn(|index| self.branch_name(index).unwrap_or(BRANCHES[index]).to_owned());
-        let by_the_minute = self.0.iter().any(|table| table.uses_minutes());
+        let by_the_minute = self.0.iter().any(|translation| translation.uses_minutes());
         Labels::render(branch_names, by_the_minute, |branch_name, time, period| {
             self.text(TemplateInput { branch_name, time, period, world })
         })
+    }
+}
+
+/// The locales that supply a name or the date, best first.
+#[derive(Debug)]
+pub struct AlmanacChain(Vec<Arc<AlmanacTranslation>>);
+
+impl AlmanacChain {
+    /// Leaves out the locales that add nothing, so that most lists come to the same few chains.
+    pub fn new<'a>(order: impl Iterator<Item = &'a Arc<AlmanacTranslation>>) -> Self {
+        let mut seen = HashSet::new();
+        Self(order.filter(|translation| seen.insert(translation.coverage)).cloned().collect())
+    }
+
+    /// Pairs the world's almanac with these texts. Returns `None` if the world has no almanac.
+    pub fn localize(self, world: &WorldSettings) -> Option<LocalizedAlmanac> {
+        let rules = world.almanac.clone()?;
+        let texts = Vec::from_iter(self.0.iter().map(|translation| translation.bundle.digest));
+        // A follower gets the seasons with the world's daylight filled in, so the id must change with that too.
+        let id = digest((rules.digest, world.daylight, texts)).max(1);
+        Some(LocalizedAlmanac { id, rules, texts: Arc::new(self) })
+    }
+}
+
+impl AlmanacTexts for AlmanacChain {
+    fn name(&self, name: &str) -> Option<&str> {
+        let id = name_message_id(name);
+        self.0.iter().find_map(|translation| translation.name(&id))
+    }
+
+    fn date(&self, date: &Date) -> Option<Cow<'_, str>> {
+        let variables = date_values(date, |name| self.name(name).unwrap_or(name));
+        self.0.iter().find_map(|translation| translation.date(&variables)).map(Cow::Owned)
     }
 }

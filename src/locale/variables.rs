@@ -1,10 +1,76 @@
-//! The variables of the template.
+//! The variables that a translator may use in the minimap's template and in the date's.
 
-use fluent::FluentValue;
+use fluent::{FluentArgs, FluentValue};
+use icu_datetime::fieldsets::T;
+use icu_datetime::input::Time;
+use icu_datetime::{DateTimeFormatterLoadError, NoCalendarFormatter};
 
-use super::time_format::TimeFormat;
-use crate::clock::{Period, TimeOfDay};
+use super::Tag;
+use super::ids::{DATE_ID, TEMPLATE_ID, message_id, name_as_id};
+use crate::clock::{Date, Name, Period, TimeOfDay};
 
+const DATE_VARIABLES: [&str; 9] =
+    ["year", "month", "month_number", "day", "weekday", "season", "month_id", "weekday_id", "season_id"];
+/// The variables of either template that are numbers. The others are text.
+const NUMBER_VARIABLES: [&str; 7] = ["branch_index", "hour", "hour12", "minute", "year", "month_number", "day"];
+/// CLDR puts these between the digits and "PM", but few game fonts have them.
+const SPECIAL_SPACES: [char; 3] = ['\u{202f}', '\u{a0}', '\u{2009}'];
+
+/// The names of the variables that the message of this id is given.
+pub fn variables_of(id: &str) -> Vec<&'static str> {
+    if id == message_id(TEMPLATE_ID) {
+        Variable::ALL.map(Variable::name).into()
+    } else if id == DATE_ID {
+        DATE_VARIABLES.into()
+    } else {
+        Vec::new()
+    }
+}
+
+/// Whether either template has a variable of this name.
+pub fn is_variable(name: &str) -> bool {
+    Variable::from_name(name).is_some() || DATE_VARIABLES.contains(&name)
+}
+
+pub fn is_text_variable(name: &str) -> bool {
+    is_variable(name) && !NUMBER_VARIABLES.contains(&name)
+}
+
+/// Whether the variable holds a name spelled as an id, as `$month_id` does.
+pub fn is_id_variable(name: &str) -> bool {
+    is_variable(name) && name.ends_with("_id")
+}
+
+/// The values of `clock-date`'s variables. `text_of` translates a name, perhaps from another locale.
+pub fn date_values<'a>(date: &Date<'a>, text_of: impl Fn(&'a str) -> &'a str) -> FluentArgs<'a> {
+    let text = |name: Option<Name<'a>>| name.map_or("", |name| text_of(name.name)).into();
+    // A selector cannot match an empty text, so a weekday or season that the date lacks has the id `none`.
+    let id = |name: Option<Name>| name.map_or_else(|| "none".into(), |name| name_as_id(name.name).into());
+    let values: [FluentValue; DATE_VARIABLES.len()] = [
+        date.year.into(),
+        text(Some(date.month)),
+        (date.month.index + 1).into(),
+        date.day.into(),
+        text(date.weekday),
+        text(date.season),
+        id(Some(date.month)),
+        id(date.weekday),
+        id(date.season),
+    ];
+    DATE_VARIABLES.into_iter().zip(values).collect()
+}
+
+/// Everything that one minimap text depends on.
+#[derive(Clone, Copy)]
+pub struct TemplateInput<'a> {
+    /// The name may come from another locale than the template does.
+    pub branch_name: &'a str,
+    pub time: TimeOfDay,
+    pub period: Period,
+    pub world: &'a str,
+}
+
+/// A variable of the minimap's template, `table-604`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variable {
     Branch,
@@ -20,18 +86,8 @@ pub enum Variable {
     World,
 }
 
-/// All that one text depends on.
-#[derive(Clone, Copy)]
-pub struct TemplateInput<'a> {
-    /// It may be another locale's.
-    pub branch_name: &'a str,
-    pub time: TimeOfDay,
-    pub period: Period,
-    pub world: &'a str,
-}
-
 impl Variable {
-    pub const ALL: [Self; 11] = [
+    const ALL: [Self; 11] = [
         Self::Branch,
         Self::BranchIndex,
         Self::Hour,
@@ -65,15 +121,11 @@ impl Variable {
         }
     }
 
-    pub fn is_number(self) -> bool {
-        matches!(self, Self::BranchIndex | Self::Hour | Self::Hour12 | Self::Minute)
-    }
-
     pub fn changes_by_the_minute(self) -> bool {
         matches!(self, Self::Minute | Self::Mm | Self::Time)
     }
 
-    /// Its values, if they are a fixed few words.
+    /// The words that it can be, if it is always one of a fixed few.
     pub fn choices(self) -> Option<Vec<&'static str>> {
         match self {
             Self::Meridiem => Some(vec!["am", "pm"]),
@@ -97,6 +149,23 @@ impl Variable {
             Self::Meridiem => "pm".into(),
             Self::Period => input.period.name().into(),
             Self::World => input.world.into(),
+        }
+    }
+}
+
+/// Writes `$time`: the hour and minute in a locale's own way.
+pub struct TimeFormat(NoCalendarFormatter<T>);
+
+impl TimeFormat {
+    /// A language that CLDR does not know gets `17:05`.
+    pub fn new(tag: &Tag) -> Result<Self, DateTimeFormatterLoadError> {
+        NoCalendarFormatter::try_new(tag.canonical().into(), T::hm()).map(Self)
+    }
+
+    fn format(&self, time: TimeOfDay) -> String {
+        match Time::try_new(time.hour(), time.minute(), 0, 0) {
+            Ok(valid) => self.0.format(&valid).to_string().replace(SPECIAL_SPACES, " "),
+            Err(_) => time.to_string(),
         }
     }
 }

@@ -1,34 +1,31 @@
-//! The messages that make up the clock's texts: their ids and their length limits.
+//! The ids of the messages that make up the clock's texts, and the limits on their lengths.
 
-use std::path::Path;
-
-/// The game's id for the template.
+/// The id of the minimap's template in the game's string table.
 pub const TEMPLATE_ID: u32 = 604;
-/// The game's ids for the names of the twelve branches.
+/// The ids of the twelve branches' names in the game's string table.
 pub const BRANCH_IDS: [u32; 12] = [1330, 1331, 1332, 1333, 1334, 1335, 1336, 1337, 1338, 1339, 1340, 1341];
 /// The longest that a branch name or a rendered text may be.
 pub const MAX_TEXT_CHARS: usize = 256;
-/// The template of a date.
+/// The message that is the template of a date.
 pub const DATE_ID: &str = "clock-date";
-/// Begins the id of a month's, a weekday's, a season's or a phase's name.
+/// Begins the id of a message that translates the name of a month, weekday, season, phase or event.
 const NAME_PREFIX: &str = "clock-name-";
-/// The longest that such a name's translation may be. With this, the largest almanac still fits in one message.
+/// The longest that a name's translation may be, so that the largest almanac fits in one gRPC message.
 pub const MAX_NAME_TEXT_CHARS: usize = 128;
 
+/// The thirteen ids that the minimap takes from the game's string table.
 pub fn table_ids() -> impl Iterator<Item = u32> {
     std::iter::once(TEMPLATE_ID).chain(BRANCH_IDS)
 }
 
-/// Fluent ids cannot start with a digit.
+/// The Fluent id for one of the game's: `table-604` for 604, since a Fluent id cannot start with a digit.
 pub fn message_id(table_id: u32) -> String {
     format!("table-{table_id}")
 }
 
-pub fn is_clock_id(id: u32) -> bool {
-    table_ids().any(|known| known == id)
-}
-
-/// Lower case, with `-` for spaces. An id is ASCII and has no other punctuation, so `Sun's Tür` is `suns-tu00fcr`.
+/// Spells a name from the config with the characters that a Fluent id may have: `Sun's Tür` is `suns-tu00fcr`.
+///
+/// Letters become lower case, spaces become `-`, punctuation is dropped, and other characters become their codes.
 pub fn name_as_id(name: &str) -> String {
     let mut id = String::new();
     for c in name.trim().to_lowercase().chars() {
@@ -42,11 +39,12 @@ pub fn name_as_id(name: &str) -> String {
     id
 }
 
+/// The id of the message that translates a name: `clock-name-full-moon` for `Full Moon`.
 pub fn name_message_id(name: &str) -> String {
     format!("{NAME_PREFIX}{}", name_as_id(name))
 }
 
-/// Whether it is any message of ours.
+/// Whether the clock reads a message of this id. A studio's files have many that it does not.
 pub fn is_clock_message(id: &str) -> bool {
     is_minimap_message(id) || is_almanac_message(id)
 }
@@ -63,7 +61,7 @@ pub fn is_name_message(id: &str) -> bool {
     id.starts_with(NAME_PREFIX) && !id.contains(char::is_uppercase)
 }
 
-/// What is wanted instead, if `id` looks like a slip for one of ours, as `table_604` and `clock-name-Full-Moon` do.
+/// If `id` looks like a slip for one of the clock's, as `table_604` does, returns what to write instead.
 pub fn near_miss(id: &str) -> Option<String> {
     let (word, rest) = id.split_at_checked("table".len())?;
     let is_near_a_table =
@@ -77,9 +75,4 @@ pub fn near_miss(id: &str) -> Option<String> {
     } else {
         None
     }
-}
-
-/// Whether the file has the name that ours have.
-pub fn is_clock_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("clock.ftl"))
 }
