@@ -124,7 +124,7 @@ struct Meaning {
 impl Meaning {
     fn of(written: &WrittenId) -> Self {
         let id = canonical(written);
-        let script = likely_script(id.clone());
+        let script = maximized(id.clone()).script;
         Self {
             language: match id.language {
                 UNLISTED => written.language,
@@ -183,14 +183,6 @@ fn canonical(written: &WrittenId) -> LanguageIdentifier {
     let mut locale = icu_locale::Locale::from((language, script, region));
     CANONICALIZER.canonicalize(&mut locale);
     locale.id
-}
-
-fn likely_script(mut id: LanguageIdentifier) -> Option<Script> {
-    // CLDR gives Kurdish a script for each region, but `ku-IQ` found `ku` in the first release.
-    if id.language == language!("ku") {
-        id.region = None;
-    }
-    maximized(id).script
 }
 
 fn maximized(mut id: LanguageIdentifier) -> LanguageIdentifier {
@@ -309,7 +301,8 @@ mod tests {
             ("zh-TW", "zh zh-HK zh-Hant", "zh-Hant"),
             ("zh", "zh-CN zh-Hans", "zh-Hans"),
             ("ar-MA", "ar-DZ ar-EG", "ar-DZ"),
-            ("ku-IQ", "ku", "ku"),
+            ("ku-IQ", "ku ku-Arab", "ku-Arab"),
+            ("ku-TR", "ku ku-Arab", "ku"),
             ("yi-Hebr", "yi", "yi"),
             ("sh", "sr sr-Latn", "sr-Latn"),
             ("no", "nb-NO nn", "nb-NO"),
