@@ -70,7 +70,7 @@ async fn a_date_template_has_its_variables_and_can_tell_a_day_outside_the_week()
 async fn a_fault_names_its_line_and_its_cause() {
     let folder = Folder::new("");
     let many: String = (0..=10_000).map(|number| format!("clock-name-n{number} = x\n")).collect();
-    for (text, says) in [
+    let rows = [
         ("\nclock-date = { $hour }", "error: locales/en.ftl:2: clock-date: unknown variable $hour; want one of $year"),
         ("clock-date = { NUMBER($month) }", "error: locales/en.ftl:1: clock-date: NUMBER wants one number"),
         ("clock-name-thaw = { $day }", "error: locales/en.ftl:1: clock-name-thaw: unknown variable $day"),
@@ -79,10 +79,16 @@ async fn a_fault_names_its_line_and_its_cause() {
         ("clock-date = $day", "warning: locales/en.ftl:1: clock-date: $day is shown as it stands"),
         ("clock-date = { $month_id ->\n [Thaw] a\n *[b] b\n }", "$month_id is never [Thaw]; it is in lower case"),
         ("clock-name-Full_Moon = Voll", "clock-name-Full_Moon is not read; want clock-name-full-moon"),
-    ] {
-        folder.write("locales/en.ftl", text);
-        let err = folder.run("check").await.err;
-        assert!(err.contains(says), "{says}: {err}");
+    ];
+    // Each row is a locale of its own, so that one run checks them all.
+    let path = |index: usize| format!("locales/en-{}.ftl", 100 + index);
+    for (index, (text, _)) in rows.iter().enumerate() {
+        folder.write(&path(index), text);
+    }
+    let err = folder.run("check").await.err;
+    for (index, (_, says)) in rows.iter().enumerate() {
+        let says = says.replace("locales/en.ftl", &path(index));
+        assert!(err.lines().any(|line| line.contains(&path(index)) && line.contains(&says)), "{says}: {err}");
     }
 }
 

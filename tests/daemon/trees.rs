@@ -23,10 +23,36 @@ async fn assert_loads(folder: Folder, text: &str, warnings: &[&str]) -> Daemon {
     let daemon = folder.serve().await;
     let found = daemon.reload().await;
     assert_eq!((daemon.clock_in("", "de").await.text.as_str(), &found.errors[..]), (text, &[][..]));
-    let unusual: Vec<_> = found.warnings.iter().filter(|warning| !warning.contains("so they fall back")).collect();
-    let is_as_expected = unusual.iter().zip(warnings).all(|(found, expected)| found.contains(expected));
-    assert!(is_as_expected && unusual.len() == warnings.len(), "want {warnings:?}: {unusual:?}");
+    assert_warns(&found.warnings, "", warnings);
     daemon
+}
+
+/// Expects one warning with each of `expected`, among those that start with `prefix`.
+#[track_caller]
+fn assert_warns(found: &[String], prefix: &str, expected: &[&str]) {
+    let unusual: Vec<_> =
+        found.iter().filter(|line| line.starts_with(prefix) && !line.contains("so they fall back")).collect();
+    let is_as_expected = unusual.iter().zip(expected).all(|(found, expected)| found.contains(expected));
+    assert!(is_as_expected && unusual.len() == expected.len(), "want {expected:?}: {unusual:?}");
+}
+
+/// Serves all rows at once, each as a locale of its own: `de-100` and on, in place of the `de` that begins its paths.
+/// Expects no error, and the row's warnings. Returns the daemon and the rows' tags.
+async fn assert_rows_warn(shared: Files<'_>, rows: &[(Files<'_>, &[&str])]) -> (Daemon, Vec<String>) {
+    let folder = tree(&[]);
+    let tags = Vec::from_iter((100..100 + rows.len()).map(|region| format!("de-{region}")));
+    for (tag, (files, _)) in tags.iter().zip(rows) {
+        for (path, text) in shared.iter().chain(*files) {
+            folder.write(&format!("locales/{tag}{}", path.strip_prefix("de").unwrap()), text);
+        }
+    }
+    let daemon = folder.serve().await;
+    let found = daemon.reload().await;
+    assert_eq!(found.errors, [""; 0]);
+    for (tag, (_, warnings)) in tags.iter().zip(rows) {
+        assert_warns(&found.warnings, &format!("locales/{tag}"), warnings);
+    }
+    (daemon, tags)
 }
 
 async fn assert_turns_to(stream: &mut Stream, text: &str) {
@@ -49,10 +75,12 @@ async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
         (&[("de/ingame.stf", "")], &["ingame.stf: the table has none"]),
         (&[("de/widgets/clock.ftl", "alarm = { $x")], &["widgets/clock.ftl:1: alarm: syntax error"]),
         (&[("de/badges.ftl", "1337 = Leet")], &["badges.ftl:1: an id cannot start with a digit"]),
-        (&[("fonts/readme.txt", "Fonts"), ("de/voice/a.ogg", "\0")], &[]),
+        (&[("de/readme.txt", "Lies mich"), ("de/voice/a.ogg", "\0")], &[]),
     ];
-    for (files, warnings) in cases {
-        assert_loads(tree(&[&[("de/clock.ftl", GOOD)], files].concat()), "Zeit", warnings).await;
+    let (daemon, tags) = assert_rows_warn(&[("de/clock.ftl", GOOD)], &cases).await;
+    for tag in tags {
+        let clock = daemon.clock_in("", &tag).await;
+        assert_eq!((clock.text.as_str(), clock.locale), ("Zeit", tag));
     }
 }
 
@@ -78,12 +106,18 @@ async fn many_troubled_files_hide_no_warning_about_ours() {
 
 #[tokio::test]
 async fn our_strings_may_be_at_any_depth_or_in_a_flat_file() {
-    for path in ["de/ui/hud/clock.ftl", "de.ftl", "de_DE.FTL"] {
-        assert_loads(tree(&[(path, GOOD)]), "Zeit", &[]).await;
+    let files = [
+        ("de.ftl", "table-604 = { -name } { $branch }"),
+        ("de/a/b.ftl", "-name = Zeit\ntable-1330 = Ratte"),
+        ("fr/ui/hud/clock.ftl", "table-604 = heure"),
+        ("it.ftl", "table-604 = ora"),
+        ("nl_NL.FTL", "table-604 = uur"),
+        ("clock.ftl", GOOD),
+    ];
+    let daemon = assert_loads(tree(&files), "Zeit Ratte", &["locales/clock.ftl: ignored; put it in a folder"]).await;
+    for (tag, text) in [("fr", "heure"), ("it", "ora"), ("nl", "uur"), ("sv", "子（0时）")] {
+        assert_eq!(daemon.clock_in("", tag).await.text, text);
     }
-    let spread = [("de.ftl", "table-604 = { -name } { $branch }"), ("de/a/b.ftl", "-name = Zeit\ntable-1330 = Ratte")];
-    assert_loads(tree(&spread), "Zeit Ratte", &[]).await;
-    assert_loads(tree(&[("clock.ftl", GOOD)]), "子（0时）", &["clock.ftl: ignored; put it in a folder"]).await;
 }
 
 #[tokio::test]
@@ -137,15 +171,11 @@ async fn beside_ingame_stf_the_games_other_tables_are_ignored() {
 #[tokio::test]
 async fn tabs_and_deep_nesting_in_our_strings_are_errors_that_say_so() {
     let too_deep = format!("table-604 = {}", "{ $hour ->\n *[other] ) ".repeat(5_000));
-    for (text, says) in [
-        (
-            "table-604 = { $hour ->\n\t[0] a\n\t*[other] b\n}",
-            "clock.ftl:2: table-604: a tab stands where Fluent wants spaces",
-        ),
-        (&too_deep, "clock.ftl:1: table-604: more than 64 brackets are open"),
-    ] {
-        tree(&[("de/clock.ftl", text)]).run("check").await.fails_with(says);
-    }
+    let tabs = "table-604 = { $hour ->\n\t[0] a\n\t*[other] b\n}";
+    let checked = tree(&[("de/clock.ftl", tabs), ("fr/clock.ftl", &too_deep)]).run("check").await;
+    let tab_error = "error: locales/de/clock.ftl:2: table-604: a tab stands where Fluent wants spaces";
+    assert!(checked.err.contains(tab_error), "{checked:?}");
+    checked.fails_with("error: locales/fr/clock.ftl:1: table-604: more than 64 brackets are open");
 }
 
 #[tokio::test]
