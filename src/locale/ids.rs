@@ -61,17 +61,18 @@ pub fn is_name_message(id: &str) -> bool {
     id.starts_with(NAME_PREFIX) && !id.contains(char::is_uppercase)
 }
 
-/// If `id` looks like a slip for one of the clock's, as `table_604` does, returns what to write instead.
+/// If the clock does not read `id` but its writer may think so, returns what to write instead.
+///
+/// That covers slips such as `table_604` and `clock-name-Full-Moon`, and guesses such as `clock-countdown`.
 pub fn near_miss(id: &str) -> Option<String> {
     let (word, rest) = id.split_at_checked("table".len())?;
-    let is_near_a_table =
-        word.eq_ignore_ascii_case("table") && rest.trim_start_matches(['-', '_']).parse::<u32>().is_ok();
     if is_clock_message(id) {
         None
-    } else if is_near_a_table {
+    } else if word.eq_ignore_ascii_case("table") && rest.trim_start_matches(['-', '_']).parse::<u32>().is_ok() {
         Some("table-604 or table-1330 to table-1341".to_owned())
-    } else if word.eq_ignore_ascii_case("clock") {
-        Some(id.to_lowercase().replace('_', "-")).filter(|plain| is_almanac_message(plain))
+    } else if word.eq_ignore_ascii_case("clock") && rest.starts_with(['-', '_']) {
+        let plain = id.to_lowercase().replace('_', "-");
+        Some(if is_almanac_message(&plain) { plain } else { format!("{DATE_ID} or {NAME_PREFIX}…") })
     } else {
         None
     }

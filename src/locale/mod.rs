@@ -64,7 +64,7 @@ pub mod fuzzing {
     }
 
     fn compile(file: ParsedFile) {
-        black_box(file.first_problem());
+        black_box((file.first_fault(), file.describe_near_misses(|_| false)));
         black_box(Tag::parse("ru").map(|tag| Translation::of_file(tag, file, false).is_ok()));
     }
 }

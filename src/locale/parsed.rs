@@ -10,6 +10,9 @@ use fluent_syntax::ast::{self, Identifier, Pattern};
 use super::digest;
 use super::ids::near_miss;
 
+/// The most ids that one warning lists.
+const MAX_IDS_NAMED: usize = 10;
+
 /// A string file as entries that each stand alone, so that a fault in one spoils no other.
 pub struct ParsedFile {
     pub path: PathBuf,
@@ -64,14 +67,28 @@ impl ParsedFile {
         }
     }
 
-    /// Describes the first entry that is broken, or whose id is nearly one of the clock's.
-    pub fn first_problem(&self) -> Option<String> {
-        let problem = |entry: &ParsedEntry| match entry.fault() {
-            Some(why) => Some(why.to_owned()),
-            None => near_miss(&entry.id).map(|wanted| format!("{} is not read; want {wanted}", self.locate(entry))),
-        };
-        let suspects = self.entries.iter().filter(|entry| entry.fault().is_some() || near_miss(&entry.id).is_some());
-        problem(suspects.min_by_key(|entry| entry.line)?)
+    /// What is wrong with the first broken entry.
+    pub fn first_fault(&self) -> Option<&str> {
+        self.entries.iter().filter(|entry| entry.fault().is_some()).min_by_key(|entry| entry.line)?.fault()
+    }
+
+    /// Describes, in one line, the messages whose ids look like the clock's but that it does not read.
+    ///
+    /// `is_referred_to` excuses a message that one of the clock's own uses.
+    pub fn describe_near_misses(&self, is_referred_to: impl Fn(&str) -> bool) -> Option<String> {
+        let is_unread = |entry: &&ParsedEntry| entry.is_near_miss() && !is_referred_to(&entry.id);
+        let mut unread = Vec::from_iter(self.entries.iter().filter(is_unread));
+        unread.sort_by_key(|entry| entry.line);
+        let (first, others) = unread.split_first()?;
+        let mut message = format!("{} is not read; want {}", self.locate(first), near_miss(&first.id)?);
+        if !others.is_empty() {
+            let ids = Vec::from_iter(others.iter().take(MAX_IDS_NAMED).map(|entry| entry.id.as_str())).join(", ");
+            message += &format!("; also not read: {ids}");
+        }
+        if others.len() > MAX_IDS_NAMED {
+            message += &format!(" and {} more", others.len() - MAX_IDS_NAMED);
+        }
+        Some(message)
     }
 
     /// Returns `file:line: id`, to begin a message about the entry.
@@ -81,6 +98,11 @@ impl ParsedFile {
 }
 
 impl ParsedEntry {
+    /// Whether it is a sound message whose id looks like one of the clock's, but is not.
+    pub fn is_near_miss(&self) -> bool {
+        self.fault().is_none() && near_miss(&self.id).is_some()
+    }
+
     pub fn fault(&self) -> Option<&str> {
         match &self.body {
             EntryBody::Broken(why) => Some(why),

@@ -85,6 +85,22 @@ async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
 }
 
 #[tokio::test]
+async fn an_id_that_looks_like_the_clocks_gets_a_warning_unless_it_is_used() {
+    let many: String = (0..14).map(|n| format!("clock-m{n} = x\n")).collect();
+    let countdown = "hud.ftl:2: clock-countdown is not read; want clock-date or clock-name-…";
+    let rows: [(Files, &[&str]); 7] = [
+        (&[("de/hud.ftl", "table-604 = Zeit\nclock-countdown = Noch")], &[countdown]),
+        (&[("de/hud.ftl", "ok = OK\nclock-countdown = Noch")], &[countdown]),
+        (&[("de/hud.ftl", "a = {\nclock-countdown = Noch")], &["hud.ftl:1: a: syntax error", countdown]),
+        (&[("de.ftl", "Clock_Time = a\nclock-dat = b\ntable-605 = c")], &["also not read: clock-dat, table-605"]),
+        (&[("de.ftl", &many)], &["clock-m9, clock-m10 and 3 more"]),
+        (&[("de/a.ftl", "table-604 = { clock-word }"), ("de/b.ftl", "clock-word = Zeit")], &[]),
+        (&[("de.ftl", "clock = Uhr\nclockwise = rechts\nalarm-clock-set = Wecker\n-clock-brand = X")], &[]),
+    ];
+    assert_rows_warn(&[], &rows).await;
+}
+
+#[tokio::test]
 async fn a_locale_may_have_2000_files_and_no_more() {
     let folder = tree(&[("de/clock.ftl", GOOD)]);
     (1..2_000).for_each(|n| folder.write(&format!("locales/de/{}/{n}.ftl", n % 40), "ok = OK"));
@@ -100,7 +116,7 @@ async fn a_locale_may_have_2000_files_and_no_more() {
 async fn many_troubled_files_hide_no_warning_about_ours() {
     let folder = tree(&[("de/ui/hud.ftl", "table-604 = Zeit\nTable-1330 = Ratte")]);
     (0..40).for_each(|n| folder.write(&format!("locales/de/{n}.ftl"), ""));
-    let warnings = [&["Table-1330 is not read"][..], &["is empty"; 19], &["21 more files have warnings"]].concat();
+    let warnings = [&["Table-1330 is not read"][..], &["is empty"; 19], &["its files have 21 more warnings"]].concat();
     assert_loads(folder, "Zeit", &warnings).await;
 }
 

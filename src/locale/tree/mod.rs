@@ -17,7 +17,7 @@ use super::Tag;
 use super::translation::Translation;
 use crate::diagnostics::Diagnostics;
 
-/// The most files of one locale whose warnings are listed. A status has those of all locales, in one gRPC message.
+/// The most warnings that are listed about one locale's files. A status has those of all locales, in one gRPC message.
 const MAX_FILE_WARNINGS: usize = 20;
 
 /// The locales whose files a reload looks at, besides the new ones.
@@ -193,21 +193,22 @@ impl LocaleFiles {
         }
     }
 
-    /// Gives each file at most one warning, and none that is an error already.
+    /// Warns of each file's first problem, unless that is an error already, and of its ids that are nearly right.
     fn record_file_warnings(&mut self, files: &[Arc<StringFile>], selection: &Selection) {
-        let others = files.iter().filter(|file| !selection.overridden.contains_key(file.path()));
-        let mut with_problems: Vec<_> = others.filter_map(|file| Some((file, file.problem.as_ref()?))).collect();
-        with_problems.retain(|(_, problem)| !self.diagnostics.has_error(&problem.message));
-        // The limit must not hide a warning about a file that the clock uses.
-        with_problems.sort_by_key(|(file, _)| !file.is_in_use());
-
-        let problems = with_problems.into_iter().map(|(_, problem)| &problem.message);
-        let mut warnings = selection.overridden.values().chain(problems);
+        let problems = |in_use: bool| -> Vec<String> {
+            let files = files.iter().filter(|file| file.is_in_use() == in_use);
+            let others = files.filter(|file| !selection.overridden.contains_key(file.path()));
+            let messages = others.filter_map(|file| Some(file.problem.as_ref()?.message.clone()));
+            messages.filter(|message| !self.diagnostics.has_error(message)).collect()
+        };
+        // The unused files come last, so that the limit hides no warning about the clock's own.
+        let overridden = selection.overridden.values().cloned();
+        let mut warnings = overridden.chain(problems(true)).chain(selection.near_misses()).chain(problems(false));
         for warning in warnings.by_ref().take(MAX_FILE_WARNINGS) {
             self.diagnostics.warn(warning);
         }
         if let (more @ 1.., Some(root)) = (warnings.count(), self.roots.first()) {
-            self.diagnostics.warn(format_args!("{}: {more} more files have warnings", root.path.display()));
+            self.diagnostics.warn(format_args!("{}: its files have {more} more warnings", root.path.display()));
         }
     }
 }

@@ -81,6 +81,12 @@ impl<'a> Selection<'a> {
         self.chosen.values().flatten().cloned().collect()
     }
 
+    /// A warning for each file with messages that look like the clock's, but that nothing reads.
+    pub fn near_misses(&self) -> impl Iterator<Item = String> {
+        let in_use = self.files.iter().filter_map(|file| file.parsed.get()?.as_ref().ok());
+        in_use.filter_map(|parsed| parsed.describe_near_misses(|id| self.chosen.contains_key(id)))
+    }
+
     fn definition_of(&mut self, id: &str) -> Option<Definition> {
         if let Some(definition) = self.chosen.get(id) {
             return definition.clone();
@@ -195,7 +201,8 @@ impl StringFile {
         let has_minimap_strings = entries.iter().any(|entry| is_minimap_message(&entry.id));
         let problem = FileProblem::of(&parsed);
 
-        let is_in_use = in_use.is_some() || has_clock_strings || is_meant_for_the_clock(&listed.stamp.path);
+        let seems_ours = is_meant_for_the_clock(&listed.stamp.path) || entries.iter().any(ParsedEntry::is_near_miss);
+        let is_in_use = in_use.is_some() || has_clock_strings || seems_ours;
         let parsed = if is_in_use { OnceLock::from(parsed) } else { OnceLock::new() };
         Arc::new(Self { listed, problem, has_clock_strings, has_minimap_strings, id_hashes, parsed })
     }
@@ -211,7 +218,7 @@ impl StringFile {
         &self.listed.stamp.path
     }
 
-    /// Whether it holds or feeds the clock's strings, or once did.
+    /// Whether it holds or feeds the clock's strings, once did, or seems meant to.
     pub fn is_in_use(&self) -> bool {
         self.parsed.get().is_some()
     }
@@ -256,7 +263,7 @@ impl FileProblem {
         }
         let has_messages = file.entries().iter().any(|entry| entry.fault().is_none());
         let kind = if has_messages { ProblemKind::SomeBadEntries } else { ProblemKind::NoGoodMessages };
-        Some(Self { kind, message: file.first_problem()? })
+        Some(Self { kind, message: file.first_fault()?.to_owned() })
     }
 }
 
