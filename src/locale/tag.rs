@@ -66,6 +66,19 @@ impl Tag {
         filled_in(&self.meaning) == filled_in(&other.meaning)
     }
 
+    /// Whether the code is a known one of two letters, or today's code for one of CLDR's common languages.
+    ///
+    /// This tells `de` from `doc` or `src`, since nearly any three letters are or once were the code of some language.
+    pub fn is_common_language(&self) -> bool {
+        let code = self.written.language.as_str();
+        if code.len() == 2 {
+            return self.meaning.script.is_some();
+        }
+        let Ok(mut id) = code.parse::<LanguageIdentifier>() else { return false };
+        LocaleExpander::new_common().maximize(&mut id);
+        id.script.is_some()
+    }
+
     pub fn language_id(&self) -> WrittenId {
         self.written.clone()
     }

@@ -85,6 +85,46 @@ async fn trouble_in_other_files_is_at_most_one_warning_a_file() {
 }
 
 #[tokio::test]
+async fn a_file_that_is_not_read_gets_a_warning_where_its_language_has_nothing_else() {
+    let shop = ("de/shop.ftl", "ok = OK");
+    let rows: [(Files, &[&str]); 12] = [
+        (&[("de.po", "")], &[".po: ignored; want Fluent, as in de-100/clock.ftl, or the game's de-100/ingame.stf"]),
+        (&[("de.CSV", ""), ("de.json", "")], &[".CSV: ignored; want Fluent"]),
+        (&[("de/LC_MESSAGES/game.po", ""), ("de/LC_MESSAGES/game.mo", "")], &["game.mo: ignored; want Fluent"]),
+        (&[("de/clock.flt", GOOD)], &["clock.flt: ignored; want Fluent"]),
+        (&[("de/clock.ftl.txt", GOOD)], &["clock.ftl.txt: ignored; take .txt off the end of its name"]),
+        (&[("de/a.ogg", ""), ("de/ui/hud.FTL.txt", GOOD), shop], &["hud.FTL.txt: ignored; take .txt off"]),
+        (&[("de.ftl.txt", GOOD), shop], &[".ftl.txt: ignored; take .txt off"]),
+        (&[("de/ingame.stf.new", "")], &["ingame.stf.new: ignored; take .new off"]),
+        (&[("de.po", ""), ("de.ftl", GOOD)], &[]),
+        (&[("de/clock.ftl.bak", GOOD), ("de/clock.ftl", GOOD)], &[]),
+        (&[("de.po", ""), ("de/notes.txt", ""), ("de/shop.ftl.orig", ""), shop], &[]),
+        (&[("de/.clock.ftl.swp", ""), ("de.po~", "")], &[]),
+    ];
+    assert_rows_warn(&[], &rows).await;
+}
+
+#[tokio::test]
+async fn files_of_no_language_get_a_warning_only_in_a_tree_with_nothing_else() {
+    let folder = tree(&[("translations.csv", "")]);
+    let daemon = assert_loads(folder, "子（0时）", &["translations.csv: ignored; want Fluent"]).await;
+    for path in ["README.md", "LICENSE", "app.json", "l10n.toml", "doc/a.md", "src/a.rs", "icons/clock.png", "ui/a.css"]
+    {
+        daemon.folder.write(&format!("locales/{path}"), "");
+    }
+    daemon.folder.write("locales/de/shop.ftl", "ok = OK");
+    assert_eq!(daemon.reload().await.warnings, [""; 0]);
+
+    let paths = ["fr.csv", "no.po", "iw/a.xml", "fil/a.json", "de/clock.ftl.txt", "clock.ftl.txt"];
+    for path in paths {
+        daemon.folder.write(&format!("locales/{path}"), GOOD);
+    }
+    for path in paths {
+        daemon.process.says(&format!("locales/{path}: ignored")).await;
+    }
+}
+
+#[tokio::test]
 async fn an_id_that_looks_like_the_clocks_gets_a_warning_unless_it_is_used() {
     let many: String = (0..14).map(|n| format!("clock-m{n} = x\n")).collect();
     let countdown = "hud.ftl:2: clock-countdown is not read; want clock-date or clock-name-…";

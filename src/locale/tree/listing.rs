@@ -1,6 +1,7 @@
 //! Finds the locales and their string files by names and metadata alone. It opens no file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -19,6 +20,8 @@ const MAX_ENTRIES: usize = 100_000;
 #[derive(Default, PartialEq, Eq)]
 pub struct Roots {
     pub by_tag: BTreeMap<Tag, Vec<Root>>,
+    /// For each language, a file that is named for it but is no string file, such as `de.po`.
+    pub unread: BTreeMap<Tag, PathBuf>,
     pub warnings: Vec<String>,
 }
 
@@ -31,12 +34,25 @@ pub struct Root {
 
 impl Roots {
     pub fn list(dir: &Path) -> Result<Self, String> {
+        let (found, other_files) = list_top(dir).map_err(|error| format!("{}: {error}", dir.display()))?;
         let mut roots = Self::default();
-        for root in folders_and_string_files(dir).map_err(|error| format!("{}: {error}", dir.display()))? {
+        for root in found {
             match root.tag() {
                 Ok(tag) => roots.by_tag.entry(tag).or_default().push(root),
                 Err(advice) => roots.warnings.push(format!("{}: ignored; {advice}", root.path.display())),
             }
+        }
+        for path in &other_files {
+            let tag = path.file_prefix().and_then(|prefix| Tag::parse(prefix.to_str()?));
+            match tag.filter(Tag::is_common_language) {
+                Some(tag) => _ = roots.unread.entry(tag).or_insert_with(|| path.clone()),
+                None if is_disguised(path) => roots.warnings.push(describe_unread(path, "TAG")),
+                None => {}
+            }
+        }
+        // With nothing else here, a file such as `translations.csv` was probably meant to be read.
+        if roots == Self::default() {
+            roots.warnings.extend(other_files.first().map(|path| describe_unread(path, "TAG")));
         }
         Ok(roots)
     }
@@ -55,21 +71,26 @@ impl Root {
     }
 }
 
-fn folders_and_string_files(dir: &Path) -> io::Result<Vec<Root>> {
-    let mut found = Vec::new();
+/// Lists what is directly in `dir`, sorted: the folders and string files, and apart from them the other files.
+fn list_top(dir: &Path) -> io::Result<(Vec<Root>, BTreeSet<PathBuf>)> {
+    let (mut found, mut other_files) = (Vec::new(), BTreeSet::new());
     for entry in fs::read_dir(dir)? {
         let path = entry?.path();
-        let is_folder = path.is_dir();
-        if is_leftover(&path) || !(is_folder || FileFormat::of(&path).is_some()) {
+        if is_leftover(&path) {
             continue;
         }
-        if found.len() == MAX_LOCALES {
+        let is_folder = path.is_dir();
+        if is_folder || FileFormat::of(&path).is_some() {
+            found.push(Root { path, is_folder });
+        } else if other_files.len() < MAX_LOCALES {
+            other_files.insert(path);
+        }
+        if found.len() > MAX_LOCALES {
             return Err(io::Error::other(format!("more than the limit of {MAX_LOCALES} locale folders and files")));
         }
-        found.push(Root { path, is_folder });
     }
     found.sort();
-    Ok(found)
+    Ok((found, other_files))
 }
 
 /// The string files of one locale, as their metadata shows them.
@@ -78,7 +99,9 @@ pub struct Listing {
     /// Sorted by rank, so that the files that win come first. It is empty if there is an error.
     pub files: Vec<ListedFile>,
     pub error: Option<String>,
-    /// Changes whenever a root or a string file does.
+    /// One of the other files, for a warning: the first by name, or the first that is disguised if any is.
+    pub unread: Option<PathBuf>,
+    /// Changes whenever a root, a string file or one of the fields above does.
     pub digest: u64,
     pub folders: Vec<Stamp>,
     /// How many files and folders were looked at.
@@ -108,19 +131,20 @@ impl Listing {
             if let Err(why) = listing.add_root(root) {
                 listing.error = Some(format!("{}: {why}", root.path.display()));
                 listing.files.clear();
+                listing.unread = None;
                 break;
             }
         }
         listing.drop_other_tables();
         listing.files.sort_by(|a, b| (a.rank, &a.stamp.path).cmp(&(b.rank, &b.stamp.path)));
-        listing.digest = digest((roots, &listing.files, &listing.error));
+        listing.digest = digest((roots, &listing.files, &listing.unread, &listing.error));
         listing
     }
 
     fn add_root(&mut self, root: &Root) -> Result<(), String> {
         if !root.is_folder {
             self.entry_count += 1;
-            self.add_if_string_file(&root.path, 0);
+            self.add_file(&root.path, 0);
             return Ok(());
         }
         let folder = root.path.clone();
@@ -133,7 +157,7 @@ impl Listing {
             self.entry_count += 1;
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => self.folders.push(Stamp::of(entry.into_path())),
-                Ok(entry) => self.add_if_string_file(entry.path(), entry.depth()),
+                Ok(entry) => self.add_file(entry.path(), entry.depth()),
                 Err(error) => self.add_unreadable(&error, root)?,
             }
             if self.files.len() > MAX_STRING_FILES {
@@ -146,10 +170,12 @@ impl Listing {
         Ok(())
     }
 
-    fn add_if_string_file(&mut self, path: &Path, depth: usize) {
-        let Some(format) = FileFormat::of(path) else { return };
-        if format == FileFormat::Ftl || depth == 1 || is_ingame_table(path) {
+    fn add_file(&mut self, path: &Path, depth: usize) {
+        let is_read = |&format: &FileFormat| format == FileFormat::Ftl || depth == 1 || is_ingame_table(path);
+        if let Some(format) = FileFormat::of(path).filter(is_read) {
             self.files.push(ListedFile { stamp: Stamp::of(path), rank: Rank { depth, format }, listing_error: None });
+        } else if self.unread.as_deref().is_none_or(|known| (is_disguised(path), known) > (is_disguised(known), path)) {
+            self.unread = Some(path.to_owned());
         }
     }
 
@@ -166,7 +192,7 @@ impl Listing {
             self.files.push(ListedFile { stamp: Stamp::of(path), rank, listing_error });
         } else {
             // It is a broken link, which reading will report.
-            self.add_if_string_file(path, error.depth());
+            self.add_file(path, error.depth());
         }
         Ok(())
     }
@@ -214,6 +240,22 @@ fn is_ingame_table(path: &Path) -> bool {
 /// Whether the name alone says that the file should hold the clock's strings.
 pub fn is_meant_for_the_clock(path: &Path) -> bool {
     ftl::is_clock_file(path) || is_ingame_table(path)
+}
+
+/// Whether it is a string file with a second extension: any `.ftl.txt`, as Notepad saves it, or `clock.ftl.new`.
+pub fn is_disguised(path: &Path) -> bool {
+    let inner = Path::new(path.file_stem().unwrap_or_default());
+    let is_txt = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"));
+    is_meant_for_the_clock(inner) || (is_txt && FileFormat::of(inner).is_some())
+}
+
+/// The warning for a file that may have been meant as a translation, but that is not read.
+pub fn describe_unread(path: &Path, tag: impl Display) -> String {
+    let advice = match path.extension().filter(|_| is_disguised(path)) {
+        Some(extension) => format!("take .{} off the end of its name", extension.display()),
+        None => format!("want Fluent, as in {tag}/clock.ftl, or the game's {tag}/ingame.stf"),
+    };
+    format!("{}: ignored; {advice}", path.display())
 }
 
 /// Reads a folder's name, or a flat file's stem, as a tag. `de.UTF-8` is one, and `de.bak` is not.

@@ -10,7 +10,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use self::listing::{Listing, Root, Roots, has_language_code, is_meant_for_the_clock, is_plain_spelling, is_same_file};
+use self::listing::{
+    Listing, Root, Roots, describe_unread, has_language_code, is_disguised, is_meant_for_the_clock, is_plain_spelling,
+    is_same_file,
+};
 use self::selection::{ProblemKind, Selection, StringFile};
 pub use self::watcher::TreeWatcher;
 use super::Tag;
@@ -62,14 +65,33 @@ impl Tree {
         self.locales.values().filter_map(|locale| locale.translation.as_ref())
     }
 
-    /// The diagnostics that belong to no one locale.
+    /// The diagnostics about the tree itself: that it cannot be listed, and what in it is ignored.
     pub fn diagnostics(&self) -> Diagnostics {
+        let roots = match &self.roots {
+            Ok(roots) => roots,
+            Err(why) => return Diagnostics::of_error(format_args!("locales.dir: {why}")),
+        };
         let mut diagnostics = Diagnostics::default();
-        match &self.roots {
-            Ok(roots) => roots.warnings.iter().for_each(|warning| diagnostics.warn(warning)),
-            Err(why) => diagnostics.error(format_args!("locales.dir: {why}")),
+        roots.warnings.iter().for_each(|warning| diagnostics.warn(warning));
+        let in_folders = self.locales.iter().filter_map(|(tag, locale)| Some((tag, locale.listing.unread.as_ref()?)));
+        for (tag, path) in roots.unread.iter().chain(in_folders) {
+            if self.is_missed(tag, path) {
+                diagnostics.warn(describe_unread(path, tag));
+            }
         }
         diagnostics
+    }
+
+    /// Whether a file that is not read may be why its language has no clock strings.
+    ///
+    /// Beside string files that are read, only a disguised one is suspect, so a studio's sounds and notes get no warning.
+    fn is_missed(&self, tag: &Tag, unread: &Path) -> bool {
+        let files = self.locales.get(tag).map_or(&[][..], |locale| &locale.files);
+        if is_disguised(unread) {
+            !files.iter().any(|file| file.has_clock_strings)
+        } else {
+            files.is_empty() && tag.is_common_language()
+        }
     }
 
     pub fn locale_diagnostics(&self) -> impl Iterator<Item = (&Tag, &Diagnostics)> {
