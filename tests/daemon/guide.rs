@@ -1,8 +1,72 @@
-//! Runs the examples in `docs/game-time.md`.
+//! Runs the examples in the README and in `docs/game-time.md`.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use crate::support::*;
+
+/// Leaves out what depends on when a command is typed: the game's minute, and the offset from the host's clock.
+fn timeless(line: &str) -> String {
+    let line = line.split(" clock is ").next().unwrap();
+    let (before, after) = line.split_once(':').unwrap_or((line, ""));
+    format!("{before}:{}", after.trim_start_matches(|c: char| c.is_ascii_digit()))
+}
+
+/// The address that the daemon's log gives for the port `public` or `admin`.
+async fn logged_address(log: &Path, port: &str) -> String {
+    eventually("the daemon to listen", async || {
+        let log = fs::read_to_string(log).ok()?;
+        let (address, _) = log.split_once(&format!(" {port}="))?.1.split_once(' ')?;
+        Some(address.to_owned())
+    })
+    .await
+}
+
+#[tokio::test]
+async fn the_readmes_first_session_brings_a_packet_a_locale_and_a_scale_to_a_subscriber() {
+    let readme = project_file("README.md");
+    let session = readme.split("```").find_map(|block| block.strip_prefix("console\n$ ")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let path = format!("{}:/usr/bin:/bin", Path::new(env!("CARGO_BIN_EXE_shichen")).parent().unwrap().display());
+    let spawn = |script: &str| {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script]).current_dir(&folder).env_clear().env("PATH", &path);
+        Process::spawn(
+            shell.envs(["SHICHEN__SERVER__LISTEN", "SHICHEN__ADMIN__LISTEN"].map(|key| (key, "127.0.0.1:0"))),
+        )
+    };
+
+    let mut processes = Vec::new();
+    let mut lines_seen = 0;
+    for step in session.split("\n$ ") {
+        let mut lines = step.lines();
+        let mut command = lines.next().unwrap().split(" # ").next().unwrap().trim().to_owned();
+        for (client, port) in [("shichen report", "admin"), ("shichen watch", "public"), ("shichen health", "public")] {
+            if let Some(options) = command.strip_prefix(client) {
+                command = format!("{client} --addr {}{options}", logged_address(&log, port).await);
+            }
+        }
+        // A background job replaces its shell, so that it ends with the test. Its output is a pipe even without `cat`.
+        let process = if let Some(job) = command.strip_suffix(" &") {
+            spawn(&format!("exec {}", job.trim_end_matches(" | cat")))
+        } else {
+            let mut process = spawn(&command);
+            assert!(process.exit().await.success(), "{command}");
+            process
+        };
+        processes.push(process);
+        for shown in lines {
+            let has_printed =
+                |process: &Process| process.output().lines().any(|line| timeless(line) == timeless(shown));
+            until(shown, async || processes.iter().any(has_printed)).await;
+            lines_seen += 1;
+        }
+    }
+    assert_eq!(lines_seen, 5);
+}
 
 /// Splits at spaces outside double quotes.
 fn words(command: &str) -> Vec<&str> {
@@ -13,7 +77,7 @@ fn words(command: &str) -> Vec<&str> {
 }
 
 #[tokio::test]
-async fn each_example_prints_what_the_page_shows() {
+async fn each_example_of_the_designers_page_prints_what_it_shows() {
     let page = project_file("docs/game-time.md");
     let daemon = Daemon::start("").await;
     let mut tables = BTreeMap::new();
