@@ -1,17 +1,192 @@
-//! What the two ports serve. Handlers validate, call the daemon, and convert.
+//! What the public port and the admin port serve. Handlers validate, call the daemon, and convert.
 
-mod commands;
-mod dispatch;
-mod errors;
+mod admin;
+mod auth;
+mod clock;
 mod grpc;
+mod health;
 mod http;
 mod large_reads;
-mod peer;
-mod ports;
+mod pages;
+mod query;
 mod requests;
 mod response;
-mod streaming;
-mod unread;
-mod wanted_changes;
+mod streams;
 
-pub use ports::Ports;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::Router;
+use axum::extract::Request;
+use axum::http::header::{CONTENT_TYPE, ORIGIN};
+use axum::http::{Extensions, Version};
+use tokio_rustls::rustls::ServerConfig;
+use tonic::Status;
+use tower::ServiceExt;
+
+use self::large_reads::{ConnectionReads, LargeReads};
+use self::response::Protocol;
+use crate::config::Config;
+use crate::daemon::{Daemon, Refusal, RejectReason, StreamLimit, StreamPermit};
+use crate::transport::{
+    BoundPort, Capacity, ConnectionEvent, ConnectionLimits, Handler, OpenPorts, PeerInfo, ResponseFuture,
+};
+
+/// Descriptors that no connection can take, so that the state file and reloads go on working.
+const DESCRIPTORS_FOR_FILES: usize = 24;
+/// Connections without a token get one part in this many of the descriptors, within the bounds below.
+const ANONYMOUS_DIVISOR: usize = 32;
+const MIN_ANONYMOUS: usize = 8;
+const MAX_ANONYMOUS: usize = 4_096;
+/// The admin port allows more time, because a command in a cluster may take 3 s, and a reload longer.
+const ADMIN_EXTRA_TIME: Duration = Duration::from_secs(30);
+/// These are answered without TLS too, because Kubernetes' gRPC probes cannot speak it.
+const PROBE_PATHS: [&str; 3] = ["/healthz", "/readyz", "/grpc.health.v1.Health/Check"];
+
+/// Both ports, bound but not yet answering.
+pub struct Ports {
+    pub public: BoundPort,
+    pub admin: BoundPort,
+}
+
+impl Ports {
+    pub fn bind(config: &Config) -> anyhow::Result<Self> {
+        let bind = |key, address| {
+            BoundPort::bind(address, config.server.keepalive)
+                .with_context(|| format!("{key}: cannot listen on {address}"))
+        };
+        Ok(Self {
+            public: bind("server.listen", config.server.listen)?,
+            admin: bind("admin.listen", config.admin.listen)?,
+        })
+    }
+
+    pub fn serve(self, daemon: &Arc<Daemon>, descriptor_limit: u64) -> anyhow::Result<OpenPorts> {
+        let descriptors = usize::try_from(descriptor_limit).unwrap_or(usize::MAX);
+        let anonymous = (descriptors / ANONYMOUS_DIVISOR).clamp(MIN_ANONYMOUS, MAX_ANONYMOUS);
+        // The admin port's connections that have a token get as much room as those that have none.
+        let reserved = DESCRIPTORS_FOR_FILES + 2 * anonymous;
+        let for_subscribers = descriptors.saturating_sub(reserved).max(descriptors / 4);
+        let server = OpenPorts::default();
+        server.serve(self.public, Dispatcher::new(Port::Public, daemon)?, Capacity::Total(for_subscribers));
+        server.serve(self.admin, Dispatcher::new(Port::Admin, daemon)?, Capacity::Anonymous(anonymous));
+        Ok(server)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Port {
+    Public,
+    Admin,
+}
+
+/// Sends each of a port's requests to its gRPC services or to its HTTP routes.
+struct Dispatcher {
+    port: Port,
+    daemon: Arc<Daemon>,
+    grpc: Router,
+    http: Router,
+}
+
+impl Dispatcher {
+    fn new(port: Port, daemon: &Arc<Daemon>) -> anyhow::Result<Self> {
+        let large_reads = LargeReads::new(daemon);
+        let (grpc, http) = match port {
+            Port::Public => (grpc::public(daemon)?, http::public(daemon, &large_reads)),
+            Port::Admin => (grpc::admin(daemon)?, http::admin(daemon, &large_reads)),
+        };
+        let grpc = large_reads.guard(grpc);
+        // `with_state` builds the routes now, rather than for each request.
+        Ok(Self { port, daemon: daemon.clone(), grpc: grpc.with_state(()), http: http.with_state(()) })
+    }
+
+    fn request_timeout(&self) -> Duration {
+        match self.port {
+            Port::Public => self.limits().handshake_timeout,
+            Port::Admin => self.limits().handshake_timeout + ADMIN_EXTRA_TIME,
+        }
+    }
+}
+
+impl Handler for Dispatcher {
+    type PerConnection = Arc<PeerConnection>;
+
+    fn limits(&self) -> ConnectionLimits {
+        let settings = &self.daemon.snapshots.files().config.server;
+        ConnectionLimits {
+            handshake_timeout: settings.handshake_timeout,
+            keepalive: settings.keepalive,
+            streams_per_connection: settings.max_streams_per_connection,
+        }
+    }
+
+    fn tls(&self) -> Option<Arc<ServerConfig>> {
+        let secrets = &self.daemon.snapshots.files().secrets;
+        let tls = match self.port {
+            Port::Public => &secrets.public_tls,
+            Port::Admin => &secrets.admin_tls,
+        };
+        tls.as_ref().map(|tls| tls.value.server_config.clone())
+    }
+
+    fn connect(&self, peer: PeerInfo) -> Arc<PeerConnection> {
+        Arc::new(PeerConnection { peer, streams: StreamLimit::default(), large_reads: ConnectionReads::default() })
+    }
+
+    fn answer(&self, mut request: Request, connection: &Arc<PeerConnection>) -> ResponseFuture {
+        let protocol = Protocol::of(request.headers());
+        if connection.peer.lacks_tls && !PROBE_PATHS.contains(&request.uri().path()) {
+            self.observe(ConnectionEvent::HandshakeFailed);
+            let refusal = Status::unavailable("this port speaks TLS; use https://");
+            return Box::pin(std::future::ready(Ok(protocol.refuse(refusal))));
+        }
+        if self.port == Port::Public {
+            self.daemon.metrics.public_requests.inc();
+        }
+        request.extensions_mut().insert(connection.clone());
+        let router = if is_grpc(&request) { &self.grpc } else { &self.http };
+        let response = tokio::time::timeout(self.request_timeout(), router.clone().oneshot(request));
+        Box::pin(async move {
+            let message = "the request was not sent whole and answered in time (server.handshake_timeout)";
+            response.await.unwrap_or_else(|_| Ok(protocol.refuse(Status::deadline_exceeded(message))))
+        })
+    }
+
+    fn observe(&self, event: ConnectionEvent) {
+        let metrics = &self.daemon.metrics;
+        match event {
+            ConnectionEvent::Opened => _ = metrics.connections.inc(),
+            ConnectionEvent::Closed => _ = metrics.connections.dec(),
+            ConnectionEvent::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
+            ConnectionEvent::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
+            ConnectionEvent::Evicted => metrics.count_refusal(RejectReason::Anonymous),
+        }
+    }
+}
+
+/// tonic itself takes any content type, which would let a web page post a command. A browser always sends `Origin`.
+fn is_grpc(request: &Request) -> bool {
+    let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
+    let is_grpc_type = matches!(content_type.strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]));
+    is_grpc_type && request.version() == Version::HTTP_2 && !request.headers().contains_key(ORIGIN)
+}
+
+/// The connection that a request came on. Each request has it as an extension.
+struct PeerConnection {
+    peer: PeerInfo,
+    streams: StreamLimit,
+    large_reads: ConnectionReads,
+}
+
+impl PeerConnection {
+    fn of(extensions: &Extensions) -> Result<&Arc<Self>, Status> {
+        extensions.get().ok_or_else(|| Status::internal("the request has no connection"))
+    }
+
+    /// Counts a stream of any kind against the connection's limit.
+    fn open_stream(&self, daemon: &Daemon) -> Result<StreamPermit, Refusal> {
+        let limit = daemon.snapshots.files().config.server.max_streams_per_connection;
+        self.streams.acquire("server.max_streams_per_connection", limit)
+    }
+}

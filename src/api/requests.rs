@@ -1,37 +1,34 @@
 //! Validation of requests' fields, the same for gRPC and HTTP.
 
 use std::fmt::Display;
-use std::ops::Range;
 
 use tonic::Status;
 
-use crate::clock::{DEFAULT_WORLD, Period, Plan, Span, UnixTime, UnknownName, place_of};
-use crate::daemon::{Interest, StreamKind};
+use crate::clock::{DEFAULT_WORLD, Period, UnixTime};
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp};
 
 pub const MAX_REQUEST_BYTES: usize = 64 * 1024;
 pub const MAX_LOCALES: usize = 16;
-const DEFAULT_COUNT: usize = 24;
 const MAX_COUNT: usize = 1_500;
 
+/// Such as `count is -1: want at most 1500`.
 pub fn invalid(field: &str, given: impl Display, wanted: impl Display) -> Status {
     Status::invalid_argument(format!("{field} is {given}: {wanted}"))
 }
 
-pub fn world(name: String) -> String {
-    if name.is_empty() { DEFAULT_WORLD.to_owned() } else { name }
+pub fn world(name: &str) -> &str {
+    if name.is_empty() { DEFAULT_WORLD } else { name }
 }
 
+/// A tag that cannot be read is skipped, as one is that has no translation.
 pub fn locales(tags: &[String]) -> Result<Vec<Tag>, Status> {
     if tags.len() > MAX_LOCALES {
-        return Err(invalid(
-            "locales",
-            format_args!("{} long", tags.len()),
-            format_args!("want at most {MAX_LOCALES}"),
-        ));
+        let length = format!("{} long", tags.len());
+        return Err(invalid("locales", length, format_args!("want at most {MAX_LOCALES}")));
     }
     let mut parsed: Vec<Tag> = tags.iter().filter_map(|tag| Tag::parse(tag)).collect();
+    // A stream keeps the list for as long as it lasts.
     parsed.shrink_to_fit();
     Ok(parsed)
 }
@@ -53,11 +50,8 @@ pub fn server_time(field: &str, time: Option<Timestamp>, now: UnixTime) -> Resul
     Ok(time)
 }
 
-pub fn count(count: i32) -> Result<usize, Status> {
-    count_or(DEFAULT_COUNT, count)
-}
-
-pub fn count_or(default: usize, count: i32) -> Result<usize, Status> {
+/// How many items a request wants in a list. Zero means `default`.
+pub fn count(count: i32, default: usize) -> Result<usize, Status> {
     match usize::try_from(count) {
         Ok(0) => Ok(default),
         Ok(count @ ..=MAX_COUNT) => Ok(count),
@@ -68,27 +62,4 @@ pub fn count_or(default: usize, count: i32) -> Result<usize, Status> {
 pub fn period(number: i32) -> Result<Option<Period>, Status> {
     let period = proto::Period::try_from(number).map_err(|_| invalid("period", number, "want a value of Period"))?;
     Ok(period.read())
-}
-
-/// The place of the event with this name, or of all events if it is empty.
-pub fn events(name: &str, plan: &Plan) -> Result<Range<usize>, Status> {
-    let events = plan.schedule().map_or(&[][..], |schedule| &schedule.almanac.events);
-    if name.is_empty() {
-        return Ok(0..events.len());
-    }
-    let names = events.iter().map(|event| &event.name);
-    match place_of(name, names.clone()) {
-        Some(place) => Ok(place..place + 1),
-        None => Err(Status::invalid_argument(UnknownName::new("event", name, names).to_string())),
-    }
-}
-
-pub fn interest(
-    kind: StreamKind,
-    world_name: String,
-    tags: &[String],
-    interval: Option<proto::Duration>,
-) -> Result<Interest, Status> {
-    let interval = interval.map(Span::from).filter(|&interval| interval != Span::ZERO);
-    Ok(Interest { kind, locales: locales(tags)?, world: world(world_name), interval: interval.map(Span::to_duration) })
 }

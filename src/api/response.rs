@@ -1,13 +1,78 @@
-//! The headers that every plain HTTP response has.
+//! The headers that plain HTTP responses have, and a status as a response in the protocol that the request spoke.
 
-use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use tonic::{Code, Status};
 
-/// Without it, nginx holds a stream back until its buffer is full.
+/// Without this header, nginx holds a stream back until its buffer is full.
 pub const NOT_BUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
 
 pub fn respond(status: StatusCode, content_type: &'static str, body: impl IntoResponse) -> Response {
     let headers = [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
     (status, headers, body).into_response()
+}
+
+/// Remembers how to refuse a request, after it has been passed on.
+pub enum Protocol {
+    /// gRPC or gRPC-Web, as its content type says.
+    Grpc(HeaderValue),
+    Json,
+}
+
+impl Protocol {
+    pub fn of(headers: &HeaderMap) -> Self {
+        match headers.get(CONTENT_TYPE) {
+            Some(value) if value.as_bytes().starts_with(b"application/grpc") => Self::Grpc(value.clone()),
+            _ => Self::Json,
+        }
+    }
+
+    pub fn refuse(self, status: Status) -> Response {
+        let Self::Grpc(content_type) = self else { return ErrorResponse(status).into_response() };
+        let mut response: Response = status.into_http();
+        response.headers_mut().insert(CONTENT_TYPE, content_type);
+        response
+    }
+}
+
+/// The last frame of a gRPC stream.
+pub fn trailers(status: Status) -> http_body::Frame<Bytes> {
+    let mut trailers = HeaderMap::new();
+    // This fails only on details or metadata, and ours have neither.
+    _ = status.add_header(&mut trailers);
+    http_body::Frame::trailers(trailers)
+}
+
+/// A status for a client that speaks JSON.
+pub struct ErrorResponse(pub Status);
+
+impl ErrorResponse {
+    /// The JSON has the form of `google.rpc.Status`.
+    pub fn json(&self) -> String {
+        serde_json::json!({ "code": i32::from(self.0.code()), "message": self.0.message() }).to_string()
+    }
+}
+
+impl From<Status> for ErrorResponse {
+    fn from(status: Status) -> Self {
+        Self(status)
+    }
+}
+
+impl IntoResponse for ErrorResponse {
+    fn into_response(self) -> Response {
+        let status = match self.0.code() {
+            Code::InvalidArgument => StatusCode::BAD_REQUEST,
+            Code::PermissionDenied => StatusCode::FORBIDDEN,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::DeadlineExceeded => StatusCode::REQUEST_TIMEOUT,
+            Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        respond(status, "application/json", self.json())
+    }
 }

@@ -1,38 +1,28 @@
 //! `ClockService`.
 
-use std::sync::{Arc, Mutex};
+use std::ops::Range;
+use std::sync::Arc;
 
-use axum::http::Extensions;
-use futures_util::stream::{Empty, empty};
 use tonic::{Request, Response, Status};
 
-use crate::api::errors::trailers;
-use crate::api::requests;
-use crate::api::streaming::Stream;
-use crate::api::wanted_changes::WantedChanges;
-use crate::clock::{Span, TimeOfDay};
-use crate::daemon::{Daemon, Frame, Interest, SnapshotAt, StreamKind};
+use super::requests;
+use super::streams::{self, NoMessages};
+use crate::clock::{self, Beginning, Span, TimeOfDay, UnixTime, UnknownName, place_of};
+use crate::daemon::{Daemon, SnapshotAt};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
-use crate::transport::LongLived;
+
+/// How many changes or occurrences a list has, unless the request says.
+const DEFAULT_COUNT: usize = 24;
 
 #[derive(Clone)]
 pub struct ClockApi(pub Arc<Daemon>);
 
-/// tonic would encode each message anew for each stream, so it is given none. See `attach_stream`.
-type NoMessages<T> = Empty<Result<T, Status>>;
-
 impl ClockApi {
-    fn open_stream<T>(
-        &self,
-        interest: Interest,
-        cursor: &str,
-        extensions: &Extensions,
-    ) -> Result<Response<NoMessages<T>>, Status> {
-        let stream = Stream::open(&self.0, interest, cursor, extensions)?;
-        let mut response = Response::new(empty());
-        response.extensions_mut().insert(StreamExtension(Arc::new(Mutex::new(Some(stream)))));
-        Ok(response)
+    /// Returns the plan that a request asks for, and the present server time.
+    fn plan(&self, world: &str, locales: &[String]) -> Result<(clock::Plan, UnixTime), Status> {
+        let now = self.0.snapshots.now();
+        Ok((now.plan(requests::world(world), &requests::locales(locales)?)?, now.server_time()))
     }
 }
 
@@ -44,30 +34,25 @@ impl ClockService for ClockApi {
 
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
         let GetClockRequest { world, locales, at } = request.into_inner();
-        let moment = self.0.snapshots.now();
-        let time = requests::server_time("at", at, moment.server_time())?;
-        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
-        Ok(GetClockResponse { clock: Some(Clock::at(&plan, time)) }.into())
+        let (plan, now) = self.plan(&world, &locales)?;
+        Ok(GetClockResponse { clock: Some(Clock::at(&plan, requests::server_time("at", at, now)?)) }.into())
     }
 
     async fn watch_clock(
         &self,
         request: Request<WatchClockRequest>,
     ) -> Result<Response<Self::WatchClockStream>, Status> {
-        let (_, extensions, WatchClockRequest { world, locales, interval }) = request.into_parts();
-        self.open_stream(requests::interest(StreamKind::Clocks, world, &locales, interval)?, "", &extensions)
+        streams::grpc(&self.0, request)
     }
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
         let GetPlanRequest { world, locales } = request.into_inner();
-        let moment = self.0.snapshots.now();
-        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
-        Ok(GetPlanResponse::write(&plan, moment.server_time()).into())
+        let (plan, now) = self.plan(&world, &locales)?;
+        Ok(GetPlanResponse::write(&plan, now).into())
     }
 
     async fn watch_plan(&self, request: Request<WatchPlanRequest>) -> Result<Response<Self::WatchPlanStream>, Status> {
-        let (_, extensions, WatchPlanRequest { world, locales, interval }) = request.into_parts();
-        self.open_stream(requests::interest(StreamKind::Plans, world, &locales, interval)?, "", &extensions)
+        streams::grpc(&self.0, request)
     }
 
     async fn get_server_time(
@@ -75,7 +60,7 @@ impl ClockService for ClockApi {
         _: Request<GetServerTimeRequest>,
     ) -> Result<Response<GetServerTimeResponse>, Status> {
         let timebase = self.0.snapshots.now().snapshot.state.timebase;
-        // The snapshots's instant stands still while a command is saved, which would spoil a follower's measurement.
+        // A snapshot's instant stands still while a command is saved, which would spoil a follower's measurement.
         let server_time = timebase.time_at(self.0.snapshots.host.now());
         Ok(GetServerTimeResponse { server_time: Some(server_time.into()), step_id: timebase.step_id() }.into())
     }
@@ -85,10 +70,9 @@ impl ClockService for ClockApi {
         request: Request<ListChangesRequest>,
     ) -> Result<Response<ListChangesResponse>, Status> {
         let request = request.into_inner();
-        let moment = self.0.snapshots.now();
-        let after = requests::server_time("after", request.after, moment.server_time())?;
-        let count = requests::count(request.count)?;
-        let plan = moment.plan(&requests::world(request.world.clone()), &requests::locales(&request.locales)?)?;
+        let (plan, now) = self.plan(&request.world, &request.locales)?;
+        let after = requests::server_time("after", request.after, now)?;
+        let count = requests::count(request.count, DEFAULT_COUNT)?;
         let wanted = WantedChanges::read(&request, &plan)?;
         let next = |time| wanted.next_after(time, &plan);
         let times = std::iter::successors(next(after), |&time| next(time)).take(count);
@@ -101,11 +85,10 @@ impl ClockService for ClockApi {
         request: Request<ListOccurrencesRequest>,
     ) -> Result<Response<ListOccurrencesResponse>, Status> {
         let ListOccurrencesRequest { world, locales, event, after, count } = request.into_inner();
-        let moment = self.0.snapshots.now();
-        let after = requests::server_time("after", after, moment.server_time())?;
-        let count = requests::count(count)?;
-        let plan = moment.plan(&requests::world(world), &requests::locales(&locales)?)?;
-        let events = requests::events(&event, &plan)?;
+        let (plan, now) = self.plan(&world, &locales)?;
+        let after = requests::server_time("after", after, now)?;
+        let count = requests::count(count, DEFAULT_COUNT)?;
+        let events = wanted_events(&event, &plan)?;
         let game = plan.timeline.game_at(after);
         let coming = plan.schedule().into_iter().flat_map(|schedule| schedule.ending_after(game, events.clone()));
         let occurrences = coming.take(count).filter_map(|occurrence| Occurrence::write(&plan, occurrence)).collect();
@@ -116,14 +99,13 @@ impl ClockService for ClockApi {
         &self,
         request: Request<WatchEventsRequest>,
     ) -> Result<Response<Self::WatchEventsStream>, Status> {
-        let (_, extensions, WatchEventsRequest { world, locales, cursor, interval }) = request.into_parts();
-        self.open_stream(requests::interest(StreamKind::Events, world, &locales, interval)?, &cursor, &extensions)
+        streams::grpc(&self.0, request)
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
-        let moment = self.0.snapshots.now();
-        let names = moment.snapshot.files.config.worlds_in_order().map(|(name, _)| name);
-        let worlds = names.filter_map(|name| describe_world(name, &moment));
+        let now = self.0.snapshots.now();
+        let names = now.snapshot.files.config.worlds_in_order().map(|(name, _)| name);
+        let worlds = names.filter_map(|name| describe_world(name, &now));
         Ok(ListWorldsResponse { worlds: worlds.collect() }.into())
     }
 
@@ -138,10 +120,10 @@ impl ClockService for ClockApi {
     }
 }
 
-fn describe_world(name: &str, moment: &SnapshotAt) -> Option<World> {
-    let world = moment.snapshot.state.world(name).ok()?;
+fn describe_world(name: &str, now: &SnapshotAt) -> Option<World> {
+    let world = now.snapshot.state.world(name).ok()?;
     let formula = &world.settings.formula;
-    let daylight = world.settings.daylight_on(world.timeline().game_at(moment.server_time()).day());
+    let daylight = world.settings.daylight_on(world.timeline().game_at(now.server_time()).day());
     let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
     Some(World {
         name: name.to_owned(),
@@ -161,21 +143,57 @@ fn describe_world(name: &str, moment: &SnapshotAt) -> Option<World> {
     })
 }
 
-/// Carries a stream through tonic to `attach_stream`. An extension must be `Clone`, and a stream is not.
-#[derive(Clone)]
-struct StreamExtension(Arc<Mutex<Option<Stream>>>);
-
-impl StreamExtension {
-    fn take(self) -> Option<Stream> {
-        self.0.lock().ok()?.take()
+/// The place of the event with this name, or of all events if it is empty.
+fn wanted_events(name: &str, plan: &clock::Plan) -> Result<Range<usize>, Status> {
+    let events = plan.schedule().map_or(&[][..], |schedule| &schedule.almanac.events);
+    if name.is_empty() {
+        return Ok(0..events.len());
+    }
+    let names = events.iter().map(|event| &event.name);
+    match place_of(name, names.clone()) {
+        Some(place) => Ok(place..place + 1),
+        None => Err(Status::invalid_argument(UnknownName::new("event", name, names).to_string())),
     }
 }
 
-/// Makes the hub's shared frames the body of a streaming response.
-pub fn attach_stream(mut response: axum::response::Response) -> axum::response::Response {
-    if let Some(stream) = response.extensions_mut().remove().and_then(StreamExtension::take) {
-        *response.body_mut() = stream.into_body(Frame::grpc_message, trailers);
-        response.extensions_mut().insert(LongLived);
+/// Which changes a `ListChanges` request asks for.
+enum WantedChanges<'a> {
+    All,
+    StartsOf(clock::Period),
+    Beginnings(Beginning<'a>),
+}
+
+impl<'a> WantedChanges<'a> {
+    fn read(request: &ListChangesRequest, plan: &'a clock::Plan) -> Result<Self, Status> {
+        let almanac = plan.almanac.as_ref().map(|almanac| &*almanac.rules);
+        let cycle = given(&request.cycle);
+        let phase = given(&request.phase);
+        let beginnings = [
+            given(&request.season).map(|name| Beginning::of_season(almanac, name)),
+            given(&request.month).map(|name| Beginning::of_month(almanac, name)),
+            given(&request.weekday).map(|name| Beginning::of_weekday(almanac, name)),
+            cycle.or(phase).map(|_| Beginning::of_phase(almanac, cycle, phase)),
+        ];
+        let mut wanted = Vec::from_iter(requests::period(request.period)?.map(Self::StartsOf));
+        for beginning in beginnings.into_iter().flatten() {
+            wanted.push(Self::Beginnings(beginning.map_err(|why| Status::invalid_argument(why.to_string()))?));
+        }
+        if wanted.len() > 1 {
+            return Err(Status::invalid_argument("want at most one of period, season, month, weekday and phase"));
+        }
+        Ok(wanted.pop().unwrap_or(Self::All))
     }
-    response
+
+    fn next_after(&self, time: UnixTime, plan: &clock::Plan) -> Option<UnixTime> {
+        let game = plan.timeline.game_at(time);
+        match self {
+            Self::All => plan.next_change(time),
+            Self::StartsOf(period) => plan.timeline.reaches(time, plan.next_start_of(*period, game)),
+            Self::Beginnings(beginning) => plan.timeline.reaches(time, beginning.next_after(game)?),
+        }
+    }
+}
+
+fn given(name: &str) -> Option<&str> {
+    Some(name).filter(|name| !name.is_empty())
 }

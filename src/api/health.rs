@@ -1,28 +1,48 @@
-//! `grpc.health.v1`. tonic's own service must be told of each change, and so could not report a stall.
+//! Liveness and readiness, as `/healthz` and `/readyz`, and as `grpc.health.v1`.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio::sync::watch;
 use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 
+use super::response::respond;
 use crate::daemon::{Daemon, Health, Refusal};
 use crate::proto::servers::clock_service_server;
 
 /// Nothing signals a stall, so one task polls for all the watches.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// Whether a daemon in this health passes: it is live, or it is ready.
+type HealthTest = fn(Health) -> bool;
+
+pub fn http_routes(daemon: &Arc<Daemon>) -> Router {
+    let probe = |passes: HealthTest| {
+        get(async move |State(daemon): State<Arc<Daemon>>| match daemon.health() {
+            health if passes(health) => respond(StatusCode::OK, "text/plain", "ok\n"),
+            health => respond(StatusCode::SERVICE_UNAVAILABLE, "text/plain", format!("{}\n", health.describe())),
+        })
+    };
+    Router::new()
+        .route("/healthz", probe(Health::is_live))
+        .route("/readyz", probe(Health::is_ready))
+        .with_state(daemon.clone())
+}
+
+/// tonic's own service must be told of each change, and so could not report a stall.
 pub struct HealthApi {
     daemon: Arc<Daemon>,
     /// The services on this port.
     services: Vec<&'static str>,
     health: watch::Receiver<Health>,
 }
-
-type Probe = fn(Health) -> bool;
 
 impl HealthApi {
     pub fn start(daemon: &Arc<Daemon>, services: &[&'static str]) -> Self {
@@ -31,36 +51,13 @@ impl HealthApi {
         Self { daemon: daemon.clone(), services: services.to_vec(), health }
     }
 
-    fn probe_for(&self, service: &str) -> Option<Probe> {
-        if service == "liveness" {
-            Some(Health::is_live)
-        } else if service.is_empty()
-            || service == clock_service_server::SERVICE_NAME
-            || self.services.contains(&service)
-        {
-            Some(Health::is_ready)
-        } else {
-            None
+    fn probe_for(&self, service: &str) -> Option<HealthTest> {
+        match service {
+            "liveness" => Some(Health::is_live),
+            "" | clock_service_server::SERVICE_NAME => Some(Health::is_ready),
+            _ => self.services.contains(&service).then_some(Health::is_ready),
         }
     }
-}
-
-async fn poll_health(daemon: Arc<Daemon>, sender: watch::Sender<Health>) {
-    let mut changes = daemon.snapshots.changes();
-    loop {
-        let health = daemon.health();
-        sender.send_if_modified(|known| std::mem::replace(known, health) != health);
-        _ = tokio::time::timeout(POLL_INTERVAL, changes.next()).await;
-    }
-}
-
-fn run_probe(probe: Option<Probe>, health: Health) -> HealthCheckResponse {
-    let status = match probe.map(|probe| probe(health)) {
-        Some(true) => ServingStatus::Serving,
-        Some(false) => ServingStatus::NotServing,
-        None => ServingStatus::ServiceUnknown,
-    };
-    HealthCheckResponse { status: status.into() }
 }
 
 #[tonic::async_trait]
@@ -97,4 +94,22 @@ impl health_server::Health for HealthApi {
         });
         Ok(Response::new(responses.chain(end).boxed()))
     }
+}
+
+async fn poll_health(daemon: Arc<Daemon>, sender: watch::Sender<Health>) {
+    let mut changes = daemon.snapshots.changes();
+    loop {
+        let health = daemon.health();
+        sender.send_if_modified(|known| std::mem::replace(known, health) != health);
+        _ = tokio::time::timeout(POLL_INTERVAL, changes.next()).await;
+    }
+}
+
+fn run_probe(probe: Option<HealthTest>, health: Health) -> HealthCheckResponse {
+    let status = match probe.map(|probe| probe(health)) {
+        Some(true) => ServingStatus::Serving,
+        Some(false) => ServingStatus::NotServing,
+        None => ServingStatus::ServiceUnknown,
+    };
+    HealthCheckResponse { status: status.into() }
 }

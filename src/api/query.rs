@@ -4,12 +4,37 @@ use axum::http::header::ACCEPT_LANGUAGE;
 use axum::http::request::Parts;
 use tonic::Status;
 
-use crate::api::requests::{self, MAX_LOCALES};
+use super::requests::{self, MAX_LOCALES};
 use crate::config::{parse_span, parse_time};
-use crate::proto::{Duration, Period, Timestamp};
+use crate::proto::{Duration, Period, Timestamp, WatchClockRequest, WatchEventsRequest, WatchPlanRequest};
 
 /// An error must stay small, because its client may never read it.
 const MAX_VALUE_CHARS_SHOWN: usize = 80;
+
+pub trait FromQuery: Sized {
+    fn from_query(head: &Parts) -> Result<Self, Status>;
+}
+
+impl FromQuery for WatchClockRequest {
+    fn from_query(head: &Parts) -> Result<Self, Status> {
+        let query = Query::of(head);
+        Ok(Self { world: query.world(), locales: query.locales(), interval: query.interval()? })
+    }
+}
+
+impl FromQuery for WatchPlanRequest {
+    fn from_query(head: &Parts) -> Result<Self, Status> {
+        let WatchClockRequest { world, locales, interval } = FromQuery::from_query(head)?;
+        Ok(Self { world, locales, interval })
+    }
+}
+
+impl FromQuery for WatchEventsRequest {
+    fn from_query(head: &Parts) -> Result<Self, Status> {
+        let WatchClockRequest { world, locales, interval } = FromQuery::from_query(head)?;
+        Ok(Self { world, locales, interval, cursor: Query::of(head).cursor() })
+    }
+}
 
 pub struct Query<'a> {
     request: &'a Parts,

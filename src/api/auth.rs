@@ -6,13 +6,15 @@ use std::sync::Mutex;
 use tonic::{Request, Status};
 use tracing::warn;
 
-use super::log_limit::LogLimit;
-use crate::api::peer::Peer;
+use super::PeerConnection;
+use crate::clock::{Monotonic, Span};
 use crate::config::Rights;
 use crate::daemon::{Daemon, Grant, RejectReason, Role, Submission};
 use crate::lock::lock;
 use crate::proto::GetStatusResponse;
 use crate::state;
+
+const REFUSALS_LOGGED_IN_A_MINUTE: u32 = 10;
 
 /// There is one log in a process, and so one limit.
 static REFUSALS_LOGGED: Mutex<LogLimit> = Mutex::new(LogLimit::new());
@@ -27,8 +29,8 @@ pub struct Caller<'a> {
 }
 
 pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) -> Result<Caller<'a>, Status> {
-    let peer = Peer::of(request.extensions());
-    let address = peer.map_or_else(String::new, |peer| peer.origin.address.to_string());
+    let peer = &PeerConnection::of(request.extensions())?.peer;
+    let address = peer.address.to_string();
     let token = bearer_token(request);
     let Some(Grant { name, rights }) = daemon.snapshots.files().secrets.tokens.grant(token) else {
         let why = match token {
@@ -41,9 +43,7 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
     if caller.rights.role < needed {
         return Err(caller.deny("the ingest token may only report time, without force"));
     }
-    if let Some(peer) = peer {
-        peer.origin.note_authenticated();
-    }
+    peer.note_authenticated();
     Ok(caller)
 }
 
@@ -65,7 +65,7 @@ impl Caller<'_> {
         Err(self.deny(format!("this token is not for the world {world:?}")))
     }
 
-    /// For a call that affects every world.
+    /// This is for a call that affects every world.
     pub fn require_all_worlds(&self) -> Result<(), Status> {
         match self.rights.worlds {
             None => Ok(()),
@@ -88,7 +88,7 @@ impl Caller<'_> {
     }
 }
 
-/// For the log: the name and the address.
+/// The log shows a caller by name and address.
 impl fmt::Display for Caller<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, address, .. } = self;
@@ -109,4 +109,44 @@ fn bearer_token<T>(request: &Request<T>) -> Option<&str> {
     let header = request.metadata().get("authorization")?.to_str().ok()?;
     let (scheme, token) = header.split_once(' ')?;
     if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
+}
+
+/// Limits the log lines that strangers can cause, so that they cannot crowd out the others.
+struct LogLimit {
+    window_end: Monotonic,
+    lines_left: u32,
+    left_out: u64,
+}
+
+impl LogLimit {
+    const fn new() -> Self {
+        Self { window_end: Monotonic(0), lines_left: 0, left_out: 0 }
+    }
+
+    /// If a line may be logged now, this returns how many were left out since the last one.
+    fn admit(&mut self, now: Monotonic) -> Option<u64> {
+        if now >= self.window_end {
+            self.window_end = now + Span::MINUTE;
+            self.lines_left = REFUSALS_LOGGED_IN_A_MINUTE;
+        }
+        if self.lines_left == 0 {
+            self.left_out += 1;
+            return None;
+        }
+        self.lines_left -= 1;
+        Some(std::mem::take(&mut self.left_out))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_window_tells_what_the_last_one_left_out() {
+        let mut limit = LogLimit::new();
+        let at = |seconds| Monotonic(0) + Span::seconds(seconds);
+        assert_eq!((0..60).filter_map(|second| limit.admit(at(second))).collect::<Vec<_>>(), [0; 10]);
+        assert_eq!([limit.admit(at(60)), limit.admit(at(60))], [Some(50), Some(0)]);
+    }
 }

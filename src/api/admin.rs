@@ -1,0 +1,289 @@
+//! The admin port's services: `IngestService` takes reports of server time, and `AdminService` takes commands.
+
+use std::sync::Arc;
+
+use tonic::{Request, Response, Status};
+use tracing::info;
+
+use super::auth::authorize;
+use super::requests::{self, invalid};
+use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
+use crate::daemon::{Daemon, Refusal, Role};
+use crate::format::write_span;
+use crate::proto::servers::admin_service_server::AdminService;
+use crate::proto::servers::ingest_service_server::IngestService;
+use crate::proto::*;
+use crate::state::{self, Attribution, Command, HoldOrder, Listed, Rejection, read_hold_id, write_hold_id};
+
+const DEFAULT_HISTORY_COUNT: usize = 50;
+const MAX_REQUEST_ID_CHARS: usize = 64;
+const MAX_REASON_CHARS: usize = 256;
+const MAX_TRANSITION: Span = Span::DAY;
+const MAX_ADVANCE: Span = Span::days(1_000_000);
+const MAX_HOLD: Span = Span::days(366);
+const DEFAULT_HOLD_TRANSITION: Span = Span::seconds(10);
+
+#[derive(Clone)]
+pub struct AdminApi(pub Arc<Daemon>);
+
+#[tonic::async_trait]
+impl IngestService for AdminApi {
+    async fn report_server_time(
+        &self,
+        request: Request<ReportServerTimeRequest>,
+    ) -> Result<Response<ReportServerTimeResponse>, Status> {
+        let role = if request.get_ref().force { Role::Admin } else { Role::Ingest };
+        let caller = authorize(&self.0, &request, role)?;
+        caller.require_all_worlds()?;
+        let report = read_report(request.get_ref());
+        let report = report.inspect_err(|status| self.0.log_refused_report(&caller.to_string(), status.message()))?;
+        let receipt = self.0.report(caller.submits(state::Request::Report(report))).await?;
+        let outcome = receipt.outcome.map_or(Outcome::Unspecified, Outcome::from);
+        Ok(ReportServerTimeResponse { outcome: outcome.into(), host_offset: Some(receipt.host_offset.into()) }.into())
+    }
+}
+
+fn read_report(request: &ReportServerTimeRequest) -> Result<Report, Status> {
+    let refuse = |why| Err(Status::invalid_argument(why));
+    let report = match (request.server_time, request.packet.as_slice(), request.timezone_bias_minutes) {
+        (Some(time), [], bias) => Report::new(requests::timestamp("server_time", time)?, bias),
+        (Some(_), _, _) => return refuse("both server_time and packet are set: want one of them"),
+        (None, [], _) => return refuse("neither server_time nor packet is set: want one of them"),
+        (None, _, Some(_)) => return refuse("timezone_bias_minutes is set beside packet, which has a bias of its own"),
+        (None, packet, None) => Report::from_packet(packet),
+    };
+    let report = report.map_err(|why| Status::invalid_argument(why.to_string()))?;
+    Ok(Report { force: request.force, ..report })
+}
+
+#[tonic::async_trait]
+impl AdminService for AdminApi {
+    async fn set_time_of_day(
+        &self,
+        request: Request<SetTimeOfDayRequest>,
+    ) -> Result<Response<SetTimeOfDayResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(SetTimeOfDayResponse { clock }.into())
+    }
+
+    async fn advance(&self, request: Request<AdvanceRequest>) -> Result<Response<AdvanceResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(AdvanceResponse { clock }.into())
+    }
+
+    async fn pause(&self, request: Request<PauseRequest>) -> Result<Response<PauseResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(PauseResponse { clock }.into())
+    }
+
+    async fn resume(&self, request: Request<ResumeRequest>) -> Result<Response<ResumeResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(ResumeResponse { clock }.into())
+    }
+
+    async fn set_time_scale(
+        &self,
+        request: Request<SetTimeScaleRequest>,
+    ) -> Result<Response<SetTimeScaleResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(SetTimeScaleResponse { clock }.into())
+    }
+
+    async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(ResetWorldResponse { clock }.into())
+    }
+
+    async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<HoldResponse>, Status> {
+        let (command, clock) = self.command(request).await?;
+        let hold_id = if let Command::Hold(order) = command { write_hold_id(order.id) } else { String::new() };
+        Ok(HoldResponse { clock, hold_id }.into())
+    }
+
+    async fn cancel_hold(&self, request: Request<CancelHoldRequest>) -> Result<Response<CancelHoldResponse>, Status> {
+        let (_, clock) = self.command(request).await?;
+        Ok(CancelHoldResponse { clock }.into())
+    }
+
+    async fn list_history(
+        &self,
+        request: Request<ListHistoryRequest>,
+    ) -> Result<Response<ListHistoryResponse>, Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        let ListHistoryRequest { world, count } = request.get_ref();
+        let count = requests::count(*count, DEFAULT_HISTORY_COUNT)?;
+        let state = &self.0.snapshots.now().snapshot.state;
+        let worlds = if world.is_empty() {
+            state.settings.worlds.keys().map(String::as_str).filter(|world| caller.may_see(world)).collect()
+        } else {
+            caller.require_world(world)?;
+            state.settings_of(world).map_err(Refusal::from)?;
+            vec![world.as_str()]
+        };
+        let entries = state.history(&worlds, count).into_iter().map(history_entry).collect();
+        Ok(ListHistoryResponse { entries }.into())
+    }
+
+    async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        caller.require_all_worlds()?;
+        self.0.command(caller.submits(state::Request::ResetSync)).await?;
+        Ok(ResetSyncResponse {}.into())
+    }
+
+    async fn reload(&self, request: Request<ReloadRequest>) -> Result<Response<ReloadResponse>, Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        caller.require_all_worlds()?;
+        info!(caller = caller.name, address = caller.address, command = "reload", "command: reload");
+        Ok(self.0.reload().await?.into())
+    }
+
+    async fn get_status(&self, request: Request<GetStatusRequest>) -> Result<Response<GetStatusResponse>, Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        Ok(caller.visible_part_of(self.0.status()).into())
+    }
+}
+
+fn history_entry(Listed { world, entry, game_times }: Listed) -> HistoryEntry {
+    let Attribution { caller, request_id, reason } = entry.attribution.clone();
+    HistoryEntry {
+        server_time: Some(entry.server_time.into()),
+        caller,
+        world: world.to_owned(),
+        command: entry.command.clone(),
+        reason,
+        request_id,
+        game_time_before: game_times.map(|[before, _]| before.into()),
+        game_time_after: game_times.map(|[_, after]| after.into()),
+    }
+}
+
+impl AdminApi {
+    /// Carries out the request's command. Returns that, and the world's clock after it.
+    async fn command(&self, request: Request<impl CommandRequest>) -> Result<(Command, Option<Clock>), Status> {
+        let caller = authorize(&self.0, &request, Role::Admin)?;
+        let CommonFields { world, request_id, reason } = request.get_ref().common_fields();
+        caller.require_world(world)?;
+        let attribution = Attribution {
+            caller: caller.name.clone(),
+            request_id: short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?,
+            reason: short_text("reason", reason, MAX_REASON_CHARS)?,
+        };
+        let command = request.get_ref().command()?;
+        self.0
+            .command(caller.submits(state::Request::Command { world: world.to_owned(), command, attribution }))
+            .await?;
+        Ok((command, Some(self.0.snapshots.now().clock(world)?)))
+    }
+}
+
+/// A request that is a command to one world.
+trait CommandRequest {
+    fn common_fields(&self) -> CommonFields<'_>;
+
+    fn command(&self) -> Result<Command, Status>;
+}
+
+/// The fields that every command has.
+struct CommonFields<'a> {
+    world: &'a str,
+    request_id: &'a str,
+    reason: &'a str,
+}
+
+macro_rules! command_requests {
+    ($($request:ty => $read:expr),* $(,)?) => {$(
+        impl CommandRequest for $request {
+            fn common_fields(&self) -> CommonFields<'_> {
+                CommonFields { world: requests::world(&self.world), request_id: &self.request_id, reason: &self.reason }
+            }
+
+            fn command(&self) -> Result<Command, Status> {
+                $read(self)
+            }
+        }
+    )*};
+}
+
+command_requests! {
+    SetTimeOfDayRequest => read_set,
+    AdvanceRequest => read_advance,
+    PauseRequest => |_| Ok(Command::Pause),
+    ResumeRequest => |_| Ok(Command::Resume),
+    SetTimeScaleRequest => read_speed,
+    ResetWorldRequest => read_reset,
+    HoldRequest => read_hold,
+    CancelHoldRequest => read_cancel,
+}
+
+fn read_set(request: &SetTimeOfDayRequest) -> Result<Command, Status> {
+    let &SetTimeOfDayRequest { hour, minute, .. } = request;
+    let transition = transition(request.transition)?;
+    match (requests::period(request.period)?, hour, minute) {
+        (None, ..) => Ok(Command::Set { time: time_of_day(hour, minute)?, transition }),
+        (Some(period), -1 | 0, 0) => Ok(Command::SetPeriod { period, transition }),
+        (Some(_), ..) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
+    }
+}
+
+fn read_advance(request: &AdvanceRequest) -> Result<Command, Status> {
+    let by = Span::from(request.by.ok_or_else(|| invalid("by", "not set", "want a game time"))?);
+    if by.abs() > MAX_ADVANCE {
+        return Err(invalid("by", "too far", format_args!("want at most {} either way", write_span(MAX_ADVANCE))));
+    }
+    Ok(Command::Advance { by, transition: transition(request.transition)? })
+}
+
+fn read_speed(&SetTimeScaleRequest { time_scale, .. }: &SetTimeScaleRequest) -> Result<Command, Status> {
+    match TimeScale::new(time_scale) {
+        Ok(scale) => Ok(Command::Speed(scale)),
+        Err(why) => Err(invalid("time_scale", format!("{time_scale:?}"), format!("{why}; to stop time, pause"))),
+    }
+}
+
+fn read_reset(request: &ResetWorldRequest) -> Result<Command, Status> {
+    Ok(Command::Reset { transition: transition(request.transition)? })
+}
+
+fn read_hold(request: &HoldRequest) -> Result<Command, Status> {
+    let transition = match request.transition.map_or(DEFAULT_HOLD_TRANSITION, Span::from) {
+        given if (Span::SECOND..=MAX_TRANSITION).contains(&given) => given,
+        given => return Err(invalid("transition", given, "want 1 s to 24 hours")),
+    };
+    let duration = request.duration.map_or(Span::ZERO, Span::from);
+    if !(transition..=MAX_HOLD).contains(&duration) {
+        let wanted = format!("want at least the transition of {}, and at most 366 days", write_span(transition));
+        return Err(invalid("duration", write_span(duration), wanted));
+    }
+    let start = request.start_time.map(|start| requests::server_time("start_time", Some(start), UnixTime(0)));
+    // A repeat must get the same id, on any replica.
+    let id = if request.request_id.is_empty() { fastrand::u64(..) } else { stable_hash_text(&request.request_id) };
+    let time = time_of_day(request.hour, request.minute)?;
+    Ok(Command::Hold(HoldOrder { id, time, start: start.transpose()?, duration, transition }))
+}
+
+fn read_cancel(request: &CancelHoldRequest) -> Result<Command, Status> {
+    let id = read_hold_id(&request.hold_id).map_err(|unknown| Refusal::from(Rejection::from(unknown)))?;
+    Ok(Command::CancelHold(id))
+}
+
+fn time_of_day(hour: i32, minute: i32) -> Result<TimeOfDay, Status> {
+    let out_of_range = || invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59");
+    TimeOfDay::new(hour, minute).ok_or_else(out_of_range)
+}
+
+fn transition(given: Option<Duration>) -> Result<Span, Status> {
+    let transition = given.map_or(Span::ZERO, Span::from);
+    if !(Span::ZERO..=MAX_TRANSITION).contains(&transition) {
+        return Err(invalid("transition", transition, "want 0 s to 24 hours"));
+    }
+    Ok(transition)
+}
+
+fn short_text(field: &str, text: &str, limit: usize) -> Result<String, Status> {
+    let length = text.chars().count();
+    if length > limit {
+        return Err(invalid(field, format_args!("{length} characters long"), format_args!("want at most {limit}")));
+    }
+    Ok(text.to_owned())
+}
