@@ -8,22 +8,19 @@ use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::response::Response;
-use axum::routing::get;
-use tonic::{Request, Status};
+use axum::routing::{MethodRouter, get};
+use futures_util::future::{BoxFuture, TryFutureExt};
+use tonic::Status;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::clock::ClockApi;
 use super::large_reads::LargeReads;
-use super::query::Query;
 use super::response::{ErrorResponse, respond};
 use super::streams::{plan_socket, server_sent_events};
-use super::{grpc, health, pages};
+use super::{grpc, health, pages, query};
 use crate::daemon::Daemon;
 use crate::proto::servers::clock_service_server::ClockService;
-use crate::proto::{
-    self, GetClockRequest, GetPlanRequest, ListChangesRequest, ListOccurrencesRequest, WatchClockRequest,
-    WatchEventsRequest, WatchPlanRequest,
-};
+use crate::proto::{self, GetClockResponse, WatchClockRequest, WatchEventsRequest, WatchPlanRequest};
 
 pub fn public(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     let clock_service = large_reads.guard(clock_routes(daemon).merge(grpc::web(daemon)));
@@ -37,82 +34,36 @@ pub fn admin(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     health::http_routes(daemon).merge(large_reads.guard(metrics))
 }
 
-type Reply = Result<Response, ErrorResponse>;
-
-/// `ClockService` as JSON and server-sent events.
+/// `ClockService` as JSON and server-sent events. Each path's parameters are the fields of its method's request.
 fn clock_routes(daemon: &Arc<Daemon>) -> Router {
+    let bare_clock = |reply: tonic::Response<GetClockResponse>| reply.map(|reply| reply.clock.unwrap_or_default());
     Router::new()
-        .route("/v1/clock", get(clock))
-        .route("/v1/changes", get(changes))
-        .route("/v1/occurrences", get(occurrences))
-        .route("/v1/plan", get(plan))
-        .route("/v1/time", get(server_time))
-        .route("/v1/worlds", get(worlds))
-        .route("/v1/locales", get(locales))
-        .with_state(ClockApi(daemon.clone()))
+        .route("/v1/clock", json(move |api, request| Box::pin(api.get_clock(request).map_ok(bare_clock))))
+        .route("/v1/changes", json(|api, request| api.list_changes(request)))
+        .route("/v1/occurrences", json(|api, request| api.list_occurrences(request)))
+        .route("/v1/plan", json(|api, request| api.get_plan(request)))
+        .route("/v1/time", json(|api, request| api.get_server_time(request)))
+        .route("/v1/worlds", json(|api, request| api.list_worlds(request)))
+        .route("/v1/locales", json(|api, request| api.list_locales(request)))
         .route("/v1/watch", get(server_sent_events::<WatchClockRequest>))
         .route("/v1/plan/watch", get(server_sent_events::<WatchPlanRequest>))
         .route("/v1/events", get(server_sent_events::<WatchEventsRequest>))
         .with_state(daemon.clone())
 }
 
-async fn clock(State(api): State<ClockApi>, request: Parts) -> Reply {
-    let query = Query::of(&request);
-    let request = GetClockRequest { world: query.world(), locales: query.locales(), at: query.time("at")? };
-    let response = api.get_clock(Request::new(request)).await?.into_inner();
-    json(&response.clock.unwrap_or_default())
-}
-
-async fn changes(State(api): State<ClockApi>, request: Parts) -> Reply {
-    let query = Query::of(&request);
-    let request = ListChangesRequest {
-        world: query.world(),
-        locales: query.locales(),
-        after: query.time("after")?,
-        count: query.count()?,
-        period: query.period()?,
-        season: query.text("season"),
-        month: query.text("month"),
-        weekday: query.text("weekday"),
-        phase: query.text("phase"),
-        cycle: query.text("cycle"),
-    };
-    json(api.list_changes(Request::new(request)).await?.get_ref())
-}
-
-async fn occurrences(State(api): State<ClockApi>, request: Parts) -> Reply {
-    let query = Query::of(&request);
-    let request = ListOccurrencesRequest {
-        world: query.world(),
-        locales: query.locales(),
-        event: query.text("event"),
-        after: query.time("after")?,
-        count: query.count()?,
-    };
-    json(api.list_occurrences(Request::new(request)).await?.get_ref())
-}
-
-async fn worlds(State(api): State<ClockApi>) -> Reply {
-    json(api.list_worlds(Request::new(Default::default())).await?.get_ref())
-}
-
-async fn locales(State(api): State<ClockApi>) -> Reply {
-    json(api.list_locales(Request::new(Default::default())).await?.get_ref())
-}
-
-async fn plan(State(api): State<ClockApi>, request: Parts) -> Reply {
-    let query = Query::of(&request);
-    let request = GetPlanRequest { world: query.world(), locales: query.locales() };
-    json(api.get_plan(Request::new(request)).await?.get_ref())
-}
-
-async fn server_time(State(api): State<ClockApi>) -> Reply {
-    json(api.get_server_time(Request::new(Default::default())).await?.get_ref())
-}
-
-fn json(message: &impl prost::Name) -> Reply {
-    let text = proto::json::encode(message).map_err(|error| Status::internal(error.to_string()))?;
-    Ok(respond(StatusCode::OK, "application/json", text))
+/// Serves a unary method: it reads the request from the query, and writes the reply as JSON.
+fn json<M, Reply, F>(method: F) -> MethodRouter<Arc<Daemon>>
+where
+    M: prost::Name + Default + 'static,
+    Reply: prost::Name + 'static,
+    F: Fn(&ClockApi, tonic::Request<M>) -> BoxFuture<'_, Result<tonic::Response<Reply>, Status>>,
+    F: Copy + Send + Sync + 'static,
+{
+    get(async move |State(daemon), head: Parts| -> Result<Response, ErrorResponse> {
+        let reply = method(&ClockApi(daemon), tonic::Request::new(query::read(&head)?)).await?;
+        let text = proto::json::encode(reply.get_ref()).map_err(|error| Status::internal(error.to_string()))?;
+        Ok(respond(StatusCode::OK, "application/json", text))
+    })
 }
 
 async fn metrics(State(daemon): State<Arc<Daemon>>) -> Response {

@@ -1,122 +1,130 @@
-//! A request's fields, from its query string and headers.
+//! Reads any request's message from a URL's query, by the message's descriptor.
+//!
+//! A key is a field's name, and the field's type says how its value is spelled. Whatever fits no field is refused, since
+//! ignoring `?wrold=b` would give the wrong world's time.
 
+use std::sync::LazyLock;
+
+use axum::http::HeaderMap;
 use axum::http::header::ACCEPT_LANGUAGE;
 use axum::http::request::Parts;
+use prost::Name;
+use prost_reflect::{DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage, Value};
 use tonic::Status;
 
-use super::requests::{self, MAX_LOCALES};
+use super::requests::{MAX_LOCALES, invalid};
+use crate::clock::Period;
 use crate::config::{parse_span, parse_time};
-use crate::proto::{Duration, Period, Timestamp, WatchClockRequest, WatchEventsRequest, WatchPlanRequest};
+use crate::proto::{self, Duration, Timestamp};
 
 /// An error must stay small, because its client may never read it.
-const MAX_VALUE_CHARS_SHOWN: usize = 80;
+const MAX_CHARS_SHOWN: usize = 80;
 
-pub trait FromQuery: Sized {
-    fn from_query(head: &Parts) -> Result<Self, Status>;
+static POOL: LazyLock<Option<DescriptorPool>> =
+    LazyLock::new(|| DescriptorPool::decode(proto::servers::DESCRIPTORS).ok());
+
+pub fn read<M: Name + Default>(head: &Parts) -> Result<M, Status> {
+    let descriptor = POOL.as_ref().and_then(|pool| pool.get_message_by_name(&M::full_name()));
+    let mut message = DynamicMessage::new(descriptor.ok_or_else(|| Status::internal("no such message"))?);
+    read_query(&mut message, head.uri.query().unwrap_or_default())?;
+    read_headers(&mut message, &head.headers);
+    message.transcode_to().map_err(|error| Status::internal(error.to_string()))
 }
 
-impl FromQuery for WatchClockRequest {
-    fn from_query(head: &Parts) -> Result<Self, Status> {
-        let query = Query::of(head);
-        Ok(Self { world: query.world(), locales: query.locales(), interval: query.interval()? })
-    }
-}
-
-impl FromQuery for WatchPlanRequest {
-    fn from_query(head: &Parts) -> Result<Self, Status> {
-        let WatchClockRequest { world, locales, interval } = FromQuery::from_query(head)?;
-        Ok(Self { world, locales, interval })
-    }
-}
-
-impl FromQuery for WatchEventsRequest {
-    fn from_query(head: &Parts) -> Result<Self, Status> {
-        let WatchClockRequest { world, locales, interval } = FromQuery::from_query(head)?;
-        Ok(Self { world, locales, interval, cursor: Query::of(head).cursor() })
-    }
-}
-
-pub struct Query<'a> {
-    request: &'a Parts,
-}
-
-impl<'a> Query<'a> {
-    pub fn of(request: &'a Parts) -> Self {
-        Self { request }
-    }
-
-    fn values(&self, names: &[&str]) -> impl Iterator<Item = String> {
-        let pairs = form_urlencoded::parse(self.request.uri.query().unwrap_or_default().as_bytes());
-        pairs.filter(|(name, value)| names.contains(&&**name) && !value.is_empty()).map(|(_, value)| value.into_owned())
-    }
-
-    fn get<T>(&self, name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>, Status> {
-        let Some(value) = self.values(&[name]).last() else { return Ok(None) };
-        match parse(&value) {
-            Ok(parsed) => Ok(Some(parsed)),
-            Err(wanted) => {
-                let shown: String = value.chars().take(MAX_VALUE_CHARS_SHOWN).collect();
-                Err(requests::invalid(name, format_args!("{shown:?}"), wanted))
+fn read_query(message: &mut DynamicMessage, query: &str) -> Result<(), Status> {
+    let descriptor = message.descriptor();
+    let mut fields_seen = Vec::new();
+    for (key, text) in form_urlencoded::parse(query.as_bytes()) {
+        let field = descriptor.fields().find(|field| key == key_of(field) || key == field.name());
+        let field = field.ok_or_else(|| unknown_key(&key, &descriptor))?;
+        if !field.is_list() {
+            if fields_seen.contains(&field) {
+                return Err(invalid(&key, "given more than once", "want one value"));
             }
+            fields_seen.push(field.clone());
+        }
+        // A form sends the fields that were left blank too.
+        if text.is_empty() {
+            continue;
+        }
+        let parse = |text| parse_value(&field.kind(), text).map_err(|wanted| invalid(&key, quote(text), wanted));
+        match message.get_field_mut(&field) {
+            Value::List(items) => items.extend(text.split(',').map(parse).collect::<Result<Vec<_>, _>>()?),
+            value => *value = parse(&text)?,
         }
     }
+    Ok(())
+}
 
-    pub fn world(&self) -> String {
-        self.text("world")
-    }
+/// A list's key is in the singular, because each item may have its own: `locale=vi&locale=en`.
+fn key_of(field: &FieldDescriptor) -> &str {
+    field.name().strip_suffix('s').filter(|_| field.is_list()).unwrap_or(field.name())
+}
 
-    /// Empty if it is not given.
-    pub fn text(&self, name: &str) -> String {
-        self.values(&[name]).last().unwrap_or_default()
-    }
+fn unknown_key(key: &str, message: &MessageDescriptor) -> Status {
+    let keys: Vec<_> = message.fields().map(|field| key_of(&field).to_owned()).collect();
+    let known = if keys.is_empty() { "none".to_owned() } else { keys.join(", ") };
+    Status::invalid_argument(format!("{} is not a parameter of this path, which takes {known}", quote(key)))
+}
 
-    /// A browser that reconnects keeps its URL, so the header is the newer of the two.
-    pub fn cursor(&self) -> String {
-        match self.request.headers.get("last-event-id").filter(|id| !id.is_empty()) {
-            Some(id) => String::from_utf8_lossy(id.as_bytes()).into_owned(),
-            None => self.text("cursor"),
+fn quote(text: &str) -> String {
+    format!("{:?}", String::from_iter(text.chars().take(MAX_CHARS_SHOWN)))
+}
+
+/// Times, spans and periods are spelled as in the config. An error says what is wanted.
+fn parse_value(kind: &Kind, text: &str) -> Result<Value, String> {
+    match kind {
+        Kind::String => Ok(Value::String(text.to_owned())),
+        Kind::Int32 => {
+            text.parse().map(Value::I32).map_err(|_| "want a whole number, within this field's limit".into())
         }
-    }
-
-    pub fn locales(&self) -> Vec<String> {
-        let lists: Vec<String> = self.values(&["locale", "locales"]).collect();
-        if !lists.is_empty() {
-            return lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
+        Kind::Enum(values) if values.name() == "Period" => Ok(Value::EnumNumber(parse_period(text)?)),
+        Kind::Message(message) if message.name() == Duration::NAME => nest(message, &Duration::from(parse_span(text)?)),
+        Kind::Message(message) if message.name() == Timestamp::NAME => {
+            // A zone's `+` that was not escaped arrives as a space.
+            let time = parse_time(text).or_else(|_| parse_time(&text.replace(' ', "+")))?;
+            nest(message, &Timestamp::from(time))
         }
-        let lines = self.request.headers.get_all(ACCEPT_LANGUAGE).iter().filter_map(|line| line.to_str().ok());
-        parse_accept_language(&lines.collect::<Vec<_>>().join(","))
-    }
-
-    pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Status> {
-        // A zone's `+` that was not escaped arrives as a space.
-        let time = self.get(name, |text| parse_time(text).or_else(|_| parse_time(&text.replace(' ', "+"))))?;
-        Ok(time.map(Timestamp::from))
-    }
-
-    pub fn interval(&self) -> Result<Option<Duration>, Status> {
-        self.get("interval", |text| parse_span(text).map(Into::into))
-    }
-
-    pub fn count(&self) -> Result<i32, Status> {
-        let count = self.get("count", |text| text.parse().map_err(|_| "want a whole number".into()))?;
-        Ok(count.unwrap_or(0))
-    }
-
-    pub fn period(&self) -> Result<i32, Status> {
-        let parse = |text: &str| {
-            let name = format!("PERIOD_{}", text.to_uppercase().trim_start_matches("PERIOD_"));
-            let number = Period::from_str_name(&name).map(Into::into).or_else(|| text.parse().ok());
-            number.ok_or_else(|| "want morning, day, dusk or night".into())
-        };
-        Ok(self.get("period", parse)?.unwrap_or_default())
+        _ => Err("this field cannot be given in a query".into()),
     }
 }
 
-/// Returns the header's tags, best first. A browser's long list is cut, not refused.
-fn parse_accept_language(header: &str) -> Vec<String> {
-    let mut wanted: Vec<_> = header.split(',').filter_map(tag_and_weight).filter(|&(_, weight)| weight > 0.0).collect();
+/// Also reads protobuf's spellings: `PERIOD_DUSK`, or its number.
+fn parse_period(text: &str) -> Result<i32, &'static str> {
+    match text.to_lowercase().trim_start_matches("period_") {
+        "unspecified" => Ok(proto::Period::Unspecified.into()),
+        word => word.parse().or_else(|_| Ok(proto::Period::from(word.parse::<Period>()?).into())),
+    }
+}
+
+fn nest(descriptor: &MessageDescriptor, value: &impl prost::Message) -> Result<Value, String> {
+    let mut message = DynamicMessage::new(descriptor.clone());
+    message.transcode_from(value).map_err(|error| error.to_string())?;
+    Ok(Value::Message(message))
+}
+
+/// Browsers send two of the fields as headers, where a message has them.
+fn read_headers(message: &mut DynamicMessage, headers: &HeaderMap) {
+    if let Some(Value::List(locales)) = message.get_field_by_name_mut("locales")
+        && locales.is_empty()
+    {
+        *locales = accepted_languages(headers).map(|tag| Value::String(tag.to_owned())).collect();
+    }
+    // A browser that reconnects keeps its URL, so the header is the newer of the two.
+    if let Some(id) = headers.get("last-event-id").filter(|id| !id.is_empty())
+        && let Some(cursor) = message.get_field_by_name_mut("cursor")
+    {
+        *cursor = Value::String(String::from_utf8_lossy(id.as_bytes()).into_owned());
+    }
+}
+
+/// Returns the tags of `Accept-Language`, best first. A browser's long list is cut, not refused.
+fn accepted_languages(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(ACCEPT_LANGUAGE).iter().filter_map(|line| line.to_str().ok());
+    let items = lines.flat_map(|line| line.split(','));
+    let mut wanted: Vec<_> = items.filter_map(tag_and_weight).filter(|&(_, weight)| weight > 0.0).collect();
     wanted.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-    wanted.into_iter().take(MAX_LOCALES).map(|(tag, _)| tag.trim().to_owned()).collect()
+    wanted.into_iter().take(MAX_LOCALES).map(|(tag, _)| tag.trim())
 }
 
 /// Reads an item such as `en` or `en;q=0.8`.

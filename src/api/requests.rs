@@ -1,10 +1,12 @@
 //! Validation of requests' fields, the same for gRPC and HTTP.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use tonic::Status;
 
-use crate::clock::{DEFAULT_WORLD, Period, UnixTime};
+use crate::clock::{DEFAULT_WORLD, Period, Span, UnixTime};
+use crate::format::write_span;
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp};
 
@@ -62,4 +64,13 @@ pub fn count(count: i32, default: usize) -> Result<usize, Status> {
 pub fn period(number: i32) -> Result<Option<Period>, Status> {
     let period = proto::Period::try_from(number).map_err(|_| invalid("period", number, "want a value of Period"))?;
     Ok(period.read())
+}
+
+/// The longest silence that a request wants on its stream. `None` leaves that to the daemon.
+pub fn interval(given: Option<proto::Duration>) -> Result<Option<Duration>, Status> {
+    let interval = given.map_or(Span::ZERO, Span::from);
+    if interval < Span::ZERO {
+        return Err(invalid("interval", write_span(interval), "want more than 0, or 0 for the daemon's heartbeat"));
+    }
+    Ok((interval > Span::ZERO).then(|| interval.to_duration()))
 }

@@ -20,10 +20,8 @@ use http_body_util::StreamBody;
 use tokio::time::timeout;
 use tonic::Status;
 
-use super::query::FromQuery;
 use super::response::{ErrorResponse, NOT_BUFFERED, respond, trailers};
-use super::{PeerConnection, requests};
-use crate::clock::Span;
+use super::{PeerConnection, query, requests};
 use crate::daemon::{Daemon, Frame, Interest, Refusal, RejectReason, StreamKind, StreamPermit, Subscription};
 use crate::events::Cursor;
 use crate::lock::lock;
@@ -75,7 +73,7 @@ impl OpenStream {
             kind: request.kind,
             world: requests::world(&request.world).to_owned(),
             locales: requests::locales(&request.locales)?,
-            interval: request.interval.map(Span::from).filter(|&span| span != Span::ZERO).map(Span::to_duration),
+            interval: requests::interval(request.interval)?,
         };
         let cursor = read_cursor(daemon, &request.cursor, &interest.world)?;
         let opened = PeerConnection::of(extensions)?
@@ -144,11 +142,11 @@ pub fn attach_grpc_body(mut response: Response) -> Response {
     response
 }
 
-pub async fn server_sent_events<M: FromQuery + Into<WatchRequest>>(
+pub async fn server_sent_events<M: prost::Name + Default + Into<WatchRequest>>(
     State(daemon): State<Arc<Daemon>>,
     head: Parts,
 ) -> Result<Response, ErrorResponse> {
-    let stream = OpenStream::open(&daemon, M::from_query(&head)?.into(), &head.extensions)?;
+    let stream = OpenStream::open(&daemon, query::read::<M>(&head)?.into(), &head.extensions)?;
     let end = |status| http_body::Frame::data(format!("event: end\ndata: {}\n\n", ErrorResponse(status).json()).into());
     let events = stream.into_body(Frame::server_sent_event, end);
     Ok(respond(StatusCode::OK, "text/event-stream", (NOT_BUFFERED, Extension(LongLived), events)))
@@ -171,7 +169,7 @@ pub async fn plan_socket(
         .max_frame_size(MAX_RECEIVED_BYTES)
         .max_message_size(MAX_RECEIVED_BYTES);
     // A browser hides the body of a refused upgrade from its page, so a refusal goes through the socket.
-    let opened = WatchPlanRequest::from_query(&head)
+    let opened = query::read::<WatchPlanRequest>(&head)
         .and_then(|request| OpenStream::open(&daemon, request.into(), &head.extensions));
     Ok(upgrade.on_upgrade(async move |socket| {
         // An error is the peer's doing, and there is no one left to tell.

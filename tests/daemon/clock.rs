@@ -109,6 +109,22 @@ async fn a_value_past_a_limit_is_refused() {
 }
 
 #[tokio::test]
+async fn a_negative_interval_is_refused_on_every_stream() {
+    let daemon = Daemon::start("").await;
+    let mut client = daemon.clocks();
+    for (seconds, nanos) in [(-5, 0), (0, -1), (i64::MIN, i32::MIN)] {
+        let interval = Some(shichen::proto::Duration { seconds, nanos });
+        for opened in [
+            client.watch_clock(WatchClockRequest { interval, ..Default::default() }).await.map(drop),
+            client.watch_plan(WatchPlanRequest { interval, ..Default::default() }).await.map(drop),
+            client.watch_events(WatchEventsRequest { interval, ..Default::default() }).await.map(drop),
+        ] {
+            assert_refused(opened, Code::InvalidArgument, "interval is -");
+        }
+    }
+}
+
+#[tokio::test]
 async fn reflection_lists_each_ports_services_in_both_versions() {
     let daemon = Daemon::start("").await;
     macro_rules! services {

@@ -35,11 +35,89 @@ async fn json_routes_take_the_requests_fields() {
         ("/v1/clock?world=mars", 404, "no world"),
         ("/v1/clock?at=soon", 400, "at is \"soon\""),
         ("/v1/changes?count=1501", 400, "at most 1500"),
-        ("/v1/watch?interval=often", 400, "interval"),
+        ("/v1/watch?interval=-5s", 400, "interval is -5s"),
     ] {
         let (found, body) = get(&daemon, target, "").await;
         assert!(found == status && body["message"].as_str().unwrap().contains(says), "{target}: {found} {body}");
     }
+}
+
+/// Each path, and the keys that it takes.
+const KEYS: [(&str, &str); 10] = [
+    ("/v1/clock", "world, locale, at"),
+    ("/v1/changes", "world, locale, after, count, period, season, month, weekday, phase, cycle"),
+    ("/v1/watch", "world, locale, interval"),
+    ("/v1/occurrences", "world, locale, event, after, count"),
+    ("/v1/events", "world, locale, cursor, interval"),
+    ("/v1/plan", "world, locale"),
+    ("/v1/plan/watch", "world, locale, interval"),
+    ("/v1/time", "none"),
+    ("/v1/worlds", "none"),
+    ("/v1/locales", "none"),
+];
+
+async fn assert_bad_request(daemon: &Daemon, target: &str, says: &str) {
+    let (status, body) = get(daemon, target, "").await;
+    let message = body["message"].as_str().unwrap_or_default();
+    assert!(status == 400 && message.contains(says) && message.len() < 300, "{target}: {status} {body}");
+}
+
+#[tokio::test]
+async fn a_key_that_is_unknown_another_paths_or_repeated_is_refused_by_name() {
+    let daemon = Daemon::start("worlds.b = {}").await;
+    for (path, keys) in KEYS {
+        for key in ["wrold", "World", "worlds", "é", "", "world", "at", "after", "count", "interval", "cursor"] {
+            if keys.split(", ").any(|known| known == key) {
+                for query in [format!("{key}=0&{key}=0"), format!("{key}=&locale=en&{key}=1")] {
+                    assert_bad_request(&daemon, &format!("{path}?{query}"), &format!("{key} is given more")).await;
+                }
+            } else {
+                let says = format!("{key:?} is not a parameter of this path, which takes {keys}");
+                assert_bad_request(&daemon, &format!("{path}?{key}=b"), &says).await;
+            }
+        }
+        assert_bad_request(&daemon, &format!("{path}?b"), r#""b" is not a parameter"#).await;
+        assert_bad_request(&daemon, &format!("{path}?{}=1", "k".repeat(9_000)), "is not a parameter").await;
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_is_negative_or_unreadable_is_refused_by_its_key() {
+    let daemon = Daemon::start("").await;
+    let times = &["-5", "-0.5", "soon", "2026-01-01", "1e400", "%FF"][..];
+    for (key, values) in [
+        ("interval", &["-5s", "-1ns", "5s+ago", "5", "often", "%FF"][..]),
+        ("count", &["-1", "1.5", "1,000", "99999999999", "many"]),
+        ("period", &["-1", "9", "noon", "PERIOD_"]),
+        ("at", times),
+        ("after", times),
+    ] {
+        for (path, _) in KEYS.iter().filter(|(_, keys)| keys.split(", ").any(|known| known == key)) {
+            for value in values {
+                assert_bad_request(&daemon, &format!("{path}?{key}={value}"), &format!("{key} is ")).await;
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_spelling_of_a_value_gives_the_same_answer() {
+    let daemon = Daemon::start("").await;
+    for (start, spellings) in [
+        ("after=1700006400&period=", &["morning", "dawn", "Dawn", "PERIOD_MORNING", "period_morning", "1"][..]),
+        ("after=1700006400&period=", &["dusk", "evening", "PERIOD_DUSK"]),
+        ("after=1700006400&", &["", "period=PERIOD_UNSPECIFIED", "world=&locale=&count=&period=", "count=24&&"]),
+        ("after=1700006400&", &["locale=ja", "locales=xx,ja", "locale=xx&locales=ja", "locale=xx%2Cja&locale="]),
+        ("after=", &["1700006400", "1700006400.0", "2023-11-15T00:00:00Z", "2023-11-15T08:00:00%2B08:00"]),
+    ] {
+        let expected = get(&daemon, &format!("/v1/changes?{start}{}", spellings[0]), "").await;
+        assert_eq!(expected.1["clocks"].as_array().map(Vec::len), Some(24), "{start}");
+        for spelling in &spellings[1..] {
+            assert!(get(&daemon, &format!("/v1/changes?{start}{spelling}"), "").await == expected, "{start}{spelling}");
+        }
+    }
+    let (_, dawns) = get(&daemon, "/v1/changes?period=dawn", "").await;
+    assert_eq!((&dawns["clocks"][0]["hour"], &dawns["clocks"][1]["hour"]), (&3.into(), &3.into()));
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Plans over a WebSocket.
 
+use futures_util::future::join_all;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::Value;
 use tokio::net::TcpStream;
@@ -65,8 +66,16 @@ async fn it_sends_each_plan_and_then_why_it_ends() {
 async fn a_refusal_comes_through_the_socket() {
     let daemon = Daemon::start("server.max_subscribers = 1").await;
     let open = async |query| Socket::open(&daemon.public, query, None).await.unwrap();
-    open("world=mars").await.ends_with(Code::NotFound, "no world").await;
-    open("interval=often").await.ends_with(Code::InvalidArgument, "interval").await;
+    let refusals = [
+        ("world=mars", Code::NotFound, "no world"),
+        ("interval=often", Code::InvalidArgument, r#"interval is "often""#),
+        ("interval=-5s", Code::InvalidArgument, "interval is -5s"),
+        ("wrold=b", Code::InvalidArgument, r#""wrold" is not a parameter"#),
+        ("cursor=x", Code::InvalidArgument, r#""cursor" is not a parameter"#),
+        ("world=a&world=b", Code::InvalidArgument, "world is given more than once"),
+    ];
+    // The daemon gives each a second to close first, so they wait together.
+    join_all(refusals.map(async |(query, code, says)| open(query).await.ends_with(code, says).await)).await;
     let _only = Socket::following(&daemon).await;
     open("").await.ends_with(Code::ResourceExhausted, "server.max_subscribers").await;
 
