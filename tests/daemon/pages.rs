@@ -19,6 +19,31 @@ async fn a_file_that_a_browser_has_is_not_sent_again() {
 }
 
 #[tokio::test]
+async fn every_file_that_a_page_may_load_is_served_as_it_is_written() {
+    let daemon = Daemon::start("").await;
+    for folder in ["viewer", "widget", "render"] {
+        for entry in std::fs::read_dir(format!("{}/clients/web/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+            let path = format!("{folder}/{}", entry.unwrap().file_name().display());
+            let (status, response) = http(&daemon.public, &format!("GET /{path}"), "").await;
+            let content_type = match path.rsplit('.').next().unwrap() {
+                "js" => "text/javascript; charset=utf-8",
+                "css" => "text/css; charset=utf-8",
+                "svg" => "image/svg+xml",
+                _ => {
+                    assert_eq!((status, path), (404, format!("{folder}/index.html")));
+                    continue;
+                }
+            };
+            assert_eq!((status, header(&response, "content-type")), (200, Some(content_type)), "{path}");
+            assert!(
+                response.split_once("\r\n\r\n").unwrap().1 == project_file(&format!("clients/web/{path}")),
+                "{path}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
 async fn any_origin_may_load_the_script() {
     let daemon = Daemon::start("").await;
     let (_, script) = http(&daemon.public, "GET /shichen.js", "origin: https://other.example\r\n").await;
@@ -28,12 +53,14 @@ async fn any_origin_may_load_the_script() {
 
 #[tokio::test]
 async fn the_settings_say_who_may_frame_the_widget_and_nothing_else() {
+    let daemon = Daemon::start("").await;
     for (setting, ancestors) in [
         ("[]", Some("'self'")),
         ("'https://A.example/, https://*.b.example'", Some("'self' https://a.example https://*.b.example")),
         ("['https://a.example', '*']", None),
     ] {
-        let daemon = Daemon::start(&format!("server.frame_ancestors = {setting}")).await;
+        daemon.folder.write("shichen.toml", format!("server.frame_ancestors = {setting}"));
+        daemon.reload().await;
         for (request, expected) in [("GET /widget?world=default", ancestors), ("GET /", Some("'self'"))] {
             let (_, page) = http(&daemon.public, request, "").await;
             let policy = header(&page, "content-security-policy").unwrap();
