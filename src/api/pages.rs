@@ -10,6 +10,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
 use include_dir::{Dir, include_dir};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 use tower_http::cors::{Any, CorsLayer};
 
 use super::response::respond;
@@ -83,7 +84,8 @@ async fn widget(State(daemon): State<Arc<Daemon>>) -> Response {
 /// The widget's links are relative, so it cannot be served from `/widget/` too.
 async fn redirect_to_widget(RawQuery(query): RawQuery) -> Redirect {
     match query {
-        Some(query) => Redirect::permanent(&format!("../widget?{query}")),
+        // A client may send raw UTF-8, and a header must be ASCII.
+        Some(query) => Redirect::permanent(&format!("../widget?{}", utf8_percent_encode(&query, CONTROLS))),
         None => Redirect::permanent("../widget"),
     }
 }

@@ -44,6 +44,21 @@ async fn every_file_that_a_page_may_load_is_served_as_it_is_written() {
 }
 
 #[tokio::test]
+async fn a_query_that_is_not_ascii_gives_the_page() {
+    let daemon = Daemon::start("").await;
+    for (query, escaped) in [("", ""), ("?é", "?%C3%A9"), ("?world=夜&locale=%C3%A9", "?world=%E5%A4%9C&locale=%C3%A9")]
+    {
+        let (status, redirect) = http(&daemon.public, &format!("GET /widget/{query}"), "").await;
+        assert_eq!((status, header(&redirect, "location")), (308, Some(&*format!("../widget{escaped}"))));
+        for path in ["/widget", "/", "/shichen.js", "/viewer/main.js", "/healthz"] {
+            for query in [query, escaped] {
+                assert_eq!(http(&daemon.public, &format!("GET {path}{query}"), "").await.0, 200, "{path}{query}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn any_origin_may_load_the_script() {
     let daemon = Daemon::start("").await;
     let (_, script) = http(&daemon.public, "GET /shichen.js", "origin: https://other.example\r\n").await;
