@@ -97,7 +97,7 @@ impl fmt::Display for Caller<'_> {
 }
 
 fn record_refusal(daemon: &Daemon, caller: &str, address: &str, refusal: Status) -> Status {
-    daemon.metrics.count_refusal(RejectReason::Token);
+    daemon.metrics.count_refusal(RejectReason::token);
     let admitted = lock(&REFUSALS_LOGGED).admit(daemon.snapshots.host.now());
     if let Some(not_logged) = admitted {
         warn!(caller, address, error = refusal.message(), not_logged, "access refused");

@@ -124,7 +124,7 @@ async fn count_stream(State(counts): State<Arc<ServiceStreams>>, request: Reques
     let permits = match counts.acquire(&request) {
         Ok(permits) => permits,
         Err(refusal) => {
-            counts.daemon.metrics.count_refusal(RejectReason::ServiceStream);
+            counts.daemon.metrics.count_refusal(RejectReason::service_streams);
             return refusal.into_http();
         }
     };

@@ -113,7 +113,7 @@ async fn intercept(State(reads): State<Arc<LargeReads>>, request: Request, next:
         None => answering.await,
     };
     answer.unwrap_or_else(|status| {
-        reads.daemon.metrics.count_refusal(RejectReason::LargeRead);
+        reads.daemon.metrics.count_refusal(RejectReason::large_reads);
         protocol.refuse(status)
     })
 }

@@ -158,9 +158,9 @@ impl Handler for Dispatcher {
         match event {
             ConnectionEvent::Opened => _ = metrics.connections.inc(),
             ConnectionEvent::Closed => _ = metrics.connections.dec(),
-            ConnectionEvent::HandshakeFailed => metrics.count_refusal(RejectReason::Handshake),
-            ConnectionEvent::OutOfDescriptors => metrics.count_refusal(RejectReason::Descriptors),
-            ConnectionEvent::Evicted => metrics.count_refusal(RejectReason::Anonymous),
+            ConnectionEvent::HandshakeFailed => metrics.count_refusal(RejectReason::handshake),
+            ConnectionEvent::OutOfDescriptors => metrics.count_refusal(RejectReason::descriptors),
+            ConnectionEvent::Evicted => metrics.count_refusal(RejectReason::anonymous),
         }
     }
 }

@@ -80,7 +80,7 @@ impl OpenStream {
             .open_stream(daemon)
             .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest, cursor)?, _permit: permit }));
         if matches!(opened, Err(Refusal::Full { .. })) {
-            daemon.metrics.count_refusal(RejectReason::Subscriber);
+            daemon.metrics.count_refusal(RejectReason::subscribers);
         }
         Ok(opened?)
     }

@@ -1,8 +1,12 @@
 //! Prometheus metrics. No label takes its value from a client.
 
+#![expect(non_camel_case_types, reason = "`EncodeLabelValue` writes a variant's name as it is")]
+
 use std::fmt;
+use std::hash::Hash;
 use std::sync::atomic::AtomicU64;
 
+use prometheus_client::encoding::EncodeLabelValue;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -13,14 +17,12 @@ use super::secrets::Secrets;
 use crate::clock::{Outcome, Span, UnixTime};
 use crate::proto::{Duration, GetStatusResponse, SyncState, WorldStatus};
 
-type Counters = Family<[(&'static str, &'static str); 1], Counter>;
-
 pub struct Metrics {
-    reports: Counters,
-    commands: Counters,
-    reloads: Counters,
-    state_writes: Counters,
-    refusals: Counters,
+    reports: Counters<ReportLabel>,
+    commands: Counters<ResultLabel>,
+    reloads: Counters<ResultLabel>,
+    state_writes: Counters<ResultLabel>,
+    refusals: Counters<RejectReason>,
     dropped_log_lines: Option<ErrorCounter>,
     pub renderings: Counter,
     pub public_requests: Counter,
@@ -28,84 +30,73 @@ pub struct Metrics {
 }
 
 /// What a limit or a guard turned away.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EncodeLabelValue)]
 pub enum RejectReason {
-    Subscriber,
-    Token,
-    Handshake,
-    Descriptors,
-    Anonymous,
-    LargeRead,
-    /// A health watch or a reflection stream.
-    ServiceStream,
+    subscribers,
+    token,
+    handshake,
+    descriptors,
+    anonymous,
+    large_reads,
+    /// Health watches and reflection streams.
+    service_streams,
 }
 
-impl RejectReason {
-    const ALL: [Self; 7] = [
-        Self::Subscriber,
-        Self::Token,
-        Self::Handshake,
-        Self::Descriptors,
-        Self::Anonymous,
-        Self::LargeRead,
-        Self::ServiceStream,
-    ];
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EncodeLabelValue)]
+enum ReportLabel {
+    stepped,
+    adjusted,
+    held,
+    refused,
+}
 
-    fn label(self) -> &'static str {
-        match self {
-            Self::Subscriber => "subscribers",
-            Self::Token => "token",
-            Self::Handshake => "handshake",
-            Self::Descriptors => "descriptors",
-            Self::Anonymous => "anonymous",
-            Self::LargeRead => "large_reads",
-            Self::ServiceStream => "service_streams",
-        }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EncodeLabelValue)]
+enum ResultLabel {
+    ok,
+    error,
+}
+
+impl ResultLabel {
+    fn of(is_ok: bool) -> Self {
+        if is_ok { Self::ok } else { Self::error }
     }
 }
 
-fn outcome_label(outcome: Option<Outcome>) -> &'static str {
-    match outcome {
-        Some(Outcome::Stepped) => "stepped",
-        Some(Outcome::Adjusted) => "adjusted",
-        Some(Outcome::Held) => "held",
-        None => "refused",
-    }
+/// A counter for each value of one label.
+struct Counters<V> {
+    label: &'static str,
+    family: Family<[(&'static str, V); 1], Counter>,
 }
 
-fn result_label(ok: bool) -> &'static str {
-    if ok { "ok" } else { "error" }
+impl<V: Copy + Eq + Hash> Counters<V> {
+    /// Every series exists from the start, so that a rate sees its first increase.
+    fn new(label: &'static str, values: &[V]) -> Self {
+        let family = Family::default();
+        values.iter().for_each(|&value| drop(family.get_or_create(&[(label, value)])));
+        Self { label, family }
+    }
+
+    fn add_one(&self, value: V) {
+        self.family.get_or_create(&[(self.label, value)]).inc();
+    }
 }
 
 impl Default for Metrics {
     fn default() -> Self {
-        let outcomes = [Some(Outcome::Stepped), Some(Outcome::Adjusted), Some(Outcome::Held), None].map(outcome_label);
-        let results = [false, true].map(result_label);
+        use {RejectReason::*, ReportLabel::*, ResultLabel::*};
+        let reasons = [subscribers, token, handshake, descriptors, anonymous, large_reads, service_streams];
         Self {
-            reports: counters("outcome", &outcomes),
-            commands: counters("result", &results),
-            reloads: counters("result", &results),
-            state_writes: counters("result", &results),
-            refusals: counters("reason", &RejectReason::ALL.map(RejectReason::label)),
+            reports: Counters::new("outcome", &[stepped, adjusted, held, refused]),
+            commands: Counters::new("result", &[ok, error]),
+            reloads: Counters::new("result", &[ok, error]),
+            state_writes: Counters::new("result", &[ok, error]),
+            refusals: Counters::new("reason", &reasons),
             dropped_log_lines: None,
             renderings: Counter::default(),
             public_requests: Counter::default(),
             connections: Gauge::default(),
         }
     }
-}
-
-/// Every series exists from the start, so that a rate sees its first increase.
-fn counters(label: &'static str, values: &[&'static str]) -> Counters {
-    let family = Counters::default();
-    for &value in values {
-        drop(family.get_or_create(&[(label, value)]));
-    }
-    family
-}
-
-fn count_result(counters: &Counters, ok: bool) {
-    counters.get_or_create(&[("result", result_label(ok))]).inc();
 }
 
 impl Metrics {
@@ -115,23 +106,28 @@ impl Metrics {
 
     /// `None` means that the report was refused.
     pub fn count_report(&self, outcome: Option<Outcome>) {
-        self.reports.get_or_create(&[("outcome", outcome_label(outcome))]).inc();
+        self.reports.add_one(match outcome {
+            Some(Outcome::Stepped) => ReportLabel::stepped,
+            Some(Outcome::Adjusted) => ReportLabel::adjusted,
+            Some(Outcome::Held) => ReportLabel::held,
+            None => ReportLabel::refused,
+        });
     }
 
-    pub fn count_command(&self, ok: bool) {
-        count_result(&self.commands, ok);
+    pub fn count_command(&self, is_ok: bool) {
+        self.commands.add_one(ResultLabel::of(is_ok));
     }
 
-    pub fn count_reload(&self, ok: bool) {
-        count_result(&self.reloads, ok);
+    pub fn count_reload(&self, is_ok: bool) {
+        self.reloads.add_one(ResultLabel::of(is_ok));
     }
 
-    pub fn count_state_write(&self, ok: bool) {
-        count_result(&self.state_writes, ok);
+    pub fn count_state_write(&self, is_ok: bool) {
+        self.state_writes.add_one(ResultLabel::of(is_ok));
     }
 
     pub fn count_refusal(&self, reason: RejectReason) {
-        self.refusals.get_or_create(&[("reason", reason.label())]).inc();
+        self.refusals.add_one(reason);
     }
 
     pub(super) fn encode(
@@ -142,7 +138,8 @@ impl Metrics {
     ) -> Result<String, fmt::Error> {
         let mut registry = Registry::with_prefix("shichen");
         self.register(&mut registry);
-        register_build(&mut registry);
+        let version = gauges("version", [(env!("CARGO_PKG_VERSION"), 1.0)]);
+        registry.register("build_info", "1, with the daemon's version as a label", version);
         register_status(&mut registry, status, feeds);
         register_worlds(&mut registry, &status.worlds);
         register_certificates(&mut registry, secrets);
@@ -152,11 +149,11 @@ impl Metrics {
     }
 
     fn register(&self, registry: &mut Registry) {
-        registry.register("reports", "Reports of server time", self.reports.clone());
-        registry.register("commands", "Commands that control the clock", self.commands.clone());
-        registry.register("reloads", "Reloads of the config and locales", self.reloads.clone());
-        registry.register("state_writes", "Writes of the state file", self.state_writes.clone());
-        registry.register("refusals", "What a limit or a missing token turned away", self.refusals.clone());
+        registry.register("reports", "Reports of server time", self.reports.family.clone());
+        registry.register("commands", "Commands that control the clock", self.commands.family.clone());
+        registry.register("reloads", "Reloads of the config and locales", self.reloads.family.clone());
+        registry.register("state_writes", "Writes of the state file", self.state_writes.family.clone());
+        registry.register("refusals", "What a limit or a missing token turned away", self.refusals.family.clone());
         registry.register("renderings", "Clocks and plans rendered for streams", self.renderings.clone());
         registry.register("public_requests", "Requests on the public port", self.public_requests.clone());
         registry.register("connections", "Open connections on both ports", self.connections.clone());
@@ -165,11 +162,6 @@ impl Metrics {
         dropped.inc_by(self.dropped_log_lines.as_ref().map_or(0, ErrorCounter::dropped_lines) as u64);
         registry.register("log_lines_dropped", "Lines of the log that standard error did not take in time", dropped);
     }
-}
-
-fn register_build(registry: &mut Registry) {
-    let version = gauges("version", [(env!("CARGO_PKG_VERSION"), 1.0)]);
-    registry.register("build_info", "1, with the daemon's version as a label", version);
 }
 
 fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: usize) {
