@@ -62,12 +62,19 @@ fn describe(response: &WatchEventsResponse) -> String {
 }
 
 pub async fn stand_at_noon_of_day_0(daemon: &Daemon) {
-    daemon.cli("pause").await.ok();
-    let noon = daemon.set(12, 0).await.unwrap();
-    for _ in 0..noon.day / 1_000_000 {
-        daemon.cli("advance -1000000d").await.ok();
+    daemon.control().pause(PauseRequest::default()).await.unwrap();
+    let mut days_left = daemon.set(12, 0).await.unwrap().day;
+    while days_left != 0 {
+        // One command may advance no further than this.
+        let days = days_left.min(1_000_000);
+        advance_days(daemon, -days).await;
+        days_left -= days;
     }
-    daemon.cli(&format!("advance {}d", -(noon.day % 1_000_000))).await.ok();
+}
+
+async fn advance_days(daemon: &Daemon, days: i64) {
+    let by = Some(shichen::proto::Duration { seconds: days * 86_400, nanos: 0 });
+    daemon.control().advance(AdvanceRequest { by, ..Default::default() }).await.unwrap();
 }
 
 async fn start() -> (Daemon, Events, String) {
@@ -186,7 +193,7 @@ async fn a_reader_that_stalls_gets_all_that_it_is_behind_on() {
         clock_service_client::ClockServiceClient::new(channel).watch_events(request).await.unwrap().into_inner(),
     );
     for _ in 0..10 {
-        daemon.cli("advance 24d").await.ok();
+        advance_days(&daemon, 24).await;
     }
     for day in 0..240 {
         let lines =

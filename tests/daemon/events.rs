@@ -107,6 +107,7 @@ async fn a_world_inherits_events_by_name_or_replaces_them_whole() {
 #[tokio::test]
 async fn a_faulty_event_is_an_error_that_names_the_cause() {
     let too_many = String::from_iter((0..1_001).map(|number| format!("events.e{number} = {{}}\n")));
+    let daemon = Daemon::start(WORLD).await;
     for (event, says) in [
         (
             "events.x.weekdays = ['Friday']",
@@ -133,6 +134,9 @@ async fn a_faulty_event_is_an_error_that_names_the_cause() {
         ),
         (&too_many, "it has 1001 events; want at most 1000"),
     ] {
-        Folder::new(&format!("{WORLD}{event}")).run("check").await.fails_with(says);
+        daemon.folder.write("shichen.toml", format!("{WORLD}{event}"));
+        let errors = daemon.reload().await.errors;
+        assert!(errors.iter().any(|error| error.contains(says)), "want {says:?}, got {errors:?}");
     }
+    daemon.folder.run("check").await.fails_with("it has 1001 events");
 }

@@ -63,7 +63,7 @@ async fn liveness_fails_while_the_clocks_owner_is_stuck() {
 
 #[tokio::test]
 async fn shutdown_says_not_serving_ends_streams_and_waits_for_no_silent_peer() {
-    for signal in [Signal::TERM, Signal::INT] {
+    let shut_down_by = async |signal| {
         let mut daemon = Daemon::start("server.shutdown_grace = '2s'\nserver.handshake_timeout = '1h'").await;
         let mut silent = TcpStream::connect(&daemon.public).await.unwrap();
         silent.write_all(b"POST /shichen.v1.ClockService/GetClock HTTP/1.1\r\ncontent-type: application/grpc-web\r\ncontent-length: 9\r\n\r\n").await.unwrap();
@@ -76,7 +76,8 @@ async fn shutdown_says_not_serving_ends_streams_and_waits_for_no_silent_peer() {
         assert_refused(stream.end().await, Code::Unavailable, "shutting down");
         assert_eq!(daemon.process.exit().await.code(), Some(0));
         daemon.process.says("not waiting for the last peers").await;
-    }
+    };
+    tokio::join!(shut_down_by(Signal::TERM), shut_down_by(Signal::INT));
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Limits, and peers that misbehave.
 
+use futures_util::future::join_all;
 use tokio::io::AsyncWriteExt;
 
 use crate::support::raw::{HTTP2_GREETING, read_until_closed, send};
@@ -55,15 +56,14 @@ async fn a_handshake_or_request_that_never_ends_is_cut_off() {
     folder.write("cert.pem", cert);
     folder.write("key.pem", key);
     let daemon = folder.serve().await;
-    for (address, start) in [
+    let starts = [
         (&daemon.public, &b""[..]),
         (&daemon.public, b"PRI * HT"),
         (&daemon.public, HTTP2_GREETING),
         (&daemon.public, b"GET / HTTP/1.1\r\nhost"),
         (&daemon.admin, b"\x16\x03"),
-    ] {
-        read_until_closed(send(address, start).await).await;
-    }
+    ];
+    join_all(starts.map(async |(address, start)| read_until_closed(send(address, start).await).await)).await;
     let no_body = b"POST /shichen.v1.ClockService/GetClock HTTP/1.1\r\ncontent-type: application/grpc-web\r\ncontent-length: 9\r\n\r\n";
     assert!(read_until_closed(send(&daemon.public, no_body).await).await.contains("server.handshake_timeout"));
 }
