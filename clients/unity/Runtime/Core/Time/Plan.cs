@@ -59,4 +59,20 @@ namespace Shichen
         /// <summary>With no easing.</summary>
         public Reading ReadingAt(UnixTime serverTime) => new(this, serverTime, Timeline.GameAt(serverTime), 0);
     }
+
+    /// <summary>What a plan tells of server time.</summary>
+    internal readonly struct PlanTime
+    {
+        public PlanTime(long sent, long slew)
+        {
+            Sent = sent;
+            Slew = slew;
+        }
+
+        /// <summary>The server time at which the daemon sent the plan.</summary>
+        public long Sent { get; }
+
+        /// <summary>It changes by as much as the daemon slews its time.</summary>
+        public long Slew { get; }
+    }
 }

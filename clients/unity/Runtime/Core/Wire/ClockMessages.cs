@@ -1,7 +1,54 @@
 #nullable enable
 
+using System.Collections.Generic;
+using System.Linq;
+
 namespace Shichen
 {
+    /// <summary>The requests of shichen.v1.ClockService, for one world and list of locales.</summary>
+    internal sealed class Requests
+    {
+        private readonly string world;
+        private readonly string[] locales;
+
+        public Requests(string world, IEnumerable<string> locales)
+        {
+            this.world = world;
+            this.locales = locales.ToArray();
+        }
+
+        public byte[] WatchPlan(long interval)
+        {
+            var request = new ProtoWriter().Text(1, world);
+            foreach (var locale in locales)
+            {
+                request.Text(2, locale);
+            }
+
+            return request.Time(3, interval).ToArray();
+        }
+    }
+
+    /// <summary>The responses of shichen.v1.ClockService's single calls.</summary>
+    internal static class Responses
+    {
+        public static (long ServerTime, ulong StepId) GetServerTime(byte[] response)
+        {
+            long? serverTime = null;
+            var stepId = 0UL;
+            for (var reader = new ProtoReader(response); reader.Next();)
+            {
+                switch (reader.Field)
+                {
+                    case 1: serverTime = reader.AsTimestamp(); break;
+                    case 2: stepId = reader.AsUInt64(); break;
+                }
+            }
+
+            return (serverTime ?? throw ProtoReader.Malformed("no server time"), stepId);
+        }
+    }
+
     /// <summary>Reads the responses of one WatchPlan stream, and keeps the last of each part for the plans that name it.</summary>
     internal sealed class ReceivedParts
     {
