@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Globalization;
 using System.Reflection;
 
@@ -22,10 +23,11 @@ internal static class Program
 
     private static bool Passes(string name, Action test)
     {
+        var elapsed = Stopwatch.StartNew();
         try
         {
             test();
-            Console.WriteLine($"ok     {name}");
+            Console.WriteLine($"ok     {name} ({elapsed.Elapsed.TotalSeconds:F1} s)");
             return true;
         }
         catch (Exception error)
