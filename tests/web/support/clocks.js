@@ -55,8 +55,6 @@ export async function assertSameChanges(daemon, world) {
   assert.equal(clocks.length, CHANGES_COMPARED);
   for (const theirs of clocks) {
     const time = readTime(theirs.serverTime);
-    const ours = clockAt(plan, time, plan.timeline.gameAt(time), 0);
-    // A game midnight between the two calls may renew the revision.
-    assertSameClock(ours, { ...theirs, revision: message.plan.revision });
+    assertSameClock(clockAt(plan, time, plan.timeline.gameAt(time), 0), theirs);
   }
 }
