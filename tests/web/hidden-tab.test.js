@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startDaemon } from "./support/daemon.js";
 import { until } from "./support/follower.js";
-import { startWindow } from "./support/tabs.js";
+import { newTab } from "./support/tabs.js";
 import { eveningWorld, NOON } from "./support/worlds.js";
 
 const QUICK_HEARTBEATS = 'server.heartbeat = "2s"';
@@ -38,8 +38,7 @@ function spy() {
 }
 
 async function openHidden(t, url, firstText) {
-  const context = await startWindow(t);
-  const [page, other] = [await context.newPage(), await context.newPage()];
+  const [page, other] = [await newTab(t), await newTab(t)];
   await page.addInitScript(spy);
   await page.bringToFront();
   await page.goto(url);
@@ -100,11 +99,11 @@ test("a hidden tab makes a series of round trips with no timer, and does not spr
 });
 
 test("a hidden tab still changes on time", async (t) => {
-  const daemon = await startDaemon(t, { settings: "clock.time_scale = 1800" });
+  const daemon = await startDaemon(t, { settings: "clock.time_scale = 3600" });
   const tab = await openHidden(t, `${daemon.url}/widget`, /^Hour of/);
   const before = await tab.seen();
   const texts = new Set();
   await until(async () => texts.add(await tab.text()).size > 4);
-  // A game hour lasts two seconds, and a heartbeat comes every thirty.
+  // A game hour lasts a second, and a heartbeat comes every thirty.
   assert.ok((await tab.seen()).timers > before.timers);
 });

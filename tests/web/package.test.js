@@ -111,7 +111,7 @@ test("type-checks in a strict project, with the DOM's types and without", async 
     // @ts-expect-error
     element.announce = "yes";`);
   const strict = ["--noEmit", "--strict", "--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess"];
-  const tsc = (args) => run(join(TOOLS, ".bin/tsc"), ...strict, ...args.split(" "));
+  const tsc = (args) => run(join(TOOLS, ".bin/tsc"), "--skipDefaultLibCheck", ...strict, ...args.split(" "));
   await tsc("--module nodenext --lib es2022 node.ts");
   await tsc("--module esnext --moduleResolution bundler --lib es2022,dom node.ts page.ts");
 

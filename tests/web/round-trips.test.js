@@ -6,6 +6,7 @@ import { startDaemon } from "./support/daemon.js";
 import { startFlakyProxy } from "./support/flaky-proxy.js";
 import { startFollower, until } from "./support/follower.js";
 import { passOn, serve } from "./support/servers.js";
+import { HOUR_MS } from "./support/worlds.js";
 
 const QUICK_HEARTBEATS = 'server.heartbeat = "200ms"';
 /** They take several times as long as the gap between two round trips. */
@@ -13,7 +14,6 @@ const MANY_HEARTBEATS = 20;
 const SERIES_LENGTH = 12;
 /** The stream, and one series of round trips. */
 const FEWEST_REQUESTS = 1 + SERIES_LENGTH;
-const HOUR_MS = 3_600_000;
 
 const requestsTo = (daemon) => daemon.metric("shichen_public_requests_total");
 

@@ -5,6 +5,8 @@ import { test } from "node:test";
 import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { readRepositoryFile } from "./support/repository.js";
+import { skipTime } from "./support/viewer.js";
+import { HOUR_MS } from "./support/worlds.js";
 
 const MINECRAFT_START = Date.parse("2026-01-01T00:00:00Z");
 const MINECRAFT_DAY_MS = 20 * 60_000;
@@ -95,7 +97,8 @@ test("lists the coming changes of a pace, a season's dusk and a tide", async (t)
 
 test("redraws the dial's ring for a new day's daylight, while the daemon is away", async (t) => {
   const settings = `[clock]
-    day_length = "9s"
+    epoch = ${Math.floor(Date.now() / 1000)}
+    time_scale = 1
     calendar.months = [{ name = "Short", days = 2 }]
     calendar.seasons = [
       { name = "summer", starts = "1-1" }, { name = "winter", starts = "1-2", dawn = ["08:00", "10:00"] },
@@ -113,6 +116,7 @@ test("redraws the dial's ring for a new day's daylight, while the daemon is away
   };
   // 07:30 is all day in summer, and all night in winter.
   await page.waitForFunction(ringShows, ["Summer", " 0%"]);
+  await skipTime(page, 24 * HOUR_MS);
   await page.waitForFunction(ringShows, ["Winter", " 100%"]);
 });
 

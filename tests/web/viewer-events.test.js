@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
+import { skipTime } from "./support/viewer.js";
+import { HOUR_MS } from "./support/worlds.js";
 
 const EVENTS = `
   events.wolves.period = "night"
@@ -44,12 +46,16 @@ test("has no countdowns in a pause, and no empty list", async (t) => {
 });
 
 test("starts and ends events while the daemon is away", async (t) => {
-  const daemon = await startDaemon(t, { settings: 'clock.day_length = "9s"\nclock.events.wolves.period = "night"' });
+  const daemon = await startDaemon(t, { settings: 'clock.time_scale = 1\nclock.events.wolves.period = "night"' });
+  await daemon.run("set", "12:00");
   const page = await open(t, daemon.url);
   await shows(page, "#connection", "Live");
   await daemon.stop();
   await shows(page, "#connection", "Reconnecting");
-  for (const state of ["hidden", "visible", "hidden"]) await page.locator("#under-way").waitFor({ state });
+  for (const state of ["hidden", "visible", "hidden"]) {
+    await page.locator("#under-way").waitFor({ state });
+    await skipTime(page, 12 * HOUR_MS);
+  }
 });
 
 test("shows nothing of them in a world with no events", async (t) => {

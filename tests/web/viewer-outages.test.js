@@ -6,20 +6,8 @@ import { newContext, open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFlakyProxy } from "./support/flaky-proxy.js";
 import { until } from "./support/follower.js";
-import { assertNoClock, ENGLISH_NAMES, pick, record, textsOf } from "./support/viewer.js";
-import { NOON } from "./support/worlds.js";
-
-const HOUR_MS = 3_600_000;
-
-/** Moves both of the device's clocks on, as if the page had been open for that long. */
-function skipTime(page, skippedMs) {
-  return page.evaluate((skippedMs) => {
-    for (const clock of [Date, performance]) {
-      const read = clock.now.bind(clock);
-      clock.now = () => read() + skippedMs;
-    }
-  }, skippedMs);
-}
+import { assertNoClock, ENGLISH_NAMES, pick, record, skipTime, textsOf } from "./support/viewer.js";
+import { HOUR_MS, NOON } from "./support/worlds.js";
 
 test("works in twelve tabs", async (t) => {
   const daemon = await startDaemon(t);

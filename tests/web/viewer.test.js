@@ -3,7 +3,8 @@ import { test } from "node:test";
 import { open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startProxy } from "./support/servers.js";
-import { NOON } from "./support/worlds.js";
+import { skipTime } from "./support/viewer.js";
+import { HOUR_MS, NOON } from "./support/worlds.js";
 
 const WITH_LOCALES = 'locales.dir = "locales"';
 
@@ -124,9 +125,10 @@ test("lands an eased set on its time, with no word from the daemon", async (t) =
   await holdAt(daemon, "06:00");
   const page = await open(t, daemon.url);
   await shows(page, "#speed", "Paused");
-  await daemon.run("set", "08:30", "--over", "8s");
-  await page.locator("#changes .at, #dial-time").getByText("08:30").first().waitFor();
+  await daemon.run("set", "08:30", "--over", "1h");
+  await page.locator("#changes .at").getByText("08:30").first().waitFor();
   await daemon.stop();
+  await skipTime(page, 2 * HOUR_MS);
   await shows(page, "#speed", "Paused");
   await shows(page, "#dial-time", "08:30");
 });

@@ -9,6 +9,16 @@ export const textsOf = (page, selector) => page.locator(selector).allTextContent
 
 export const pick = (page, label, value) => page.getByLabel(label).selectOption(value);
 
+/** Moves both of the device's clocks on, as if the page had been open for that long. Stop the daemon first. */
+export function skipTime(page, skippedMs) {
+  return page.evaluate((skippedMs) => {
+    for (const clock of [Date, performance]) {
+      const read = clock.now.bind(clock);
+      clock.now = () => read() + skippedMs;
+    }
+  }, skippedMs);
+}
+
 /**
  * Notes the visible text of some elements after each change of the page, so that even a single frame is seen.
  * Returns a function that gives the records so far, without repeats.

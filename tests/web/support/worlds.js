@@ -1,5 +1,7 @@
 // Settings that several files of tests share.
 
+export const HOUR_MS = 3_600_000;
+
 export const NOON = 'clock.frozen_at = "12:00"';
 
 /** At 22:00 on the 2nd of Frost, a full moon, and as fast as real time. The bell rings at 23:15. */
