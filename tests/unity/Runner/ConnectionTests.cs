@@ -56,6 +56,7 @@ internal static class ConnectionTests
         game.RunUntil(now => now.BranchName == "Tý");
     }
 
+    [Waits]
     public static void AResyncReplacesAStreamThatWasDroppedSilently()
     {
         using var daemon = new Daemon();

@@ -32,6 +32,7 @@ internal static class ControlTests
         Check.Equal(Period.Night, game.Periods.Skip(periods).Single());
     }
 
+    [Waits]
     public static void AnEasedSetRunsFastAndLandsWithoutTheDaemon()
     {
         using var daemon = new Daemon();
@@ -76,6 +77,7 @@ internal static class ControlTests
         game.CheckRanSmoothly();
     }
 
+    [Waits]
     public static void EveryTextIsRightAfterTheDaemonDiesInATransition()
     {
         using var daemon = DaemonWithMinutes();
@@ -95,6 +97,7 @@ internal static class ControlTests
         }
     }
 
+    [Waits]
     public static void CommandsCauseNoCalls()
     {
         using var daemon = DaemonWithMinutes();

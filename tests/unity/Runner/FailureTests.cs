@@ -31,6 +31,7 @@ internal static class FailureTests
     }
 
     // The games run side by side, so that the test waits once.
+    [Waits]
     public static void ATimeoutSaysWhatDidNotCome()
     {
         using var silent = new LoopbackServer(LoopbackServer.StaySilent);

@@ -13,6 +13,7 @@ internal static class HoldTests
         static Plan PlanOf(params Leg[] legs) => new(new Timeline(legs), Daylight.Standard, Labels.Builtin, Almanac.None, DateTexts.None, 0, 0, 0);
     }
 
+    [Waits]
     public static void AHoldBeginsAndEndsOnTimeWithTheDaemonKilled()
     {
         using var daemon = new Daemon("[clock]\nevents.ghosts = { time = [\"00:00\", \"01:00\"] }");

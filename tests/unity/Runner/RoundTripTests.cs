@@ -5,6 +5,7 @@ namespace Shichen.Tests;
 /// <summary>The calls and connections that measuring server time costs.</summary>
 internal static class RoundTripTests
 {
+    [Waits]
     public static void AtRestItHoldsOneConnectionAndMakesNoCalls()
     {
         using var daemon = new Daemon("heartbeat = \"250ms\"");
@@ -28,6 +29,7 @@ internal static class RoundTripTests
         game.CheckRanSmoothly();
     }
 
+    [Waits]
     public static void ASeriesMakesOneTlsHandshake()
     {
         var certificate = new Certificate();
@@ -43,6 +45,7 @@ internal static class RoundTripTests
         Check.Equal(2, proxy.AcceptedConnections);
     }
 
+    [Waits]
     public static void AConnectionThatTheDaemonClosedIsReplacedUnseen()
     {
         // This is shorter than any gap between round trips.

@@ -7,10 +7,13 @@ namespace Shichen.Tests;
 /// <summary>The real daemon on loopback, with a folder of its own.</summary>
 internal sealed class Daemon : IDisposable
 {
+    private const int FirstPort = 24_000;
+    private const int PortCount = 1_000;
+
     private static readonly string Binary = Environment.GetEnvironmentVariable("SHICHEN_BIN")
         ?? throw new InvalidOperationException("set SHICHEN_BIN to the daemon's path");
 
-    private static readonly Random Ports = new(Guid.NewGuid().GetHashCode());
+    private static int portsTried = new Random().Next(PortCount);
 
     private readonly DirectoryInfo folder = Directory.CreateDirectory(Path.Combine(Path.GetTempPath(), $"shichen-unity-{Guid.NewGuid()}"));
     private Process? process;
@@ -108,13 +111,13 @@ internal sealed class Daemon : IDisposable
         return http.GetStringAsync(url).Result;
     }
 
-    // Below the ports that the system hands out, so that nobody is given it while the daemon restarts.
+    // Below the ports that the system hands out, and each in turn, so that nobody is given it while the daemon restarts.
     private static int FreePort()
     {
         for (var tries = 1; ; tries++)
         {
             using var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
-            var port = Ports.Next(21_000, 22_000);
+            var port = FirstPort + (Interlocked.Increment(ref portsTried) % PortCount);
             try
             {
                 socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
