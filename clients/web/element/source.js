@@ -1,9 +1,8 @@
 // Where one element gets its clock from, as its attributes change.
 
-import { subscribe } from "./shared-followers.js";
+import { follow } from "../follower/index.js";
 
-/** @import { Connection } from "../follower/index.js" */
-/** @import { Subscription } from "./shared-followers.js" */
+/** @import { Connection, Follower, FollowOptions } from "../follower/index.js" */
 
 /** @typedef {{addresses: string[], world: string, locales: string[]}} Wanted */
 
@@ -83,4 +82,37 @@ export class ClockSource {
     this.#previous?.end();
     this.#previous = undefined;
   }
+}
+
+/** @typedef {{follower: Follower, end: () => void}} Subscription */
+
+/**
+ * All the elements that ask for the same clock share a follower, since a browser has few connections.
+ * @type {Map<string, {follower: Follower, users: number}>}
+ */
+const followers = new Map();
+
+/**
+ * @param {FollowOptions} options
+ * @param {() => void} onChange Called for the clock and for the connection.
+ * @returns {Subscription}
+ * @throws {TypeError} As `follow` does.
+ */
+function subscribe(options, onChange) {
+  const key = JSON.stringify(options);
+  const shared = followers.get(key) ?? { follower: follow(options), users: 0 };
+  followers.set(key, shared);
+  shared.users += 1;
+  const { follower } = shared;
+  const endClockCalls = follower.subscribe(() => onChange());
+  const endConnectionCalls = follower.subscribeToConnection(() => onChange());
+  const end = () => {
+    endClockCalls();
+    endConnectionCalls();
+    shared.users -= 1;
+    if (shared.users > 0) return;
+    followers.delete(key);
+    follower.close();
+  };
+  return { follower, end };
 }

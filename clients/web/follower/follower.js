@@ -1,9 +1,8 @@
 // The handle that a UI reads. index.d.ts documents it.
 
 import { parseAddress } from "./address.js";
-import { Announcer } from "./announcer.js";
 import { DeviceClock, wallTime } from "./device-clock.js";
-import { Listeners } from "./listeners.js";
+import { Announcer, Listeners } from "./listeners.js";
 import { fromMilliseconds } from "./nanos.js";
 import { daylightOn } from "./plan.js";
 import { Session } from "./session.js";

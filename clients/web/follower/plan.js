@@ -2,7 +2,7 @@
 
 import { DEFAULT_DAYLIGHT } from "./daylight.js";
 import { BUILTIN_LABELS } from "./labels.js";
-import { SteadyRate } from "./steady-rate.js";
+import { SteadyRate } from "./rates.js";
 import { Timeline } from "./timeline.js";
 
 /** @import { Calendar } from "./calendar.js" */

@@ -1,18 +1,20 @@
-// Plans from the messages of the daemon's stream.
+// Plans from the messages of the daemon's stream. Each range that the protocol states is checked.
 
 import { BRANCHES } from "./labels.js";
+import { DAY, MINUTE } from "./nanos.js";
 import { NO_ALMANAC, NO_DATE_TEXTS } from "./plan.js";
+import { Pace, SteadyRate } from "./rates.js";
 import { readAlmanac, readDateTexts } from "./read-almanac.js";
-import { check, isRising, readBigInt, readDaylight, readMinute, readTime } from "./read-fields.js";
-import { readTimeline } from "./read-timeline.js";
+import { check, isRising, readBigInt, readDaylight, readList, readMinute, readTime } from "./read-fields.js";
 import { Schedule } from "./schedule.js";
+import { Timeline } from "./timeline.js";
 
 /** @import { DayRules } from "./event.js" */
 /** @import { Daylight, SyncState } from "./index.js" */
 /** @import { Labels } from "./labels.js" */
 /** @import { Plan, PlanTime } from "./plan.js" */
 /** @import { AlmanacJson, DateTextsJson } from "./read-almanac.js" */
-/** @import { LegJson } from "./read-timeline.js" */
+/** @import { Leg } from "./timeline.js" */
 
 /**
  * @typedef {Record<"world" | "locale" | "serverTime" | "syncState", string>
@@ -99,4 +101,49 @@ function readLabels(json) {
   check(json.labels.every(({ texts }) => [1, 4].includes(texts.length)), "a label has neither one text nor four");
   check(json.branchNames.length === BRANCHES.length, "there are not twelve branch names");
   return json;
+}
+
+/** @typedef {{startMinute?: number, realNanos?: string}} StretchJson */
+/**
+ * @typedef {Record<"anchorTime" | "anchorDay" | "anchorNanos" | "rateNumerator" | "rateDenominator", string>
+ *   & {startTime?: string, pace?: StretchJson[]}} LegJson
+ */
+
+const MAX_RATE_TERM = 10n ** 17n;
+const MAX_STRETCHES = 24;
+const LONGEST_STRETCH = 1000n * DAY;
+
+/** @param {LegJson[]} json */
+function readTimeline(json) {
+  const legs = readList(json, "legs", 1, Infinity);
+  const starts = legs.slice(1).map(({ startTime }) => readTime(startTime));
+  check(starts.slice(1).every((start, index) => start >= starts[index]), "the legs are not in order");
+  return new Timeline([undefined, ...starts].map((start, index) => readLeg(legs[index], start)));
+}
+
+/** @type {(json: LegJson, start: bigint | undefined) => Leg} */
+function readLeg(json, start) {
+  const gameAtAnchor = readBigInt(json.anchorDay, "an anchor") * DAY + readBigInt(json.anchorNanos, "an anchor");
+  return { start, anchor: readTime(json.anchorTime), gameAtAnchor, rate: readRate(json) };
+}
+
+/** @param {LegJson} json */
+function readRate(json) {
+  const numerator = readBigInt(json.rateNumerator, "a rate", 0, MAX_RATE_TERM);
+  const denominator = readBigInt(json.rateDenominator, "a rate", 1, MAX_RATE_TERM);
+  const stretches = readStretches(json.pace);
+  if (numerator === 0n) return undefined;
+  return stretches.length > 0 ? new Pace(stretches) : new SteadyRate(numerator, denominator);
+}
+
+/** @param {StretchJson[] | undefined} json */
+function readStretches(json) {
+  const stretches = readList(json, "stretches", 0, MAX_STRETCHES).map(({ startMinute, realNanos }) => ({
+    start: BigInt(readMinute(startMinute)) * MINUTE,
+    lasts: readBigInt(realNanos, "a stretch's length", 1, LONGEST_STRETCH),
+  }));
+  const dayLength = stretches.reduce((sum, { lasts }) => sum + lasts, 0n);
+  check(isRising(stretches.map(({ start }) => start)), "the stretches are not in order");
+  check(dayLength <= MAX_RATE_TERM, "the stretches make too long a day");
+  return stretches;
 }

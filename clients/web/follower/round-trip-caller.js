@@ -1,11 +1,11 @@
 // Makes the round trips that the tracker needs, when they are due. At rest it makes no call and sets no timer.
 
-import { getJson } from "./http.js";
+import { SERIES_LENGTH, SHORTEST_GAP } from "./measurement.js";
 import { toMilliseconds } from "./nanos.js";
 import { isPageHidden } from "./page.js";
 import { readTime } from "./read-fields.js";
-import { SERIES_LENGTH, SHORTEST_GAP } from "./round-trips.js";
 import { jittered, Sleeper } from "./timers.js";
+import { getJson } from "./transport.js";
 
 /** @import { DeviceClock } from "./device-clock.js" */
 /** @import { Tracker } from "./tracker.js" */

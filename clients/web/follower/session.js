@@ -1,17 +1,16 @@
 // The follower's work in the background: subscribing, measuring and reconnecting.
 
-import { Refusal } from "./http.js";
 import { onVisibilityChange, pageLocation } from "./page.js";
-import { readPlanStream } from "./plan-stream.js";
 import { PlanReader } from "./read-plan.js";
 import { RoundTripCaller } from "./round-trip-caller.js";
 import { jittered, Sleeper } from "./timers.js";
+import { readPlanStream, Refusal } from "./transport.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { DeviceClock } from "./device-clock.js" */
 /** @import { Connection } from "./index.js" */
-/** @import { Subject } from "./plan-stream.js" */
 /** @import { Tracker } from "./tracker.js" */
+/** @import { Subject } from "./transport.js" */
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;

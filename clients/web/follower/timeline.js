@@ -2,8 +2,7 @@
 
 import { min, SECOND } from "./nanos.js";
 
-/** @import { Pace } from "./pace.js" */
-/** @import { SteadyRate } from "./steady-rate.js" */
+/** @import { Pace, SteadyRate } from "./rates.js" */
 
 /**
  * @typedef {object} Leg Game time that runs at one rate or pace, through an anchor.

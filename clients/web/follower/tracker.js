@@ -1,10 +1,9 @@
 // A follower without its network: plans and round trips go in, and clocks come out. It reads no clock of its own.
 // The Rust and C# followers have the same rules, and all three run the same traces.
 
-import { boundsOfRoundTrip } from "./bounds.js";
 import { clockAt } from "./clock.js";
 import { DisplayState } from "./display.js";
-import { Measurement } from "./measurement.js";
+import { boundsOfRoundTrip, Measurement } from "./measurement.js";
 import { fromMilliseconds, MILLISECOND, toMilliseconds } from "./nanos.js";
 import { builtinPlan } from "./plan.js";
 

@@ -1,4 +1,4 @@
-// Uneven days: stretches of the game day, each at a rate of its own. docs/followers.md explains the arithmetic.
+// How fast game time runs within one leg of a timeline.
 
 import { ceilDivide, DAY, floorDivide } from "./nanos.js";
 
@@ -16,6 +16,7 @@ import { ceilDivide, DAY, floorDivide } from "./nanos.js";
  * @property {bigint} realLength
  */
 
+/** Uneven days: stretches of the game day, each at a rate of its own. docs/followers.md explains the arithmetic. */
 export class Pace {
   /** @type {Pass[]} Those of day 0. The last runs through midnight. */
   #passes = [];
@@ -113,5 +114,48 @@ export class Pace {
   #pass(day, index) {
     const pass = this.#passes[index];
     return { ...pass, gameStart: pass.gameStart + day * DAY, realStart: pass.realStart + day * this.#realDayLength };
+  }
+}
+
+/** One rate all day, as an exact fraction. It has the methods of `Pace`, which documents them. */
+export class SteadyRate {
+  #numerator;
+  #denominator;
+
+  /**
+   * @param {bigint} numerator Game time. Positive.
+   * @param {bigint} denominator The real time in which that passes. Positive.
+   */
+  constructor(numerator, denominator) {
+    this.#numerator = numerator;
+    this.#denominator = denominator;
+  }
+
+  at() {
+    return Number(this.#numerator) / Number(this.#denominator);
+  }
+
+  nextStart() {
+    return undefined;
+  }
+
+  /**
+   * @param {bigint} start
+   * @param {bigint} real
+   */
+  gameAfter(start, real) {
+    return start + floorDivide(real * this.#numerator, this.#denominator);
+  }
+
+  /**
+   * @param {bigint} start
+   * @param {bigint} goal
+   */
+  realBetween(start, goal) {
+    return ceilDivide((goal - start) * this.#denominator, this.#numerator);
+  }
+
+  toString() {
+    return `${this.#numerator}/${this.#denominator}`;
   }
 }

@@ -1,0 +1,159 @@
+// Calls to the daemon, and its stream of plans over a WebSocket or as server-sent events.
+
+import { pageLocation } from "./page.js";
+import { Timeout } from "./timers.js";
+
+/** A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone. */
+const HEARTBEAT_SECONDS = 30;
+const LONGEST_SILENCE_MS = 45_000;
+/** The longest wait for an answer. */
+const CALL_TIMEOUT_MS = 5000;
+
+/** gRPC's codes for a request that is itself at fault: INVALID_ARGUMENT and NOT_FOUND. */
+const REFUSAL_CODES = [3, 5];
+
+/** The daemon answered, and said no. */
+export class Refusal extends Error {}
+
+/** Nothing was read, as when a proxy does not pass WebSockets on. */
+class SocketNotOpened extends Error {}
+
+/** @typedef {{world: string, locales: readonly string[]}} Subject */
+
+/**
+ * Gives each message to `onMessage`, until the stream fails or ends. Then it throws.
+ * @param {URL} daemon
+ * @param {Subject} subject
+ * @param {AbortSignal} signal
+ * @param {(message: any) => void} onMessage
+ * @returns {Promise<never>}
+ */
+export async function readPlanStream(daemon, { world, locales }, signal, onMessage) {
+  const query = new URLSearchParams({ world, locales: locales.join(), interval: `${HEARTBEAT_SECONDS}s` });
+  const limits = { signal, longestSilenceMs: LONGEST_SILENCE_MS };
+  // Without TLS a browser has no HTTP/2, and only six connections to a host for all its tabs. WebSockets do not count.
+  if (pageLocation && daemon.protocol === "http:") {
+    try {
+      return await readSocket(new URL(`v1/plan/socket?${query}`, daemon), limits, onMessage);
+    } catch (error) {
+      if (!(error instanceof SocketNotOpened)) throw error;
+    }
+  }
+  return readEvents(new URL(`v1/plan/watch?${query}`, daemon), limits, onMessage);
+}
+
+/**
+ * Gives each message's JSON to `onMessage`, until the socket fails or ends. Then it throws.
+ * @param {URL} url An `http:` one.
+ * @param {{signal: AbortSignal, longestSilenceMs: number}} limits
+ * @param {(message: any) => void} onMessage
+ * @returns {Promise<never>}
+ */
+async function readSocket(url, { signal, longestSilenceMs }, onMessage) {
+  const socket = await openSocket(url, signal);
+  const silence = new Timeout(longestSilenceMs, signal);
+  try {
+    return await new Promise((_, reject) => {
+      silence.signal.onabort = () => reject(silence.signal.reason);
+      socket.onclose = () => reject(new Error("the stream ended"));
+      socket.onmessage = ({ data }) => {
+        silence.restart(longestSilenceMs);
+        try {
+          const message = JSON.parse(data);
+          if ("code" in message) throw errorOf(message);
+          onMessage(message);
+        } catch (error) {
+          reject(error);
+        }
+      };
+    });
+  } finally {
+    silence.end();
+    socket.close();
+  }
+}
+
+/** @type {(url: URL, signal: AbortSignal) => Promise<WebSocket>} */
+async function openSocket(url, signal) {
+  const timeout = new Timeout(CALL_TIMEOUT_MS, signal);
+  try {
+    return await new Promise((resolve, reject) => {
+      // This throws where a content policy or mixed content forbids the socket.
+      const socket = new WebSocket(url.href.replace(/^http/, "ws"));
+      socket.onerror = reject;
+      socket.onclose = reject;
+      timeout.signal.onabort = () => socket.close();
+      socket.onopen = () => {
+        timeout.signal.onabort = null;
+        resolve(socket);
+      };
+    });
+  } catch {
+    throw new SocketNotOpened();
+  } finally {
+    timeout.end();
+  }
+}
+
+/**
+ * @param {URL} url
+ * @param {AbortSignal} signal
+ */
+export async function getJson(url, signal) {
+  const timeout = new Timeout(CALL_TIMEOUT_MS, signal);
+  try {
+    const response = await request(url, timeout.signal);
+    return await response.json();
+  } finally {
+    timeout.end();
+  }
+}
+
+/**
+ * Gives each server-sent event's JSON to `onMessage`, until the stream fails or ends. Then it throws. EventSource would
+ * hide the body of an error, never notices a peer that went silent, and is missing from Node 20.
+ * @param {URL} url
+ * @param {{signal: AbortSignal, longestSilenceMs: number}} limits
+ * @param {(message: any) => void} onMessage
+ * @returns {Promise<never>}
+ */
+async function readEvents(url, { signal, longestSilenceMs }, onMessage) {
+  const silence = new Timeout(CALL_TIMEOUT_MS, signal);
+  try {
+    const response = await request(url, silence.signal);
+    silence.restart(longestSilenceMs);
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+      silence.restart(longestSilenceMs);
+      const events = (unfinished + chunk.value).split("\n\n");
+      unfinished = events.pop() ?? "";
+      for (const event of events) readEvent(event, onMessage);
+    }
+    throw new Error("the stream ended");
+  } finally {
+    silence.end();
+  }
+}
+
+/** @type {(event: string, onMessage: (message: any) => void) => void} */
+function readEvent(event, onMessage) {
+  const lines = event.split("\n");
+  const data = lines.find((line) => line.startsWith("data:"))?.slice("data:".length);
+  if (data === undefined) return;
+  if (lines.includes("event: end")) throw errorOf(JSON.parse(data));
+  onMessage(JSON.parse(data));
+}
+
+/** @type {(url: URL, signal: AbortSignal) => Promise<Response>} */
+async function request(url, signal) {
+  const response = await fetch(url, { signal });
+  if (response.ok) return response;
+  if (response.headers.get("content-type") === "application/json") throw errorOf(await response.json());
+  throw new Error(`the answer is HTTP ${response.status}`);
+}
+
+/** @param {{code: number, message: string}} status */
+function errorOf({ code, message }) {
+  return REFUSAL_CODES.includes(code) ? new Refusal(message) : new Error(message);
+}
