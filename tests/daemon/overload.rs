@@ -50,14 +50,17 @@ fn refusal(response: &Response<RecvStream>) -> Option<String> {
     Some(status.message().to_owned())
 }
 
+fn large_plan_request() -> GetPlanRequest {
+    GetPlanRequest { world: String::new(), locales: vec!["de".into()] }
+}
+
 /// Returns the replies that were made, and the first refusal.
-async fn list_changes_until_refused(address: &str) -> (Vec<Response<RecvStream>>, String) {
-    let request = ListChangesRequest { count: 1_500, locales: vec!["de".into()], ..Default::default() };
-    let request = prost::Message::encode_to_vec(&request);
+async fn get_plans_until_refused(address: &str) -> (Vec<Response<RecvStream>>, String) {
+    let request = prost::Message::encode_to_vec(&large_plan_request());
     let connection = connect_without_reading(address).await;
     let mut unread = Vec::new();
     for _ in 0..100 {
-        let response = call(&connection, "shichen.v1.ClockService/ListChanges", Some(&request)).await;
+        let response = call(&connection, "shichen.v1.ClockService/GetPlan", Some(&request)).await;
         match refusal(&response) {
             Some(why) => return (unread, why),
             None => unread.push(response),
@@ -69,31 +72,31 @@ async fn list_changes_until_refused(address: &str) -> (Vec<Response<RecvStream>>
 #[tokio::test]
 async fn unread_replies_are_bounded_for_a_connection_and_for_all() {
     let folder = Folder::new("");
-    folder.write("locales/de.ftl", format!("table-604 = {{ $hh }}{}", "🌙".repeat(250)));
+    // A kilobyte for each minute of the day makes a large reply, and costs little CPU.
+    folder.write("locales/de.ftl", format!("{MINUTES}{}", "🌙".repeat(250)));
     let daemon = folder.serve().await;
-    let request = ListChangesRequest { count: 1_500, locales: vec!["de".into()], ..Default::default() };
-    let list = async || daemon.clocks().list_changes(request.clone()).await;
-    let reply_bytes = prost::Message::encoded_len(list().await.unwrap().get_ref());
+    let get_plan = async || daemon.clocks().get_plan(large_plan_request()).await;
+    let reply_bytes = prost::Message::encoded_len(get_plan().await.unwrap().get_ref());
 
-    let (mut unread, why) = list_changes_until_refused(&daemon.public).await;
+    let (mut unread, why) = get_plans_until_refused(&daemon.public).await;
     assert_eq!(why, "the limit of 24 MiB of unread replies is reached on this connection");
     assert!((24 * MIB..32_000_000).contains(&(unread.len() * reply_bytes)));
     while unread.len() * reply_bytes < 130 * MIB {
-        unread.extend(list_changes_until_refused(&daemon.public).await.0);
+        unread.extend(get_plans_until_refused(&daemon.public).await.0);
     }
-    list().await.expect("a client that reads is still served");
+    get_plan().await.expect("a client that reads is still served");
 
     for _ in 0..100 {
-        unread.extend(list_changes_until_refused(&daemon.public).await.0);
+        unread.extend(get_plans_until_refused(&daemon.public).await.0);
     }
     assert!((255 * MIB..260 * MIB).contains(&(unread.len() * reply_bytes)));
-    assert_refused(list().await, Code::ResourceExhausted, "256 MiB of unread replies");
+    assert_refused(get_plan().await, Code::ResourceExhausted, "256 MiB of unread replies");
     assert_eq!(http(&daemon.public, "GET /v1/plan", "").await.0, 429);
     daemon.watch("", "").await.next().await;
     daemon.status().await;
 
     drop(unread);
-    until("the replies to be dropped", async || list().await.is_ok()).await;
+    until("the replies to be dropped", async || get_plan().await.is_ok()).await;
 }
 
 #[tokio::test]

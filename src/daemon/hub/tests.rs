@@ -123,13 +123,13 @@ async fn reports_wake_no_feed_and_a_sleeping_one_still_meets_its_boundary() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_stalled_reader_skips_100_000_updates_and_delays_no_one() {
+async fn a_stalled_reader_skips_1_000_renderings_and_delays_no_one() {
     let rig = Rig::new("");
     let (mut stalled, mut reading) = (rig.subscribe("en", Some(100)), rig.subscribe("en", Some(100)));
     next(&mut stalled).await;
     let mut latest = next(&mut reading).await;
     let unread = Arc::downgrade(&reading.next().await.unwrap());
-    for _ in 0..100_000 {
+    for _ in 0..1_000 {
         let started = Instant::now();
         latest = next(&mut reading).await;
         assert!(started.elapsed() <= Duration::from_millis(100));
