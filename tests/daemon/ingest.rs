@@ -1,5 +1,7 @@
 //! `IngestService`.
 
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
 use crate::support::*;
 
 #[tokio::test]
@@ -21,10 +23,15 @@ async fn reports_step_adjust_and_hold() {
 
 #[tokio::test]
 async fn reports_that_queued_while_the_daemon_was_stopped_do_not_step_it_back() {
-    let daemon = Daemon::start("").await;
+    let mut folder = Folder::new("");
+    folder.prelude = "printf $$ > pid";
+    let daemon = folder.serve().await;
+    let pid = Pid::from_raw(std::fs::read_to_string(daemon.folder.path("pid")).unwrap().parse().unwrap()).unwrap();
     daemon.report(host_time(), false).await.unwrap();
     let jump_id = daemon.now("").await.jump_id;
     daemon.process.signal(Signal::STOP);
+    // The signal takes a moment to reach every thread, and the first report must not slip in before that.
+    waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED).unwrap();
     let stopped = host_time();
     let has_passed = async |seconds| until("its time", async || host_time() > stopped + seconds).await;
     let reports = [0.0, 1.2, 2.4].map(async |seconds| {
