@@ -1,122 +1,257 @@
-//! A world's `calendar`.
+//! A world's `calendar` and `cycles`.
+//!
+//! Each `build` returns `None` for a table that has errors, since checks of what is left would only mislead.
 
-use super::keys::Keys;
-use super::layers::RawValue;
-use super::{daylight, leap_years, names, values};
-use crate::clock::{BadCalendar, Calendar, CalendarRules, MAX_NAMES_IN_A_LIST, Month, Season, place_of};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
-const MONTH_EXAMPLE: &str = r#"{ name = "Thaw", days = 30 }"#;
+use super::spelling::parse_integer;
+use super::tree::Node;
+use super::values::{Integer, List, Name, game_time, parsed, span_in};
+use super::world::{Twilight, sunrise, sunset};
+use crate::clock::{
+    BadCalendar, Calendar, CalendarRules, Cycle, LeapYears, Month, PartialDaylight, Phase, Season, Span, TimeOfDay,
+    place_of,
+};
+use crate::format::write_span;
 
-/// `None` if it is invalid.
-pub fn read(keys: &mut Keys, table: &str) -> Option<Calendar> {
-    let key = |name| format!("{table}.{name}");
-    let errors_before = keys.error_count();
-    let max = MAX_NAMES_IN_A_LIST;
-    let first_year = values::integer(-Calendar::MAX_FIRST_YEAR..=Calendar::MAX_FIRST_YEAR);
-    let weekdays = keys.list(&key("weekdays"), 0..=max, "weekdays", names::of_item).unwrap_or_default();
-    let rules = CalendarRules {
-        first_year: keys.get(&key("first_year"), first_year).unwrap_or(1),
-        leap_years: leap_years::read(keys, &key("leap_years")).unwrap_or_default(),
-        months: keys.list(&key("months"), 0..=max, "months", month).unwrap_or_default(),
-        first_weekday: keys.get(&key("first_weekday"), |raw| place_of_weekday(raw, &weekdays)).unwrap_or(0),
-        seasons: keys.list(&key("seasons"), 0..=max, "seasons", season).unwrap_or_default(),
-        weekdays,
-    };
-    // What is left of invalid rules would only add errors that mislead.
-    if keys.error_count() > errors_before {
-        return None;
-    }
-    warn_of_half_a_leap_year(keys, table, &rules);
-    Calendar::new(rules.clone()).inspect_err(|fault| report(keys, table, &rules, fault)).ok()
+pub const MAX_DAYS: i64 = Calendar::MAX_DAYS_IN_A_MONTH as i64;
+const SHORTEST_PHASE: Span = Span::SECOND;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CalendarTable {
+    first_year: Option<Integer<{ -Calendar::MAX_FIRST_YEAR }, { Calendar::MAX_FIRST_YEAR }>>,
+    #[serde(deserialize_with = "leap_years")]
+    leap_years: LeapYears,
+    months: List<MonthTable, 0>,
+    weekdays: List<WeekdayTable, 0>,
+    /// A name, or a number from 1. A name that repeats means its first place.
+    first_weekday: Option<String>,
+    seasons: List<SeasonTable, 0>,
 }
 
-fn warn_of_half_a_leap_year(keys: &mut Keys, table: &str, rules: &CalendarRules) {
-    let has_leap_years = !rules.leap_years.rules().is_empty();
-    let has_leap_days = rules.months.iter().any(|month| month.days_in_leap_year != month.days);
-    if has_leap_days && !has_leap_years {
-        keys.warn(&format!("{table}.months"), "days_in_leap_year has no effect without leap_years");
-    } else if has_leap_years && !has_leap_days {
-        keys.warn(&format!("{table}.leap_years"), "it has no effect until a month has other days_in_leap_year");
-    }
-}
-
-fn report(keys: &mut Keys, table: &str, rules: &CalendarRules, fault: &BadCalendar) {
-    let months_key = format!("{table}.months");
-    let starts_key = |season: usize| format!("{table}.seasons[{}].starts", season + 1);
-    match *fault {
-        BadCalendar::OutOfRange => keys.reject_without_value(table, "it is past a limit"),
-        BadCalendar::NoDaysInCommonYear => {
-            let why = format!("the year has no days; want a month that has some, such as {MONTH_EXAMPLE}");
-            keys.reject_without_value(&months_key, why);
+impl CalendarTable {
+    pub fn build(self, table: &Node) -> Option<Calendar> {
+        let weekdays = Vec::from_iter(self.weekdays.0.into_iter().map(|weekday| weekday.name.0));
+        let first_weekday = self.first_weekday.map_or(Ok(0), |weekday| place_of_weekday(&weekday, &weekdays));
+        let first_weekday = first_weekday.inspect_err(|why| table.get("first_weekday").reject(why)).ok()?;
+        if table.has_errors() {
+            return None;
         }
-        BadCalendar::NoDaysInLeapYear => {
-            keys.reject_without_value(&months_key, "a leap year has no days; want some days_in_leap_year");
-        }
-        BadCalendar::MissingSeasonStart(season) => {
-            let cause = why_a_year_lacks(&rules.seasons[season], &rules.months);
-            keys.reject(&starts_key(season), format_args!("{cause}; want a day that every year has"));
-        }
-        BadCalendar::SharedSeasonStart(first, second) => {
-            let other = &rules.seasons[first].name;
-            keys.reject(
-                &starts_key(second),
-                format_args!("{other:?} starts on that day too; want a day for each season"),
-            );
-        }
+        let rules = CalendarRules {
+            first_year: self.first_year.map_or(1, |year| year.0),
+            leap_years: self.leap_years,
+            months: self.months.0.into_iter().map(Month::from).collect(),
+            weekdays,
+            first_weekday,
+            seasons: self.seasons.0.into_iter().map(Season::from).collect(),
+        };
+        warn_of_leap_rules_with_no_effect(table, &rules);
+        Calendar::new(rules.clone()).inspect_err(|fault| reject_calendar(table, &rules, fault)).ok()
     }
 }
 
-fn why_a_year_lacks(season: &Season, months: &[Month]) -> String {
-    let Some(Month { name, days, days_in_leap_year, .. }) = months.get(season.start_month) else {
-        return format!("it is month-day, and the year has {} months", months.len());
-    };
-    if days == days_in_leap_year {
-        format!("{name:?} has {days} days")
-    } else {
-        format!("{name:?} has {days} days in a common year, and {days_in_leap_year} in a leap year")
-    }
-}
-
-fn month(keys: &mut Keys, item: &str) -> Option<Month> {
-    keys.require_table(item, MONTH_EXAMPLE)?;
-    let key = |name| format!("{item}.{name}");
-    let count = values::integer(0..=Calendar::MAX_DAYS_IN_A_MONTH);
-    let name = names::of_item(keys, item);
-    let days = keys.require(&key("days"), "its number of days", &count);
-    let days_in_leap_year = keys.get(&key("days_in_leap_year"), &count).or(days);
-    let in_week = keys.get(&key("in_week"), values::flag).unwrap_or(true);
-    Some(Month { name: name?, days: days?, days_in_leap_year: days_in_leap_year?, in_week })
-}
-
-fn season(keys: &mut Keys, item: &str) -> Option<Season> {
-    keys.require_table(item, r#"{ name = "summer", starts = "6-21" }"#)?;
-    let name = names::of_item(keys, item);
-    let starts = keys.require(&format!("{item}.starts"), r#"its first day, such as "6-21""#, month_and_day);
-    let daylight = daylight::read(keys, item);
-    let (month, start_day) = starts?;
-    Some(Season { name: name?, start_month: month as usize - 1, start_day, daylight })
-}
-
-/// Both are from 1.
-fn month_and_day(raw: &RawValue) -> Result<(u32, u32), String> {
-    let text = values::unquoted(raw);
-    let number = |text: &str| text.trim().parse().ok().filter(|&number: &u32| number > 0);
-    let numbers_around = |separators: &[char]| {
-        let (first, second) = text.split_once(separators)?;
-        number(first).zip(number(second))
-    };
-    if let Some((first, second)) = numbers_around(&['/', '.']) {
-        return Err(format!(r#"this could be "{first}-{second}" or "{second}-{first}"; want month-day"#));
-    }
-    numbers_around(&['-', '–', '−']).ok_or_else(|| r#"want month-day, each from 1, such as "6-21""#.into())
-}
-
-/// A name that repeats is its first place. Any other needs its number.
-fn place_of_weekday(raw: &RawValue, weekdays: &[String]) -> Result<usize, String> {
+fn place_of_weekday(weekday: &str, weekdays: &[String]) -> Result<usize, String> {
     if weekdays.is_empty() {
         return Err("unknown weekday; the calendar has no valid weekdays".to_owned());
     }
-    let by_number = || values::integer(1..=weekdays.len())(raw).ok().map(|number| number - 1);
-    let place = place_of(&values::unquoted(raw), weekdays.iter()).or_else(by_number);
+    let place = place_of(weekday, weekdays.iter()).or_else(|| place_by_number(weekday, weekdays.len()));
     place.ok_or_else(|| format!("unknown weekday; want one of {}, or its number from 1", weekdays.join(", ")))
+}
+
+/// The place, from 0, that a number from 1 stands for in a list of `count` names.
+pub fn place_by_number(text: &str, count: usize) -> Option<usize> {
+    usize::try_from(parse_integer(text)?).ok()?.checked_sub(1).filter(|&place| place < count)
+}
+
+fn warn_of_leap_rules_with_no_effect(table: &Node, rules: &CalendarRules) {
+    if let Some(rule) = rules.leap_years.needless_rule() {
+        table.get("leap_years").warn(format_args!(
+            "{rule} has no effect; the last rule that divides a year decides, and a negative one says \"not leap\", \
+             as in [4, -100, 400]"
+        ));
+    }
+    let has_leap_years = !rules.leap_years.rules().is_empty();
+    let has_leap_days = rules.months.iter().any(|month| month.days_in_leap_year != month.days);
+    if has_leap_days && !has_leap_years {
+        table.get("months").warn("days_in_leap_year has no effect without leap_years");
+    } else if has_leap_years && !has_leap_days {
+        table.get("leap_years").warn("it has no effect until a month has other days_in_leap_year");
+    }
+}
+
+fn reject_calendar(table: &Node, rules: &CalendarRules, fault: &BadCalendar) {
+    let reject_start = |season, why: String| table.get("seasons").item(season).get("starts").reject(why);
+    match *fault {
+        BadCalendar::OutOfRange => table.reject("it is past a limit"),
+        BadCalendar::NoDaysInCommonYear => {
+            let why = r#"the year has no days; want a month that has some, such as { name = "Thaw", days = 30 }"#;
+            table.get("months").reject(why);
+        }
+        BadCalendar::NoDaysInLeapYear => {
+            table.get("months").reject("a leap year has no days; want some days_in_leap_year");
+        }
+        BadCalendar::MissingSeasonStart(season) => {
+            let cause = match rules.months.get(rules.seasons[season].start_month) {
+                None => format!("it is month-day, and the year has {} months", rules.months.len()),
+                Some(Month { name, days, days_in_leap_year, .. }) if days != days_in_leap_year => {
+                    format!("{name:?} has {days} days in a common year, and {days_in_leap_year} in a leap year")
+                }
+                Some(Month { name, days, .. }) => format!("{name:?} has {days} days"),
+            };
+            reject_start(season, format!("{cause}; want a day that every year has"));
+        }
+        BadCalendar::SharedSeasonStart(first, second) => {
+            let other = &rules.seasons[first].name;
+            reject_start(second, format!("{other:?} starts on that day too; want a day for each season"));
+        }
+    }
+}
+
+fn leap_years<'de, D: Deserializer<'de>>(value: D) -> Result<LeapYears, D::Error> {
+    #[derive(Deserialize)]
+    struct Rule(#[serde(deserialize_with = "leap_rule")] i32);
+
+    let List(rules) = List::<Rule, 0, { LeapYears::MAX_RULES }>::deserialize(value)?;
+    LeapYears::new(rules.iter().map(|rule| rule.0).collect())
+        .ok_or_else(|| D::Error::custom(format!("want rules that repeat within {} years", LeapYears::MAX_PERIOD)))
+}
+
+fn leap_rule<'de, D: Deserializer<'de>>(value: D) -> Result<i32, D::Error> {
+    parsed(value, |text| match parse_integer(text).map(i32::try_from) {
+        Some(Ok(rule)) if rule != 0 => Ok(rule),
+        _ => Err("want a number of years, such as 4, or -100 for years that are not leap"),
+    })
+}
+
+#[derive(Deserialize)]
+struct MonthTable {
+    name: Name,
+    days: Integer<0, MAX_DAYS>,
+    days_in_leap_year: Option<Integer<0, MAX_DAYS>>,
+    in_week: Option<bool>,
+}
+
+impl From<MonthTable> for Month {
+    fn from(month: MonthTable) -> Self {
+        Self {
+            name: month.name.0,
+            days: month.days.0 as u32,
+            days_in_leap_year: month.days_in_leap_year.unwrap_or(month.days).0 as u32,
+            in_week: month.in_week.unwrap_or(true),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct WeekdayTable {
+    name: Name,
+}
+
+#[derive(Deserialize)]
+struct SeasonTable {
+    name: Name,
+    #[serde(deserialize_with = "month_and_day")]
+    starts: (u32, u32),
+    dawn: Option<Twilight>,
+    dusk: Option<Twilight>,
+    #[serde(default, deserialize_with = "sunrise")]
+    sunrise: Option<TimeOfDay>,
+    #[serde(default, deserialize_with = "sunset")]
+    sunset: Option<TimeOfDay>,
+}
+
+impl From<SeasonTable> for Season {
+    fn from(SeasonTable { name, starts: (month, start_day), dawn, dusk, sunrise, sunset }: SeasonTable) -> Self {
+        let [dawn, dusk] = [dawn, dusk].map(|twilight| Some(twilight?.0));
+        let daylight = PartialDaylight { dawn, dusk, sunrise, sunset };
+        Self { name: name.0, start_month: month as usize - 1, start_day, daylight }
+    }
+}
+
+/// Reads the likes of `6-21`. Both count from 1.
+fn month_and_day<'de, D: Deserializer<'de>>(value: D) -> Result<(u32, u32), D::Error> {
+    parsed(value, |text| {
+        let number = |text: &str| text.trim().parse().ok().filter(|&number: &u32| number > 0);
+        let numbers_around = |separators: &[char]| {
+            let (first, second) = text.split_once(separators)?;
+            number(first).zip(number(second))
+        };
+        if let Some((first, second)) = numbers_around(&['/', '.']) {
+            return Err(format!(r#"this could be "{first}-{second}" or "{second}-{first}"; want month-day"#));
+        }
+        numbers_around(&['-', '–', '−']).ok_or_else(|| r#"want month-day, each from 1, such as "6-21""#.into())
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = r#"a table, such as { length = "28d", phases = ["new moon", "full moon"] }"#)]
+pub struct CycleTable {
+    /// The phases share this evenly, unless each has its own `lasts`.
+    #[serde(default, deserialize_with = "game_length")]
+    length: Option<Span>,
+    phases: List<PhaseTable, 1>,
+    /// The game time at which the first phase begins.
+    #[serde(default, deserialize_with = "game_time")]
+    offset: Span,
+    /// Whether the phase changes only at midnight.
+    #[serde(default)]
+    daily: bool,
+}
+
+#[derive(Deserialize)]
+struct PhaseTable {
+    name: Name,
+    #[serde(default, deserialize_with = "game_length")]
+    lasts: Option<Span>,
+}
+
+impl CycleTable {
+    pub fn build(self, table: &Node, name: String) -> Option<Cycle> {
+        if table.has_errors() {
+            return None;
+        }
+        let phases = with_lengths(self.phases.0, self.length);
+        let phases = phases.inspect_err(|(key, why)| table.get(key).reject(why)).ok()?;
+        let cycle = Cycle::new(name, phases, self.offset, self.daily);
+        if cycle.is_none() {
+            table.get("phases").reject(format_args!("want at most {} in all", write_span(Cycle::MAX_LENGTH)));
+        }
+        cycle
+    }
+}
+
+/// Gives each phase its length. An error comes with the cycle's key that is to blame.
+fn with_lengths(phases: Vec<PhaseTable>, length: Option<Span>) -> Result<Vec<Phase>, (&'static str, String)> {
+    let (names, own_lengths): (Vec<_>, Vec<_>) = phases.into_iter().map(|phase| (phase.name.0, phase.lasts)).unzip();
+    if own_lengths.iter().all(Option::is_none) {
+        return match length {
+            _ if matches!(&names[..], [only] if parse_integer(only).is_some()) => {
+                Err(("phases", r#"want their names, such as ["new moon", "full moon"]"#.into()))
+            }
+            None => Err(("length", r#"missing; want a game time such as "28d", or a lasts for each phase"#.into())),
+            Some(length) if length < SHORTEST_PHASE * names.len() as i128 => {
+                Err(("length", format!("want at least {} for each phase", write_span(SHORTEST_PHASE))))
+            }
+            Some(length) => Ok(Cycle::even_phases(names, length)),
+        };
+    }
+    let phases = names.into_iter().zip(own_lengths).map(|(name, lasts)| match lasts {
+        Some(lasts) => Ok(Phase { name, lasts }),
+        None => Err(("phases", format!("{name:?} has no lasts; want one for each phase, or for none"))),
+    });
+    let phases = phases.collect::<Result<Vec<_>, _>>()?;
+    let total: Span = phases.iter().map(|phase| phase.lasts).sum();
+    if length.is_some_and(|length| length != total) {
+        return Err(("length", format!("the phases last {} in all; want that, or no length", write_span(total))));
+    }
+    Ok(phases)
+}
+
+fn game_length<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Span>, D::Error> {
+    parsed(value, |text| match text.parse::<f64>() {
+        Ok(number) => Err(format!(r#"want a number with a unit, such as "{number}d" or "{number}h""#)),
+        Err(_) => span_in(text, SHORTEST_PHASE..=Cycle::MAX_LENGTH),
+    })
 }

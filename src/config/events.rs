@@ -1,91 +1,158 @@
-//! A world's `events`, as they are written. `conditions` finds their names in the world's calendar and cycles.
+//! A world's `events`: as they are written, and then with their names found in one world's calendar and cycles.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
-use super::keys::Keys;
-use super::layers::RawValue;
-use super::{daylight, names, values};
-use crate::clock::{Almanac, Calendar, MAX_NAMES_IN_A_LIST, Window};
+use serde::{Deserialize, Deserializer};
 
-const EVENT_KEYS: [&str; 7] = ["time", "period", "weekdays", "months", "seasons", "days", "cycles"];
+use super::calendar::{MAX_DAYS, place_by_number};
+use super::tree::Node;
+use super::values::{Integer, List, Name, Named, parsed, start_and_end};
+use crate::clock::{
+    Almanac, CalendarRules, Conditions, Daylight, Event, Impossible, PhaseCondition, Schedule, UnknownName, Window,
+    place_of, places_of,
+};
 
-pub struct WrittenEvent {
-    pub name: String,
-    /// The key of its table.
-    pub table: String,
-    pub window: Window,
-    pub weekdays: Vec<String>,
-    pub months: Vec<String>,
-    pub seasons: Vec<String>,
-    /// From 1.
-    pub days: Vec<u32>,
-    /// Each cycle's name, with those of its phases.
-    pub cycles: Vec<(String, Vec<String>)>,
+/// All of a world's events together may list this many names, so that a plan stays within what followers accept.
+const MAX_PLACES: usize = 500_000;
+
+/// An empty list could mean any day or none, so each list here needs an item.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = r#"a table, such as { period = "night" }"#)]
+pub struct EventTable {
+    #[serde(deserialize_with = "times")]
+    time: Option<Window>,
+    #[serde(deserialize_with = "period")]
+    period: Option<Window>,
+    weekdays: List<Name, 1>,
+    months: List<Name, 1>,
+    seasons: List<Name, 1>,
+    /// Days of the month.
+    days: List<Integer<1, MAX_DAYS>, 1>,
+    /// The phases of each cycle that matters.
+    cycles: BTreeMap<Name, List<Name, 1>>,
 }
 
-/// In order of name. Invalid ones are left out.
-pub fn read(keys: &mut Keys, table: &str) -> Vec<WrittenEvent> {
-    let names: BTreeSet<String> = keys.given_in(table).map(|key| event_name(keys, key, table.len() + 1)).collect();
-    let count = names.len();
-    let mut events: Vec<_> =
-        names.into_iter().filter_map(|name| event(keys, format!("{table}.{name}"), name)).collect();
-    if count > Almanac::MAX_EVENTS {
-        keys.reject_without_value(table, format_args!("it has {count} events; want at most {}", Almanac::MAX_EVENTS));
-        events.clear();
+/// Valid events by name. Their conditions are still names, which each world that inherits them finds for itself.
+pub type WrittenEvents = Vec<(String, Window, EventTable)>;
+
+/// Leaves out the events that have errors.
+pub fn written_events(events: Named<EventTable, { Almanac::MAX_EVENTS }>, tables: &Node) -> WrittenEvents {
+    let valid = events.0.into_iter().filter_map(|(Name(name), event)| {
+        let table = tables.get(&name);
+        let window = table.one_of([("time", event.time), ("period", event.period)]).unwrap_or(Window::WHOLE_DAY);
+        (!table.has_errors()).then_some((name, window, event))
+    });
+    valid.collect()
+}
+
+fn times<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Window>, D::Error> {
+    start_and_end(value).map(|[start, end]| Some(Window::Times { start, end }))
+}
+
+fn period<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Window>, D::Error> {
+    parsed(value, |text| text.parse().map(Window::Period))
+}
+
+/// Fits written events to one world.
+pub struct EventResolver<'a> {
+    pub events: &'a WrittenEvents,
+    /// The `events` key that they are written under.
+    pub tables: &'a Node<'a>,
+    /// The world's table, if it only inherits the events. It is then the one to blame.
+    pub heir: Option<&'a Node<'a>>,
+}
+
+impl EventResolver<'_> {
+    /// Adds the events to an almanac that has none. It gets none if any of them names what it lacks.
+    pub fn with_events(&self, almanac: Almanac) -> Almanac {
+        // Every event is resolved before the first failure counts, so that all errors are listed.
+        let events = Vec::from_iter(self.events.iter().map(|event| self.resolve(event, &almanac)));
+        let Some(events) = events.into_iter().collect::<Option<Vec<_>>>() else { return almanac };
+        let places: usize = events.iter().map(|event| event.conditions.size()).sum();
+        if places > MAX_PLACES {
+            self.reject(self.tables, format_args!("the events list {places} names in all; want at most {MAX_PLACES}"));
+            return almanac;
+        }
+        // All that `with_events` could refuse has been rejected by its key.
+        almanac.clone().with_events(events.into()).unwrap_or(almanac)
     }
-    events
-}
 
-/// A name may have dots, so the event's own key is taken off its end. The name begins at the byte `start` of `key`.
-fn event_name(keys: &Keys, key: &str, start: usize) -> String {
-    let name_and_key = &key[start..];
-    let name = match name_and_key.split_once(".cycles.").or_else(|| name_and_key.rsplit_once('.')) {
-        // An empty table is an event that has no keys.
-        Some((_, last)) if keys.is_table(key) && !EVENT_KEYS.contains(&last) => name_and_key,
-        Some((name, _)) => name,
-        None => name_and_key,
-    };
-    name.to_owned()
-}
-
-fn event(keys: &mut Keys, table: String, name: String) -> Option<WrittenEvent> {
-    let errors_before = keys.error_count();
-    keys.require_table(&table, r#"{ period = "night" }"#)?;
-    let key = |name| format!("{table}.{name}");
-    if let Err(why) = names::check(&name) {
-        keys.reject_without_value(&table, why);
+    pub fn reject_impossible(&self, almanac: &Almanac, daylight: &Daylight) {
+        let schedule = Schedule { almanac, daylight };
+        for place in schedule.all() {
+            let why = match schedule.why_never(place) {
+                None => continue,
+                Some(Impossible::NoSuchDate) => "the calendar has no such date",
+                Some(Impossible::NeverTogether) => "its conditions never all hold at its start",
+            };
+            self.reject(&self.tables.get(&almanac.events[place].name), format_args!("it can never occur: {why}"));
+        }
     }
-    let times = keys.get(&key("time"), times);
-    let period =
-        keys.get(&key("period"), |raw| values::unquoted(raw).parse().map(Window::Period).map_err(String::from));
-    let day = |keys: &mut Keys, item: &str| keys.get(item, values::integer(1..=Calendar::MAX_DAYS_IN_A_MONTH));
-    let event = WrittenEvent {
-        name,
-        window: keys.one_of([(key("time"), times), (key("period"), period)]).unwrap_or(Window::WHOLE_DAY),
-        weekdays: name_list(keys, &key("weekdays"), "weekdays"),
-        months: name_list(keys, &key("months"), "months"),
-        seasons: name_list(keys, &key("seasons"), "seasons"),
-        days: keys.list(&key("days"), 1..=MAX_NAMES_IN_A_LIST, "days", day).unwrap_or_default(),
-        cycles: cycles(keys, &key("cycles")),
-        table,
-    };
-    (keys.error_count() == errors_before).then_some(event)
-}
 
-fn times(raw: &RawValue) -> Result<Window, String> {
-    let [start, end] = daylight::start_and_end(raw)?;
-    Ok(Window::Times { start, end })
-}
+    fn resolve(&self, (name, window, keys): &(String, Window, EventTable), almanac: &Almanac) -> Option<Event> {
+        let table = self.tables.get(name);
+        let no_calendar = CalendarRules::default();
+        let rules = almanac.calendar.as_ref().map_or(&no_calendar, |calendar| &calendar.rules);
+        let checked = |key, found: Result<_, UnknownName>| found.map_err(|why| self.reject(&table.get(key), why)).ok();
 
-/// An empty list could mean any day or none, so it is refused.
-fn name_list(keys: &mut Keys, key: &str, plural: &str) -> Vec<String> {
-    keys.list(key, 1..=MAX_NAMES_IN_A_LIST, plural, |keys, item| keys.get(item, names::read)).unwrap_or_default()
-}
-
-fn cycles(keys: &mut Keys, table: &str) -> Vec<(String, Vec<String>)> {
-    if keys.require_table(table, r#"{ moon = ["full moon"] }"#).is_none() || !keys.take_table(table) {
-        return Vec::new();
+        let weekdays = checked("weekdays", places("weekday", &keys.weekdays, rules.weekdays.iter()));
+        let months = checked("months", places("month", &keys.months, rules.months.iter().map(|month| &month.name)));
+        let season_names = rules.seasons.iter().map(|season| &season.name);
+        let seasons = checked("seasons", places("season", &keys.seasons, season_names));
+        let cycles = self.phase_conditions(&table.get("cycles"), keys, almanac);
+        let days = in_order(keys.days.0.iter().map(|day| day.0 as usize - 1));
+        if almanac.calendar.is_none() && !days.is_empty() {
+            self.reject(&table.get("days"), "these are days of the month, and the world has no calendar");
+            return None;
+        }
+        let conditions = Conditions { weekdays: weekdays?, months: months?, seasons: seasons?, days, cycles: cycles? };
+        Some(Event { name: name.clone(), window: *window, conditions })
     }
-    let cycle_keys = Vec::from_iter(keys.given_in(table).cloned());
-    cycle_keys.iter().map(|key| (key[table.len() + 1..].to_owned(), name_list(keys, key, "phases"))).collect()
+
+    fn phase_conditions(&self, table: &Node, keys: &EventTable, almanac: &Almanac) -> Option<Vec<PhaseCondition>> {
+        let cycle_names = almanac.cycles.iter().map(|cycle| &cycle.name);
+        let mut by_cycle = BTreeMap::new();
+        for (Name(name), phases) in &keys.cycles {
+            let Some(cycle) = place_of(name, cycle_names.clone()) else {
+                self.reject(&table.get(name), UnknownName::new("cycle", name, cycle_names.clone()));
+                continue;
+            };
+            match places("phase", phases, almanac.cycles[cycle].phases().iter().map(|phase| &phase.name)) {
+                Err(unknown) => self.reject(&table.get(name), unknown.in_a_cycle()),
+                Ok(_) if by_cycle.contains_key(&cycle) => {
+                    self.reject(&table.get(name), "this cycle is named twice; want one list of its phases");
+                }
+                Ok(phases) => _ = by_cycle.insert(cycle, PhaseCondition { cycle, phases }),
+            }
+        }
+        (by_cycle.len() == keys.cycles.len()).then(|| by_cycle.into_values().collect())
+    }
+
+    fn reject(&self, key: &Node, why: impl Display) {
+        let Some(heir) = self.heir else { return key.reject_without_value(why) };
+        let remedy = "give it events of its own, or `events = {}` for none";
+        heir.reject(format_args!("it inherits {}, but {why}; {remedy}", key.key));
+    }
+}
+
+/// Finds `wanted` among `names`. Each is a name, which stands for all places that have it, or else a number from 1.
+fn places<'a>(
+    kind: &'static str,
+    wanted: &List<Name, 1>,
+    names: impl ExactSizeIterator<Item = &'a String> + Clone,
+) -> Result<Vec<usize>, UnknownName> {
+    let mut found = Vec::new();
+    for Name(name) in &wanted.0 {
+        let by_name = places_of(name, names.clone());
+        if by_name.is_empty() {
+            found.push(place_by_number(name, names.len()).ok_or_else(|| UnknownName::new(kind, name, names.clone()))?);
+        }
+        found.extend(by_name);
+    }
+    Ok(in_order(found))
+}
+
+fn in_order(places: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    BTreeSet::from_iter(places).into_iter().collect()
 }

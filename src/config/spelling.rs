@@ -305,6 +305,17 @@ fn without_default_port<'a>(scheme: &str, host: &'a str) -> &'a str {
     default_port.and_then(|(_, port)| host.strip_suffix(port)).unwrap_or(host)
 }
 
+/// Refuses a path that cannot be the one that was meant.
+pub fn check_path(text: &str) -> Result<(), String> {
+    if text.is_empty() {
+        return Err("want a path, in quotes".into());
+    }
+    if text.starts_with("~/") {
+        return Err("~ is not expanded; want the whole path".into());
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use std::fmt::Debug;

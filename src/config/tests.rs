@@ -1,6 +1,4 @@
 use super::*;
-use crate::clock::Span;
-use crate::diagnostics::Diagnostics;
 
 fn parse(file: &str, environment: &[(&str, &str)]) -> (Config, Vec<String>) {
     let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
@@ -37,6 +35,15 @@ fn later_layers_and_worlds_replace_both_forms_of_the_rate() {
     assert_eq!((worlds["plain"].formula.frozen_at, worlds["plain"].formula.game_offset), (None, -Span::HOUR * 2));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_path_is_relative_to_a_folder_whose_name_is_not_unicode() {
+    let folder = PathBuf::from(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xcd\xea"));
+    let sources = Sources { file: Some(folder.join("s.toml")), ..Sources::default() };
+    let config = Config::parse(&sources, "state.dir = 'state'", &mut Diagnostics::default());
+    assert_eq!(config.state_dir, Some(folder.join("state")));
+}
+
 #[test]
 fn the_environment_gives_flags_and_lists() {
     let config = parse_valid("", &[("SHICHEN__SYNC__REQUIRED", "True"), ("SHICHEN__LOCALES__FALLBACK", "vi, en")]);
@@ -63,15 +70,19 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
         ("clock.frozen_at = '25:00'", "want a time of day"),
         ("clock.timescale = 6", "clock.timescale: unknown key; did you mean clock.time_scale?"),
         ("time_scale = 6", "did you mean clock.time_scale?"),
-        ("[Clock]\ntime_scale = 6", "did you mean clock.time_scale?"),
+        ("[Clock]\ntime_scale = 6", "Clock: unknown key; did you mean clock?"),
         ("[nonsense]", "nonsense: unknown key"),
         ("clock = 6", "clock = 6: want a table"),
         ("[worlds.default]", "that world's table is [clock]"),
         ("[worlds.'a b']", "want a name"),
         ("server.max_subscribers = 1.6", "want a whole number"),
-        ("server.heartbeat = '0s'", "want 100ms to 24h"),
+        ("server.heartbeat = '0s'", "want 0.1s to 1d"),
         ("server.listen = '7604'", "want an address and a port"),
-        ("server.tls = { cert = 'a' }", "want both files"),
+        ("server.tls = { cert = 'a' }", "server.tls.key: missing; want a path"),
+        ("server.tls = 'a'", "want both files"),
+        ("server.token_file = 'a'", "did you mean admin.token_file?"),
+        ("server.heartbeat = ['1s']", "want one value"),
+        ("cluster.nats_urls = 'nats://me:{secret@host'", "cluster.nats_urls: want a list"),
         ("server.allowed_origins = ['example.com']", "is no origin"),
         ("admin.listen = '0.0.0.0:7605'", "needs admin.token_file"),
         ("admin.ingest_token_file = 'a'", "needs admin.token_file too"),
@@ -90,7 +101,22 @@ fn a_refusal_names_the_key_the_value_and_what_is_wanted() {
 
 #[test]
 fn every_fault_is_listed() {
-    assert_eq!(parse("clock.time_scale = 0\nsync.required = 2\nwhat = 2", &[]).1.len(), 3);
+    let file = "
+        what = 2
+        sync.required = 2
+        server = { heartbeat = 0, keepalive = 0, tls = { cert = 1, key = 2 } }
+        clock.time_scale = 0
+        clock.calendar.months = [{ name = '', days = -1 }, { name = 'a', days = 1 }, { name = 'b' }]
+        clock.events = { a.period = 'noon', b.days = [0, 1, 0] }
+        worlds.a = { dawn = 1, dusk = 2 }
+        worlds.b.cycles.moon = { length = 3, phases = [] }";
+    let errors = parse(file, &[]).1;
+    let keys = Vec::from_iter(errors.iter().map(|error| error.split([' ', ':']).nth(2).unwrap()));
+    let expected = "what clock.time_scale clock.calendar.months[1].name clock.calendar.months[1].days \
+        clock.calendar.months[3].days clock.events.a.period clock.events.b.days[1] clock.events.b.days[3] \
+        server.heartbeat server.keepalive server.tls.cert server.tls.key sync.required worlds.a.dawn worlds.a.dusk \
+        worlds.b.cycles.moon.length worlds.b.cycles.moon.phases";
+    assert_eq!(keys.join(" "), expected);
 }
 
 #[test]
@@ -124,12 +150,12 @@ fn a_bad_epoch_or_pace_names_the_key_and_the_cause() {
         ("game_offset = '50000000001d'", "want -50000000000d to 50000000000d"),
         (&format!("day_length = '1h'\npace = [{stretch}]"), "clock.day_length is the same setting"),
         (&format!("day_length = '1h'\npace = {stretch}"), "clock.day_length is the same setting"),
-        ("pace = []", "clock.pace: it has 0 stretches; want 1 to 24"),
-        (&format!("pace = {}", repeated(stretch, 25)), "it has 25 stretches"),
+        ("pace = []", "clock.pace: it has 0 items; want 1 to 24"),
+        (&format!("pace = {}", repeated(stretch, 25)), "it has 25 items"),
         (&format!("pace = {}", repeated(stretch, 2)), "clock.pace: two stretches are from 06:00"),
         ("pace = ['20m']", r#"clock.pace[1] = "20m": want a table, such as { from"#),
-        ("pace = [{ from = '06:00' }]", "clock.pace[1].lasts: missing; want the real time"),
-        ("pace = [{ from = '06:00', lasts = '0s' }]", r#"clock.pace[1].lasts = "0s": want 1ms to 1000d"#),
+        ("pace = [{ from = '06:00' }]", "clock.pace[1].lasts: missing; want a number with a unit"),
+        ("pace = [{ from = '06:00', lasts = '0s' }]", r#"clock.pace[1].lasts = "0s": want 0.001s to 1000d"#),
         ("pace = [{ from = '06:00', lasts = '1s' }]", "the day lasts 1s in all; want 8.64s to 1000d"),
     ] {
         assert_only_error(&format!("[clock]\n{keys}"), expected);
@@ -150,7 +176,7 @@ fn a_bad_calendar_names_the_key_and_the_cause() {
         ),
         ("months = [{ name = 'a', days = -1 }]".into(), "months[1].days = -1: want a whole number from 0"),
         ("months = [{ days = 1 }]".into(), "months[1].name: missing"),
-        ("months = ['a']".into(), r#"months[1] = "a": want a table"#),
+        ("months = ['a']".into(), "months[1].days: missing; want a whole number"),
         (
             "months = [{ name = 'a', days = 1, inweek = false }]".into(),
             "did you mean clock.calendar.months[1].in_week?",
@@ -184,7 +210,7 @@ fn a_bad_calendar_names_the_key_and_the_cause() {
         assert_only_error(&format!("[clock.calendar]\n{keys}"), expected);
     }
     assert_only_error("clock.calendar = 'real'", r#"clock.calendar = "real": want a table"#);
-    assert_only_error("[calendar]\nfirst_year = 1", "did you mean clock.calendar.first_year?");
+    assert_only_error("[calendar]\nfirst_year = 1", "calendar: unknown key; did you mean clock.calendar?");
 }
 
 #[test]
@@ -196,7 +222,7 @@ fn a_bad_cycle_names_the_key_and_the_cause() {
         ("length = 8\nphases = 'a'".into(), r#"length = 8: want a number with a unit, such as "8d""#),
         ("length = '8d'\nphases = 8".into(), "phases = 8: want their names"),
         ("length = '1s'\nphases = 'a, b'".into(), "want at least 1s for each phase"),
-        (format!("phases = [{timed}, 'b']"), "clock.cycles.moon.phases[2]: it has no lasts"),
+        (format!("phases = [{timed}, 'b']"), r#"clock.cycles.moon.phases: "b" has no lasts"#),
         (format!("length = '3d'\nphases = [{timed}, {timed}]"), "the phases last 2d in all"),
         (format!("phases = {}", repeated(timed, 401)), "it has 401 phases; want 1 to 400"),
         (

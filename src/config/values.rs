@@ -1,97 +1,174 @@
-//! Readers for each kind of value. The `config` crate's own would take `true` for a number and round 1.6.
+//! The kinds of value that keys of several tables have, as types for a field or as readers for its attribute.
 //!
-//! Quotes make no difference, because templating tools add them and the environment has only text.
+//! A reader returns any `T: From<…>`, so that it serves a plain field and an `Option` alike.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt::Display;
-use std::net::SocketAddr;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use ::config::ValueKind;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
-use super::layers::RawValue;
-use super::spelling::{parse_flag, parse_integer, parse_listen_address, parse_span, parse_time_of_day};
-use crate::clock::{Span, TimeOfDay};
+use super::spelling::{parse_integer, parse_span, parse_time_of_day};
+use crate::clock::{Formula, MAX_NAMES_IN_A_LIST, Span, TimeOfDay};
+use crate::format::write_span;
 
-type Result<T> = std::result::Result<T, String>;
+pub const MAX_NAME_CHARS: usize = 64;
 
-pub fn show(value: &ValueKind) -> String {
-    match value {
-        ValueKind::String(text) => format!("{text:?}"),
-        ValueKind::Float(number) => format!("{number:?}").to_lowercase(),
-        ValueKind::Array(items) => {
-            format!("[{}]", items.iter().map(|item| show(&item.kind)).collect::<Vec<_>>().join(", "))
+/// In milliseconds, for the bounds of [`SpanMillis`] and [`WaitMillis`].
+pub const HOUR: i128 = 3_600_000;
+pub const DAY: i128 = 24 * HOUR;
+
+/// Reads a value's text with `parse`.
+pub fn parsed<'de, D: Deserializer<'de>, T, U: From<T>, E: Display>(
+    value: D,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<U, D::Error> {
+    parse(&String::deserialize(value)?).map(U::from).map_err(D::Error::custom)
+}
+
+/// Reads each item of a list with `parse`.
+pub fn each_parsed<'de, D: Deserializer<'de>, T>(
+    value: D,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, D::Error> {
+    Vec::<String>::deserialize(value)?.iter().map(|text| parse(text).map_err(D::Error::custom)).collect()
+}
+
+/// Reads a path. One in the file is relative to the file.
+pub fn path<'de, D: Deserializer<'de>, T: From<PathBuf>>(value: D) -> Result<T, D::Error> {
+    /// A node knows this type by its name.
+    #[derive(Deserialize)]
+    struct FilePath(OsString);
+
+    Ok(PathBuf::from(FilePath::deserialize(value)?.0).into())
+}
+
+pub fn time_of_day<'de, D: Deserializer<'de>, T: From<TimeOfDay>>(value: D) -> Result<T, D::Error> {
+    parsed(value, parse_time_of_day)
+}
+
+/// Reads a start and an end: two times in a list, or text such as `03:00-07:00`.
+pub fn start_and_end<'de, D: Deserializer<'de>>(value: D) -> Result<[TimeOfDay; 2], D::Error> {
+    let items = Vec::<String>::deserialize(value)?;
+    let [start, end] = Vec::from_iter(items.iter().flat_map(|item| item.split(['-', '–'])))[..] else {
+        return Err(D::Error::custom(r#"want a start and an end, such as ["03:00", "07:00"]"#));
+    };
+    let time = |text| parse_time_of_day(text).map_err(D::Error::custom);
+    Ok([time(start)?, time(end)?])
+}
+
+/// Reads any game time that a world can reach, counted from day 0.
+pub fn game_time<'de, D: Deserializer<'de>, T: From<Span>>(value: D) -> Result<T, D::Error> {
+    parsed(value, |text| span_in(text, -Formula::MAX_GAME_OFFSET..=Formula::MAX_GAME_OFFSET))
+}
+
+pub fn span_in(text: &str, range: RangeInclusive<Span>) -> Result<Span, String> {
+    let span = parse_span(text)?;
+    if !range.contains(&span) {
+        return Err(format!("want {} to {}", write_span(*range.start()), write_span(*range.end())));
+    }
+    Ok(span)
+}
+
+/// Reads a [`Span`] of `MIN` to `MAX` milliseconds.
+pub struct SpanMillis<const MIN: i128, const MAX: i128>;
+
+impl<const MIN: i128, const MAX: i128> SpanMillis<MIN, MAX> {
+    pub fn deserialize<'de, D: Deserializer<'de>, T: From<Span>>(value: D) -> Result<T, D::Error> {
+        parsed(value, |text| span_in(text, Span(MIN * 1_000_000)..=Span(MAX * 1_000_000)))
+    }
+}
+
+/// Reads a [`Duration`] of `MIN` to `MAX` milliseconds.
+pub struct WaitMillis<const MIN: i128, const MAX: i128>;
+
+impl<const MIN: i128, const MAX: i128> WaitMillis<MIN, MAX> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+        SpanMillis::<MIN, MAX>::deserialize(value).map(Span::to_duration)
+    }
+}
+
+/// A whole number from `MIN` to `MAX`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Integer<const MIN: i64, const MAX: i64>(pub i64);
+
+impl<const MIN: i64, const MAX: i64> TryFrom<String> for Integer<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let number = parse_integer(&text).filter(|number| (MIN..=MAX).contains(number));
+        number.map(Self).ok_or_else(|| format!("want a whole number from {MIN} to {MAX}"))
+    }
+}
+
+/// Reads a `usize` from `MIN` to `MAX`.
+pub struct Count<const MIN: i64, const MAX: i64>;
+
+impl<const MIN: i64, const MAX: i64> Count<MIN, MAX> {
+    pub fn deserialize<'de, D: Deserializer<'de>, T: From<usize>>(value: D) -> Result<T, D::Error> {
+        Ok(T::from(Integer::<MIN, MAX>::deserialize(value)?.0 as usize))
+    }
+}
+
+/// The name of a month, a weekday, a season, a cycle, a phase, an event or a token.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(pub String);
+
+impl TryFrom<String> for Name {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS {
+            return Err(format!("want a name of 1 to {MAX_NAME_CHARS} characters"));
         }
-        ValueKind::Table(_) => "{…}".to_owned(),
-        other => other.to_string(),
+        Ok(Self(name))
     }
 }
 
-/// The value without its quotes. A list or a table gives text that no parser takes.
-pub fn unquoted(raw: &RawValue) -> String {
-    unquote(&raw.value)
-}
+/// A list of `MIN` to `MAX` items. One that is not given is empty.
+pub struct List<T, const MIN: usize, const MAX: usize = MAX_NAMES_IN_A_LIST>(pub Vec<T>);
 
-fn unquote(value: &ValueKind) -> String {
-    match value {
-        ValueKind::String(text) => text.clone(),
-        other => show(other),
+impl<T, const MIN: usize, const MAX: usize> Default for List<T, MIN, MAX> {
+    fn default() -> Self {
+        Self(Vec::new())
     }
 }
 
-pub fn text(raw: &RawValue) -> Result<&str> {
-    match &raw.value {
-        ValueKind::String(text) => Ok(text),
-        _ => Err("want text, in quotes".into()),
-    }
-}
-
-pub fn flag(raw: &RawValue) -> Result<bool> {
-    parse_flag(&unquoted(raw)).ok_or_else(|| "want true or false".into())
-}
-
-pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(range: RangeInclusive<T>) -> impl Fn(&RawValue) -> Result<T> {
-    move |raw| match parse_integer(&unquoted(raw)).map(T::try_from) {
-        Some(Ok(number)) if range.contains(&number) => Ok(number),
-        _ => Err(format!("want a whole number from {} to {}", range.start(), range.end())),
-    }
-}
-
-/// A list, or text whose items are separated by commas.
-pub fn list(raw: &RawValue) -> Result<Vec<String>> {
-    match &raw.value {
-        ValueKind::String(text) => {
-            let items = text.split(',').map(|item| item.trim_matches([' ', '"', '\'', '[', ']']));
-            Ok(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
+impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Deserialize<'de> for List<T, MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
+        let items = Vec::deserialize(value)?;
+        if !(MIN..=MAX).contains(&items.len()) {
+            return Err(D::Error::invalid_length(items.len(), &format!("{MIN} to {MAX}").as_str()));
         }
-        ValueKind::Array(items) => Ok(items.iter().map(|item| unquote(&item.kind)).collect()),
-        _ => Err(r#"want a list of texts, such as ["a", "b"]"#.into()),
+        Ok(Self(items))
     }
 }
 
-pub fn any_span(raw: &RawValue) -> Result<Span> {
-    parse_span(&unquoted(raw))
-}
+/// Up to `MAX` tables under names that the user chose.
+pub struct Named<T, const MAX: usize>(pub BTreeMap<Name, T>);
 
-/// The bounds are text, such as `"100ms"`, so that the error can show them as a user would write them.
-pub fn span(min: &'static str, max: &'static str) -> impl Fn(&RawValue) -> Result<Span> {
-    move |raw| {
-        let span = any_span(raw)?;
-        if span < parse_span(min)? || span > parse_span(max)? {
-            return Err(format!("want {min} to {max}"));
+impl<'de, T: Deserialize<'de>, const MAX: usize> Deserialize<'de> for Named<T, MAX> {
+    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
+        let tables = BTreeMap::<Name, T>::deserialize(value)?;
+        if tables.len() > MAX {
+            return Err(D::Error::invalid_length(tables.len(), &format!("at most {MAX}").as_str()));
         }
-        Ok(span)
+        Ok(Self(tables))
     }
 }
 
-pub fn duration(min: &'static str, max: &'static str) -> impl Fn(&RawValue) -> Result<Duration> {
-    move |raw| span(min, max)(raw).map(Span::to_duration)
+/// A default for a field's attribute, since serde takes only a function there.
+pub fn seconds<const SECONDS: u64>() -> Duration {
+    Duration::from_secs(SECONDS)
 }
 
-pub fn time_of_day(raw: &RawValue) -> Result<TimeOfDay> {
-    parse_time_of_day(&unquoted(raw))
-}
-
-pub fn address(raw: &RawValue) -> Result<SocketAddr> {
-    parse_listen_address(&unquoted(raw))
+/// A default for a field's attribute.
+pub fn number<const NUMBER: usize>() -> usize {
+    NUMBER
 }

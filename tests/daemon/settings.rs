@@ -77,16 +77,16 @@ async fn commands_take_the_same_spellings() {
 
 #[tokio::test]
 async fn a_setting_with_two_readings_is_refused_with_both() {
-    for (setting, says) in [
-        ("clock.timezone_bias = 8", "looks like hours: UTC+8 is -480"),
-        ("clock.timezone_bias = '+8'", "looks like hours: UTC+8 is -480"),
-        ("clock.game_offset = 12", r#"a unit, such as "12s" or "12m""#),
-        ("clock.time_scale = '1,440'", "1440 or 1.440"),
-        ("clock.frozen_at = 9", r#""9am" or "9pm""#),
-        ("server.allowed_origins = 'a.example'", r#""https://a.example" or "http://a.example""#),
-    ] {
-        Folder::new(setting).run("check").await.fails_with(says);
-    }
+    assert_each_is_refused(&[
+        ("timezone_bias = 8", "looks like hours: UTC+8 is -480"),
+        ("timezone_bias = '+8'", "looks like hours: UTC+8 is -480"),
+        ("game_offset = 12", r#"a unit, such as "12s" or "12m""#),
+        ("time_scale = '1,440'", "1440 or 1.440"),
+        ("frozen_at = 9", r#""9am" or "9pm""#),
+    ])
+    .await;
+    let origin = Folder::new("server.allowed_origins = 'a.example'");
+    origin.run("check").await.fails_with(r#""https://a.example" or "http://a.example""#);
 }
 
 #[tokio::test]
@@ -138,4 +138,85 @@ async fn worlds_whose_biases_differ_by_whole_game_days_get_a_warning() {
 
     assert_eq!(warnings(format!("{worlds}asia.game_offset = '8h'\namerica.game_offset = '-4h'")).await, json!([]));
     assert_eq!(warnings(format!("clock.time_scale = 1\n{worlds}twin.timezone_bias = 0")).await, json!([]));
+}
+
+/// The errors of one `check`, so that one process serves a whole table of cases.
+async fn errors_of(folder: &Folder) -> Vec<String> {
+    let report: Value = serde_json::from_str(&folder.run("check --json").await.out).unwrap();
+    serde_json::from_value(report["errors"].clone()).unwrap()
+}
+
+/// Each case is a key of a world, with what its error must say.
+async fn assert_each_is_refused(cases: &[(&str, &str)]) {
+    let worlds = cases.iter().enumerate().map(|(number, (key, _))| format!("worlds.w{number:02}.{key}\n"));
+    let errors = errors_of(&Folder::new(&String::from_iter(worlds))).await;
+    assert_eq!(errors.len(), cases.len(), "{errors:#?}");
+    for (error, (key, says)) in errors.iter().zip(cases) {
+        assert!(error.contains(says), "{key}: want {says:?}, got {error}");
+    }
+}
+
+#[tokio::test]
+async fn a_variable_overrides_a_named_table_whatever_its_case_and_punctuation() {
+    let mut folder = Folder::new(
+        "[clock]
+        frozen_at = '12:00'
+        calendar.months = { name = 'All', days = 1 }
+        calendar.seasons = [{ name = 'Deep Winter', starts = '1-1', dawn = '07:00-09:00' }]
+        cycles.Moon = { length = '2d', phases = ['new', 'full'] }
+        events.Raid.time = '20:00-21:00'
+        events.night-market.time = '20:00-21:00'
+        [worlds.Far-East]
+        [admin.tokens.'Game.EU']
+        file = 'absent.token'
+        role = 'admin'",
+    );
+    folder.write("game.token", "s3cret");
+    for (name, value) in [
+        ("CLOCK__EVENTS__RAID__TIME", "11:00-13:00"),
+        ("CLOCK__EVENTS__NIGHT_MARKET__PERIOD", "day"),
+        ("CLOCK__CYCLES__MOON__PHASES", "only"),
+        ("CLOCK__CALENDAR__SEASONS__DEEP_WINTER__DAWN", "08:00-09:00"),
+        ("WORLDS__FAR_EAST__TIME_SCALE", "12"),
+        ("ADMIN__TOKENS__GAME_EU__FILE", "game.token"),
+    ] {
+        folder.set(&format!("SHICHEN__{name}"), value);
+    }
+    assert_eq!(folder.run("check --json").await.json()["worlds"], json!(["default", "Far-East"]));
+    let daemon = folder.serve().await;
+    let clock = daemon.now("").await;
+    assert_eq!(Vec::from_iter(clock.events.iter().map(|event| &event.id)), ["Raid/0", "night-market/0"]);
+    let cycles = clock.cycles.iter().map(|state| [&state.cycle, &state.phase.as_ref().unwrap().name]);
+    assert_eq!(Vec::from_iter(cycles), [["Moon", "only"]]);
+    assert_eq!(default_world(&daemon).await["dawnStart"], "28800s");
+    assert_eq!(daemon.now("Far-East").await.time_scale, 12.0);
+    daemon.cli("status --token-file game.token").await.ok();
+}
+
+#[tokio::test]
+async fn a_variable_that_fits_two_tables_or_none_is_refused() {
+    let mut folder =
+        Folder::new("clock.events = { Raid = {}, raid = {} }\nclock.calendar.months = [{ name = 'a', days = 1 }]");
+    folder.set("SHICHEN__CLOCK__CALENDAR__MONTHS__B__DAYS", "2");
+    folder.set("SHICHEN__CLOCK__EVENTS__RAID__PERIOD", "day");
+    folder.set("SHICHEN__CLOCK__EVENTS__Raid__PERIOD", "day");
+    let expected = [
+        "SHICHEN__CLOCK__CALENDAR__MONTHS__B__DAYS: no table in that list has the name B",
+        r#"SHICHEN__CLOCK__EVENTS__RAID__PERIOD: RAID could be "Raid" or "raid"; want it spelled as one of those"#,
+    ];
+    assert_eq!(errors_of(&folder).await, expected);
+}
+
+#[tokio::test]
+async fn a_name_may_have_any_dots() {
+    let config = "[clock]
+        frozen_at = '12:00'
+        cycles.'moon.phases.name' = { length = '1d', phases = 'full' }
+        events.'boss.cycles.one'.cycles.'moon.phases.name' = 'full'
+        events.'boss.time' = {}
+        events.boss.period = 'day'";
+    let events = Daemon::start(config).await.now("").await.events;
+    let mut ids = Vec::from_iter(events.iter().map(|event| &event.id));
+    ids.sort();
+    assert_eq!(ids, ["boss.cycles.one/0", "boss.time/0", "boss/0"]);
 }

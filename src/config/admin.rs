@@ -1,0 +1,155 @@
+//! `[admin]`: the admin port, its files of tokens, and what each may do.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use super::tree::Node;
+use super::values::{Name, Named, parsed, path};
+use super::{DEFAULT_ADMIN_ADDRESS, Identity, listen_address};
+use crate::clock::WorldSettings;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Admin {
+    pub listen: SocketAddr,
+    pub token_files: Vec<TokenFile>,
+    pub tls: Option<Identity>,
+}
+
+impl Admin {
+    /// Whether other hosts could control the clock without a token.
+    pub fn is_exposed(&self) -> bool {
+        self.token_files.is_empty() && !self.listen.ip().to_canonical().is_loopback()
+    }
+}
+
+/// A file of tokens, and what they may do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TokenFile {
+    /// The setting that gives the path.
+    pub key: String,
+    /// Only those in `[admin.tokens]` have one.
+    pub name: Option<String>,
+    pub path: PathBuf,
+    pub rights: Rights,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rights {
+    pub role: Role,
+    /// `None` means all worlds, and also what affects them all.
+    pub worlds: Option<BTreeSet<String>>,
+}
+
+impl Rights {
+    pub const ALL: Self = Self { role: Role::Admin, worlds: None };
+
+    /// What both allow.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let worlds = match (&self.worlds, &other.worlds) {
+            (Some(ours), Some(theirs)) => Some(ours & theirs),
+            (ours, theirs) => ours.as_ref().or(theirs.as_ref()).cloned(),
+        };
+        Self { role: self.role.min(other.role), worlds }
+    }
+}
+
+/// What a caller may do. The greater role includes the lesser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Report time, without force.
+    Ingest,
+    Admin,
+}
+
+#[derive(Deserialize)]
+pub struct AdminTable {
+    #[serde(default = "admin_address", deserialize_with = "listen_address")]
+    listen: SocketAddr,
+    #[serde(default, deserialize_with = "path")]
+    token_file: Option<PathBuf>,
+    #[serde(default, deserialize_with = "path")]
+    ingest_token_file: Option<PathBuf>,
+    tokens: Option<Named<TokenTable, 1_000>>,
+    tls: Option<Identity>,
+}
+
+impl AdminTable {
+    pub fn build(self, table: &Node, worlds: &BTreeMap<String, WorldSettings>) -> Admin {
+        let unnamed = |key, path: Option<PathBuf>, role| {
+            let rights = Rights { role, worlds: None };
+            Some(TokenFile { key: table.get(key).key, name: None, path: path?, rights })
+        };
+        let mut token_files = Vec::from_iter(unnamed("token_file", self.token_file, Role::Admin));
+        token_files.extend(unnamed("ingest_token_file", self.ingest_token_file, Role::Ingest));
+        let tokens = table.get("tokens");
+        for (Name(name), token) in self.tokens.into_iter().flat_map(|named| named.0) {
+            // A token whose `worlds` is invalid must not count as one for all worlds.
+            let token_table = tokens.get(&name);
+            token_files.extend((!token_table.has_errors()).then(|| token.build(&token_table, name, worlds)));
+        }
+        let admin = Admin { listen: self.listen, token_files, tls: self.tls };
+
+        // An admin token that has an error is not in the list, but it is not missing either.
+        if table.get("token_file").has_errors() || tokens.has_errors() {
+            return admin;
+        }
+        if admin.is_exposed() {
+            table.get("listen").reject("an address beyond loopback needs admin.token_file, or a named admin token");
+        }
+        if admin.token_files.iter().map(|file| file.rights.role).max() == Some(Role::Ingest) {
+            let why = "an ingest token needs admin.token_file too, or a named admin token";
+            table.reject(format_args!("{why}, or anyone could do more than it allows"));
+        }
+        admin
+    }
+}
+
+fn admin_address() -> SocketAddr {
+    DEFAULT_ADMIN_ADDRESS
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a table [admin.tokens.NAME], with `file` and `role`")]
+struct TokenTable {
+    #[serde(deserialize_with = "path")]
+    file: PathBuf,
+    #[serde(deserialize_with = "role")]
+    role: Role,
+    #[serde(default, deserialize_with = "world_names")]
+    worlds: Option<BTreeSet<String>>,
+}
+
+impl TokenTable {
+    fn build(self, table: &Node, name: String, known_worlds: &BTreeMap<String, WorldSettings>) -> TokenFile {
+        let Self { file, role, worlds } = self;
+        for unknown in worlds.iter().flatten().filter(|world| !known_worlds.contains_key(*world)) {
+            table.get("worlds").warn(format_args!("no world is named {unknown:?}"));
+        }
+        if role == Role::Ingest && worlds.is_some() {
+            let why = "a report moves all worlds, so this ingest token can do nothing; leave `worlds` out";
+            table.get("worlds").warn(why);
+        }
+        TokenFile { key: table.get("file").key, name: Some(name), path: file, rights: Rights { role, worlds } }
+    }
+}
+
+fn role<'de, D: Deserializer<'de>>(value: D) -> Result<Role, D::Error> {
+    parsed(value, |text| match text.trim().to_lowercase().as_str() {
+        "admin" => Ok(Role::Admin),
+        "ingest" => Ok(Role::Ingest),
+        _ => Err(r#"want "admin" or "ingest""#),
+    })
+}
+
+fn world_names<'de, D: Deserializer<'de>>(value: D) -> Result<Option<BTreeSet<String>>, D::Error> {
+    let names = BTreeSet::deserialize(value)?;
+    if names.is_empty() {
+        let why = "this could mean no world or all of them; want one world or more, or no such key for all";
+        return Err(D::Error::custom(why));
+    }
+    Ok(Some(names))
+}
