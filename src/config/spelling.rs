@@ -5,6 +5,7 @@
 use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs};
 
 use crate::clock::{Span, TimeOfDay, UnixTime};
+use crate::format::write_time;
 
 pub fn parse_flag(text: &str) -> Option<bool> {
     match text.trim().to_lowercase().as_str() {
@@ -172,14 +173,48 @@ fn hour_and_minute(digits: &str) -> Option<(i32, i32)> {
 
 /// Reads RFC 3339, or Unix seconds with or without a fraction.
 pub fn parse_time(text: &str) -> Result<UnixTime, String> {
+    /// As seconds this is the year 5138, and as milliseconds 1973.
+    const FIRST_MILLISECONDS: u64 = 100_000_000_000;
+    const WANTED: &str = "want Unix seconds, or a time with its zone, such as 2026-09-01T22:55:34Z";
+
+    let text = text.trim();
     if let Ok(time) = text.parse::<jiff::Timestamp>() {
         return Ok(UnixTime(time.as_nanosecond()));
     }
     // Protobuf's durations are decimal seconds, which it reads exactly.
-    match format!("{text}s").parse::<prost_types::Duration>() {
-        Ok(since_1970) => Ok(UnixTime::from_seconds(since_1970.seconds) + Span(since_1970.nanos.into())),
-        Err(_) => Err("want Unix seconds, or a time with its zone, such as 2026-09-01T22:55:34Z".into()),
+    let Ok(prost_types::Duration { seconds, nanos }) = format!("{text}s").parse() else {
+        let time = text.parse::<jiff::civil::DateTime>().map_err(|_| WANTED)?;
+        return Err(format!(
+            r#"this could be in UTC or in local time; want "{time}Z", or an offset such as "{time}+08:00""#
+        ));
+    };
+    let time = UnixTime::from_seconds(seconds) + Span(nanos.into());
+    if seconds.unsigned_abs() >= FIRST_MILLISECONDS {
+        return Err(format!("a number is Unix seconds, not milliseconds or a date's digits; {WANTED}"));
     }
+    if looks_like_a_date(text.split('.').next().unwrap_or(text)) {
+        return Err(format!(
+            "this looks like a date, but as Unix seconds it is {}; want a time with its zone, spelled like that",
+            write_time(time)
+        ));
+    }
+    Ok(time)
+}
+
+/// Whether `digits` spell a year or a date in a common order. As Unix seconds, all of these are before 1972.
+fn looks_like_a_date(digits: &str) -> bool {
+    const LAYOUTS: [&str; 9] =
+        ["YYYY", "YYYYMM", "yyMMDD", "DDMMyy", "YYYYMMDD", "DDMMYYYY", "MMDDYYYY", "DMMYYYY", "MDDYYYY"];
+    let fits = |layout: &str| {
+        [('Y', 1900..=2199), ('M', 1..=12), ('D', 1..=31)].into_iter().all(|(letter, range)| {
+            let part = String::from_iter(
+                digits.chars().zip(layout.chars()).filter(|pair| pair.1 == letter).map(|pair| pair.0),
+            );
+            part.is_empty() || part.parse().is_ok_and(|number: u32| range.contains(&number))
+        })
+    };
+    digits.bytes().all(|byte| byte.is_ascii_digit())
+        && LAYOUTS.iter().any(|layout| layout.len() == digits.len() && fits(layout))
 }
 
 /// Reads minutes west of UTC, or an offset such as `UTC+8`, `+05:30` or `-0300`. `Bias::new` checks the range.
@@ -368,6 +403,18 @@ mod tests {
             "|d|nan|0.5y|1h 0.5d|--1d|1.-5d|1d -2h|99999999999999999999d",
             "want a number with a unit",
         );
+    }
+
+    #[test]
+    fn instants() {
+        assert_reads(parse_time, "1803902400|1803902400.0|2027-03-01T12:00:00Z", UnixTime::from_seconds(1_803_902_400));
+        for seconds in [0, 1_800, 3_600, 86_400, 604_800, -28_800, 31_536_000, 2_027_030_112, 99_999_999_999] {
+            assert_reads(parse_time, &seconds.to_string(), UnixTime::from_seconds(seconds));
+        }
+        let dates = "2027|2027.03|202703|270301|311299|20270301|01032027|1032027|25122027|12252027|20270301.5";
+        assert_refuses(parse_time, dates, "looks like a date");
+        assert_refuses(parse_time, "1803902400000|1803902400000000|202703011200|20270301120000", "not milliseconds");
+        assert_refuses(parse_time, "2027-03-01|2027-03-01 00:00", r#"want "2027-03-01T00:00:00Z""#);
     }
 
     #[test]

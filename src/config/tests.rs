@@ -269,7 +269,6 @@ fn other_spellings_of_a_game_give_the_same_world() {
 #[test]
 fn a_setting_that_is_likely_a_slip_gets_a_warning() {
     for (keys, expected) in [
-        ("epoch = 20270301".into(), "clock.epoch: a number is Unix seconds"),
         (format!("calendar.{MONTHS}"), "days_in_leap_year has no effect without leap_years"),
         (format!("calendar.{MONTHS}\ncalendar.leap_years = [400, -100, 4]"), "leap_years: -100 has no effect"),
         (format!("calendar.{MONTHS}\ncalendar.leap_years = [4, 100]"), "leap_years: 100 has no effect"),

@@ -220,3 +220,22 @@ async fn a_name_may_have_any_dots() {
     ids.sort();
     assert_eq!(ids, ["boss.cycles.one/0", "boss.time/0", "boss/0"]);
 }
+
+#[tokio::test]
+async fn a_number_that_looks_like_a_date_or_milliseconds_is_no_instant() {
+    assert_each_is_refused(&[
+        ("epoch = 20270301", "looks like a date, but as Unix seconds it is 1970-08-23T14:38:21Z"),
+        ("epoch = '01032027'", "looks like a date"),
+        ("epoch = 2027", "looks like a date"),
+        ("epoch = 202703011200", "or a date's digits"),
+        ("epoch = 1803902400000", "not milliseconds"),
+    ])
+    .await;
+    let daemon = Daemon::start("clock.epoch = 0\nclock.time_scale = 1").await;
+    daemon.cli("now --at 20270301").await.fails_with("looks like a date");
+    let (status, response) = http(&daemon.public, "GET /v1/clock?at=20270301", "").await;
+    assert!(status == 400 && response.contains("looks like a date"), "{response}");
+    for (at, day) in [("86400", "1"), ("1970-08-23T14:38:21Z", "234")] {
+        assert_eq!(daemon.cli(&format!("now --json --at {at}")).await.json()["day"], day);
+    }
+}
