@@ -38,13 +38,15 @@ fn parse_decimal(text: &str) -> Result<f64, String> {
     Ok(number)
 }
 
+/// Refuses `text` if any number in it is like `1,440`.
+///
 /// A comma is a decimal point in half of the world, and groups thousands in the other half.
-fn refuse_ambiguous_comma(number: &str) -> Result<(), String> {
-    match number.split_once(',') {
-        Some((whole, rest)) if whole != "0" && rest.len() == 3 => {
-            Err(format!("this could be {whole}{rest} or {whole}.{rest}; want one of those"))
-        }
-        _ => Ok(()),
+fn refuse_ambiguous_comma(text: &str) -> Result<(), String> {
+    let numbers = text.split(|c: char| !c.is_ascii_digit() && !",_".contains(c));
+    let mut with_commas = numbers.filter_map(|number| number.split_once(','));
+    match with_commas.find(|(whole, rest)| rest.len() == 3 && whole.contains(|digit| digit != '0')) {
+        Some((whole, rest)) => Err(format!("this could be {whole}{rest} or {whole}.{rest}; want one of those")),
+        None => Ok(()),
     }
 }
 
@@ -73,12 +75,9 @@ pub fn parse_span(text: &str) -> Result<Span, String> {
         }
         _ => {}
     }
-    if let Some(span) = parse_with_jiff(&text) {
-        return Ok(span);
-    }
-    let span = parse_with_long_first_term(&text)
-        .ok_or(r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#)?;
-    refuse_ambiguous_comma(text.split(char::is_alphabetic).next().unwrap_or_default().trim())?;
+    let span = parse_with_jiff(&text).or_else(|| parse_with_long_first_term(&text));
+    let span = span.ok_or(r#"want a number with a unit, such as "250ms", "30s", "70m" or "4h""#)?;
+    refuse_ambiguous_comma(&text)?;
     Ok(span)
 }
 
@@ -396,7 +395,8 @@ mod tests {
         assert_reads(parse_span, "0.00000000000125d|108ns", Span(108));
         assert_reads(parse_span, "400_000_000d 6h|400000000.25d|9600000006h", Span::days(400_000_000) + Span::HOUR * 6);
         assert_reads(parse_span, "-400000000d 6h", -Span::days(400_000_000) - Span::HOUR * 6);
-        assert_refuses(parse_span, "1,000d|1,000 weeks", "1000 or 1.000");
+        assert_refuses(parse_span, "1,000d|1,000 weeks|1,000h|-1,000 ms|2h 1,000s|1,000d 2h|PT1,000S", "1000 or 1.000");
+        assert_reads(parse_span, "1,5h|1,50h|1.500h|1h, 30m|0,0625d|1h 1800s", Span::MINUTE * 90);
         assert_refuses(parse_span, "30", r#""30s" or "30m""#);
         assert_refuses(
             parse_span,
@@ -434,7 +434,7 @@ mod tests {
     fn rates() {
         assert_reads(parse_rate, "1.5|1,5|3/2| 3 / 2 |x1.5|1.5×", 1.5);
         assert_reads(parse_rate, "0,125", 0.125);
-        assert_refuses(parse_rate, "1,440", "1440 or 1.440");
+        assert_refuses(parse_rate, "1,440|x1,440|1,440/7|7/1,440", "1440 or 1.440");
         assert_refuses(parse_rate, "|fast|1/2/3|1,000,000", "want a number");
     }
 

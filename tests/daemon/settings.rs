@@ -239,3 +239,15 @@ async fn a_number_that_looks_like_a_date_or_milliseconds_is_no_instant() {
         assert_eq!(daemon.cli(&format!("now --json --at {at}")).await.json()["day"], day);
     }
 }
+
+#[tokio::test]
+async fn a_comma_before_three_digits_is_refused_in_any_length_of_time() {
+    assert_each_is_refused(&[
+        ("day_length = '1,440m'", "1440 or 1.440"),
+        ("day_length = '1h 1,200s'", "1200 or 1.200"),
+        ("game_offset = '-86,400 seconds'", "86400 or 86.400"),
+        ("pace = { from = 'noon', lasts = '90,000ms' }", "90000 or 90.000"),
+    ])
+    .await;
+    shichen("advance 1,000h").await.fails_with("1000 or 1.000");
+}
