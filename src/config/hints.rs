@@ -26,8 +26,19 @@ pub fn for_unknown_key(table: &str, name: &str, unused: &[&str], known_keys: &[S
         Some(if table.is_empty() { key.to_string() } else { format!("{table}.{key}") })
     };
     let elsewhere = || known_keys.iter().find(|key| **key == name || key.ends_with(&format!(".{name}"))).cloned();
+    if within(1).is_none() && (table.is_empty() || unused.contains(&"pace")) && is_length_of_a_period(&name) {
+        let example = r#"[{ from = "06:00", lasts = "20m" }, { from = "18:00", lasts = "10m" }]"#;
+        return Some(format!("day_length is the whole day; to give its parts their own lengths, use pace = {example}"));
+    }
     let meant = within(MAX_TYPOS - 1).or_else(elsewhere).or_else(|| within(MAX_TYPOS))?;
     Some(format!("did you mean {meant}?"))
+}
+
+/// Whether `name` is the likes of `night_length` or `daytime_speed`, which other games' settings have.
+fn is_length_of_a_period(name: &str) -> bool {
+    let has_any = |words: &str| words.split(' ').any(|word| name.contains(word));
+    has_any("night day dawn dusk morning evening light dark")
+        && has_any("len duration lasts time scale speed rate ratio multiplier fraction percent hours minutes seconds")
 }
 
 /// Warns of environment variables that are meant as settings, but that lack the double underscores.

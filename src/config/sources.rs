@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ::config::{File, FileFormat, Map, Source, Value, ValueKind};
 use toml_parser::lexer::TokenKind;
 
+use super::spelling::BACKSLASH_HINT;
 use crate::diagnostics::Diagnostics;
 use crate::text::{line_at, read_file};
 
@@ -64,7 +65,11 @@ impl Sources {
     pub(super) fn merge(&self, file_text: &str, diagnostics: &mut Diagnostics) -> Value {
         // Valid TOML is never rewritten.
         let file = parse_toml(file_text).or_else(|_| parse_toml(&without_paste_marks(file_text)));
-        let file = file.map_err(|why| format!("{}: {why}", self.file_name()));
+        let file = file.map_err(|why| {
+            let hint =
+                if why.contains('"') && why.contains('\\') { format!("; {BACKSLASH_HINT}") } else { String::new() };
+            format!("{}: {why}{hint}", self.file_name())
+        });
         let mut root = Value::new(None, ValueKind::Table(diagnostics.ok_or_record(file).unwrap_or_default()));
 
         for prefix in [DEFAULTS_PREFIX, PREFIX] {

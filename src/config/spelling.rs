@@ -339,10 +339,17 @@ fn without_default_port<'a>(scheme: &str, host: &'a str) -> &'a str {
     default_port.and_then(|(_, port)| host.strip_suffix(port)).unwrap_or(host)
 }
 
+pub const BACKSLASH_HINT: &str =
+    r"in double quotes a backslash starts an escape, so put a path in single quotes, as in 'C:\Users\me', or use /";
+
 /// Refuses a path that cannot be the one that was meant.
 pub fn check_path(text: &str) -> Result<(), String> {
     if text.is_empty() {
         return Err("want a path, in quotes".into());
+    }
+    // In double quotes, "C:\temp\new" is valid TOML, with a tab and a line break in it.
+    if text.contains(char::is_control) {
+        return Err(format!("it has a control character; {BACKSLASH_HINT}"));
     }
     if text.starts_with("~/") {
         return Err("~ is not expanded; want the whole path".into());

@@ -251,3 +251,26 @@ async fn a_comma_before_three_digits_is_refused_in_any_length_of_time() {
     .await;
     shichen("advance 1,000h").await.fails_with("1000 or 1.000");
 }
+
+#[tokio::test]
+async fn a_length_for_a_part_of_the_day_gets_a_hint_to_use_pace() {
+    assert_each_is_refused(&[
+        ("night_length = '10m'", "night_length: unknown key; day_length is the whole day; to give its parts their own"),
+        ("dawn_length = '1m'", "use pace = [{ from"),
+        ("NightTimeSpeedRate = 2", "use pace"),
+        ("daylight_hours = 14", "use pace"),
+        ("day_lenght = '1h'", ".day_length?"),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_windows_path_in_double_quotes_gets_a_hint() {
+    let mut folder = Folder::new("");
+    folder.unset("SHICHEN__LOCALES__DIR");
+    // The last is valid TOML, with a tab and a line break.
+    for path in [r"C:\Users\me", r"D:\game\", r"C:\temp\new"] {
+        folder.write("shichen.toml", format!("locales.dir = \"{path}\""));
+        folder.run("check").await.fails_with(r"put a path in single quotes, as in 'C:\Users\me', or use /");
+    }
+}
