@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::certificate::Certificate;
-use super::tokens::{Tokens, read_tokens};
+use super::tokens::{Tokens, read_tokens, starts_like_a_comment};
 use crate::clock::UnixTime;
 use crate::config::{Config, Identity, TokenFile};
 use crate::diagnostics::Diagnostics;
@@ -41,7 +41,9 @@ impl Secrets {
             secrets.cluster_tls = secrets.read_tls("cluster.tls", &cluster.tls, &last_good.cluster_tls);
             // These are read at each connection to NATS. Reading them now too shows a mistake before that.
             for (key, path) in cluster.secret_files() {
-                secrets.diagnostics.ok_or_record(read_secret(path).map_err(|why| format!("{key}: {why}")));
+                let is_one_line = matches!(key, "cluster.token_file" | "cluster.password_file");
+                let secret = if is_one_line { read_one_line_secret(path) } else { read_secret(path) };
+                secrets.diagnostics.ok_or_record(secret.map_err(|why| format!("{key}: {why}")));
             }
         }
         secrets.diagnostics.warnings = secrets.warnings_at(now);
@@ -107,4 +109,13 @@ fn files(Config { server, admin, cluster, .. }: &Config) -> impl Iterator<Item =
 pub fn read_secret(path: &Path) -> Result<String, String> {
     let secret = read_file(path)?.trim().to_owned();
     if secret.is_empty() { Err(format!("{}: the file is empty", path.display())) } else { Ok(secret) }
+}
+
+/// Reads NATS's token or password. Its operator chose it, so it may begin with `#`, but not with `# `.
+fn read_one_line_secret(path: &Path) -> Result<String, String> {
+    let secret = read_secret(path)?;
+    if secret.contains('\n') || secret.contains(' ') && starts_like_a_comment(&secret) {
+        return Err(format!("{}: it has a comment or a second line; want only the secret", path.display()));
+    }
+    Ok(secret)
 }

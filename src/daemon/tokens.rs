@@ -10,8 +10,8 @@ use crate::text::read_file;
 
 /// Each call is compared with every token.
 const MAX_TOKENS_IN_A_FILE: usize = 100;
-/// Anyone could guess a comment, or the first line of a PEM file.
-const STARTS_OF_OTHER_TEXT: [&str; 2] = ["#", "-----BEGIN"];
+/// How comments begin in common languages. `--` also covers the first line of a PEM file.
+const COMMENT_MARKS: [&str; 6] = ["#", "//", "/*", ";", "--", "<!--"];
 
 /// Not `Debug`, so that it cannot end up in a log.
 #[derive(Default, PartialEq)]
@@ -94,10 +94,23 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
         if !fits_a_header {
             return Err(format!("{place}:{number}: want a token of printable ASCII"));
         }
-        // A token that is alone in its file may start with anything, as in the first release.
-        if lines.len() > 1 && STARTS_OF_OTHER_TEXT.iter().any(|start| line.starts_with(start)) {
-            return Err(format!("{place}:{number}: this looks like a comment or a heading; want only tokens"));
+        if has_comment(line) {
+            return Err(format!(
+                "{place}:{number}: this looks like a comment or a heading; want only tokens, and delete one to revoke it"
+            ));
         }
     }
     Ok(lines.into_iter().map(|(_, token)| token.to_owned()).collect())
+}
+
+/// Anyone could guess a comment, and a token that is commented out is known to whoever held it.
+fn has_comment(line: &str) -> bool {
+    let is_mark = |word: &str| COMMENT_MARKS.iter().any(|mark| word.starts_with(mark));
+    starts_like_a_comment(line) || line.split(' ').any(is_mark)
+}
+
+/// Whether the first word is `REM` or only punctuation, as in `# old` and `% old`.
+pub(super) fn starts_like_a_comment(line: &str) -> bool {
+    let first_word = line.split(' ').next().unwrap_or(line);
+    first_word.eq_ignore_ascii_case("rem") || first_word.bytes().all(|byte| byte.is_ascii_punctuation())
 }

@@ -43,19 +43,53 @@ async fn each_line_of_a_file_is_a_token_and_the_cli_sends_the_first() {
 
 #[tokio::test]
 async fn text_that_is_no_token_is_refused_and_not_repeated() {
-    let folder = Folder::new("admin.token_file = 'admin.token'");
-    for (text, says) in [
-        ("s3cret\n\n# s3cret-old", "admin.token:3: this looks like a comment"),
-        ("-----BEGIN PRIVATE KEY-----\ns3cret", "admin.token:1: this looks like a comment or a heading"),
-        ("first\ns3crét", "admin.token:2: want a token of printable ASCII"),
-        (&"s3cret\n".repeat(101), "more than the limit of 100 tokens"),
-    ] {
-        folder.write("admin.token", text);
-        let output = folder.run("check").await;
-        assert!(!output.err.contains("s3cr"), "{output:?}");
-        output.fails_with(says);
+    let too_many = "s3cret\n".repeat(101);
+    let mut cases = vec![
+        ("s3cret\n\n# s3cret-old", ":3: this looks like a comment"),
+        ("-----BEGIN PRIVATE KEY-----\ns3cret", ":1: this looks like a comment or a heading"),
+        ("first\ns3crét", ":2: want a token of printable ASCII"),
+        (&too_many, ": more than the limit of 100 tokens"),
+    ];
+    let comments = "# revoked|#s3cret|\u{feff} # revoked\r\n|//s3cret|; revoked|-- revoked|/* s3cret */|<!-- s3cret -->|\
+        REM s3cret|:: revoked|% revoked|=====|s3cret # Anna's";
+    cases.extend(comments.split('|').map(|comment| (comment, ":1: this looks like a comment")));
+    let table = |number| format!("admin.tokens.t{number:02} = {{ file = '{number}.token', role = 'admin' }}\n");
+    let folder = Folder::new(&String::from_iter((0..cases.len()).map(table)));
+    for (number, (text, _)) in cases.iter().enumerate() {
+        folder.write(&format!("{number}.token"), text);
     }
-    folder.write("admin.token", "#s3cret");
+    let output = folder.run("check").await;
+    assert!(output.code == 1 && !output.err.contains("s3cr"), "{output:?}");
+    for (number, (text, says)) in cases.iter().enumerate() {
+        assert!(output.err.contains(&format!(" {number}.token{says}")), "{text}: {output:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_comment_alone_in_its_file_is_never_the_token() {
+    let folder = Folder::new("admin.token_file = 'admin.token'");
+    folder.write("admin.token", "# revoked\n");
+    folder.run("serve").await.fails_with("admin.token:1: this looks like a comment");
+
+    folder.write("admin.token", "/s3#cret;//--=");
+    let daemon = folder.serve().await;
+    daemon.folder.write("own.token", "/s3#cret;//--=");
+    daemon.folder.write("admin.token", "# revoked\n");
+    daemon.cli("reload --token-file own.token").await.fails_with("admin.token:1: this looks like a comment");
+    assert!(!is_admin(&daemon, "Bearer # revoked").await);
+}
+
+#[tokio::test]
+async fn a_comment_is_not_taken_for_the_secret_of_nats() {
+    let folder =
+        Folder::new("cluster = { nats_urls = 'nats://127.0.0.1', token_file = 'a', user = 'me', password_file = 'b' }");
+    folder.write("a", "# revoked");
+    folder.write("b", "#production\ns3cret");
+    let output = folder.run("check").await;
+    assert_eq!(output.err.matches("it has a comment or a second line").count(), 2, "{output:?}");
+
+    folder.write("a", "#s3cret");
+    folder.write("b", "two words\r\n");
     folder.run("check").await.ok();
 }
 
@@ -134,22 +168,32 @@ async fn a_token_under_two_names_may_do_only_what_both_allow() {
 
 #[tokio::test]
 async fn a_mistake_in_a_named_token_is_named() {
-    for (config, says) in [
-        ("admin.tokens.a = { file = 'token' }", r#"admin.tokens.a.role: missing; want "admin" or "ingest""#),
-        ("admin.tokens.a = { file = 'token', role = 'root' }", r#"role = "root": want "admin" or "ingest""#),
-        ("admin.tokens.a = { role = 'admin', token = 's3cret' }", "admin.tokens.a.file: missing"),
-        ("admin.tokens.a = { file = 'token', role = 'admin', world = 'x' }", "did you mean admin.tokens.a.worlds?"),
-        ("admin.tokens.a = { file = 'token', role = 'admin', worlds = [] }", "no world or all of them"),
-        ("admin.tokens.a = { file = 'token', role = 'ingest' }", "needs admin.token_file too"),
-        ("admin.ingest_token_file = 'token'", "needs admin.token_file too"),
-        ("admin.tokens.a = 's3cret'", "want a table"),
-        ("admin.tokens = ['s3cret']", "want a table"),
+    let named = "[admin.tokens]
+        a = { file = 'token' }
+        b = { file = 'token', role = 'root' }
+        c = { role = 'admin', token = 's3cret' }
+        d = { file = 'token', role = 'admin', world = 'x' }
+        e = { file = 'token', role = 'admin', worlds = [] }
+        f = 's3cret'";
+    let of_named = [
+        r#"admin.tokens.a.role: missing; want "admin" or "ingest""#,
+        r#"admin.tokens.b.role = "root": want "admin" or "ingest""#,
+        "admin.tokens.c.file: missing",
+        "did you mean admin.tokens.d.worlds?",
+        "admin.tokens.e.worlds: this could mean no world or all of them",
+        "admin.tokens.f: want a table",
+    ];
+    for (config, messages) in [
+        (named, &of_named[..]),
+        ("admin.tokens.a = { file = 'token', role = 'ingest' }", &["needs admin.token_file too"]),
+        ("admin.ingest_token_file = 'token'", &["needs admin.token_file too"]),
+        ("admin.tokens = ['s3cret']", &["want a table"]),
     ] {
         let folder = Folder::new(config);
         folder.write("token", "s3cret");
         let output = folder.run("check").await;
-        assert!(!output.err.contains("s3cret"), "{output:?}");
-        output.fails_with(says);
+        assert!(output.code == 1 && !output.err.contains("s3cret"), "{output:?}");
+        assert!(messages.iter().all(|says| output.err.contains(says)), "want {messages:?}: {output:?}");
     }
 }
 
