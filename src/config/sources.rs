@@ -53,8 +53,16 @@ impl Sources {
     }
 
     /// The text is empty if no file was named.
+    ///
+    /// A file with no text is an error, because a failed deploy leaves one, and so does an editor while it saves. To
+    /// serve the defaults then would put another clock in the game's place. Comments alone are someone's choice.
     pub fn read_file(&self) -> Result<String, String> {
-        self.file.as_deref().map_or(Ok(String::new()), read_file)
+        let Some(path) = &self.file else { return Ok(String::new()) };
+        let text = read_file(path)?;
+        if text.chars().all(|c| c.is_whitespace() || c == '\u{feff}') {
+            return Err(format!("{}: the file is empty; for the defaults, put a comment in it", path.display()));
+        }
+        Ok(text)
     }
 
     pub fn file_name(&self) -> String {

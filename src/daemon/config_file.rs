@@ -9,7 +9,7 @@ pub struct ConfigFile {
     pub diagnostics: Diagnostics,
     /// The files whose change calls for another reading.
     pub(super) stamps: Vec<Stamp>,
-    /// Whether the config that is served came from a file with no text.
+    /// Whether the file has no text.
     pub(super) is_blank: bool,
 }
 
@@ -26,11 +26,6 @@ impl ConfigFile {
     pub(super) fn read_again(&self, sources: &Sources, running: &Config) -> (Self, Config) {
         let (mut file, mut config) = Self::read(sources);
         if !file.is_usable() {
-            return (file, config);
-        }
-        // Editors truncate a file before they write it.
-        if file.is_blank && !self.is_blank {
-            file.diagnostics.error(format_args!("{}: the file is empty", sources.file_name()));
             return (file, config);
         }
         for key in config.keep_fixed_settings_of(running) {

@@ -274,3 +274,21 @@ async fn a_windows_path_in_double_quotes_gets_a_hint() {
         folder.run("check").await.fails_with(r"put a path in single quotes, as in 'C:\Users\me', or use /");
     }
 }
+
+#[tokio::test]
+async fn a_file_with_no_text_is_an_error_at_the_start() {
+    let folder = Folder::new("");
+    for (content, says) in [
+        (&b""[..], "shichen.toml: the file is empty"),
+        (b"\xef\xbb\xbf \t\r\n", "shichen.toml: the file is empty"),
+        (b"\xff\xfe", "shichen.toml: the file is empty"),
+        (&[0; 4_096], "shichen.toml:1: these bytes are not UTF-8"),
+    ] {
+        folder.write("shichen.toml", content);
+        folder.run("serve").await.fails_with(says);
+        folder.run("check").await.fails_with(says);
+    }
+    folder.write("shichen.toml", "# time_scale = 12");
+    folder.run("check").await.ok();
+    assert_eq!(folder.serve().await.now("").await.time_scale, 6.0);
+}
