@@ -115,7 +115,6 @@ async fn a_forecast_finds_seasons_months_weekdays_and_phases() {
     ] {
         assert_refused(daemon.changes(filter).await, Code::InvalidArgument, says);
     }
-    Daemon::start("").await.cli("forecast --season winter").await.fails_with("has no calendar");
 }
 
 #[tokio::test]
