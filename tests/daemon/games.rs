@@ -65,11 +65,13 @@ async fn each_shipped_game_passes_the_check_and_shows_its_time() {
         ("survival", "09:08  day  DN 0.00  x34.286  local  1 Sowing 36418  Spring"),
     ];
     assert_eq!(std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config/games")).unwrap().count(), games.len());
+    let as_world =
+        |game| project_file(&format!("config/games/{game}.toml")).replace("[clock", &format!("[worlds.{game}"));
+    let daemon = Daemon::start(&String::from_iter(games.map(|(game, _)| as_world(game)))).await;
+    let checked = daemon.folder.run("check").await;
+    assert_eq!((checked.code, checked.err.as_str()), (0, ""));
     for (game, shows) in games {
-        let daemon = Daemon::start(&project_file(&format!("config/games/{game}.toml"))).await;
-        let checked = daemon.folder.run("check").await;
-        assert_eq!((checked.code, checked.err.as_str()), (0, ""), "{game}");
-        let line = daemon.cli("now --locale en --at 2028-02-29T06:10:00Z").await.ok();
+        let line = daemon.cli(&format!("now --world {game} --locale en --at 2028-02-29T06:10:00Z")).await.ok();
         assert!(line.ends_with(&format!("{shows}\n")), "{game}: {line}");
     }
 }

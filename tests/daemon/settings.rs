@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-async fn default_world(daemon: &Daemon) -> Value {
+/// "default" first, then the others by name.
+async fn worlds(daemon: &Daemon) -> Value {
     let (_, response) = http(&daemon.public, "GET /v1/worlds", "").await;
     let (_, body) = response.split_once("\r\n\r\n").unwrap();
-    serde_json::from_str::<Value>(body).unwrap()["worlds"][0].take()
+    serde_json::from_str::<Value>(body).unwrap()["worlds"].take()
 }
 
 async fn allows(daemon: &Daemon, origin: &str) -> bool {
@@ -17,8 +18,7 @@ async fn allows(daemon: &Daemon, origin: &str) -> bool {
 
 #[tokio::test]
 async fn a_worlds_setting_with_one_reading_is_accepted_from_the_file_and_the_environment() {
-    let from_file = Daemon::start("").await;
-    for (key, typed, field, expected) in [
+    let cases = [
         ("time_scale", r#""12""#, "timeScale", json!(12.0)),
         ("time_scale", r#""144/7""#, "dayLength", json!("4200s")),
         ("timezone_bias", r#""-480""#, "timezoneBiasMinutes", json!(-480)),
@@ -32,14 +32,18 @@ async fn a_worlds_setting_with_one_reading_is_accepted_from_the_file_and_the_env
         ("dawn", r#""4am-5am""#, "dawnEnd", json!("18000s")),
         ("game_offset", r#""0.5d""#, "gameOffset", json!("43200s")),
         ("game_offset", "0", "gameOffset", json!("0s")),
-    ] {
-        from_file.folder.write("shichen.toml", format!("clock.{key} = {typed}"));
-        assert_eq!(from_file.reload().await.errors, [""; 0]);
-        assert_eq!(default_world(&from_file).await[field], expected, "{key} = {typed}");
-
-        let mut folder = Folder::new("");
-        folder.set(&format!("SHICHEN__CLOCK__{}", key.to_uppercase()), typed.trim_matches('"'));
-        assert_eq!(default_world(&folder.serve().await).await[field], expected, "{key}={typed}");
+    ];
+    let mut file = String::new();
+    let mut folder = Folder::new("");
+    for (number, (key, typed, ..)) in cases.iter().enumerate() {
+        file += &format!("worlds.w{number:02}.{key} = {typed}\n");
+        folder.set(&format!("SHICHEN__WORLDS__W{number:02}__{}", key.to_uppercase()), typed.trim_matches('"'));
+    }
+    for daemon in [Daemon::start(&file).await, folder.serve().await] {
+        let worlds = worlds(&daemon).await;
+        for (number, (key, typed, field, expected)) in cases.iter().enumerate() {
+            assert_eq!(&worlds[number + 1][field], expected, "{key} = {typed}");
+        }
     }
 }
 
@@ -113,6 +117,8 @@ async fn origins_match_as_browsers_send_them() {
 
 #[tokio::test]
 async fn a_variable_that_nearly_names_a_setting_gets_a_warning() {
+    let mut folder = Folder::new("");
+    let mut expected = Vec::new();
     for (name, meant) in [
         ("SHICHEN_CLOCK_TIME_SCALE", Some("SHICHEN__CLOCK__TIME_SCALE")),
         ("SHICHEN_CLOCK__TIME_SCALE", Some("SHICHEN__CLOCK__TIME_SCALE")),
@@ -122,11 +128,11 @@ async fn a_variable_that_nearly_names_a_setting_gets_a_warning() {
         ("SHICHEN_TOKEN_FILE", None),
         ("SHICHEN_ADMIN_SERVICE_PORT", None),
     ] {
-        let mut folder = Folder::new("");
         folder.set(name, "12");
-        let expected = Vec::from_iter(meant.map(|meant| format!("{name} is ignored; did you mean {meant}?")));
-        assert_eq!(folder.run("check --json").await.json()["warnings"], json!(expected));
+        expected.extend(meant.map(|meant| format!("{name} is ignored; did you mean {meant}?")));
     }
+    expected.sort();
+    assert_eq!(folder.run("check --json").await.json()["warnings"], json!(expected));
 }
 
 #[tokio::test]
@@ -188,7 +194,7 @@ async fn a_variable_overrides_a_named_table_whatever_its_case_and_punctuation() 
     assert_eq!(Vec::from_iter(clock.events.iter().map(|event| &event.id)), ["Raid/0", "night-market/0"]);
     let cycles = clock.cycles.iter().map(|state| [&state.cycle, &state.phase.as_ref().unwrap().name]);
     assert_eq!(Vec::from_iter(cycles), [["Moon", "only"]]);
-    assert_eq!(default_world(&daemon).await["dawnStart"], "28800s");
+    assert_eq!(worlds(&daemon).await[0]["dawnStart"], "28800s");
     assert_eq!(daemon.now("Far-East").await.time_scale, 12.0);
     daemon.cli("status --token-file game.token").await.ok();
 }
