@@ -34,6 +34,12 @@ pub fn for_unknown_key(table: &str, name: &str, unused: &[&str], known_keys: &[S
     Some(format!("did you mean {meant}?"))
 }
 
+/// Advice for an unknown table in `table`, as in `[clock.events.st.thaw]`.
+pub fn for_unknown_table(table: &str) -> Option<String> {
+    let has_chosen_name = matches!(table.rsplit('.').nth(1), Some("cycles" | "events" | "tokens"));
+    has_chosen_name.then(|| "if this is part of a name, put the whole name in quotes".to_owned())
+}
+
 /// Whether `name` is the likes of `night_length` or `daytime_speed`, which other games' settings have.
 fn is_length_of_a_period(name: &str) -> bool {
     let has_any = |words: &str| words.split(' ').any(|word| name.contains(word));

@@ -216,9 +216,11 @@ impl Node<'_> {
             if diagnostics.has_too_many_errors() {
                 return;
             }
-            let hint = hints::for_unknown_key(&self.key, name, &unused, &self.tree.known_keys);
+            let unknown = self.get(name);
+            let hint = hints::for_unknown_key(&self.key, name, &unused, &self.tree.known_keys)
+                .or_else(|| unknown.names().and_then(|_| hints::for_unknown_table(&self.key)));
             let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-            diagnostics.error(format_args!("{}: unknown key{hint}", self.get(name).place()));
+            diagnostics.error(format_args!("{}: unknown key{hint}", unknown.place()));
         }
     }
 }

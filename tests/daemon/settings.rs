@@ -225,6 +225,7 @@ async fn a_name_may_have_any_dots() {
     let mut ids = Vec::from_iter(events.iter().map(|event| &event.id));
     ids.sort();
     assert_eq!(ids, ["boss.cycles.one/0", "boss.time/0", "boss/0"]);
+    assert_each_is_refused(&[("events.st.patrick.period = 'day'", "put the whole name in quotes")]).await;
 }
 
 #[tokio::test]
