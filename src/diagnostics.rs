@@ -11,8 +11,9 @@ const MAX_LINE_CHARS: usize = 1_000;
 /// Each entry is one line, safe to print.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diagnostics {
-    /// The input cannot be used.
+    /// With any of these, the input cannot be used.
     pub errors: Vec<String>,
+    /// These are likely slips, in input that can be used.
     pub warnings: Vec<String>,
 }
 
@@ -34,12 +35,13 @@ impl Diagnostics {
         result.inspect_err(|error| self.error(error)).ok()
     }
 
+    /// Adds all of `other`, past the limit if need be, so that one kind of file cannot hide another's errors.
     pub fn extend(&mut self, other: &Self) {
         self.errors.extend_from_slice(&other.errors);
         self.warnings.extend_from_slice(&other.warnings);
     }
 
-    /// It also leaves out what is here already.
+    /// Adds what `other` has and this lacks, as far as the limit allows.
     pub fn extend_within_limit(&mut self, other: &Self) {
         other.errors.iter().for_each(|error| self.error(error));
         other.warnings.iter().for_each(|warning| self.warn(warning));

@@ -23,7 +23,7 @@ pub fn read_file_leniently(path: &Path) -> Result<String, String> {
     Ok(if is_malformed { text.replace(char::REPLACEMENT_CHARACTER, "\0") } else { text })
 }
 
-/// `text` is what `read_file_leniently` gave for `path`.
+/// Fails if `text`, which `read_file_leniently` gave for `path`, had bytes that are no text.
 pub fn check_encoding(path: &Path, text: &str) -> Result<(), String> {
     match text.find('\0') {
         None => Ok(()),

@@ -10,7 +10,7 @@ use crate::diagnostics::Diagnostics;
 use crate::stamp::Stamp;
 use crate::text::read_file;
 
-/// Not `Debug`, so that it cannot end up in a log.
+/// This is not `Debug`, so that it cannot end up in a log.
 #[derive(Default)]
 pub struct Secrets {
     pub tokens: Tokens,
@@ -20,6 +20,7 @@ pub struct Secrets {
     pub diagnostics: Diagnostics,
     /// The config cannot be served with these, as when a broken file has no last good version.
     pub(super) is_unusable: bool,
+    /// The files whose change calls for another reading.
     pub(super) stamps: Vec<Stamp>,
 }
 
@@ -81,7 +82,7 @@ impl Secrets {
         }
     }
 
-    /// Each with the key of its setting.
+    /// The certificates that are in use, each with the key of its setting.
     pub fn certificates(&self) -> impl Iterator<Item = (&'static str, &Certificate)> {
         let all =
             [("server.tls", &self.public_tls), ("admin.tls", &self.admin_tls), ("cluster.tls", &self.cluster_tls)];

@@ -13,7 +13,7 @@ const MAX_TOKENS_IN_A_FILE: usize = 100;
 /// How comments begin in common languages. `--` also covers the first line of a PEM file.
 const COMMENT_MARKS: [&str; 6] = ["#", "//", "/*", ";", "--", "<!--"];
 
-/// Not `Debug`, so that it cannot end up in a log.
+/// This is not `Debug`, so that it cannot end up in a log.
 #[derive(Default, PartialEq)]
 pub struct Tokens {
     /// With no token in the config, everyone is an admin.
