@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::calendar::{MAX_DAYS, place_by_number};
@@ -36,10 +37,14 @@ pub struct EventTable {
 /// Valid events by name. Their conditions are still names, which each world that inherits them finds for itself.
 pub type WrittenEvents = Vec<(String, Window, EventTable)>;
 
-/// Leaves out the events that have errors.
-pub fn written_events(events: Named<EventTable, { Almanac::MAX_EVENTS }>, tables: &Node) -> WrittenEvents {
-    let valid = events.0.into_iter().filter_map(|(Name(name), event)| {
+/// The names in an `events` table. Each event is read apart, so that a mistake in one does not repeat the work for all.
+pub type EventNames = Named<IgnoredAny, { Almanac::MAX_EVENTS }>;
+
+/// Reads the events, and leaves out those that have errors.
+pub fn read_events(Named(names): EventNames, tables: &Node) -> WrittenEvents {
+    let valid = names.into_keys().filter_map(|Name(name)| {
         let table = tables.get(&name);
+        let event: EventTable = table.read()?;
         let window = table.one_of([("time", event.time), ("period", event.period)]).unwrap_or(Window::WHOLE_DAY);
         (!table.has_errors()).then_some((name, window, event))
     });

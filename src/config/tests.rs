@@ -113,8 +113,8 @@ fn every_fault_is_listed() {
     let errors = parse(file, &[]).1;
     let keys = Vec::from_iter(errors.iter().map(|error| error.split([' ', ':']).nth(2).unwrap()));
     let expected = "what clock.time_scale clock.calendar.months[1].name clock.calendar.months[1].days \
-        clock.calendar.months[3].days clock.events.a.period clock.events.b.days[1] clock.events.b.days[3] \
-        server.heartbeat server.keepalive server.tls.cert server.tls.key sync.required worlds.a.dawn worlds.a.dusk \
+        clock.calendar.months[3].days server.heartbeat server.keepalive server.tls.cert server.tls.key sync.required \
+        clock.events.a.period clock.events.b.days[1] clock.events.b.days[3] worlds.a.dawn worlds.a.dusk \
         worlds.b.cycles.moon.length worlds.b.cycles.moon.phases";
     assert_eq!(keys.join(" "), expected);
 }

@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::calendar::{CalendarTable, CycleTable};
-use super::events::{EventResolver, EventTable, WrittenEvents, written_events};
+use super::events::{EventNames, EventResolver, WrittenEvents, read_events};
 use super::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 use super::tree::Node;
 use super::values::{
@@ -71,7 +71,7 @@ pub struct WorldTable {
     /// This and the next two each replace the inherited one whole.
     calendar: Option<CalendarTable>,
     cycles: Option<Named<CycleTable, { Almanac::MAX_CYCLES }>>,
-    events: Option<Named<EventTable, { Almanac::MAX_EVENTS }>>,
+    events: Option<EventNames>,
 }
 
 /// A world, as others inherit from it.
@@ -110,7 +110,7 @@ impl WorldTable {
             almanac = Almanac::new(almanac.calendar, cycles.collect());
         }
 
-        let events = self.events.map(|events| written_events(events, &event_tables)).unwrap_or_default();
+        let events = self.events.map(|names| read_events(names, &event_tables)).unwrap_or_default();
         let parents_tables = parent_table.get("events");
         let resolver = if event_tables.is_given() {
             EventResolver { events: &events, tables: &event_tables, heir: None }
