@@ -134,8 +134,10 @@ pub fn parse_time_of_day(text: &str) -> Result<TimeOfDay, String> {
         parse_12_hour_time(digits, 0)
     } else if let Some(digits) = text.strip_suffix("pm") {
         parse_12_hour_time(digits, 12)
-    } else if let Ok(hour @ 1..=12) = text.parse::<u8>() {
+    } else if let Some(hour @ 1..=12) = unsigned(&text) {
         return Err(format!(r#"this could be "{hour}am" or "{hour}pm"; want one of those"#));
+    } else if let Some(hour @ 1..=24) = text.strip_suffix('h').and_then(unsigned) {
+        return Err(format!("this could be a length of time or a time of day; for the latter, write {hour:02}:00"));
     } else {
         parse_24_hour_time(&text)
     };
@@ -151,7 +153,7 @@ fn parse_24_hour_time(text: &str) -> Option<TimeOfDay> {
     match text {
         "noon" => Some(TimeOfDay::NOON),
         "midnight" => Some(TimeOfDay::MIDNIGHT),
-        _ => match hour_and_minute(text.trim_end_matches('h'))? {
+        _ => match hour_and_minute(text.strip_suffix('h').unwrap_or(text))? {
             (24, 0) => Some(TimeOfDay::MIDNIGHT),
             (hour, minute) => TimeOfDay::new(hour, minute),
         },
@@ -165,9 +167,12 @@ fn hour_and_minute(digits: &str) -> Option<(i32, i32)> {
         [hour, minute] | [hour, minute, "00"] if minute.len() == 2 => (hour, minute),
         _ => return None,
     };
-    let hour: u8 = hour.parse().ok()?;
-    let minute: u8 = minute.parse().ok()?;
-    Some((hour.into(), minute.into()))
+    unsigned(hour).zip(unsigned(minute))
+}
+
+/// Rust's own parser takes a plus sign, but `+2:00` is a length of time.
+fn unsigned(digits: &str) -> Option<i32> {
+    digits.parse::<u8>().ok().filter(|_| !digits.starts_with('+')).map(i32::from)
 }
 
 /// Reads RFC 3339, or Unix seconds with or without a fraction.
@@ -385,9 +390,11 @@ mod tests {
     fn times_of_day() {
         let parse = |text: &str| parse_time_of_day(text).map(|time| time.to_string());
         assert_reads(parse, "3:30|03:30:00|3:30am|3:30 A.M.|3h30|03：30", "03:30".into());
-        assert_reads(parse, "21|21h|9pm|9 PM|9:00\u{202f}PM|09:00:00 pm", "21:00".into());
+        assert_reads(parse, "21|21h00|9pm|9 PM|9:00\u{202f}PM|09:00:00 pm", "21:00".into());
         assert_reads(parse, "0|24|24:00|24:00:00|12am|Midnight", "00:00".into());
         assert_reads(parse, "12:00|12pm|noon", "12:00".into());
+        assert_refuses(parse, "2h|2 H|02h", "a length of time or a time of day; for the latter, write 02:00");
+        assert_refuses(parse, "+2h|+2|+14|+2:00|+2pm|+2h30|2:+5|-2h|2hh|2h30m|90m|in 2h", "want a time of day");
         assert_refuses(parse, "9|09", r#""9am" or "9pm""#);
         assert_refuses(parse, "|24:01|25|13pm|0am|3:3|3:60|03:30:15|-1:00|6.5|1830|dusk", "want a time of day");
     }

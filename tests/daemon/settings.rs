@@ -299,3 +299,13 @@ async fn a_file_with_no_text_is_an_error_at_the_start() {
     folder.run("check").await.ok();
     assert_eq!(folder.serve().await.now("").await.time_scale, 6.0);
 }
+
+#[tokio::test]
+async fn a_length_of_time_is_no_time_of_day() {
+    assert_each_is_refused(&[
+        ("frozen_at = '+2h'", "want a time of day"),
+        ("sunset = '+14:00'", "want a time of day"),
+        ("events.raid.time = ['20:00', '2h']", "a length of time or a time of day; for the latter, write 02:00"),
+    ])
+    .await;
+}
