@@ -3,14 +3,12 @@
 import { moonOf } from "../render/moon.js";
 import { follow } from "../shichen.js";
 import { showAlmanac } from "./almanac.js";
-import { chosenLocale, chosenLocales, chosenWorld } from "./choice.js";
-import { showDaylightRing } from "./daylight-ring.js";
-import { clearDial, showDial } from "./dial.js";
+import { clearDial, showDaylightRing, showDial } from "./dial.js";
 import { showEvents } from "./events.js";
 import { drawWhileVisible } from "./frames.js";
-import { showLanguageNote } from "./language-note.js";
+import { showLanguageNote } from "./language.js";
 import { showChanges, showNow } from "./panels.js";
-import { startLocalePicker, startWorldPicker } from "./pickers.js";
+import { chosenLocale, chosenLocales, chosenWorld, startLocalePicker, startWorldPicker } from "./pickers.js";
 import { showScene } from "./scene.js";
 import { drawScenery } from "./scenery.js";
 import { showStatus } from "./status.js";

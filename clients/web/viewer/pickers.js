@@ -1,9 +1,7 @@
-// The world and locale pickers.
+// The world and locale pickers. The choices live in the URL's query, so that they can be bookmarked and shared.
 
 import { find } from "../render/dom.js";
-import { watchLocales, watchWorlds } from "./api.js";
-import { choose, chosenLocale, chosenWorld } from "./choice.js";
-import { isSameTag, nameOf } from "./language-tags.js";
+import { isSameTag, nameOf } from "./language.js";
 
 /** @typedef {{value: string, label: string}} Row */
 
@@ -17,7 +15,7 @@ export function startWorldPicker(onChoice) {
     onChoice();
   });
   showWorlds([]);
-  watchWorlds(showWorlds);
+  poll("worlds", "name", showWorlds);
 }
 
 /** @param {() => void} onChoice */
@@ -28,7 +26,7 @@ export function startLocalePicker(onChoice) {
   });
   // Until the daemon has answered, nothing says that it lacks the chosen one.
   showLocales(chosenLocale() ? [chosenLocale()] : []);
-  watchLocales(showLocales);
+  poll("locales", "tag", showLocales);
 }
 
 /** @param {string[]} offered */
@@ -68,4 +66,78 @@ function fillPicker(picker, rows, chosen) {
   if (JSON.stringify(rows) === JSON.stringify(shownRows)) return;
   picker.replaceChildren(...rows.map(({ value, label }) => new Option(label, value)));
   picker.value = chosen;
+}
+
+/** @param {string} name */
+function parameter(name) {
+  return new URLSearchParams(location.search).get(name)?.trim() ?? "";
+}
+
+export function chosenWorld() {
+  return parameter("world") || "default";
+}
+
+/** Best first. Empty means the browser's languages. */
+export function chosenLocales() {
+  const tags = parameter("locale").split(",").map((tag) => tag.trim());
+  return tags.filter((tag) => tag !== "");
+}
+
+/** The one that the picker shows. */
+export function chosenLocale() {
+  return chosenLocales()[0] ?? "";
+}
+
+/** @type {(name: "world" | "locale", value: string) => void} */
+function choose(name, value) {
+  const url = new URL(location.href);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+}
+
+const POLL_INTERVAL_MS = 2500;
+const TIMEOUT_MS = 10_000;
+
+/**
+ * Nothing announces a new world or locale, so the daemon's lists are polled while the tab is visible.
+ * @type {(list: string, field: string, onList: (values: string[]) => void) => void}
+ */
+function poll(list, field, onList) {
+  let timer = 0;
+  let lastCall = new AbortController();
+
+  async function askAgain() {
+    clearTimeout(timer);
+    lastCall.abort();
+    if (document.hidden) return;
+    lastCall = new AbortController();
+    const { signal } = lastCall;
+    timer = setTimeout(askAgain, TIMEOUT_MS);
+    const values = await getList(list, field, signal);
+    if (signal.aborted) return;
+    clearTimeout(timer);
+    timer = setTimeout(askAgain, POLL_INTERVAL_MS);
+    if (values) onList(values);
+  }
+
+  document.addEventListener("visibilitychange", askAgain);
+  askAgain();
+}
+
+/**
+ * Undefined if the call fails. The connection's state already says when the daemon is away.
+ * @type {(list: string, field: string, signal: AbortSignal) => Promise<string[] | undefined>}
+ */
+async function getList(list, field, signal) {
+  try {
+    // The URL is relative to the page, so that it works under a proxy's prefix.
+    const response = await fetch(`v1/${list}`, { signal });
+    if (!response.ok) return undefined;
+    /** @type {Record<string, Record<string, string>[]>} */
+    const answer = await response.json();
+    return answer[list].map((entry) => entry[field]);
+  } catch {
+    return undefined;
+  }
 }
