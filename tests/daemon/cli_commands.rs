@@ -53,6 +53,15 @@ async fn a_length_of_time_is_not_taken_for_a_time_of_day() {
 }
 
 #[tokio::test]
+async fn a_comma_that_could_group_thousands_or_begin_a_fraction_is_refused() {
+    let daemon = paused_at_noon("").await;
+    for command in ["advance 1,000h", "advance -1,000d", "hold 00:00 --for 1,000m", "set 18:00 --over 1,000s"] {
+        daemon.cli(command).await.fails_with("could be");
+    }
+    assert!(daemon.cli("advance 1,5h").await.ok().contains("13:30"));
+}
+
+#[tokio::test]
 async fn advance_and_reset_run_without_a_jump_when_given_time() {
     let daemon = Daemon::start("").await;
     let jump_id = daemon.now("").await.jump_id;
