@@ -283,31 +283,20 @@ fn parse_goal(text: &str) -> Result<SetGoal, String> {
     if let Ok(period) = text.parse() {
         return Ok(SetGoal::Period(period));
     }
-    refuse_length_of_time(text)?;
-    parse_time_of_day(text).map(SetGoal::Time).map_err(|why| format!("{why}; or morning, day, dusk or night"))
+    parse_time_of_day(text).map(SetGoal::Time).map_err(|why| why + hint(text, "; or morning, day, dusk or night"))
 }
 
 fn parse_held_time(text: &str) -> Result<TimeOfDay, String> {
-    refuse_length_of_time(text)?;
-    parse_time_of_day(text)
+    parse_time_of_day(text).map_err(|why| why + hint(text, ""))
 }
 
-/// Someone who types `set +2h` or `set 2h` probably means "two hours on", though `2h` is also a way to write 02:00.
+/// Points someone who has typed a length of time, as in `set +2h` or `set 90m`, to `advance`.
 ///
 /// The arguments allow a leading hyphen only so that `-30m` gets here, and is not taken for options.
-fn refuse_length_of_time(text: &str) -> Result<(), String> {
-    let magnitude = text.trim().strip_prefix(['+', '-', '−', '–', '＋', '－']);
+fn hint(refused: &str, otherwise: &'static str) -> &'static str {
+    let magnitude = refused.trim().strip_prefix(['+', '-', '−', '–']);
     let has_sign = magnitude.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric));
-    // A span can also be written as `03:30:00`, but without a unit that is plainly a time of day.
-    let has_unit = text.contains(char::is_alphabetic) && parse_span(text).is_ok_and(|span| span != Span::ZERO);
-    if !has_sign && !has_unit {
-        return Ok(());
-    }
-    let reading = match parse_time_of_day(text) {
-        Ok(time) if !has_sign => {
-            format!("this could be a length of time or a time of day; for the latter, write {time}")
-        }
-        _ => "this is a length of time; want a time of day, such as 18:30".to_owned(),
-    };
-    Err(format!("{reading}. To move the clock by a length of time, use `shichen advance`"))
+    // A span can also be written as `03:30:15`, but without a unit that was meant as a time of day.
+    let has_unit = refused.contains(char::is_alphabetic) && parse_span(refused).is_ok();
+    if has_sign || has_unit { ". To move the clock by a length of time, use `shichen advance`" } else { otherwise }
 }
