@@ -55,14 +55,9 @@ impl From<Leg> for Timeline {
 impl Timeline {
     /// The leg in force at `time`, and its end.
     fn leg_at(&self, time: UnixTime) -> (&Leg, Option<UnixTime>) {
-        let (started, coming) = self.later.split_at(self.leg_index_at(time));
+        let (started, coming) = self.later.split_at(self.later.partition_point(|&(start, _)| start <= time));
         let leg = started.last().map_or(&self.first, |(_, leg)| leg);
         (leg, coming.first().map(|&(start, _)| start))
-    }
-
-    /// The place of the leg in force at `time`, from 0.
-    pub fn leg_index_at(&self, time: UnixTime) -> usize {
-        self.later.partition_point(|&(start, _)| start <= time)
     }
 
     /// Follows `other` from `time` on.

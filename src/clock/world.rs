@@ -184,26 +184,11 @@ impl World {
         })
     }
 
-    /// First-release followers learn one game day, and repeat it until the revision changes. Where days differ, it
-    /// must change at each midnight.
-    pub fn is_revised_daily(&self) -> bool {
-        let WorldSettings { formula, almanac, .. } = &self.settings;
-        let has_seasons = almanac.as_ref().is_some_and(|almanac| almanac.has_seasons());
-        formula.rate.pace().is_some() || has_seasons || !self.holds().is_empty()
-    }
-
-    /// When a follower needs another plan, if nothing is changed: for a new revision, or for more date texts.
+    /// When a follower needs more date texts, if nothing is changed before that.
     pub fn next_renewal(&self, now: UnixTime) -> Option<UnixTime> {
+        self.settings.almanac.as_ref()?.calendar.as_ref()?;
         let timeline = self.timeline();
         let today = timeline.game_at(now).day();
-        let midnight = GameTime::midnight_of(today + 1);
-        if !self.holds().is_empty() {
-            return timeline.next_stop(now, midnight);
-        }
-        if self.is_revised_daily() {
-            return timeline.reaches(now, midnight);
-        }
-        self.settings.almanac.as_ref()?.calendar.as_ref()?;
         timeline.reaches(now, GameTime::midnight_of(DateTexts::days_served(today).end))
     }
 

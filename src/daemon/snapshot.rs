@@ -84,21 +84,8 @@ impl SnapshotAt {
             revision: 0,
             step_id,
         };
-        plan.revision = self.revision_of(&plan, &world);
+        plan.revision = revision_of(&plan, &world);
         Ok(plan)
-    }
-
-    /// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
-    fn revision_of(&self, plan: &Plan, world: &World) -> u64 {
-        let today = world.is_revised_daily().then(|| plan.timeline.game_at(self.server_time()).day());
-        let almanac_id = plan.almanac.as_ref().map(|almanac| almanac.id);
-        let mut revision = DefaultHasher::new();
-        (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), today).hash(&mut revision);
-        (&plan.locale, plan.labels.id, almanac_id).hash(&mut revision);
-        if !world.holds().is_empty() {
-            (world.holds(), plan.timeline.leg_index_at(self.server_time())).hash(&mut revision);
-        }
-        revision.finish()
     }
 
     fn wait_for(&self, time: UnixTime) -> Span {
@@ -110,6 +97,14 @@ impl SnapshotAt {
         let stale_at = self.snapshot.state.timebase.last_report()? + self.snapshot.files.config.sync.stale_after;
         (stale_at > self.at).then(|| stale_at - self.at)
     }
+}
+
+/// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
+fn revision_of(plan: &Plan, world: &World) -> u64 {
+    let mut revision = DefaultHasher::new();
+    (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), world.holds()).hash(&mut revision);
+    (&plan.locale, plan.labels.id, plan.almanac.as_ref().map(|almanac| almanac.id)).hash(&mut revision);
+    revision.finish()
 }
 
 struct Published {

@@ -58,7 +58,7 @@ async fn a_hold_begins_and_ends_on_time_in_a_follower_with_the_daemon_down() {
 }
 
 #[tokio::test]
-async fn a_forecast_knows_a_hold_and_each_of_its_legs_has_a_revision() {
+async fn a_forecast_knows_a_hold_and_a_stream_follows_its_legs_under_one_revision() {
     let daemon = Daemon::start("").await;
     daemon.report(MIDNIGHT, true).await.unwrap();
     let mut clocks = daemon.watch("", "en").await;
@@ -68,12 +68,10 @@ async fn a_forecast_knows_a_hold_and_each_of_its_legs_has_a_revision() {
     let held = daemon.clock_at("", timestamp(start + 1.5)).await;
     assert_eq!((held.hour, held.time_scale, held.next_change_time), (22, 0.0, timestamp(start + 2.0)));
 
-    let mut revisions = vec![before.revision];
-    for from in [start - 2.0, start, start + 1.0, start + 2.0, start + 3.0] {
-        let clock =
-            clocks.until(|clock| seconds(clock.server_time) >= from && !revisions.contains(&clock.revision)).await;
-        assert_eq!(clock.jump_id, before.jump_id);
-        revisions.push(clock.revision);
+    let revision = clocks.until(|clock| clock.revision != before.revision).await.revision;
+    for (leg_start, stands) in [(start, false), (start + 1.0, true), (start + 2.0, false), (start + 3.0, false)] {
+        let clock = clocks.until(|clock| seconds(clock.server_time) >= leg_start).await;
+        assert_eq!((clock.jump_id, clock.revision, clock.time_scale == 0.0), (before.jump_id, revision, stands));
     }
 }
 

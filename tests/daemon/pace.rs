@@ -48,21 +48,13 @@ async fn speed_keeps_the_proportions_and_outlasts_a_restart() {
 }
 
 #[tokio::test]
-async fn the_revision_changes_at_midnight_and_the_jump_id_does_not() {
+async fn midnight_changes_neither_the_revision_nor_the_jump_id() {
     let daemon = start_at_midnight(WORLD).await;
-    let before = daemon.set(23, 58).await.unwrap();
+    let before = daemon.set(23, 59).await.unwrap();
     let forecast = daemon.changes(ListChangesRequest::default()).await.unwrap();
     assert!(forecast.iter().all(|clock| clock.revision == forecast[0].revision));
     let after = daemon.watch("", "").await.until(|clock| clock.day == 1).await;
-    assert!(after.revision != before.revision && after.jump_id == before.jump_id);
-
-    for command in ["pause", "set 23:59", "set 00:01 --over 2s"] {
-        daemon.cli(command).await.ok();
-    }
-    let mut stream = daemon.watch("", "").await;
-    let gliding = stream.next().await;
-    let arrived = stream.until(|clock| clock.time_scale == 0.0).await;
-    assert_eq!(gliding.revision == arrived.revision, gliding.day == arrived.day);
+    assert_eq!((after.revision, after.jump_id), (before.revision, before.jump_id));
 }
 
 #[tokio::test]
