@@ -10,7 +10,7 @@ use crate::config::{self, Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::events::Cursor;
 use crate::locale;
-use crate::state::{self, AllWorlds, Command, Notice, Request, SavedState, State, Stored, SyncRecord, WorldRecord};
+use crate::state::{self, Action, AllWorlds, Command, Notice, SavedState, State, Stored, SyncRecord, WorldRecord};
 
 /// A quarter of a thread's usual stack, so that a guard which lets too much through is found early.
 const STACK_BYTES: usize = 512 << 10;
@@ -80,20 +80,21 @@ fn assert_round_trip<T: Stored + PartialEq + std::fmt::Debug>(bytes: &[u8]) -> O
 
 fn serve(saved: SavedState) {
     let wall = ClockSample { at: Monotonic(0) + Span::HOUR, time: UnixTime::from_seconds(1_800_000_000) };
-    let formulas = saved.worlds.iter().filter_map(|(name, record)| Some((name.clone(), record.state.clone()?.formula)));
+    let formulas =
+        saved.records.iter().filter_map(|(name, record)| Some((name.clone(), record.state.clone()?.formula)));
     let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
     let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
     let report = Report::new(wall.time, Some(-480)).unwrap();
     let commands = [Command::Reset { transition: Span::SECOND }, Command::Pause];
-    let commands = settings.worlds.keys().flat_map(|name| commands.map(|command| Request::command(name, command)));
+    let commands = settings.worlds.keys().flat_map(|name| commands.map(|command| Action::command(name, command)));
     let requests =
-        [Request::Configure(settings.clone()), Request::ExpireRemovedWorlds, Request::Settle, Request::Report(report)];
+        [Action::Configure(settings.clone()), Action::ExpireRemovedWorlds, Action::Settle, Action::Report(report)];
 
     let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });
     let mut state = State::restore(saved, None, 0, wall, boot);
     for request in requests.into_iter().chain(commands) {
-        let Ok(applied) = state::apply(&state, &request, wall) else { continue };
-        state = applied.state;
+        let Ok((applied, _)) = state::apply(&state, &request.into(), wall) else { continue };
+        state = applied;
         for name in settings.worlds.keys() {
             let world = state.world(name).unwrap();
             let game = world.timeline().game_at(state.timebase.time_at(wall.at));

@@ -36,6 +36,8 @@ mod stamp;
 #[cfg(feature = "daemon")]
 mod state;
 #[cfg(feature = "daemon")]
+mod store;
+#[cfg(feature = "daemon")]
 mod text;
 #[cfg(feature = "daemon")]
 mod transport;

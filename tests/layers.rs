@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each module, and those that it may use. It can name only modules that come before it in this list, so there is no cycle.
-const LAYERS: [(&str, &[&str]); 17] = [
+const LAYERS: [(&str, &[&str]); 18] = [
     ("clock", &[]),
     ("lock", &[]),
     ("stamp", &[]),
@@ -21,6 +21,7 @@ const LAYERS: [(&str, &[&str]); 17] = [
     ("locale", &["clock", "diagnostics", "lock", "stamp", "text"]),
     ("config", &["clock", "diagnostics", "locale", "text", "format"]),
     ("client", &["clock", "host", "proto"]),
+    ("store", &["clock", "config", "diagnostics", "host", "state", "text"]),
     (
         "daemon",
         &[
@@ -34,6 +35,7 @@ const LAYERS: [(&str, &[&str]); 17] = [
             "proto",
             "stamp",
             "state",
+            "store",
             "text",
             "format",
         ],

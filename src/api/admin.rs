@@ -13,7 +13,7 @@ use crate::format::write_span;
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::servers::ingest_service_server::IngestService;
 use crate::proto::*;
-use crate::state::{self, Attribution, Command, HoldOrder, Listed, Rejection, read_hold_id, write_hold_id};
+use crate::state::{self, Action, Attribution, Command, Effect, HoldOrder, Rejection, read_hold_id, write_hold_id};
 
 const DEFAULT_HISTORY_COUNT: usize = 50;
 const MAX_REQUEST_ID_CHARS: usize = 64;
@@ -33,13 +33,18 @@ impl IngestService for AdminApi {
         request: Request<ReportServerTimeRequest>,
     ) -> Result<Response<ReportServerTimeResponse>, Status> {
         let role = if request.get_ref().force { Role::Admin } else { Role::Ingest };
-        let caller = authorize(&self.0, &request, role)?;
-        caller.require_all_worlds()?;
+        let access = authorize(&self.0, &request, role)?;
+        access.require_all_worlds()?;
         let report = read_report(request.get_ref());
-        let report = report.inspect_err(|status| self.0.log_refused_report(&caller.to_string(), status.message()))?;
-        let receipt = self.0.report(caller.submits(state::Request::Report(report))).await?;
-        let outcome = receipt.outcome.map_or(Outcome::Unspecified, Outcome::from);
-        Ok(ReportServerTimeResponse { outcome: outcome.into(), host_offset: Some(receipt.host_offset.into()) }.into())
+        let report = report.inspect_err(|status| self.0.log_refused_report(&access.caller, status.message()))?;
+        let mut response = ReportServerTimeResponse::default();
+        for effect in self.0.report(access.caller, report).await? {
+            if let Effect::Reported { outcome, host_offset } = effect {
+                response.set_outcome(outcome.into());
+                response.host_offset = Some(host_offset.into());
+            }
+        }
+        Ok(response.into())
     }
 }
 
@@ -109,14 +114,14 @@ impl AdminService for AdminApi {
         &self,
         request: Request<ListHistoryRequest>,
     ) -> Result<Response<ListHistoryResponse>, Status> {
-        let caller = authorize(&self.0, &request, Role::Admin)?;
+        let access = authorize(&self.0, &request, Role::Admin)?;
         let ListHistoryRequest { world, count } = request.get_ref();
         let count = requests::count(*count, DEFAULT_HISTORY_COUNT)?;
         let state = &self.0.snapshots.now().snapshot.state;
         let worlds = if world.is_empty() {
-            state.settings.worlds.keys().map(String::as_str).filter(|world| caller.may_see(world)).collect()
+            state.settings.worlds.keys().map(String::as_str).filter(|world| access.may_see(world)).collect()
         } else {
-            caller.require_world(world)?;
+            access.require_world(world)?;
             state.settings_of(world).map_err(Refusal::from)?;
             vec![world.as_str()]
         };
@@ -125,54 +130,50 @@ impl AdminService for AdminApi {
     }
 
     async fn reset_sync(&self, request: Request<ResetSyncRequest>) -> Result<Response<ResetSyncResponse>, Status> {
-        let caller = authorize(&self.0, &request, Role::Admin)?;
-        caller.require_all_worlds()?;
-        self.0.command(caller.submits(state::Request::ResetSync)).await?;
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        access.require_all_worlds()?;
+        self.0.command(state::Request { caller: access.caller, action: Action::ResetSync }).await?;
         Ok(ResetSyncResponse {}.into())
     }
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Result<Response<ReloadResponse>, Status> {
-        let caller = authorize(&self.0, &request, Role::Admin)?;
-        caller.require_all_worlds()?;
-        info!(caller = caller.name, address = caller.address, command = "reload", "command: reload");
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        access.require_all_worlds()?;
+        info!(caller = access.caller.name, address = access.caller.address, command = "reload", "command: reload");
         Ok(self.0.reload().await?.into())
     }
 
     async fn get_status(&self, request: Request<GetStatusRequest>) -> Result<Response<GetStatusResponse>, Status> {
-        let caller = authorize(&self.0, &request, Role::Admin)?;
-        Ok(caller.visible_part_of(self.0.status()).into())
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        Ok(access.visible_part_of(self.0.status()).into())
     }
 }
 
-fn history_entry(Listed { world, entry, game_times }: Listed) -> HistoryEntry {
-    let Attribution { caller, request_id, reason } = entry.attribution.clone();
+fn history_entry((world, entry): (&str, state::HistoryEntry)) -> HistoryEntry {
+    let Attribution { caller, request_id, reason } = entry.attribution;
     HistoryEntry {
         server_time: Some(entry.server_time.into()),
         caller,
         world: world.to_owned(),
-        command: entry.command.clone(),
+        command: entry.command,
         reason,
         request_id,
-        game_time_before: game_times.map(|[before, _]| before.into()),
-        game_time_after: game_times.map(|[_, after]| after.into()),
+        game_time_before: entry.game_times.map(|[before, _]| before.into()),
+        game_time_after: entry.game_times.map(|[_, after]| after.into()),
     }
 }
 
 impl AdminApi {
     /// Carries out the request's command. Returns that, and the world's clock after it.
     async fn command(&self, request: Request<impl CommandRequest>) -> Result<(Command, Option<Clock>), Status> {
-        let caller = authorize(&self.0, &request, Role::Admin)?;
+        let access = authorize(&self.0, &request, Role::Admin)?;
         let CommonFields { world, request_id, reason } = request.get_ref().common_fields();
-        caller.require_world(world)?;
-        let attribution = Attribution {
-            caller: caller.name.clone(),
-            request_id: short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?,
-            reason: short_text("reason", reason, MAX_REASON_CHARS)?,
-        };
+        access.require_world(world)?;
+        let request_id = short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?;
+        let reason = short_text("reason", reason, MAX_REASON_CHARS)?;
         let command = request.get_ref().command()?;
-        self.0
-            .command(caller.submits(state::Request::Command { world: world.to_owned(), command, attribution }))
-            .await?;
+        let action = Action::Command { world: world.to_owned(), command, request_id, reason };
+        self.0.command(state::Request { caller: access.caller, action }).await?;
         Ok((command, Some(self.0.snapshots.now().clock(world)?)))
     }
 }

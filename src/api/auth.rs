@@ -1,6 +1,5 @@
 //! Who is calling the admin port, and whether they may.
 
-use std::fmt;
 use std::sync::Mutex;
 
 use tonic::{Request, Status};
@@ -9,10 +8,10 @@ use tracing::warn;
 use super::PeerConnection;
 use crate::clock::{Monotonic, Span};
 use crate::config::Rights;
-use crate::daemon::{Daemon, Grant, RejectReason, Role, Submission};
+use crate::daemon::{Daemon, Grant, RejectReason, Role};
 use crate::lock::lock;
 use crate::proto::GetStatusResponse;
-use crate::state;
+use crate::state::Caller;
 
 const REFUSALS_LOGGED_IN_A_MINUTE: u32 = 10;
 
@@ -20,15 +19,13 @@ const REFUSALS_LOGGED_IN_A_MINUTE: u32 = 10;
 static REFUSALS_LOGGED: Mutex<LogLimit> = Mutex::new(LogLimit::new());
 
 /// Someone whose token has the role that a call needs. The call must still check which worlds it touches.
-pub struct Caller<'a> {
-    /// The token's name, or else the address.
-    pub name: String,
-    pub address: String,
+pub struct Authorized<'a> {
+    pub caller: Caller,
     rights: Rights,
     daemon: &'a Daemon,
 }
 
-pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) -> Result<Caller<'a>, Status> {
+pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) -> Result<Authorized<'a>, Status> {
     let peer = &PeerConnection::of(request.extensions())?.peer;
     let address = peer.address.to_string();
     let token = bearer_token(request);
@@ -39,19 +36,16 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
         };
         return Err(record_refusal(daemon, &address, &address, Status::unauthenticated(why)));
     };
-    let caller = Caller { name: name.unwrap_or_else(|| address.clone()), address, rights, daemon };
-    if caller.rights.role < needed {
-        return Err(caller.deny("the ingest token may only report time, without force"));
+    let caller = Caller { name: name.unwrap_or_else(|| address.clone()), address };
+    let authorized = Authorized { caller, rights, daemon };
+    if authorized.rights.role < needed {
+        return Err(authorized.deny("the ingest token may only report time, without force"));
     }
     peer.note_authenticated();
-    Ok(caller)
+    Ok(authorized)
 }
 
-impl Caller<'_> {
-    pub fn submits(&self, request: state::Request) -> Submission {
-        Submission { caller: self.to_string(), caller_name: self.name.clone(), request }
-    }
-
+impl Authorized<'_> {
     pub fn may_see(&self, world: &str) -> bool {
         self.rights.worlds.as_ref().is_none_or(|worlds| worlds.contains(world))
     }
@@ -84,15 +78,7 @@ impl Caller<'_> {
     }
 
     fn deny(&self, why: impl Into<String>) -> Status {
-        record_refusal(self.daemon, &self.name, &self.address, Status::permission_denied(why))
-    }
-}
-
-/// The log shows a caller by name and address.
-impl fmt::Display for Caller<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, address, .. } = self;
-        if name == address { f.write_str(address) } else { write!(f, "{name} ({address})") }
+        record_refusal(self.daemon, &self.caller.name, &self.caller.address, Status::permission_denied(why))
     }
 }
 

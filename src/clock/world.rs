@@ -155,9 +155,19 @@ impl World {
         settled
     }
 
+    /// The world's state, less a transition that is spent by `now`.
+    pub fn without_spent_transition(self, now: UnixTime) -> WorldState {
+        let is_spent = self.has_spent_transition(now);
+        let mut state = self.state;
+        if let Some(overridden) = state.overridden.as_mut().filter(|_| is_spent) {
+            overridden.transition = None;
+        }
+        state
+    }
+
     /// Whether the world has a transition on which no time from `now` on depends. A hold that began during it does.
     /// A paused world keeps its transition, since any step completes that.
-    pub fn has_spent_transition(&self, now: UnixTime) -> bool {
+    fn has_spent_transition(&self, now: UnixTime) -> bool {
         let Some(overridden) = self.overridden() else { return false };
         let end = overridden.local_time + self.bias.span();
         let is_needed = now < end || self.holds().iter().any(|hold| hold.start < end);

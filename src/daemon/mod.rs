@@ -8,29 +8,154 @@ mod certificate;
 mod cluster;
 mod config_file;
 mod files;
-mod health;
 mod hub;
 mod metrics;
 mod moved_worlds;
 mod refusal;
 mod reload;
-mod running;
 mod secrets;
 mod snapshot;
 mod status;
 mod tokens;
-mod watcher;
 mod writer;
 
-pub use files::LoadedFiles;
-pub use health::Health;
-pub use hub::{Frame, Interest, StreamKind, StreamLimit, StreamPermit, Subscription};
-pub use metrics::RejectReason;
-pub use refusal::{NOTHING_CHANGED, Refusal};
-pub use running::Daemon;
-pub use secrets::read_secret;
-pub use snapshot::SnapshotAt;
-pub use tokens::{Grant, read_tokens};
-pub use writer::{StateFile, Submission};
+use std::sync::Arc;
 
+use tracing_appender::non_blocking::ErrorCounter;
+
+use self::cluster::Replica;
+pub use self::files::LoadedFiles;
+use self::hub::Hub;
+pub use self::hub::{Frame, Interest, StreamKind, StreamLimit, StreamPermit, Subscription};
+use self::metrics::Metrics;
+pub use self::metrics::RejectReason;
+pub use self::refusal::{NOTHING_CHANGED, Refusal};
+use self::reload::{Part, Reloader};
+pub use self::secrets::read_secret;
+pub use self::snapshot::SnapshotAt;
+use self::snapshot::SnapshotReader;
+pub use self::tokens::{Grant, read_tokens};
+use self::writer::{Committed, Writer, WriterHandle};
+use crate::clock::{Report, SyncState};
 pub use crate::config::Role;
+use crate::config::Sources;
+use crate::events::Cursor;
+use crate::host::HostClock;
+use crate::proto::ReloadResponse;
+use crate::state::{Action, Caller, Request};
+pub use crate::store::StateFile;
+
+pub struct Daemon {
+    pub snapshots: SnapshotReader,
+    pub metrics: Arc<Metrics>,
+    hub: Hub,
+    /// `None` in a daemon that runs alone.
+    replica: Option<Arc<Replica>>,
+    writer: WriterHandle,
+    reloader: Arc<Reloader>,
+}
+
+impl Daemon {
+    /// Takes the state folder and, in a cluster, catches up if NATS is there.
+    pub async fn start(
+        sources: Sources,
+        files: LoadedFiles,
+        dropped_log_lines: ErrorCounter,
+    ) -> anyhow::Result<Arc<Self>> {
+        let (file, saved) = StateFile::open(files.config.state_dir.as_deref())?;
+        let metrics = Arc::new(Metrics::new(dropped_log_lines));
+        let writer = Writer::new(Arc::new(files), file, saved, HostClock::start(), metrics.clone())?;
+        let snapshots = writer.snapshots.clone();
+        let writer = WriterHandle::spawn(writer)?;
+        let replica = match &snapshots.files().config.cluster {
+            Some(settings) => {
+                Some(Replica::join(settings.clone(), writer.clone(), snapshots.clone(), metrics.clone()).await)
+            }
+            None => None,
+        };
+        let hub = Hub::new(snapshots.clone(), metrics.clone());
+        let reloader = Arc::new(Reloader::new(sources, snapshots.clone(), writer.clone(), metrics.clone()));
+        reloader.watch_files()?;
+        Ok(Arc::new(Self { snapshots, metrics, hub, replica, writer, reloader }))
+    }
+
+    pub fn subscribe(&self, interest: Interest, cursor: Option<Cursor>) -> Result<Subscription, Refusal> {
+        self.hub.subscribe(interest, cursor)
+    }
+
+    pub fn health(&self) -> Health {
+        let now = self.snapshots.now();
+        if !self.writer.is_alive() {
+            Health::Stuck
+        } else if now.is_draining {
+            Health::ShuttingDown
+        } else if now.snapshot.files.config.sync.required && now.sync_state() == SyncState::Local {
+            Health::AwaitingReport
+        } else {
+            Health::Ready
+        }
+    }
+
+    /// A report takes effect here at once, and reaches the cluster afterwards.
+    pub async fn report(&self, caller: Caller, report: Report) -> Committed {
+        let effects = self.writer.commit(Request { caller, action: Action::Report(report) }).await?;
+        if let Some(replica) = &self.replica {
+            replica.share_time(&effects).await;
+        }
+        Ok(effects)
+    }
+
+    /// Logs and counts a report that is too malformed to apply.
+    pub fn log_refused_report(&self, caller: &Caller, error: &str) {
+        writer::log_refused_report(&self.metrics, caller, error);
+    }
+
+    /// A command takes effect once it is stored: in NATS in a cluster, and otherwise in the state file.
+    pub async fn command(&self, request: Request) -> Committed {
+        match &self.replica {
+            Some(replica) => replica.commit(request).await,
+            None => self.writer.commit(request).await,
+        }
+    }
+
+    /// Runs to its end even if the caller leaves.
+    pub async fn reload(&self) -> Result<ReloadResponse, Refusal> {
+        let reloader = self.reloader.clone();
+        tokio::task::spawn_blocking(move || reloader.reload(&Part::ALL)).await.map_err(|_| Refusal::Dead)?
+    }
+
+    /// Turns health to "not serving", ends every stream, and saves the state.
+    pub async fn drain(&self) {
+        self.snapshots.begin_draining();
+        _ = self.writer.run(Writer::save_at_shutdown).await;
+    }
+}
+
+/// Liveness and readiness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    Ready,
+    AwaitingReport,
+    ShuttingDown,
+    /// The task that owns the clock has died or stalled.
+    Stuck,
+}
+
+impl Health {
+    pub fn is_ready(self) -> bool {
+        self == Self::Ready
+    }
+
+    pub fn is_live(self) -> bool {
+        self != Self::Stuck
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::AwaitingReport => "waiting for the first report of server time",
+            Self::ShuttingDown => "shutting down",
+            Self::Stuck => "the task that owns the clock has died or stalled",
+        }
+    }
+}

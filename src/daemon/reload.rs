@@ -4,7 +4,11 @@
 //! takes that of the secrets, after its own. Everything here blocks.
 
 use std::collections::HashSet;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
+use std::thread::{self, sleep};
+use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tracing::{error, info, warn};
@@ -17,9 +21,16 @@ use super::secrets::Secrets;
 use super::snapshot::SnapshotReader;
 use super::writer::WriterHandle;
 use crate::config::{Config, Sources};
-use crate::locale::Rescan;
+use crate::locale::{Rescan, TreeWatcher};
 use crate::lock::lock;
 use crate::proto::ReloadResponse;
+use crate::stamp::Stamp;
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// A save has finished when nothing has changed for this long.
+const QUIET: Duration = Duration::from_millis(120);
+/// A file that is written all the time must not hold back the others.
+const MAX_WAITS_FOR_QUIET: usize = 5;
 
 pub enum Part {
     Config,
@@ -34,7 +45,7 @@ impl Part {
 
 pub struct Reloader {
     sources: Sources,
-    pub(super) snapshots: SnapshotReader,
+    snapshots: SnapshotReader,
     writer: WriterHandle,
     metrics: Arc<Metrics>,
     runtime: Handle,
@@ -45,7 +56,7 @@ pub struct Reloader {
 }
 
 /// A line for each thing that changed.
-type Changes = Result<Vec<String>, Refusal>;
+type Reloaded = Result<Vec<String>, Refusal>;
 
 impl Reloader {
     pub fn new(sources: Sources, snapshots: SnapshotReader, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
@@ -60,6 +71,56 @@ impl Reloader {
             reading_secrets: Mutex::default(),
             installing: Mutex::default(),
         }
+    }
+
+    /// Polls the files, and reloads what has changed.
+    ///
+    /// Each part has a thread of its own, so that a slow file or file system holds up no other.
+    pub fn watch_files(self: &Arc<Self>) -> io::Result<()> {
+        self.watch("config", |files| have_changed(&files.config_file.stamps).then_some(Part::Config))?;
+
+        let host = self.snapshots.host;
+        self.watch("secrets", move |files| {
+            let secrets = &files.secrets;
+            let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.diagnostics.warnings;
+            (has_validity_changed || have_changed(&secrets.stamps)).then_some(Part::Secrets)
+        })?;
+
+        let mut watcher = TreeWatcher::default();
+        self.watch("locales", move |files| {
+            if files.catalog.settings != files.config.locales {
+                return Some(Part::Locales(Rescan::All));
+            }
+            let tree = files.catalog.tree.as_ref()?;
+            let changes = watcher.poll(tree);
+            if changes.is_empty() {
+                return None;
+            }
+            let changes = wait_for_quiet(changes, |seen| watcher.look_again(tree, seen));
+            Some(Part::Locales(changes.rescan()))
+        })
+    }
+
+    fn watch(
+        self: &Arc<Self>,
+        name: &'static str,
+        mut find_change: impl FnMut(&LoadedFiles) -> Option<Part> + Send + 'static,
+    ) -> io::Result<()> {
+        let reloader = self.clone();
+        let mut poll = move || {
+            let Some(part) = find_change(&reloader.snapshots.files()) else { return };
+            if let Err(refusal) = reloader.reload(&[part]) {
+                error!(files = name, error = %refusal, "the files cannot be reloaded");
+            }
+        };
+        thread::Builder::new().name(name.to_owned()).spawn(move || {
+            loop {
+                sleep(POLL_INTERVAL);
+                // A panic has been printed, and the next save may mend its cause.
+                _ = catch_unwind(AssertUnwindSafe(&mut poll));
+            }
+        })?;
+        Ok(())
     }
 
     /// What cannot be used keeps its last good version.
@@ -81,7 +142,7 @@ impl Reloader {
     }
 
     /// A new config goes live together with the secrets that it names. Its locales may be slow, so they follow.
-    fn reload_config(&self) -> Changes {
+    fn reload_config(&self) -> Reloaded {
         let _reading_config = lock(&self.reading_config);
         let running = self.snapshots.files();
         let (mut file, config) = running.config_file.read_again(&self.sources, &running.config);
@@ -104,13 +165,13 @@ impl Reloader {
         })
     }
 
-    fn keep_last_good_config(&self, refused: ConfigFile) -> Changes {
+    fn keep_last_good_config(&self, refused: ConfigFile) -> Reloaded {
         self.install(|files| {
             files.config_file = Arc::new(ConfigFile { is_blank: files.config_file.is_blank, ..refused });
         })
     }
 
-    fn reload_secrets(&self) -> Changes {
+    fn reload_secrets(&self) -> Reloaded {
         let _reading = lock(&self.reading_secrets);
         let secrets = self.read_secrets(&self.snapshots.files().config);
         self.install(|files| files.secrets = Arc::new(secrets))
@@ -120,14 +181,14 @@ impl Reloader {
         Secrets::load(config, &self.snapshots.files().secrets, self.snapshots.host.wall().time)
     }
 
-    fn reload_locales(&self, rescan: &Rescan) -> Changes {
+    fn reload_locales(&self, rescan: &Rescan) -> Reloaded {
         let _reading = lock(&self.reading_locales);
         let running = self.snapshots.files();
         let catalog = running.catalog.reload(&running.config.locales, rescan);
         self.install(|files| files.catalog = Arc::new(catalog))
     }
 
-    fn install(&self, replace_parts: impl FnOnce(&mut LoadedFiles)) -> Changes {
+    fn install(&self, replace_parts: impl FnOnce(&mut LoadedFiles)) -> Reloaded {
         let _installing = lock(&self.installing);
         let running = self.snapshots.files();
         let mut files = LoadedFiles::clone(&running);
@@ -148,4 +209,28 @@ impl Reloader {
         }
         Ok(changes)
     }
+}
+
+/// If one of the files has changed, this waits for its save to finish.
+fn have_changed(stamps: &[Stamp]) -> bool {
+    let look = || stamps.iter().map(|stamp| Stamp::of(&stamp.path)).collect::<Vec<_>>();
+    let seen = look();
+    if seen == stamps {
+        return false;
+    }
+    wait_for_quiet(seen, |_| look());
+    true
+}
+
+/// Returns what was seen last.
+fn wait_for_quiet<T: PartialEq>(mut seen: T, mut look_again: impl FnMut(&T) -> T) -> T {
+    for _ in 0..MAX_WAITS_FOR_QUIET {
+        sleep(QUIET);
+        let latest = look_again(&seen);
+        if latest == seen {
+            break;
+        }
+        seen = latest;
+    }
+    seen
 }

@@ -28,7 +28,7 @@ impl Snapshot {
     fn gives_the_same_plans_as(&self, earlier: &Self, now: Monotonic) -> bool {
         self.state.timebase.is_refinement_of(&earlier.state.timebase)
             && self.sync_state(now) == earlier.sync_state(now)
-            && self.state.worlds == earlier.state.worlds
+            && self.state.records == earlier.state.records
             && Arc::ptr_eq(&self.files, &earlier.files)
     }
 
@@ -163,13 +163,13 @@ impl SnapshotReader {
     /// Returns when server time reaches `time`. Only a step can make it late, and `changes` tells of those.
     pub async fn sleep_until(&self, time: UnixTime) {
         loop {
-            let moment = self.now();
-            let wait = moment.wait_for(time);
+            let current = self.now();
+            let wait = current.wait_for(time);
             if wait <= Span::ZERO {
                 return;
             }
-            // A frozen moment lies in the past, and the end of the freeze may wake nobody.
-            let wait_left = moment.at + wait - self.host.now();
+            // A frozen instant lies in the past, and the end of the freeze may wake nobody.
+            let wait_left = current.at + wait - self.host.now();
             tokio::time::sleep(wait_left.max(Span::millis(1)).to_duration()).await;
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::running::Daemon;
+use super::Daemon;
 use super::snapshot::SnapshotAt;
 use crate::clock::{Hold, Monotonic};
 use crate::locale::{Catalog, Tag};
@@ -12,23 +12,23 @@ use crate::state::write_hold_id;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
-        let moment = self.snapshots.now();
-        let timebase = &moment.snapshot.state.timebase;
-        let files = &moment.snapshot.files;
+        let current = self.snapshots.now();
+        let timebase = &current.snapshot.state.timebase;
+        let files = &current.snapshot.files;
         let mut diagnostics = files.config_diagnostics();
         diagnostics.extend(&files.catalog.diagnostics);
-        let cluster = self.cluster.as_ref().map(|cluster| cluster.status(&mut diagnostics));
+        let cluster = self.replica.as_ref().map(|replica| replica.status(&mut diagnostics));
         GetStatusResponse {
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            uptime: Some((moment.at - Monotonic(0)).into()),
+            uptime: Some((current.at - Monotonic(0)).into()),
             ready: self.health().is_ready(),
-            sync_state: proto::SyncState::from(moment.sync_state()).into(),
-            server_time: Some(moment.server_time().into()),
+            sync_state: proto::SyncState::from(current.sync_state()).into(),
+            server_time: Some(current.server_time().into()),
             host_offset: Some(timebase.host_offset(self.snapshots.host.wall()).into()),
             timezone_bias_minutes: timebase.bias().minutes(),
-            last_report_age: timebase.last_report().map(|at| (moment.at - at).into()),
+            last_report_age: timebase.last_report().map(|at| (current.at - at).into()),
             subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
-            worlds: files.config.worlds_in_order().filter_map(|(name, _)| world_status(&moment, name)).collect(),
+            worlds: files.config.worlds_in_order().filter_map(|(name, _)| world_status(&current, name)).collect(),
             locales: locale_statuses(&files.catalog),
             errors: diagnostics.errors,
             warnings: diagnostics.warnings,
@@ -42,11 +42,11 @@ impl Daemon {
     }
 }
 
-fn world_status(moment: &SnapshotAt, name: &str) -> Option<WorldStatus> {
-    let now = moment.server_time();
-    let world = moment.snapshot.state.world(name).ok()?.settled(now);
+fn world_status(current: &SnapshotAt, name: &str) -> Option<WorldStatus> {
+    let now = current.server_time();
+    let world = current.snapshot.state.world(name).ok()?.settled(now);
     Some(WorldStatus {
-        clock: Some(moment.clock(name).ok()?),
+        clock: Some(current.clock(name).ok()?),
         r#override: world.overridden().map(|overridden| WorldOverride {
             paused: overridden.paused,
             time_scale: overridden.time_scale.as_f64(),

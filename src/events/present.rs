@@ -30,7 +30,7 @@ impl EventSnapshot {
         let game = timeline.game_at(now);
         let almanac = world.settings.almanac.clone().unwrap_or_default();
         let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
-        let record = state.worlds.get(name);
+        let record = state.records.get(name);
         let version = WorldVersion {
             world: stable_hash_text(name),
             rules: stable_hash(&[stable_hash(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
@@ -78,7 +78,7 @@ impl EventSnapshot {
         if theirs.timebase_id == self.version.timebase_id {
             return Some(false);
         }
-        self.state.step_log().has_rewound_since(theirs.timebase_id, &self.world)
+        self.state.adjustments.has_rewound_since(theirs.timebase_id, &self.world)
     }
 
     pub(super) fn is_in_a_cluster(&self) -> bool {

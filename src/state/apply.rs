@@ -1,24 +1,50 @@
-//! The one function that applies a request to the state.
+//! Requests, their effects, and the function that leads from the one to the other.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
-use super::command::Command;
-use super::history::{Attribution, Entry};
-use super::holds::BadHold;
-use super::model::{LinkState, Settings, State, UnknownWorld};
+use super::command::{BadHold, Command};
+use super::history::{Adjustment, Attribution, CommandLog, HistoryEntry, describe_step};
+use super::merge::{self, SyncReading};
+use super::{Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
 use crate::clock::{
-    ClockSample, GameTime, Monotonic, Outcome, Report, StepTooLarge, TimeOfDay, UnixTime, World, WorldState,
+    Bias, ClockSample, GameTime, Outcome, Report, Span, StepTooLarge, TimeOfDay, UnixTime, World, WorldState,
+    default_first,
 };
 
+/// A follower or a replica may be this far behind, and still need the legs of a hold that is over here.
+const KEPT_AFTER_REJOIN: Span = Span::seconds(2);
+/// A world that is put back into the config within this time gets its state back.
+const REMOVED_STATE_LIFE: Span = Span::days(30);
+/// The record of the drop is kept a little longer, so that it reaches all replicas.
+const REMOVED_RECORD_LIFE: Span = Span::days(31);
+
 #[derive(Clone, Debug)]
-pub enum Request {
+pub struct Request {
+    pub caller: Caller,
+    pub action: Action,
+}
+
+/// Who sent a request. It is empty in the daemon's own requests.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    /// The name of the caller's token, or else the address.
+    pub name: String,
+    pub address: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
     Report(Report),
     /// Forgets the reported time and bias.
     ResetSync,
+    /// A game master's command. The request id and the reason may be empty.
     Command {
         world: String,
         command: Command,
-        attribution: Attribution,
+        request_id: String,
+        reason: String,
     },
     /// Puts the config's settings in force, at a start or a reload.
     Configure(Arc<Settings>),
@@ -28,20 +54,45 @@ pub enum Request {
     Settle,
     /// Drops the state of worlds that left the config long ago.
     ExpireRemovedWorlds,
-    /// Puts that off, because another replica may still have those worlds.
+    /// Starts the removed worlds' time again, because another replica may still have them.
     KeepRemovedWorlds,
     /// Notes whether NATS answers.
     Link {
         is_connected: bool,
     },
+    /// Takes the bucket's server time, unless ours is newer.
+    MergeSync(SyncReading),
+    /// Takes each of the bucket's records, unless ours is newer.
+    MergeRecords(Arc<Records>),
 }
 
-#[cfg(any(test, fuzzing))]
-impl Request {
-    /// From no one in particular.
-    pub fn command(world: &str, command: Command) -> Self {
-        Self::Command { world: world.to_owned(), command, attribution: Attribution::default() }
-    }
+/// Something that a request did, or that is left for the daemon to do.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Reported {
+        outcome: Outcome,
+        /// The new estimate of server time, minus the host's wall clock.
+        host_offset: Span,
+    },
+    /// The history has this command's request id already, so nothing was done.
+    Repeated,
+    /// Server time stepped by this much.
+    Stepped(Span),
+    BiasChanged(Bias),
+    /// This world's record was made, replaced or removed.
+    RecordChanged(String),
+    /// This world's override was made under a formula that the config no longer has.
+    OverrideDropped(String),
+    /// This world's holds were placed under a formula that the config no longer has.
+    HoldsDropped(String),
+    /// This world moved so far by a late change that this replica shows a jump.
+    OwnJump(String),
+    /// Something changed that this replica saves and does not share, such as the date of a world's removal.
+    LocalStateChanged,
+    /// Our server time is newer than the bucket's, and should replace it.
+    ShareSync(SyncRecord),
+    /// These records are newer than the bucket's, and should replace them.
+    ShareRecords(Records),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,113 +111,244 @@ pub enum Rejection {
     StepTooLarge(#[from] StepTooLarge),
 }
 
-#[derive(Debug)]
-pub struct Applied {
+/// Applies a request that arrived when the host's clocks read `wall`.
+pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<(State, Vec<Effect>), Rejection> {
+    let mut change = Change { before, state: before.clone(), effects: Vec::new(), caller: &request.caller.name, wall };
+    match &request.action {
+        Action::Report(report) => change.take_report(report)?,
+        Action::ResetSync => change.reset_sync(),
+        Action::Command { world, command, request_id, reason } => change.run(world, *command, request_id, reason)?,
+        Action::Configure(settings) => change.configure(settings),
+        Action::FollowHost => change.state.timebase.follow_host(wall),
+        Action::Settle => change.settle(),
+        Action::ExpireRemovedWorlds => change.expire_removed_worlds(),
+        Action::KeepRemovedWorlds => change.keep_removed_worlds(),
+        Action::Link { is_connected } => change.link(*is_connected),
+        Action::MergeSync(reading) => merge::merge_sync(&mut change, reading),
+        Action::MergeRecords(stored) => merge::merge_records(&mut change, stored),
+    }
+    if change.state.timebase.id() != before.timebase.id() {
+        change.finish_step();
+    }
+    Ok((change.state, change.effects))
+}
+
+/// A request while it is being applied.
+pub(super) struct Change<'a> {
+    pub before: &'a State,
     pub state: State,
-    /// How a report was taken.
-    pub outcome: Option<Outcome>,
-    /// The worlds that lost their override to a change of formula.
-    pub dropped_overrides: Vec<String>,
-    /// Those that lost holds to one.
-    pub dropped_holds: Vec<String>,
-    /// Whether it was a command that the history has already.
-    pub is_repeat: bool,
+    pub effects: Vec<Effect>,
+    caller: &'a str,
+    pub wall: ClockSample,
 }
 
-/// The state after `request`, which arrived when the host's clocks read `wall`.
-pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<Applied, Rejection> {
-    let mut applied = Applied {
-        state: before.clone(),
-        outcome: None,
-        dropped_overrides: Vec::new(),
-        dropped_holds: Vec::new(),
-        is_repeat: false,
-    };
-    let state = &mut applied.state;
-    match request {
-        Request::Report(report) => applied.outcome = Some(take_report(state, report, wall.at)?),
-        Request::ResetSync => reset_sync(state, wall),
-        Request::Command { world, command, attribution } => {
-            applied.is_repeat = is_repeat(state, world, *command, &attribution.request_id)?;
-            if !applied.is_repeat {
-                run_command(state, world, *command, attribution, wall)?;
+impl<'a> Change<'a> {
+    fn take_report(&mut self, report: &Report) -> Result<(), StepTooLarge> {
+        let (state, now) = (&mut self.state, self.wall.at);
+        let arrival = state.arrivals.at(now);
+        let outcome = state.timebase.ingest(report, arrival, &mut state.recent_reports, state.settings.max_step)?;
+        if outcome != Outcome::Held {
+            state.arrivals.note_accepted(now);
+            state.note_sync_change(now);
+        }
+        self.effects.push(Effect::Reported { outcome, host_offset: state.timebase.host_offset(self.wall) });
+        Ok(())
+    }
+
+    fn reset_sync(&mut self) {
+        self.state.timebase.reset(self.wall);
+        self.state.note_sync_change(self.wall.at);
+    }
+
+    fn run(&mut self, name: &str, command: Command, request_id: &str, reason: &str) -> Result<(), Rejection> {
+        let world = self.state.world(name)?;
+        let mut record = self.state.records.get(name).cloned().unwrap_or_default();
+        if let Some(earlier) = record.commands.find(request_id) {
+            if earlier.digest != command.digest() {
+                return Err(Rejection::ReusedRequestId(earlier.command.clone()));
+            }
+            self.effects.push(Effect::Repeated);
+            return Ok(());
+        }
+
+        let now = self.server_time();
+        let changed = command.run(&world, now)?;
+        let from = world.timeline().game_at(now);
+        let to = changed.clone().map_or(from, |changed| destination(&world, &world.with_state(changed), now));
+        record.serial = record.serial.saturating_add(1);
+        record.state = changed.or(record.state);
+        record.rewinds = record.rewinds.wrapping_add((to < from).into());
+        let entry = self.history_entry(command.to_string());
+        record.commands.push(HistoryEntry {
+            attribution: Attribution { request_id: request_id.into(), reason: reason.into(), ..entry.attribution },
+            digest: command.digest(),
+            game_times: Some([from, to]),
+            ..entry
+        });
+        self.put_record(name, Some(record));
+        Ok(())
+    }
+
+    /// Where the config changes a world's formula, it wins over commands.
+    fn configure(&mut self, settings: &Arc<Settings>) {
+        self.state.settings = settings.clone();
+        for (name, record) in self.before.records.iter() {
+            // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
+            let is_outdated = settings.conflict_with(name, record) && !self.before.settings.conflict_with(name, record);
+            let Some(dropped) = record.state.as_ref().filter(|_| is_outdated) else { continue };
+            if dropped.overridden.is_some() {
+                self.effects.push(Effect::OverrideDropped(name.clone()));
+            }
+            if !dropped.holds.is_empty() {
+                self.effects.push(Effect::HoldsDropped(name.clone()));
+            }
+            // If the formula is put back, the world is behind where commands had taken it.
+            let rewinds = record.rewinds.wrapping_add(1);
+            self.put_record(name, Some(WorldRecord { rewinds, ..record.amended(None) }));
+        }
+        self.date_removed_worlds();
+        if *settings != self.before.settings {
+            self.record_adjustment("reload".to_owned(), &self.moves());
+        }
+    }
+
+    /// Every replica does this by itself, and all come to the same record. One that is not in step may have the wrong
+    /// time, and would drop a coming hold for all.
+    fn settle(&mut self) {
+        if self.state.standing == Standing::InStep {
+            let time = self.server_time() - KEPT_AFTER_REJOIN;
+            self.tidy_worlds(|world| world.settled(time).into_state());
+        }
+    }
+
+    /// Does what follows from a step of server time or a change of bias, whichever request brought it.
+    fn finish_step(&mut self) {
+        let (before, now) = (self.before, self.wall.at);
+        let (old, new) = (before.timebase, self.state.timebase);
+        if new.step_id() != old.step_id() {
+            self.effects.push(Effect::Stepped(new.time_at(now) - old.time_at(now)));
+        }
+        if new.bias() != old.bias() {
+            self.effects.push(Effect::BiasChanged(new.bias()));
+        }
+        self.state.timebase_before_step = Some(old);
+
+        // The step may take time back into a transition or a hold, and one that was over must not replay. A replica
+        // that is only catching up has shown no time, so for it nothing was over, and no world has moved.
+        let has_shown_time = !before.is_starting();
+        if has_shown_time {
+            let time = old.time_at(now);
+            self.tidy_worlds(|world| match before.standing {
+                Standing::InStep => world.settled(time).without_spent_transition(time),
+                _ => world.without_spent_transition(time),
+            });
+        }
+        let moves = self.moves();
+        if has_shown_time {
+            self.record_adjustment(describe_step(&old, &new, now), &moves);
+        }
+        let has_events = |world: &str| before.settings_of(world).is_ok_and(|settings| settings.has_events());
+        let rewound = moves.iter().filter(|(world, [from, to])| to < from && has_events(world));
+        Arc::make_mut(&mut self.state.adjustments).note_step(old.id(), rewound.map(|&(world, _)| world));
+    }
+
+    /// Replaces the state of each world that has holds or a transition with what `tidy` makes of that world.
+    fn tidy_worlds(&mut self, tidy: impl Fn(World) -> WorldState) {
+        for (name, record) in self.before.records.iter() {
+            let Some(state) = record.state.as_ref().filter(|state| state.has_holds_or_a_transition()) else { continue };
+            let world = self.before.world(name).ok().filter(|world| state.applies_to(&world.settings));
+            if let Some(tidied) = world.map(&tidy).filter(|tidied| tidied != state) {
+                self.put_record(name, Some(record.amended(Some(tidied))));
             }
         }
-        Request::Configure(settings) => {
-            for (name, dropped) in configure(state, settings, wall.time) {
-                if !dropped.holds.is_empty() {
-                    applied.dropped_holds.push(name.clone());
-                }
-                if dropped.overridden.is_some() {
-                    applied.dropped_overrides.push(name);
-                }
-            }
-            state.note_any_moves_by_reload(before, wall);
+    }
+
+    /// Lists the worlds whose time has moved, each with its game time before and after.
+    fn moves(&self) -> Vec<(&'a str, [GameTime; 2])> {
+        let game_time = |state: &State, name| {
+            Some(state.world(name).ok()?.timeline().game_at(state.timebase.time_at(self.wall.at)))
+        };
+        default_first(&self.before.settings.worlds)
+            .filter_map(|(name, _)| Some((name, [game_time(self.before, name)?, game_time(&self.state, name)?])))
+            .filter(|(_, [from, to])| from != to)
+            .collect()
+    }
+
+    fn record_adjustment(&mut self, what: String, moves: &[(&str, [GameTime; 2])]) {
+        if !moves.is_empty() {
+            let adjustment = Adjustment::new(self.history_entry(what), moves);
+            Arc::make_mut(&mut self.state.adjustments).push(adjustment);
+            self.effects.push(Effect::LocalStateChanged);
         }
-        Request::Settle => state.settle_worlds(wall.at),
-        Request::FollowHost => state.timebase.follow_host(wall),
-        Request::ExpireRemovedWorlds => state.expire_removed_worlds(wall.time),
-        Request::KeepRemovedWorlds => state.keep_removed_worlds(wall.time),
-        Request::Link { is_connected: true } => state.link_state = LinkState::InStep,
-        Request::Link { is_connected: false } => state.link_state = LinkState::CutOff,
     }
-    state.drop_what_is_over(before, wall.at);
-    state.note_any_step(before, wall);
-    Ok(applied)
-}
 
-fn take_report(state: &mut State, report: &Report, now: Monotonic) -> Result<Outcome, StepTooLarge> {
-    let arrival = state.arrivals.at(now);
-    let outcome = state.timebase.ingest(report, arrival, &mut state.recent_reports, state.settings.max_step)?;
-    if outcome != Outcome::Held {
-        state.arrivals.note_accepted(now);
-        state.note_sync_change(now);
+    fn history_entry(&self, command: String) -> HistoryEntry {
+        HistoryEntry {
+            server_time: self.server_time(),
+            logged_at: self.wall.time,
+            attribution: Attribution { caller: self.caller.to_owned(), ..Attribution::default() },
+            command,
+            ..HistoryEntry::default()
+        }
     }
-    Ok(outcome)
-}
 
-fn reset_sync(state: &mut State, wall: ClockSample) {
-    state.timebase.reset(wall);
-    state.note_sync_change(wall.at);
-}
-
-fn is_repeat(state: &State, world: &str, command: Command, request_id: &str) -> Result<bool, Rejection> {
-    state.settings_of(world)?;
-    match state.worlds.get(world).and_then(|record| record.history.find(request_id)) {
-        Some(earlier) if earlier.digest != command.digest() => Err(Rejection::ReusedRequestId(earlier.command.clone())),
-        earlier => Ok(earlier.is_some()),
+    /// Notes since when each world that has a record is missing from the config.
+    pub fn date_removed_worlds(&mut self) {
+        let State { settings, records, removed_at, .. } = &self.state;
+        let removed = records.keys().filter(|name| !settings.worlds.contains_key(*name));
+        let dates = removed.map(|name| (name.clone(), removed_at.get(name).copied().unwrap_or(self.wall.time)));
+        self.set_removal_dates(dates.collect());
     }
-}
 
-fn run_command(
-    state: &mut State,
-    name: &str,
-    command: Command,
-    attribution: &Attribution,
-    wall: ClockSample,
-) -> Result<(), Rejection> {
-    let now = state.timebase.time_at(wall.at);
-    let before = state.world(name)?;
-    let changed = command.run(&before, now)?;
-    let game_before = before.timeline().game_at(now);
-    let game_after =
-        changed.clone().map_or(game_before, |changed| destination(&before, &before.with_state(changed), now));
-
-    let record = Arc::make_mut(&mut state.worlds).entry(name.to_owned()).or_default();
-    record.serial = record.serial.saturating_add(1);
-    record.state = changed.or(record.state.take());
-    if game_after < game_before {
-        record.rewinds = record.rewinds.wrapping_add(1);
+    fn expire_removed_worlds(&mut self) {
+        for (name, &removed_at) in self.before.removed_at.iter() {
+            let age = self.wall.time - removed_at;
+            let record = self.before.records.get(name).filter(|record| record.has_content());
+            if let Some(record) = record.filter(|_| age >= REMOVED_STATE_LIFE) {
+                self.put_record(name, Some(WorldRecord { commands: CommandLog::default(), ..record.amended(None) }));
+            } else if age >= REMOVED_RECORD_LIFE {
+                self.put_record(name, None);
+                Arc::make_mut(&mut self.state.own_jumps).remove(name);
+                Arc::make_mut(&mut self.state.removed_at).remove(name);
+            }
+        }
     }
-    record.history.push(Entry {
-        server_time: now,
-        logged_at: wall.time,
-        attribution: attribution.clone(),
-        command: command.to_string(),
-        digest: command.digest(),
-        game_times: Some([game_before, game_after]),
-    });
-    Ok(())
+
+    /// The dates move only once a day, since each change of them is saved.
+    fn keep_removed_worlds(&mut self) {
+        let (dates, now) = (&self.before.removed_at, self.wall.time);
+        if dates.values().any(|&removed_at| now - removed_at >= Span::DAY) {
+            self.set_removal_dates(dates.keys().map(|name| (name.clone(), now)).collect());
+        }
+    }
+
+    fn set_removal_dates(&mut self, dates: BTreeMap<String, UnixTime>) {
+        if *self.state.removed_at != dates {
+            self.state.removed_at = Arc::new(dates);
+            self.effects.push(Effect::LocalStateChanged);
+        }
+    }
+
+    fn link(&mut self, is_connected: bool) {
+        self.state.standing = if is_connected { Standing::InStep } else { Standing::CutOff };
+        if self.state.is_cut_off() != self.before.is_cut_off() {
+            self.effects.push(Effect::LocalStateChanged);
+        }
+    }
+
+    /// Every change of a record is made here, so that none can go unsaved. `None` removes it.
+    pub fn put_record(&mut self, name: &str, record: Option<WorldRecord>) {
+        let records = Arc::make_mut(&mut self.state.records);
+        match record {
+            Some(record) => records.insert(name.to_owned(), record),
+            None => records.remove(name),
+        };
+        self.effects.push(Effect::RecordChanged(name.to_owned()));
+    }
+
+    fn server_time(&self) -> UnixTime {
+        self.state.timebase.time_at(self.wall.at)
+    }
 }
 
 /// The game time to which a command takes a world: at once, or by the end of a transition that it starts.
@@ -175,20 +357,43 @@ fn destination(before: &World, after: &World, now: UnixTime) -> GameTime {
     after.timeline().game_at(new_transition_end.unwrap_or(now))
 }
 
-/// Where the config changes a world's formula, it wins over commands. Returns the states that it drops.
-fn configure(state: &mut State, settings: &Arc<Settings>, now: UnixTime) -> Vec<(String, WorldState)> {
-    let previous = std::mem::replace(&mut state.settings, settings.clone());
-    let mut dropped = Vec::new();
-    for (name, record) in Arc::make_mut(&mut state.worlds) {
-        // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
-        if !settings.conflict_with(name, record) || previous.conflict_with(name, record) {
-            continue;
+impl Effect {
+    /// Whether forgetting this in a crash would lose more than a little accuracy.
+    pub fn must_be_saved(&self) -> bool {
+        use Effect::*;
+        match self {
+            Stepped(_) | BiasChanged(_) | RecordChanged(_) | OwnJump(_) | LocalStateChanged => true,
+            Reported { .. } | Repeated | OverrideDropped(_) | HoldsDropped(_) | ShareSync(_) | ShareRecords(_) => false,
         }
-        dropped.extend(record.state.clone().map(|state| (name.clone(), state)));
-        // If the formula is put back, the world is behind where commands had taken it.
-        record.rewinds = record.rewinds.wrapping_add(1);
-        record.amend(None);
     }
-    state.note_removed_worlds(now);
-    dropped
+
+    /// Whether this makes the running worlds jump. A new bias does, however close the report's time is.
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Stepped(_) | Self::BiasChanged(_))
+    }
+}
+
+impl Action {
+    /// Whether a caller will be told that this is safely stored. If it cannot be stored, it must then fail.
+    pub fn is_acknowledged(&self) -> bool {
+        matches!(self, Self::Report(_) | Self::ResetSync | Self::Command { .. })
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn command(world: &str, command: Command) -> Self {
+        Self::Command { world: world.to_owned(), command, request_id: String::new(), reason: String::new() }
+    }
+}
+
+impl From<Action> for Request {
+    fn from(action: Action) -> Self {
+        Self { caller: Caller::default(), action }
+    }
+}
+
+impl fmt::Display for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, address } = self;
+        if name == address { f.write_str(address) } else { write!(f, "{name} ({address})") }
+    }
 }

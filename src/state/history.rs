@@ -1,10 +1,35 @@
-//! Who did what to a world.
+//! The history: what has moved each world, when, and at whose request.
+//!
+//! A command belongs to one world, so its entry is in that world's record and reaches every replica with it. A step
+//! of server time, a change of bias or a reload is an *adjustment*. It may move all worlds, and each replica sees it
+//! for itself, so its entry is kept once and is not shared.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::model::State;
-use crate::clock::{GameTime, Span, UnixTime};
+use super::Records;
+use crate::clock::{GameTime, Monotonic, Span, Timebase, UnixTime};
+use crate::format::write_span;
+
+const MAX_COMMANDS: usize = 256;
+const MAX_ADJUSTMENTS: usize = 64;
+const MAX_WORLDS_IN_AN_ADJUSTMENT: usize = 32;
+const MAX_EARLIER_TIMEBASES: usize = 256;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HistoryEntry {
+    pub server_time: UnixTime,
+    /// The wall clock. It puts entries in order where server time has stepped back between them.
+    pub logged_at: UnixTime,
+    pub attribution: Attribution,
+    /// What was done, in words.
+    pub command: String,
+    /// The command's digest, or 0 for an adjustment.
+    pub digest: u64,
+    /// The world's time before and after, if that is known.
+    pub game_times: Option<[GameTime; 2]>,
+}
 
 /// Who gave a command, and why. Each may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,45 +39,28 @@ pub struct Attribution {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Entry {
-    pub server_time: UnixTime,
-    /// By the wall clock. It puts entries in order where server time has stepped back between them.
-    pub logged_at: UnixTime,
-    pub attribution: Attribution,
-    /// In words.
-    pub command: String,
-    /// The command's digest, or 0 if it is no command.
-    pub digest: u64,
-    /// Before and after.
-    pub game_times: Option<[GameTime; 2]>,
-}
-
 /// One world's last commands, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct History(Arc<VecDeque<Entry>>);
+pub struct CommandLog(pub(super) Arc<VecDeque<HistoryEntry>>);
 
-impl History {
-    const MAX_ENTRIES: usize = 256;
-
-    pub fn entries(&self) -> &VecDeque<Entry> {
+impl CommandLog {
+    pub fn entries(&self) -> &VecDeque<HistoryEntry> {
         &self.0
     }
 
-    pub(super) fn find(&self, request_id: &str) -> Option<&Entry> {
+    pub(super) fn find(&self, request_id: &str) -> Option<&HistoryEntry> {
         self.0.iter().rfind(|entry| entry.attribution.request_id == request_id).filter(|_| !request_id.is_empty())
     }
 
-    pub(super) fn push(&mut self, entry: Entry) {
-        // Another replica's wall clock may be ahead of ours.
-        let after_the_last = self.0.back().map(|last| last.logged_at + Span(1));
-        let logged_at = entry.logged_at.max(after_the_last.unwrap_or(entry.logged_at));
-        let entries = Arc::make_mut(&mut self.0);
-        entries.push_back(Entry { logged_at, ..entry });
-        entries.drain(..entries.len().saturating_sub(Self::MAX_ENTRIES));
+    pub(super) fn push(&mut self, mut entry: HistoryEntry) {
+        // The last entry may be from a replica whose wall clock is ahead of ours.
+        if let Some(last) = self.0.back() {
+            entry.logged_at = entry.logged_at.max(last.logged_at + Span(1));
+        }
+        push_within(MAX_COMMANDS, Arc::make_mut(&mut self.0), entry);
     }
 
-    /// For a store with little room. Returns false if only the newest entry was left.
+    /// Makes the log smaller, for a store with little room. Returns false if only the newest entry was left.
     pub fn drop_oldest_quarter(&mut self) -> bool {
         let count = self.0.len().saturating_sub(1).div_ceil(4);
         Arc::make_mut(&mut self.0).drain(..count);
@@ -60,36 +68,88 @@ impl History {
     }
 }
 
-impl FromIterator<Entry> for History {
-    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        Self(Arc::new(entries.into_iter().collect()))
+/// The adjustments that this replica has seen.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Adjustments {
+    /// The last that moved any world, oldest first.
+    pub(super) recent: VecDeque<Adjustment>,
+    /// The id of the timebase before each of the last steps and changes of bias, oldest first. Cursors name these ids.
+    pub(super) earlier_timebases: VecDeque<u64>,
+    /// For each world with events, how many of those steps came after the last that took it back.
+    pub(super) steps_since_rewind: BTreeMap<String, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Adjustment {
+    pub entry: HistoryEntry,
+    /// The game times of the first worlds that it moved, before and after.
+    pub moves: BTreeMap<String, [GameTime; 2]>,
+    pub moved_more: bool,
+}
+
+impl Adjustment {
+    pub fn new(entry: HistoryEntry, moves: &[(&str, [GameTime; 2])]) -> Self {
+        let first = moves.iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).map(|&(world, times)| (world.to_owned(), times));
+        Self { entry, moves: first.collect(), moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT }
     }
 }
 
-/// An entry, as it is for one world.
-pub struct Listed<'a> {
-    pub world: &'a str,
-    pub entry: &'a Entry,
-    pub game_times: Option<[GameTime; 2]>,
+impl Adjustments {
+    /// Whether a step has taken `world` back since the timebase had this id. `None` if it is no earlier timebase's.
+    pub fn has_rewound_since(&self, timebase_id: u64, world: &str) -> Option<bool> {
+        let later_steps = self.earlier_timebases.iter().rev().position(|&id| id == timebase_id)?;
+        Some(self.steps_since_rewind.get(world).is_some_and(|&steps| steps <= later_steps))
+    }
+
+    pub(super) fn push(&mut self, adjustment: Adjustment) {
+        push_within(MAX_ADJUSTMENTS, &mut self.recent, adjustment);
+    }
+
+    pub(super) fn note_step<'a>(&mut self, earlier_timebase: u64, rewound: impl IntoIterator<Item = &'a str>) {
+        push_within(MAX_EARLIER_TIMEBASES, &mut self.earlier_timebases, earlier_timebase);
+        self.steps_since_rewind.retain(|_, steps| *steps < MAX_EARLIER_TIMEBASES);
+        self.steps_since_rewind.values_mut().for_each(|steps| *steps += 1);
+        self.steps_since_rewind.extend(rewound.into_iter().map(|world| (world.to_owned(), 0)));
+    }
 }
 
-impl State {
-    /// The last `count` commands and adjustments of `worlds`, newest first.
-    pub fn history<'a>(&'a self, worlds: &[&'a str], count: usize) -> Vec<Listed<'a>> {
-        let mut listed = Vec::new();
-        for &world in worlds {
-            let commands = self.worlds.get(world).into_iter().flat_map(|record| record.history.entries());
-            listed.extend(commands.map(|entry| Listed { world, entry, game_times: entry.game_times }));
-            for adjustment in &self.adjustments.recent {
-                let game_times = adjustment.moves.get(world).copied();
-                // A world that it has no times for may not have moved, so that is listed only if it is asked for.
-                if game_times.is_some() || (adjustment.moved_more && worlds.len() == 1) {
-                    listed.push(Listed { world, entry: &adjustment.entry, game_times });
-                }
+pub(super) fn list<'a>(
+    records: &Records,
+    adjustments: &Adjustments,
+    worlds: &[&'a str],
+    count: usize,
+) -> Vec<(&'a str, HistoryEntry)> {
+    let mut listed = Vec::new();
+    for &world in worlds {
+        let commands = records.get(world).into_iter().flat_map(|record| record.commands.entries());
+        listed.extend(commands.map(|entry| (world, entry, entry.game_times)));
+        for Adjustment { entry, moves, moved_more } in &adjustments.recent {
+            // A world that has no times here may not have moved, so that is listed only if it is asked for by name.
+            if moves.contains_key(world) || (*moved_more && worlds.len() == 1) {
+                listed.push((world, entry, moves.get(world).copied()));
             }
         }
-        listed.sort_by_key(|listed| std::cmp::Reverse(listed.entry.logged_at));
-        listed.truncate(count);
-        listed
     }
+    listed.sort_by_key(|(_, entry, _)| Reverse(entry.logged_at));
+    let newest = listed.into_iter().take(count);
+    newest.map(|(world, entry, game_times)| (world, HistoryEntry { game_times, ..entry.clone() })).collect()
+}
+
+pub(super) fn describe_step(before: &Timebase, after: &Timebase, now: Monotonic) -> String {
+    let mut changes = Vec::new();
+    if after.step_id() != before.step_id() {
+        let step = after.time_at(now) - before.time_at(now);
+        let direction = if step < Span::ZERO { "back" } else { "forward" };
+        let in_whole_millis = Span::millis(1) * (step.abs() / Span::millis(1).0).0;
+        changes.push(format!("step of server time, {direction} by {}", write_span(in_whole_millis)));
+    }
+    if after.bias() != before.bias() {
+        changes.push(format!("change of bias, from {} to {}", before.bias().minutes(), after.bias().minutes()));
+    }
+    changes.join("; ")
+}
+
+fn push_within<T>(limit: usize, list: &mut VecDeque<T>, newest: T) {
+    list.push_back(newest);
+    list.drain(..list.len().saturating_sub(limit));
 }

@@ -11,7 +11,7 @@ use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::*;
 use crate::proto::PlanTime;
-use crate::state::{Command, Request, SavedState, Settings, State, apply};
+use crate::state::{Action, Command, SavedState, Settings, State, apply};
 
 /// The daemon and the device have the same monotonic clock here, which the follower does not know.
 const START: ClockSample = ClockSample { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };
@@ -39,7 +39,7 @@ impl Simulation {
         simulation.tracker.take_round_trip(round_trip, simulation.device_time());
 
         let worlds = [(DEFAULT_WORLD.to_owned(), WorldSettings::default())].into();
-        simulation.submit(Request::Configure(Arc::new(Settings { worlds, ..Settings::default() })));
+        simulation.submit(Action::Configure(Arc::new(Settings { worlds, ..Settings::default() })));
         simulation.run_for(Span::SECOND);
         simulation.frames.clear();
         simulation
@@ -53,9 +53,10 @@ impl Simulation {
         self.daemon.world(DEFAULT_WORLD).unwrap()
     }
 
-    fn submit(&mut self, request: Request) {
-        self.daemon =
-            apply(&self.daemon, &request, ClockSample { at: self.now, time: START.time_at(self.now) }).unwrap().state;
+    fn submit(&mut self, request: Action) {
+        self.daemon = apply(&self.daemon, &request.into(), ClockSample { at: self.now, time: START.time_at(self.now) })
+            .unwrap()
+            .0;
         let world = self.world();
         let plan = Plan { timeline: world.timeline(), jump_id: world.jump_id(), ..self.tracker.plan().clone() };
         self.in_flight.push_back((self.now, plan));
@@ -97,7 +98,7 @@ proptest! {
         let mut simulation = Simulation::connected(Span::millis(outward), Span::millis(latency));
         simulation.run_for(Span::SECOND);
         for (command, pause) in commands {
-            simulation.submit(Request::command(DEFAULT_WORLD, command));
+            simulation.submit(Action::command(DEFAULT_WORLD, command));
             simulation.run_for(Span::millis(pause));
             prop_assert_ne!(simulation.tracker.next_round_trip(simulation.device_time()), NextRoundTrip::Now);
         }

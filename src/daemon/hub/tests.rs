@@ -11,12 +11,13 @@ use super::*;
 use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
-use crate::daemon::writer::{StateFile, Submission, Writer};
+use crate::daemon::writer::Writer;
 use crate::daemon::{LoadedFiles, Refusal};
 use crate::host::HostClock;
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
-use crate::state::{Command, Request};
+use crate::state::{Action, Command};
+use crate::store::StateFile;
 
 /// 00:00 of a game day at scales 6 and 3600.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
@@ -50,15 +51,15 @@ impl Rig {
     }
 
     fn report(&mut self, time: UnixTime) {
-        self.submit(Request::Report(Report::new(time, None).unwrap()));
+        self.submit(Action::Report(Report::new(time, None).unwrap()));
     }
 
     fn command(&mut self, command: Command) {
-        self.submit(Request::command("default", command));
+        self.submit(Action::command("default", command));
     }
 
-    fn submit(&mut self, request: Request) {
-        self.writer.submit(&Submission { caller: String::new(), caller_name: String::new(), request }).unwrap();
+    fn submit(&mut self, request: Action) {
+        self.writer.commit(request).unwrap();
     }
 
     fn reload(&mut self, config: &str) {

@@ -10,10 +10,10 @@ use crate::clock::event_tests::{MinuteWalk, WalkedEdge, any_almanac_with_events}
 use crate::clock::*;
 use crate::events::{Content, Message, Next};
 use crate::state::tests::simulation::{Cluster, REPLICAS};
-use crate::state::{Command, HoldOrder, Request};
+use crate::state::{Action, Command, HoldOrder};
 
 #[derive(Clone, Copy, Debug)]
-enum Action {
+enum Turn {
     Wait(Span),
     Command(Command),
     /// It starts after so long.
@@ -26,7 +26,7 @@ enum Action {
     Read(usize),
 }
 
-fn any_action() -> impl Strategy<Value = Action> {
+fn any_turn() -> impl Strategy<Value = Turn> {
     let seconds = |range: std::ops::Range<i64>| (range.start * 1_000..range.end * 1_000).prop_map(Span::millis);
     let transition = || prop_oneof![Just(Span::ZERO), seconds(1..20)];
     let time = || (0..TimeOfDay::PER_DAY).prop_map(|minute| TimeOfDay::hm(0, minute));
@@ -44,13 +44,13 @@ fn any_action() -> impl Strategy<Value = Action> {
         HoldOrder { id, time, start: None, duration: transition + standing, transition }
     });
     prop_oneof![
-        6 => seconds(0..20).prop_map(Action::Wait),
-        5 => command.prop_map(Action::Command),
-        1 => (seconds(0..20), hold).prop_map(|(delay, order)| Action::Hold(delay, order)),
-        1 => seconds(-30..60).prop_map(Action::Step),
-        1 => prop_oneof![1 => Just(Action::ChangeBias), 3 => Just(Action::Restart)],
-        3 => Just(Action::Reconnect),
-        8 => prop_oneof![1..4_usize, Just(usize::MAX)].prop_map(Action::Read),
+        6 => seconds(0..20).prop_map(Turn::Wait),
+        5 => command.prop_map(Turn::Command),
+        1 => (seconds(0..20), hold).prop_map(|(delay, order)| Turn::Hold(delay, order)),
+        1 => seconds(-30..60).prop_map(Turn::Step),
+        1 => prop_oneof![1 => Just(Turn::ChangeBias), 3 => Just(Turn::Restart)],
+        3 => Just(Turn::Reconnect),
+        8 => prop_oneof![1..4_usize, Just(usize::MAX)].prop_map(Turn::Read),
     ]
 }
 
@@ -84,7 +84,7 @@ impl Model<'_> {
 
     fn change(&mut self, replica: usize, make: impl FnOnce(&mut Cluster, UnixTime)) {
         // A report that is newer than the last must be later too.
-        self.act(replica, Action::Wait(Span::millis(1)));
+        self.act(replica, Turn::Wait(Span::millis(1)));
         let before = self.game(replica);
         let now = self.server_time();
         make(&mut self.cluster, now);
@@ -95,35 +95,35 @@ impl Model<'_> {
         }
     }
 
-    fn act(&mut self, replica: usize, action: Action) {
+    fn act(&mut self, replica: usize, turn: Turn) {
         let report = |cluster: &mut Cluster, time, bias| {
-            cluster.apply(replica, &Request::Report(Report { time, bias, force: true }));
+            cluster.apply(replica, &Action::Report(Report { time, bias, force: true }));
         };
-        match action {
-            Action::Wait(span) => {
+        match turn {
+            Turn::Wait(span) => {
                 self.spread_the_news();
                 wait(&mut self.cluster, span);
                 let unsettled = self.game(0);
-                (0..REPLICAS).for_each(|replica| _ = self.cluster.apply(replica, &Request::Settle));
+                (0..REPLICAS).for_each(|replica| _ = self.cluster.apply(replica, &Action::Settle));
                 assert!((self.game(0) - unsettled).abs() < Span::millis(1));
                 self.spread_the_news();
             }
-            Action::Command(command) => self.change(replica, |cluster, _| _ = cluster.command(replica, WORLD, command)),
-            Action::Hold(delay, order) => self.change(replica, |cluster, now| {
+            Turn::Command(command) => self.change(replica, |cluster, _| _ = cluster.command(replica, WORLD, command)),
+            Turn::Hold(delay, order) => self.change(replica, |cluster, now| {
                 cluster.command(replica, WORLD, Command::Hold(HoldOrder { start: Some(now + delay), ..order }));
             }),
-            Action::Step(lead) => self.change(replica, |cluster, now| report(cluster, now + lead, None)),
-            Action::ChangeBias => self.change(replica, |cluster, now| {
+            Turn::Step(lead) => self.change(replica, |cluster, now| report(cluster, now + lead, None)),
+            Turn::ChangeBias => self.change(replica, |cluster, now| {
                 let other_bias = 15 - cluster.replicas[replica].timebase.bias().minutes();
                 report(cluster, now, Bias::new(other_bias.into()).ok());
             }),
-            Action::Restart => {
+            Turn::Restart => {
                 self.spread_the_news();
                 self.cluster.restart_from(replica, &self.cluster.saved(replica));
                 self.consumer.connect(replica);
             }
-            Action::Reconnect => self.consumer.connect(replica),
-            Action::Read(count) => _ = (0..count).all(|_| self.read()),
+            Turn::Reconnect => self.consumer.connect(replica),
+            Turn::Read(count) => _ = (0..count).all(|_| self.read()),
         }
     }
 
@@ -167,7 +167,7 @@ proptest! {
     #[test]
     fn a_consumer_sees_just_the_edges_of_a_walk_in_order(
         almanac in any_almanac_with_events(),
-        actions in prop::collection::vec((0..REPLICAS, any_action()), 80),
+        turns in prop::collection::vec((0..REPLICAS, any_turn()), 80),
     ) {
         let formula = Formula { rate: Rate::Steady(TimeScale::new(300.0).unwrap()), ..Formula::default() };
         let settings = WorldSettings { formula, almanac: Some(Arc::new(almanac.clone())), ..WorldSettings::default() };
@@ -186,10 +186,10 @@ proptest! {
             version_of_cursor: 0,
             versions_that_went_back: BTreeSet::new(),
         };
-        for (replica, action) in actions {
-            model.act(replica, action);
+        for (replica, turn) in turns {
+            model.act(replica, turn);
         }
         model.spread_the_news();
-        model.act(0, Action::Read(usize::MAX));
+        model.act(0, Turn::Read(usize::MAX));
     }
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::{MIDNIGHT, RESET, any_command, any_lead, any_rate, millis, set, settings, speed};
 use crate::clock::*;
-use crate::state::{Command, Rejection, Request, SavedState, State, apply};
+use crate::state::{Action, Command, Rejection, SavedState, State, apply};
 
 /// One world, with simulated time.
 pub struct Rig {
@@ -17,24 +17,24 @@ impl Rig {
         let state =
             State::restore(SavedState::default(), None, 0, ClockSample { at: Monotonic(0), time: MIDNIGHT }, None);
         let mut rig = Self { state, at: Monotonic(0) };
-        rig.apply(Request::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
+        rig.apply(Action::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
         rig
     }
 
-    pub fn apply(&mut self, request: Request) {
+    pub fn apply(&mut self, request: Action) {
         self.apply_with_wall_lead(request, Span::ZERO);
     }
 
     /// The wall clock is `lead` ahead of server time.
-    fn apply_with_wall_lead(&mut self, request: Request, lead: Span) {
+    fn apply_with_wall_lead(&mut self, request: Action, lead: Span) {
         let wall = ClockSample { at: self.at, time: self.now() + lead };
-        self.state = apply(&self.state, &request, wall).unwrap().state;
+        self.state = apply(&self.state, &request.into(), wall).unwrap().0;
     }
 
     pub fn configure(&mut self, change: impl FnOnce(&mut WorldSettings)) {
         let mut world = self.world().settings;
         change(&mut world);
-        self.apply(Request::Configure(settings(&[DEFAULT_WORLD], world)));
+        self.apply(Action::Configure(settings(&[DEFAULT_WORLD], world)));
     }
 
     pub fn world(&self) -> World {
@@ -60,17 +60,17 @@ impl Rig {
     /// Returns whether the command did anything.
     pub fn command(&mut self, command: Command) -> bool {
         let before = self.world().into_state();
-        self.apply(Request::command(DEFAULT_WORLD, command));
+        self.apply(Action::command(DEFAULT_WORLD, command));
         self.world().into_state() != before
     }
 
-    pub fn try_apply(&mut self, request: &Request) -> Result<(), Rejection> {
-        self.state = apply(&self.state, request, ClockSample { at: self.at, time: self.now() })?.state;
+    pub fn try_apply(&mut self, request: &Action) -> Result<(), Rejection> {
+        self.state = apply(&self.state, &request.clone().into(), ClockSample { at: self.at, time: self.now() })?.0;
         Ok(())
     }
 
     pub fn report(&mut self, lead: Span, bias: i32) {
-        self.apply(Request::Report(Report::new(self.now() + lead, Some(bias)).unwrap()));
+        self.apply(Action::Report(Report::new(self.now() + lead, Some(bias)).unwrap()));
     }
 }
 
@@ -172,13 +172,13 @@ fn a_removed_world_gets_its_override_back_for_thirty_days() {
     for (days, is_kept) in [(29, true), (30, false), (31, false)] {
         let mut rig = Rig::new();
         rig.command(Command::Pause);
-        rig.apply(Request::Configure(settings(&[], WorldSettings::default())));
+        rig.apply(Action::Configure(settings(&[], WorldSettings::default())));
         for _ in 0..days {
             rig.wait(86_400);
-            rig.apply(Request::ExpireRemovedWorlds);
+            rig.apply(Action::ExpireRemovedWorlds);
         }
-        assert_eq!(rig.state.worlds.is_empty(), days == 31);
-        rig.apply(Request::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
+        assert_eq!(rig.state.records.is_empty(), days == 31);
+        rig.apply(Action::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
         assert_eq!(rig.world().overridden().is_some(), is_kept);
     }
 }
@@ -264,7 +264,7 @@ fn thirty_days_of_irregular_wake_ups_end_on_the_formula() {
     while rig.at < end {
         rig.at = end.min(rig.at + Span(random.i128(1..Span::MINUTE.0)));
         // The wall clock wanders by up to an hour, which a synced clock ignores.
-        rig.apply_with_wall_lead(Request::FollowHost, Span::seconds(random.i64(-3_600..3_600)));
+        rig.apply_with_wall_lead(Action::FollowHost, Span::seconds(random.i64(-3_600..3_600)));
     }
     let local_seconds = 1_700_006_400 + 30 * 86_400 + 330 * 60;
     assert_eq!(rig.game(), GameTime(local_seconds * 1_000_000_000 * 144 / 7));
@@ -303,8 +303,8 @@ proptest! {
                 Event::Wait(span) => rig.at = rig.at + span,
                 Event::Command(command) => _ = rig.command(command),
                 Event::Report(lead, bias) => rig.report(lead, bias),
-                Event::WallClock(lead) => rig.apply_with_wall_lead(Request::FollowHost, lead),
-                Event::ResetSync => rig.apply_with_wall_lead(Request::ResetSync, Span::MINUTE),
+                Event::WallClock(lead) => rig.apply_with_wall_lead(Action::FollowHost, lead),
+                Event::ResetSync => rig.apply_with_wall_lead(Action::ResetSync, Span::MINUTE),
             }
             prop_assert!((0.0..1.0).contains(&rig.game().phase()));
             if matches!(event, Event::Wait(_)) {

@@ -11,7 +11,7 @@ use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::locale::Catalog;
 use crate::proto::Clock;
-use crate::state::{Command, Request, SavedState, Stored, apply};
+use crate::state::{Action, Command, SavedState, Stored, apply};
 
 const ALMANAC: &str = "
     [clock]
@@ -83,7 +83,7 @@ proptest! {
 
             rig.at = rig.at + Span(1);
             let wall = ClockSample { at: rig.at, time: rig.now() };
-            rig.state = apply(&rig.state, &Request::FollowHost, wall).unwrap().state;
+            rig.state = apply(&rig.state, &Action::FollowHost.into(), wall).unwrap().0;
             shown = Clock::at(&plan_of(&rig), rig.now());
             prop_assert_eq!(&shown, &forecast);
             prop_assert!(game <= just_before && just_before <= rig.game());
@@ -111,6 +111,6 @@ proptest! {
         let rig = rig_after(rate, offset, &commands);
         let saved = rig.state.to_saved(ClockSample { at: rig.at, time: rig.now() }, None);
         let read = SavedState::decode(&saved.encode().unwrap()).unwrap();
-        prop_assert_eq!(Arc::new(read.worlds), rig.state.worlds);
+        prop_assert_eq!(Arc::new(read.records), rig.state.records);
     }
 }

@@ -29,12 +29,12 @@ fn format_1_loses_nothing_on_its_way_through_format_2() {
     let worlds = AllWorlds {
         // The one thing that is not kept, since it says nothing of a single world.
         serial: 4,
-        states: state.worlds.iter().map(|(name, record)| (name.clone(), record.state.clone().unwrap())).collect(),
+        states: state.records.iter().map(|(name, record)| (name.clone(), record.state.clone().unwrap())).collect(),
         ..AllWorlds::default()
     };
     for key in [SyncRecord::encode(&state.sync), worlds.encode()] {
         let key = json(key.unwrap());
-        let content = key.strip_prefix(r#"{"format":1,"state":"#).unwrap().strip_suffix('}').unwrap();
+        let content = key.split_once(r#""state":"#).unwrap().1.strip_suffix('}').unwrap();
         assert!(json(FORMAT_1).contains(content), "{content}");
     }
 }
@@ -58,7 +58,7 @@ fn a_number_that_could_overflow_the_arithmetic_is_refused_by_name() {
 #[test]
 fn a_stored_command_keeps_its_digest() {
     let state = SavedState::decode(FILE_WITH_HISTORY.as_bytes()).unwrap();
-    let stored = state.worlds["default"].history.entries().iter().map(|entry| entry.digest);
+    let stored = state.records["default"].commands.entries().iter().map(|entry| entry.digest);
     let advance = |days| Command::Advance { by: Span::days(days), transition: Span::ZERO };
     let hold = HoldOrder {
         id: 0,

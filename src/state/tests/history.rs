@@ -1,19 +1,18 @@
-//! Request ids and the history.
+//! Action ids and the history.
 
 use super::commands::Rig;
 use super::{hold, set};
 use crate::clock::*;
-use crate::state::{Attribution, Command, Request, SavedState, Stored};
+use crate::state::{Action, Command, SavedState, Stored};
 
 const DAY_ON: Command = Command::Advance { by: Span::DAY, transition: Span::ZERO };
 
-fn with_id(id: &str, command: Command) -> Request {
-    let attribution = Attribution { request_id: id.to_owned(), ..Attribution::default() };
-    Request::Command { world: DEFAULT_WORLD.to_owned(), command, attribution }
+fn with_id(id: &str, command: Command) -> Action {
+    Action::Command { world: DEFAULT_WORLD.to_owned(), command, request_id: id.to_owned(), reason: String::new() }
 }
 
-fn listed(rig: &Rig, count: usize) -> Vec<&str> {
-    rig.state.history(&[DEFAULT_WORLD], count).into_iter().map(|listed| listed.entry.command.as_str()).collect()
+fn listed(rig: &Rig, count: usize) -> Vec<String> {
+    rig.state.history(&[DEFAULT_WORLD], count).into_iter().map(|(_, entry)| entry.command).collect()
 }
 
 #[test]
@@ -61,7 +60,8 @@ fn what_moves_time_is_listed_among_the_commands_and_saved() {
     rig.report(Span::HOUR, -420);
     let moves =
         ["reload", "change of bias, from 0 to -420", "step of server time, forward by 1h", "set 09:00 over 10s"];
-    assert_eq!((listed(&rig, 1), &listed(&rig, 9)[1..]), (vec!["pause"], &moves[..]));
+    assert_eq!(listed(&rig, 1), ["pause"]);
+    assert_eq!(listed(&rig, 9)[1..], moves);
 
     let saved = rig.state.to_saved(ClockSample { at: rig.at, time: rig.now() }, None);
     assert_eq!(SavedState::decode(&saved.encode().unwrap()).unwrap(), saved);

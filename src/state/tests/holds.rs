@@ -6,7 +6,7 @@ use super::commands::Rig;
 use super::simulation::Cluster;
 use super::{MIDNIGHT, RESET, any_rate, hold, millis, set, speed};
 use crate::clock::*;
-use crate::state::{Command, HoldOrder, Request};
+use crate::state::{Action, Command, HoldOrder};
 
 const REJOIN: Command = Command::Reset { transition: Span::seconds(10) };
 
@@ -18,7 +18,7 @@ impl Rig {
     }
 
     fn refusal_of(&mut self, command: Command) -> String {
-        self.try_apply(&Request::command(DEFAULT_WORLD, command)).unwrap_err().to_string()
+        self.try_apply(&Action::command(DEFAULT_WORLD, command)).unwrap_err().to_string()
     }
 
     fn hold_ids(&self) -> Vec<u64> {
@@ -33,11 +33,11 @@ fn a_hold_runs_to_its_time_stands_and_rejoins_with_no_jump() {
     rig.command(hold(22, 600, 590));
     for (seconds, shows) in [(600, "01:00"), (5, "11:30"), (5, "22:00"), (580, "22:00"), (5, "00:00"), (5, "02:00")] {
         rig.wait(seconds);
-        rig.apply(Request::Settle);
+        rig.apply(Action::Settle);
         assert_eq!((rig.shows().as_str(), rig.world().jump_id()), (shows, jump_id));
     }
     rig.wait(2);
-    rig.apply(Request::Settle);
+    rig.apply(Action::Settle);
     assert_eq!((rig.lead(), rig.hold_ids(), rig.world().jump_id()), ((1, Span::ZERO), vec![], jump_id));
     assert!(rig.command(RESET) && rig.lead() == (0, Span::ZERO));
 }
@@ -47,7 +47,7 @@ fn a_hold_that_the_formula_overtakes_leaves_no_override() {
     let mut rig = Rig::new();
     rig.command(hold(1, 0, 7_200));
     rig.wait(7_212);
-    rig.apply(Request::Settle);
+    rig.apply(Action::Settle);
     assert_eq!((rig.shows().as_str(), rig.world().overridden()), ("12:01", None));
 }
 
@@ -140,7 +140,7 @@ fn a_reset_with_a_transition_never_takes_the_date_back() {
         let jump_id = rig.world().jump_id();
         rig.command(REJOIN);
         rig.wait(12);
-        rig.apply(Request::Settle);
+        rig.apply(Action::Settle);
         assert_eq!((rig.lead(), rig.world().jump_id()), ((days_gained, Span::ZERO), jump_id));
         assert_eq!(rig.world().overridden().is_some(), days_gained > 0);
     }
@@ -148,8 +148,7 @@ fn a_reset_with_a_transition_never_takes_the_date_back() {
 
 #[test]
 fn a_hold_that_began_during_a_transition_stands_on_after_it() {
-    for ends_it in [Request::Settle, Request::Report(Report { time: MIDNIGHT + Span::MINUTE, bias: None, force: true })]
-    {
+    for ends_it in [Action::Settle, Action::Report(Report { time: MIDNIGHT + Span::MINUTE, bias: None, force: true })] {
         let mut rig = Rig::new();
         rig.command(Command::Advance { by: Span::days(3), transition: Span::seconds(30) });
         rig.command(hold(22, 0, 600));
@@ -168,7 +167,7 @@ fn a_replica_that_is_cut_off_with_the_wrong_time_drops_no_hold() {
     cluster.settle();
     cluster.set_cut_off(1, true);
     cluster.report(1, Span::DAY);
-    cluster.apply(1, &Request::Settle);
+    cluster.apply(1, &Action::Settle);
     cluster.now = cluster.now + Span::SECOND;
     cluster.report(0, Span::ZERO);
     cluster.settle();
@@ -217,13 +216,13 @@ proptest! {
         }
         for look in looks {
             rig.at = rig.at + look;
-            rig.apply(Request::Settle);
+            rig.apply(Action::Settle);
             // The formula's own anchor rounds less than that of a transition's end.
             prop_assert!((Span::ZERO..Span::millis(1)).contains(&(rig.game() - timeline.game_at(rig.now()))));
             prop_assert_eq!(rig.world().jump_id(), planned.jump_id());
         }
         rig.wait(200);
-        rig.apply(Request::Settle);
+        rig.apply(Action::Settle);
         // An advance anchors the world anew, which may round it down.
         prop_assert!(rig.lead().1 == Span::ZERO || first != RESET);
     }

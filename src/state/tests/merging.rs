@@ -22,7 +22,7 @@ enum Event {
 /// What the callers were last told.
 #[derive(Default)]
 struct Acknowledged {
-    worlds: Worlds,
+    worlds: Records,
     /// The estimate of server time that the last accepted report left, less the monotonic clock.
     time: Option<UnixTime>,
 }
@@ -120,9 +120,9 @@ proptest! {
         let mut cluster = Cluster::new();
         let acknowledged = cluster.run(events);
         cluster.settle();
-        let states = |worlds: &Worlds| WORLDS.map(|world| worlds.get(world).map(without_transition));
+        let states = |worlds: &Records| WORLDS.map(|world| worlds.get(world).map(without_transition));
         for replica in &cluster.replicas {
-            prop_assert_eq!(states(&replica.worlds), states(&acknowledged.worlds));
+            prop_assert_eq!(states(&replica.records), states(&acknowledged.worlds));
         }
         prop_assert_eq!(states(&cluster.bucket.worlds), states(&acknowledged.worlds));
     }
@@ -176,10 +176,10 @@ proptest! {
         let mut cluster = Cluster::new();
         cluster.run(events);
         cluster.settle();
-        let request = Request::command("a", command);
-        let alone = apply(&cluster.replicas[0], &request, cluster.wall(0)).unwrap().state;
+        let request = Action::command("a", command);
+        let alone = apply(&cluster.replicas[0], &request.into(), cluster.wall(0)).unwrap().0;
         let stored = cluster.command(0, "a", command).unwrap();
-        prop_assert_eq!(stored.state, alone.worlds.get("a").and_then(|record| record.state.clone()));
+        prop_assert_eq!(stored.state, alone.records.get("a").and_then(|record| record.state.clone()));
     }
 }
 
@@ -264,14 +264,14 @@ fn of_two_game_servers_on_two_replicas_the_one_that_is_behind_does_not_win() {
         for (replica, wait, behind) in [(0, 800, 0), (1, 200, 500)] {
             cluster.now = cluster.now + Span::millis(wait);
             let time = right + (cluster.now - Monotonic(0)) - Span::millis(behind);
-            cluster.apply(replica, &Request::Report(Report::new(time, None).unwrap()));
+            cluster.apply(replica, &Action::Report(Report::new(time, None).unwrap()));
             cluster.settle();
             assert!((cluster.estimate(replica) - right).abs() < Span::millis(1));
         }
     }
 }
 
-fn faster_world() -> Request {
+fn faster_world() -> Action {
     let mut world = WorldSettings::default();
     world.formula.rate = Rate::Steady(TimeScale::new(12.0).unwrap());
     cluster_settings(&WORLDS, world)
@@ -284,7 +284,7 @@ fn a_change_of_formula_on_one_replica_drops_the_override_for_all() {
     cluster.settle();
     cluster.apply(1, &faster_world());
     cluster.settle();
-    assert!(cluster.replicas.iter().all(|replica| replica.worlds["a"].state.is_none()));
+    assert!(cluster.replicas.iter().all(|replica| replica.records["a"].state.is_none()));
 }
 
 #[test]
@@ -296,7 +296,7 @@ fn a_replica_that_always_had_other_settings_drops_nothing() {
     cluster.apply(1, &faster_world());
     cluster.settle();
     assert_eq!(cluster.bucket.worlds["a"], stored);
-    assert!(cluster.saved(1).worlds.is_empty());
+    assert!(cluster.saved(1).records.is_empty());
 }
 
 #[test]
@@ -311,7 +311,7 @@ fn what_a_daemon_did_alone_fills_only_an_empty_bucket() {
         }
         cluster.restart_from(0, &saved);
         cluster.settle();
-        assert_eq!(cluster.replicas.map(|replica| replica.worlds.contains_key("a")), [is_empty; REPLICAS]);
+        assert_eq!(cluster.replicas.map(|replica| replica.records.contains_key("a")), [is_empty; REPLICAS]);
     }
 }
 
@@ -335,9 +335,9 @@ fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
     cluster.command(0, "a", Command::Pause);
     cluster.apply(0, &cluster_settings(&["b"], WorldSettings::default()));
     for (days, request, has_state) in [
-        (40, Request::KeepRemovedWorlds, true),
-        (29, Request::ExpireRemovedWorlds, true),
-        (2, Request::ExpireRemovedWorlds, false),
+        (40, Action::KeepRemovedWorlds, true),
+        (29, Action::ExpireRemovedWorlds, true),
+        (2, Action::ExpireRemovedWorlds, false),
     ] {
         for _ in 0..days {
             cluster.now = cluster.now + Span::DAY;

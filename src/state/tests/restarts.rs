@@ -2,7 +2,7 @@
 
 use super::MIDNIGHT;
 use crate::clock::{Boot, ClockSample, Monotonic, Report, Span};
-use crate::state::{Request, SavedState, State, apply};
+use crate::state::{Action, SavedState, State, apply};
 
 const DOWNTIME: Span = Span::seconds(5);
 
@@ -13,7 +13,7 @@ fn restart(is_synced: bool, wall_step: Span, is_same_boot: bool) -> (Span, bool)
     let mut before = State::restore(SavedState::default(), None, 0, wall, Some(boot));
     if is_synced {
         let report = Report::new(MIDNIGHT + Span::MINUTE, None).unwrap();
-        before = apply(&before, &Request::Report(report), wall).unwrap().state;
+        before = apply(&before, &Action::Report(report).into(), wall).unwrap().0;
     }
     let saved = SavedState { is_final: true, ..before.to_saved(wall, Some(boot)) };
 
@@ -21,7 +21,7 @@ fn restart(is_synced: bool, wall_step: Span, is_same_boot: bool) -> (Span, bool)
     let boot = Boot { id: if is_same_boot { 1 } else { 2 }, wall_time: boot.wall_time + wall_step };
     let after = State::restore(saved, None, 0, wall, Some(boot));
     let error = after.timebase.time_at(wall.at) - before.timebase.time_at(wall.at + DOWNTIME);
-    (error, after.has_stepped_since(&before))
+    (error, after.timebase.id() != before.timebase.id())
 }
 
 #[test]

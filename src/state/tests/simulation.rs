@@ -15,7 +15,7 @@ const NAME: &str = "cluster";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bucket {
     sync: Option<SyncRecord>,
-    pub worlds: Worlds,
+    pub worlds: Records,
 }
 
 pub struct Cluster {
@@ -47,16 +47,26 @@ impl Cluster {
         wall_clock(replica, self.now)
     }
 
-    pub fn apply(&mut self, replica: usize, request: &Request) -> Option<Outcome> {
-        let applied = apply(&self.replicas[replica], request, self.wall(replica)).unwrap();
-        self.replicas[replica] = applied.state;
-        applied.outcome
+    pub fn apply(&mut self, replica: usize, request: &Action) -> Option<Outcome> {
+        let request = request.clone().into();
+        let effects;
+        (self.replicas[replica], effects) = apply(&self.replicas[replica], &request, self.wall(replica)).unwrap();
+        let mut reported = None;
+        for effect in effects {
+            match effect {
+                Effect::Reported { outcome, .. } => reported = Some(outcome),
+                Effect::ShareSync(record) => self.bucket.sync = Some(record),
+                Effect::ShareRecords(records) => self.bucket.worlds.extend(records),
+                _ => {}
+            }
+        }
+        reported
     }
 
     fn read_bucket(&self) -> SyncReading {
         let nats_clock =
             ClockSample { at: self.now, time: UnixTime::from_seconds(1_800_000_000) + (self.now - Monotonic(0)) };
-        SyncReading { stored: self.bucket.sync, nats_clock, nats_clock_stepped: false }
+        SyncReading { stored: self.bucket.sync.clone(), nats_clock, nats_clock_stepped: false }
     }
 
     /// As the replicator does it: merge, store what is newer, and read that back.
@@ -64,13 +74,10 @@ impl Cluster {
         let is_connected = !self.is_cut_off[replica];
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
-            let sync = merge_sync(&self.replicas[replica], &self.read_bucket(), self.wall(replica));
-            let worlds = merge_worlds(&sync.state, &self.bucket.worlds, self.wall(replica));
-            self.bucket.sync = sync.replacement.or(self.bucket.sync);
-            self.bucket.worlds.extend(worlds.replacement.unwrap_or_default());
-            self.replicas[replica] = worlds.state;
+            self.apply(replica, &Action::MergeSync(self.read_bucket()));
+            self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone().into()));
         }
-        self.apply(replica, &Request::Link { is_connected });
+        self.apply(replica, &Action::Link { is_connected });
     }
 
     pub fn set_cut_off(&mut self, replica: usize, is_cut_off: bool) {
@@ -89,7 +96,7 @@ impl Cluster {
 
     pub fn report(&mut self, replica: usize, lead: Span) -> Option<Outcome> {
         let report = Report::new(self.replicas[replica].timebase.time_at(self.now) + lead, None).unwrap();
-        self.apply(replica, &Request::Report(report))
+        self.apply(replica, &Action::Report(report))
     }
 
     /// Returns what was stored, or `None` if the command was refused.
@@ -98,9 +105,9 @@ impl Cluster {
             return None;
         }
         self.exchange(replica);
-        let request = Request::command(world, command);
+        let request = Action::command(world, command).into();
         let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).ok()?;
-        let Proposal::World(name, record) = proposal else { return None };
+        let Proposal::Record(name, record) = proposal else { return None };
         self.bucket.worlds.insert(name, record.clone());
         self.exchange(replica);
         Some(record)
@@ -137,9 +144,9 @@ impl Cluster {
     }
 }
 
-pub fn cluster_settings(worlds: &[&str], world: WorldSettings) -> Request {
+pub fn cluster_settings(worlds: &[&str], world: WorldSettings) -> Action {
     let settings = Settings { cluster: Some(NAME.to_owned()), ..Settings::clone(&settings(worlds, world)) };
-    Request::Configure(Arc::new(settings))
+    Action::Configure(Arc::new(settings))
 }
 
 fn wall_clock(replica: usize, at: Monotonic) -> ClockSample {
@@ -148,5 +155,5 @@ fn wall_clock(replica: usize, at: Monotonic) -> ClockSample {
 
 fn started(saved: SavedState, replica_id: u64, world: &WorldSettings, wall: ClockSample) -> State {
     let state = State::restore(saved, Some(NAME), replica_id, wall, None);
-    apply(&state, &cluster_settings(&WORLDS, world.clone()), wall).unwrap().state
+    apply(&state, &cluster_settings(&WORLDS, world.clone()).into(), wall).unwrap().0
 }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::records::{WorldRecord, Worlds};
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Schema, Stored, format_of, read, schema};
 use crate::clock::{UnixTime, WorldState};
+use crate::state::{Records, WorldRecord};
 
 /// The worlds of a state file in format 1, or one revision of the bucket's key `worlds`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,7 +24,7 @@ pub struct AllWorlds {
 
 impl AllWorlds {
     /// Converts a state file's worlds. Any of them may be out of date, so each record in a bucket must outrank these.
-    pub(super) fn into_records(self) -> Worlds {
+    pub(super) fn into_records(self) -> Records {
         // A bucket's serials count microseconds. In milliseconds they are all lower, and still put two files in order.
         Self { serial: self.serial / 1_000, ..self }.changes_since(&Self::default())
     }
@@ -30,8 +33,8 @@ impl AllWorlds {
     ///
     /// A revision may be out of date in any world that it did not change. So only what differs from the revision
     /// before is taken from it.
-    pub fn import(revisions: &[Self], stored: &Worlds, now: UnixTime) -> Worlds {
-        let mut imported = Worlds::new();
+    pub fn import(revisions: &[Self], stored: &Records, now: UnixTime) -> Records {
+        let mut imported = Records::new();
         let mut earlier = &Self::default();
         for revision in revisions {
             for (name, change) in revision.changes_since(earlier) {
@@ -55,7 +58,7 @@ impl AllWorlds {
     }
 
     /// A record for each world whose state differs from that in `earlier`, apart from the world of `command`.
-    fn changes_since(&self, earlier: &Self) -> Worlds {
+    fn changes_since(&self, earlier: &Self) -> Records {
         let serial = self.serial.max(WorldRecord::FOREIGN + 1);
         let names = self.states.keys().chain(earlier.states.keys());
         names
@@ -63,6 +66,43 @@ impl AllWorlds {
             .filter(|&name| self.command.as_ref().is_none_or(|(commanded, _)| commanded != name))
             .map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).cloned(), ..<_>::default() }))
             .collect()
+    }
+}
+
+impl Schema for AllWorlds {
+    type Form = schema::AllWorlds;
+
+    fn write(&self) -> Self::Form {
+        schema::AllWorlds { serial: self.serial, states: self.states.write() }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self { serial: form.serial, states: read(form.states)?, ..Self::default() })
+    }
+}
+
+/// The key's envelope has two more fields than the others, which replicas with format 1 ignored.
+#[derive(Serialize, Deserialize)]
+struct KeyEnvelope {
+    format: u64,
+    #[serde(default, rename = "copy")]
+    is_imported: bool,
+    state: schema::AllWorlds,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    command: Option<(String, schema::WorldRecord)>,
+}
+
+impl Stored for AllWorlds {
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        let command = self.command.as_ref().map(|(world, record)| (world.clone(), record.write()));
+        serde_json::to_vec(&KeyEnvelope { format: 1, is_imported: self.is_imported, state: self.write(), command })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        format_of(bytes, 1)?;
+        let KeyEnvelope { is_imported, state, command, .. } = serde_json::from_slice(bytes)?;
+        let command = command.map(|(world, record)| read(record).map(|record| (world, record))).transpose()?;
+        Ok(Self { is_imported, command, ..read(state)? })
     }
 }
 
@@ -102,9 +142,9 @@ mod tests {
             revision(50, &[("stale", 1), ("set", 2), ("dropped", 1), ("outdone", 2)]),
             revision(51, &[("stale", 1), ("set", 2), ("outdone", 2)]),
         ];
-        let stored = Worlds::from([record("set", 9, Some(1)), record("outdone", 60, Some(3))]);
+        let stored = Records::from([record("set", 9, Some(1)), record("outdone", 60, Some(3))]);
         let imported = AllWorlds::import(&revisions, &stored, UnixTime(0));
-        assert_eq!(imported, Worlds::from([record("set", 50, Some(2)), record("dropped", 51, None)]));
+        assert_eq!(imported, Records::from([record("set", 50, Some(2)), record("dropped", 51, None)]));
     }
 
     #[test]
@@ -112,6 +152,6 @@ mod tests {
         let (name, plain) = record("a", 20, Some(2));
         let command = (name, WorldRecord { rewinds: 7, ..plain });
         let revisions = [AllWorlds { command: Some(command.clone()), ..revision(21, &[("a", 2)]) }];
-        assert_eq!(AllWorlds::import(&revisions, &Worlds::new(), UnixTime(0)), Worlds::from([command]));
+        assert_eq!(AllWorlds::import(&revisions, &Records::new(), UnixTime(0)), Records::from([command]));
     }
 }

@@ -1,13 +1,15 @@
-//! The worlds as the bucket has them. It is read whole once, and from then on only what was written since.
+//! The worlds' records as the bucket has them. All are read once, and from then on only those written since.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use anyhow::bail;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::bucket::{Bucket, Entry, History, Summary};
+use super::MAX_ATTEMPTS;
+use super::bucket::{Bucket, BucketSummary, EarlierRevisions, KeyValue};
 use crate::clock::UnixTime;
-use crate::state::{AllWorlds, Stored, WorldRecord, Worlds};
+use crate::state::{AllWorlds, Records, Stored, WorldRecord};
 
 /// Format 1 kept all worlds under this key.
 const ALL_WORLDS_KEY: &str = "worlds";
@@ -17,18 +19,19 @@ const CALLS_AT_ONCE: usize = 32;
 const MAX_REVISIONS_BEHIND: u64 = 1_000;
 
 #[derive(Default)]
-pub struct StoredWorlds {
-    pub records: Arc<Worlds>,
-    /// By the world's name.
+pub struct StoredRecords {
+    pub records: Arc<Records>,
+    /// The revision of each world's key, by the world's name.
     revisions: HashMap<String, u64>,
-    /// Of the bucket, just before the last reading.
-    summary: Option<Summary>,
+    /// The bucket as it was just before the last reading.
+    summary: Option<BucketSummary>,
 }
 
-impl StoredWorlds {
+impl StoredRecords {
+    /// Reads what is new. `now` is server time, which an import of format 1 needs to tell which holds are to come.
     pub async fn refresh(&mut self, bucket: &Bucket, now: UnixTime) -> anyhow::Result<()> {
         let summary = bucket.summary().await?;
-        let can_follow = |earlier: &Summary| {
+        let can_follow = |earlier: &BucketSummary| {
             !summary.may_have_lost_data_since(earlier)
                 && summary.last_revision - earlier.last_revision <= MAX_REVISIONS_BEHIND
         };
@@ -41,9 +44,9 @@ impl StoredWorlds {
     }
 
     async fn read_after(&mut self, bucket: &Bucket, mut revision: u64) -> anyhow::Result<()> {
-        while let Some(entry) = bucket.read_next(WORLD_KEYS, revision).await? {
-            revision = entry.revision;
-            self.remember(entry);
+        while let Some(read) = bucket.read_next(WORLD_KEYS, revision).await? {
+            revision = read.revision;
+            self.remember(read);
         }
         Ok(())
     }
@@ -52,27 +55,29 @@ impl StoredWorlds {
         *self = Self::default();
         // Another replica marks this key after it has imported it. So it is read first, or we could miss both.
         let (mut all_worlds, mut revision) = (Vec::new(), 0);
-        while let Some(entry) = bucket.read_next::<AllWorlds>(ALL_WORLDS_KEY, revision).await? {
-            all_worlds.extend(entry.value);
-            revision = entry.revision;
+        while let Some(read) = bucket.read_next::<AllWorlds>(ALL_WORLDS_KEY, revision).await? {
+            all_worlds.extend(read.value);
+            revision = read.revision;
         }
 
         let keys = stream::iter(bucket.keys(WORLD_KEYS).await?);
-        let mut entries = keys.map(async |key: String| bucket.read(&key).await).buffer_unordered(CALLS_AT_ONCE).boxed();
-        while let Some(entry) = entries.try_next().await? {
-            self.remember(entry);
+        let mut reads = keys.map(async |key: String| bucket.read(&key).await).buffer_unordered(CALLS_AT_ONCE).boxed();
+        while let Some(read) = reads.try_next().await? {
+            self.remember(read);
         }
 
-        if let Some(last) = all_worlds.last().filter(|last| !last.is_imported) {
+        let Some(last) = all_worlds.last().filter(|last| !last.is_imported) else { return Ok(()) };
+        for _ in 0..MAX_ATTEMPTS {
             // A lost race leaves the winner's record here, which may still be older than what we import.
-            while !self.replace(bucket, AllWorlds::import(&all_worlds, &self.records, now)).await? {}
-            let marked = AllWorlds { is_imported: true, command: None, ..last.clone() };
-            bucket.replace(ALL_WORLDS_KEY, &marked, revision, History::Drop).await?;
+            if self.replace(bucket, AllWorlds::import(&all_worlds, &self.records, now)).await? {
+                let marked = AllWorlds { is_imported: true, command: None, ..last.clone() };
+                return bucket.replace(ALL_WORLDS_KEY, &marked, revision, EarlierRevisions::Drop).await.map(drop);
+            }
         }
-        Ok(())
+        bail!("the bucket keeps refusing the worlds of format 1")
     }
 
-    fn remember(&mut self, Entry { key, value, revision }: Entry<WorldRecord>) {
+    fn remember(&mut self, KeyValue { key, value, revision }: KeyValue<WorldRecord>) {
         let Some(name) = name_in(&key) else { return };
         let records = Arc::make_mut(&mut self.records);
         match value {
@@ -83,7 +88,7 @@ impl StoredWorlds {
     }
 
     /// Stores each record by compare-and-set. Returns whether all were stored.
-    pub async fn replace(&mut self, bucket: &Bucket, records: Worlds) -> anyhow::Result<bool> {
+    pub async fn replace(&mut self, bucket: &Bucket, records: Records) -> anyhow::Result<bool> {
         let writes = records.into_iter().map(|(name, record)| {
             let revision = self.revisions.get(&name).copied().unwrap_or(0);
             replace_one(bucket, key_of(&name), record, revision)
@@ -91,8 +96,8 @@ impl StoredWorlds {
         let writes: Vec<_> = writes.collect();
         let mut results = stream::iter(writes).buffer_unordered(CALLS_AT_ONCE).boxed();
         let mut has_stored_all = true;
-        while let Some((entry, is_ours)) = results.try_next().await? {
-            self.remember(entry);
+        while let Some((read, is_ours)) = results.try_next().await? {
+            self.remember(read);
             has_stored_all &= is_ours;
         }
         Ok(has_stored_all)
@@ -114,11 +119,11 @@ async fn replace_one(
     key: String,
     mut record: WorldRecord,
     revision: u64,
-) -> anyhow::Result<(Entry<WorldRecord>, bool)> {
+) -> anyhow::Result<(KeyValue<WorldRecord>, bool)> {
     // A long history must not keep a world's state out of the bucket.
-    while bucket.check_size(record.encode()?).is_err() && record.history.drop_oldest_quarter() {}
-    match bucket.replace(&key, &record, revision, History::Drop).await? {
-        Some(revision) => Ok((Entry { key, value: Some(record), revision }, true)),
+    while !bucket.fits(&record.encode()?) && record.commands.drop_oldest_quarter() {}
+    match bucket.replace(&key, &record, revision, EarlierRevisions::Drop).await? {
+        Some(revision) => Ok((KeyValue { key, value: Some(record), revision }, true)),
         None => Ok((bucket.read(&key).await?, false)),
     }
 }

@@ -12,13 +12,13 @@ const STEP_THRESHOLD: Span = Span::millis(50);
 
 /// A write was stamped at some instant between its sending and its acknowledgement.
 #[derive(Clone, Copy)]
-pub struct Probe {
+pub struct ClockProbe {
     pub sent: Monotonic,
     pub stamp: UnixTime,
     pub acknowledged: Monotonic,
 }
 
-impl Probe {
+impl ClockProbe {
     /// What NATS's clock reads at `now`, if the write was stamped at the instant it was sent.
     fn latest_time_at(self, now: Monotonic) -> UnixTime {
         ClockSample { at: self.sent, time: self.stamp }.time_at(now)
@@ -27,14 +27,14 @@ impl Probe {
 
 #[derive(Default)]
 pub struct NatsClock {
-    probes: VecDeque<Probe>,
+    probes: VecDeque<ClockProbe>,
     /// Whether it has stepped since the stored record was last known to be dated by it.
     pub stepped: bool,
 }
 
 impl NatsClock {
     /// Returns its reading at the probe's acknowledgement.
-    pub fn observe(&mut self, probe: Probe) -> ClockSample {
+    pub fn observe(&mut self, probe: ClockProbe) -> ClockSample {
         let now = probe.acknowledged;
         if self.shows_step(probe) {
             self.probes.clear();
@@ -46,7 +46,7 @@ impl NatsClock {
     }
 
     /// Whether the earlier probes cannot explain this one's stamp.
-    fn shows_step(&self, probe: Probe) -> bool {
+    fn shows_step(&self, probe: ClockProbe) -> bool {
         let now = probe.acknowledged;
         let Some(expected) = self.time_at(now) else { return false };
         let earliest = probe.stamp - STEP_THRESHOLD;
@@ -76,7 +76,7 @@ mod tests {
         let truth = ClockSample { at: Monotonic(0), time: UnixTime(0) + offset };
         let stamped = sent + Span::millis(delay_ms);
         let reading =
-            clock.observe(Probe { sent, stamp: truth.time_at(stamped), acknowledged: stamped + Span::millis(5) });
+            clock.observe(ClockProbe { sent, stamp: truth.time_at(stamped), acknowledged: stamped + Span::millis(5) });
         (reading.time - truth.time_at(reading.at), std::mem::take(&mut clock.stepped))
     }
 
