@@ -138,7 +138,8 @@ pub(super) struct Change<'a> {
     pub before: &'a State,
     pub state: State,
     pub effects: Vec<Effect>,
-    caller: &'a str,
+    /// Whom the history names for it.
+    pub caller: &'a str,
     pub wall: ClockSample,
 }
 
@@ -232,6 +233,7 @@ impl<'a> Change<'a> {
             self.effects.push(Effect::BiasChanged(new.bias()));
         }
         self.state.timebase_before_step = Some(old);
+        self.state.stepped_by = self.caller.to_owned();
 
         // The step may take time back into a transition or a hold, and one that was over must not replay. A replica
         // that is only catching up has shown no time, so for it nothing was over, and no world has moved.

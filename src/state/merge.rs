@@ -52,7 +52,7 @@ pub fn propose(
     Ok(Proposal::Record(world.clone(), record))
 }
 
-pub(super) fn merge_sync(change: &mut Change, reading: &SyncReading) {
+pub(super) fn merge_sync<'a>(change: &mut Change<'a>, reading: &'a SyncReading) {
     let state = &mut change.state;
     let ours = state.last_sync_change;
     let must_share = match &reading.stored {
@@ -60,8 +60,12 @@ pub(super) fn merge_sync(change: &mut Change, reading: &SyncReading) {
         Some(stored) if ours_wins(ours, stored, reading, change.wall.at) => true,
         Some(stored) => {
             adopt_sync(state, stored, reading.nats_clock, change.wall);
-            // Adopting may take a step that the other replicas must hear of.
-            state.last_sync_change.is_unshared
+            // Adopting may take a step of our own, which the other replicas must hear of.
+            let has_own_step = state.last_sync_change.is_unshared;
+            if !has_own_step {
+                change.caller = &stored.stepped_by;
+            }
+            has_own_step
         }
     };
     if must_share {
@@ -97,6 +101,7 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, nats_clock: ClockSample, w
         state.timebase.replace_with(&stored.checkpoint, reference, wall);
     } else if state.timebase.converge_on(&stored.checkpoint, reference, wall) {
         state.note_sync_change(wall.at);
+        state.stepped_by.clear();
     }
 }
 

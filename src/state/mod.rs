@@ -40,6 +40,8 @@ pub struct State {
     standing: Standing,
     /// The timebase as it was until the last step or change of bias.
     timebase_before_step: Option<Timebase>,
+    /// The caller whose request made that step, on whichever replica.
+    stepped_by: String,
     last_sync_change: SyncChange,
     /// These two know only the reports that came to this replica.
     arrivals: Arrivals,
@@ -116,6 +118,7 @@ impl State {
         if timebase.id() != saved_timebase_id {
             // What was shown last is not known, so neither is whether this took a world back.
             saved.adjustments.note_step(saved_timebase_id, []);
+            saved.sync.stepped_by.clear();
         }
         Self {
             settings: Arc::default(),
@@ -131,6 +134,7 @@ impl State {
             },
             timebase_before_step: None,
             last_sync_change: SyncChange::of(&saved.sync, wall_of_the_save),
+            stepped_by: saved.sync.stepped_by,
             arrivals: Arrivals::default(),
             recent_reports: RecentReports::default(),
             replica_id,
@@ -200,6 +204,7 @@ impl State {
             serial: self.last_sync_change.serial,
             change_time: reference.time_at(self.last_sync_change.at),
             checkpoint: self.timebase.checkpoint(reference),
+            stepped_by: self.stepped_by.clone(),
         }
     }
 
@@ -258,7 +263,7 @@ impl WorldRecord {
 }
 
 /// The timebase as of its last change, in the form in which it is saved and shared.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SyncRecord {
     /// Identifies the change among all replicas' changes. It is 0 before the first.
     change_id: u64,
@@ -267,6 +272,8 @@ pub struct SyncRecord {
     /// When the change was made, by the checkpoint's reference clock.
     change_time: UnixTime,
     checkpoint: Checkpoint,
+    /// Who made the last step or change of bias, so that each replica can name them in its history.
+    stepped_by: String,
 }
 
 /// What the state file holds.

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::cluster::{agreement, replicas, set_when_nats_allows, wait_until_connected};
+use crate::holds::history;
 use crate::support::nats::Nats;
 use crate::support::*;
 
@@ -127,4 +128,20 @@ async fn a_removed_worlds_key_is_deleted_when_its_time_is_up() {
     replica.folder.edit_state(|state| state["removed_at"]["old"] = 0.into());
     replica.restart().await;
     until("the key to go", async || nats.read("worlds.old").await.is_none()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn every_replica_names_who_stepped_server_time_and_who_reset_it() {
+    let nats = Nats::start(1, "").await;
+    let replicas = replicas(&nats).await;
+    for (count, command) in [(1, "report --time 1700006400"), (2, "reset --sync")] {
+        replicas[0].cli(command).await.ok();
+        let caller = history(&replicas[0]).await.remove(0).caller;
+        assert!(caller.starts_with("127."), "{command}: {caller:?}");
+        for replica in &replicas {
+            until("the step", async || history(replica).await.len() == count).await;
+            assert_eq!(history(replica).await[0].caller, caller, "{command}");
+        }
+    }
 }

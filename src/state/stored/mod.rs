@@ -174,6 +174,7 @@ impl Schema for SyncRecord {
             serial: self.serial,
             change_time: self.change_time.0,
             checkpoint: schema::Checkpoint { step_id, bias_minutes: bias.write(), reported: reported.write() },
+            stepped_by: self.stepped_by.clone(),
         }
     }
 
@@ -184,6 +185,7 @@ impl Schema for SyncRecord {
             serial: form.serial,
             change_time: read(form.change_time)?,
             checkpoint: Checkpoint { step_id, bias: read(bias_minutes)?, reported: read(reported)? },
+            stepped_by: form.stepped_by,
         })
     }
 }

@@ -27,6 +27,8 @@ pub struct SyncRecord {
     pub serial: u64,
     pub change_time: Nanos,
     pub checkpoint: Checkpoint,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stepped_by: String,
 }
 
 #[derive(Serialize, Deserialize)]
