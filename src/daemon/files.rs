@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::config_file::ConfigFile;
-use super::moved_worlds::MovedWorlds;
 use super::secrets::Secrets;
 use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
@@ -17,7 +16,6 @@ pub struct LoadedFiles {
     pub(super) config_file: Arc<ConfigFile>,
     pub secrets: Arc<Secrets>,
     pub catalog: Arc<Catalog>,
-    pub(super) moved_worlds: Arc<MovedWorlds>,
     /// Grows whenever the config, a secret or a locale changes.
     pub generation: u64,
 }
@@ -32,7 +30,6 @@ impl LoadedFiles {
             secrets: Arc::new(Secrets::load(&config, &Secrets::default(), now)),
             catalog: Arc::new(Catalog::load(&config.locales)),
             config: Arc::new(config),
-            moved_worlds: Arc::default(),
             generation: 0,
         }
     }
@@ -53,7 +50,6 @@ impl LoadedFiles {
     pub fn config_diagnostics(&self) -> Diagnostics {
         let mut diagnostics = self.config_file.diagnostics.clone();
         diagnostics.extend_within_limit(&self.secrets.diagnostics);
-        diagnostics.extend_within_limit(&self.moved_worlds.diagnostics);
         diagnostics
     }
 

@@ -10,7 +10,6 @@ mod config_file;
 mod files;
 mod hub;
 mod metrics;
-mod moved_worlds;
 mod refusal;
 mod reload;
 mod secrets;

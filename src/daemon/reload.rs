@@ -19,8 +19,10 @@ use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
 use super::snapshot::SnapshotReader;
+use super::status::warn_of_reloads;
 use super::writer::WriterHandle;
 use crate::config::{Config, Sources};
+use crate::diagnostics::Diagnostics;
 use crate::locale::{Rescan, TreeWatcher};
 use crate::lock::lock;
 use crate::proto::ReloadResponse;
@@ -133,7 +135,7 @@ impl Reloader {
                 Part::Locales(rescan) => self.reload_locales(rescan)?,
             });
         }
-        let diagnostics = self.snapshots.files().diagnostics();
+        let diagnostics = self.diagnostics();
         for why in &diagnostics.errors {
             error!(error = %why, "the last good version stays");
         }
@@ -158,7 +160,6 @@ impl Reloader {
             return self.keep_last_good_config(file);
         }
         self.install(|files| {
-            files.moved_worlds = Arc::new(files.moved_worlds.after_reload(&self.snapshots.now(), &config));
             files.config = Arc::new(config);
             files.config_file = Arc::new(file);
             files.secrets = Arc::new(secrets);
@@ -188,6 +189,14 @@ impl Reloader {
         self.install(|files| files.catalog = Arc::new(catalog))
     }
 
+    fn diagnostics(&self) -> Diagnostics {
+        let current = self.snapshots.now();
+        let mut diagnostics = current.snapshot.files.config_diagnostics();
+        warn_of_reloads(&current, &mut diagnostics);
+        diagnostics.extend(&current.snapshot.files.catalog.all_diagnostics());
+        diagnostics
+    }
+
     fn install(&self, replace_parts: impl FnOnce(&mut LoadedFiles)) -> Reloaded {
         let _installing = lock(&self.installing);
         let running = self.snapshots.files();
@@ -197,14 +206,13 @@ impl Reloader {
         if !changes.is_empty() {
             files.generation += 1;
         }
-        let warnings = files.diagnostics().warnings;
+        let known_warnings: HashSet<String> = self.diagnostics().warnings.into_iter().collect();
         self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(files))))??;
 
         for what in &changes {
             info!(%what, "reloaded");
         }
-        let known_warnings: HashSet<String> = running.diagnostics().warnings.into_iter().collect();
-        for warning in warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
+        for warning in self.diagnostics().warnings.iter().filter(|warning| !known_warnings.contains(*warning)) {
             warn!(%warning, "a file needs attention");
         }
         Ok(changes)

@@ -5,10 +5,16 @@ use std::fmt;
 
 use super::Daemon;
 use super::snapshot::SnapshotAt;
-use crate::clock::{Hold, Monotonic};
+use crate::clock::{Hold, Monotonic, Span};
+use crate::config::Anchor;
+use crate::diagnostics::Diagnostics;
+use crate::format::{write_span, write_time};
 use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
 use crate::state::write_hold_id;
+
+/// Saves come in runs, and only the first one's warning leads back. So a warning outlasts later reloads for this long.
+const RELOAD_WARNING_LIFE: Span = Span::HOUR;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
@@ -16,6 +22,7 @@ impl Daemon {
         let timebase = &current.snapshot.state.timebase;
         let files = &current.snapshot.files;
         let mut diagnostics = files.config_diagnostics();
+        warn_of_reloads(&current, &mut diagnostics);
         diagnostics.extend(&files.catalog.diagnostics);
         let cluster = self.replica.as_ref().map(|replica| replica.status(&mut diagnostics));
         GetStatusResponse {
@@ -39,6 +46,46 @@ impl Daemon {
     /// The metrics in the OpenMetrics text format.
     pub fn metrics_text(&self) -> Result<String, fmt::Error> {
         self.metrics.encode(&self.status(), self.hub.feeds.count(), &self.snapshots.files().secrets)
+    }
+}
+
+/// Warns of the worlds that recent reloads have moved, or whose holds they have dropped.
+pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostics) {
+    let state = &current.snapshot.state;
+    // The worlds whose formula now undoes one of these reloads, and with it all that came later.
+    let mut put_right = BTreeSet::new();
+    for reload in state.adjustments.reloads() {
+        let time = reload.entry.server_time;
+        if (current.server_time() - time).abs() >= RELOAD_WARNING_LIFE {
+            continue;
+        }
+        for (name, &[from, to]) in &reload.moves {
+            let Ok(world) = state.world(name) else { continue };
+            if world.formula_leg().game_at(time) == from {
+                put_right.insert(name);
+            }
+            let distance = (to - from).abs().whole_seconds();
+            if put_right.contains(name) || distance == Span::ZERO {
+                continue;
+            }
+            let direction = if to < from { "back" } else { "forward" };
+            let mut warning = format!(
+                "world {name}: the reload at {} moved its time {direction} by {}",
+                write_time(time),
+                write_span(distance)
+            );
+            if world.settings.formula.frozen_at.is_none() {
+                let [epoch, offset] = Anchor { time, game: from }.lines();
+                warning +=
+                    &format!("; with no timezone_bias, these two lines would have kept it: `{epoch}` and `{offset}`");
+            }
+            diagnostics.warn(warning);
+        }
+        for (name, ids) in &reload.dropped_holds {
+            let ids = Vec::from_iter(ids.iter().copied().map(write_hold_id)).join(", ");
+            diagnostics
+                .warn(format_args!("world {name}: a reload changed its formula, so its holds are dropped: {ids}"));
+        }
     }
 }
 

@@ -193,6 +193,7 @@ impl<'a> Change<'a> {
     /// Where the config changes a world's formula, it wins over commands.
     fn configure(&mut self, settings: &Arc<Settings>) {
         self.state.settings = settings.clone();
+        let mut dropped_holds = Vec::new();
         for (name, record) in self.before.records.iter() {
             // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
             let is_outdated = settings.conflict_with(name, record) && !self.before.settings.conflict_with(name, record);
@@ -202,6 +203,7 @@ impl<'a> Change<'a> {
             }
             if !dropped.holds.is_empty() {
                 self.effects.push(Effect::HoldsDropped(name.clone()));
+                dropped_holds.push((name.clone(), dropped.holds.iter().map(|hold| hold.id).collect()));
             }
             // If the formula is put back, the world is behind where commands had taken it.
             let rewinds = record.rewinds.wrapping_add(1);
@@ -209,7 +211,8 @@ impl<'a> Change<'a> {
         }
         self.date_removed_worlds();
         if *settings != self.before.settings {
-            self.record_adjustment("reload".to_owned(), &self.moves());
+            let entry = self.history_entry(Adjustment::RELOAD.to_owned());
+            self.record(Adjustment::new(entry, &self.moves(), dropped_holds));
         }
     }
 
@@ -247,7 +250,7 @@ impl<'a> Change<'a> {
         }
         let moves = self.moves();
         if has_shown_time {
-            self.record_adjustment(describe_step(&old, &new, now), &moves);
+            self.record(Adjustment::new(self.history_entry(describe_step(&old, &new, now)), &moves, Vec::new()));
         }
         let has_events = |world: &str| before.settings_of(world).is_ok_and(|settings| settings.has_events());
         let rewound = moves.iter().filter(|(world, [from, to])| to < from && has_events(world));
@@ -276,9 +279,8 @@ impl<'a> Change<'a> {
             .collect()
     }
 
-    fn record_adjustment(&mut self, what: String, moves: &[(&str, [GameTime; 2])]) {
-        if !moves.is_empty() {
-            let adjustment = Adjustment::new(self.history_entry(what), moves);
+    fn record(&mut self, adjustment: Adjustment) {
+        if !adjustment.moves.is_empty() || !adjustment.dropped_holds.is_empty() {
             Arc::make_mut(&mut self.state.adjustments).push(adjustment);
             self.effects.push(Effect::LocalStateChanged);
         }

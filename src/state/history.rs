@@ -79,18 +79,36 @@ pub struct Adjustments {
     pub(super) steps_since_rewind: BTreeMap<String, usize>,
 }
 
+/// A step of server time, a change of bias or a reload. It keeps only the first worlds that it touched.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Adjustment {
+pub struct Adjustment {
     pub entry: HistoryEntry,
-    /// The game times of the first worlds that it moved, before and after.
+    /// The game times of the worlds that it moved, before and after.
     pub moves: BTreeMap<String, [GameTime; 2]>,
     pub moved_more: bool,
+    /// The ids of the holds that a reload dropped, by world.
+    pub dropped_holds: BTreeMap<String, Vec<u64>>,
 }
 
 impl Adjustment {
-    pub fn new(entry: HistoryEntry, moves: &[(&str, [GameTime; 2])]) -> Self {
-        let first = moves.iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).map(|&(world, times)| (world.to_owned(), times));
-        Self { entry, moves: first.collect(), moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT }
+    /// The `command` in the entry of a reload.
+    pub(super) const RELOAD: &str = "reload";
+
+    pub(super) fn new(
+        entry: HistoryEntry,
+        moves: &[(&str, [GameTime; 2])],
+        dropped_holds: Vec<(String, Vec<u64>)>,
+    ) -> Self {
+        Self {
+            entry,
+            moves: moves
+                .iter()
+                .take(MAX_WORLDS_IN_AN_ADJUSTMENT)
+                .map(|&(world, times)| (world.into(), times))
+                .collect(),
+            moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT,
+            dropped_holds: dropped_holds.into_iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).collect(),
+        }
     }
 }
 
@@ -99,6 +117,11 @@ impl Adjustments {
     pub fn has_rewound_since(&self, timebase_id: u64, world: &str) -> Option<bool> {
         let later_steps = self.earlier_timebases.iter().rev().position(|&id| id == timebase_id)?;
         Some(self.steps_since_rewind.get(world).is_some_and(|&steps| steps <= later_steps))
+    }
+
+    /// Oldest first.
+    pub fn reloads(&self) -> impl Iterator<Item = &Adjustment> {
+        self.recent.iter().filter(|adjustment| adjustment.entry.command == Adjustment::RELOAD)
     }
 
     pub(super) fn push(&mut self, adjustment: Adjustment) {
@@ -123,7 +146,7 @@ pub(super) fn list<'a>(
     for &world in worlds {
         let commands = records.get(world).into_iter().flat_map(|record| record.commands.entries());
         listed.extend(commands.map(|entry| (world, entry, entry.game_times)));
-        for Adjustment { entry, moves, moved_more } in &adjustments.recent {
+        for Adjustment { entry, moves, moved_more, .. } in &adjustments.recent {
             // A world that has no times here may not have moved, so that is listed only if it is asked for by name.
             if moves.contains_key(world) || (*moved_more && worlds.len() == 1) {
                 listed.push((world, entry, moves.get(world).copied()));

@@ -389,11 +389,21 @@ impl Schema for Adjustment {
     type Form = schema::Adjustment;
 
     fn write(&self) -> Self::Form {
-        schema::Adjustment { entry: self.entry.write(), moves: self.moves.write(), moved_more: self.moved_more }
+        schema::Adjustment {
+            entry: self.entry.write(),
+            moves: self.moves.write(),
+            moved_more: self.moved_more,
+            dropped_holds: self.dropped_holds.clone(),
+        }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        Ok(Self { entry: read(form.entry)?, moves: read(form.moves)?, moved_more: form.moved_more })
+        Ok(Self {
+            entry: read(form.entry)?,
+            moves: read(form.moves)?,
+            moved_more: form.moved_more,
+            dropped_holds: form.dropped_holds,
+        })
     }
 }
 

@@ -163,6 +163,8 @@ pub struct Adjustment {
     pub entry: HistoryEntry,
     pub moves: BTreeMap<String, [Nanos; 2]>,
     pub moved_more: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped_holds: BTreeMap<String, Vec<u64>>,
 }
 
 #[derive(Serialize, Deserialize)]
