@@ -1,5 +1,7 @@
 //! `AdminService`, through its commands.
 
+use std::time::Instant;
+
 use crate::support::*;
 
 #[tokio::test]
@@ -76,23 +78,32 @@ async fn an_eased_set_runs_forward_with_no_jump() {
 #[tokio::test]
 async fn readers_never_see_a_pause_take_time_back() {
     let daemon = Daemon::start("clock.time_scale = 10000").await;
+    let mut slowest_command: f64 = 0.0;
     let commands = async {
+        let mut control = daemon.control();
         for _ in 0..25 {
-            daemon.control().pause(PauseRequest::default()).await.unwrap();
-            daemon.control().resume(ResumeRequest::default()).await.unwrap();
+            let sent = Instant::now();
+            control.pause(PauseRequest::default()).await.unwrap();
+            slowest_command = slowest_command.max(sent.elapsed().as_secs_f64());
+            control.resume(ResumeRequest::default()).await.unwrap();
         }
     };
+    let mut readings = Vec::new();
     let reading = async {
-        let (mut clocks, mut last) = (daemon.clocks(), (0, 0.0));
+        let mut clocks = daemon.clocks();
         loop {
-            let clock = clocks.get_clock(GetClockRequest::default()).await.unwrap().into_inner().clock.unwrap();
-            let back = (last.0 - clock.day) as f64 + last.1 - clock.phase;
-            // Only a save that outlasts the daemon's hold of 250 ms may take time back, and then by at least that.
-            assert!(back <= 0.0 || back * 8.64 >= 0.25, "back by {back} days");
-            last = (clock.day, clock.phase);
+            readings.push(clocks.get_clock(GetClockRequest::default()).await.unwrap().into_inner().clock.unwrap());
         }
     };
     tokio::select! { () = commands => {}, () = reading => {} }
+
+    assert!(readings.iter().any(|clock| clock.time_scale == 0.0), "no reading fell in a pause");
+    // Readers stand still for up to 250 ms while a pause is saved. Past that they run on, and go back by that much.
+    let allowed = if slowest_command < 0.25 { 0.0 } else { slowest_command };
+    for pair in readings.windows(2) {
+        let real_seconds_back = ((pair[0].day - pair[1].day) as f64 + (pair[0].phase - pair[1].phase)) * 8.64;
+        assert!(real_seconds_back <= allowed, "back by {real_seconds_back} s, with {slowest_command} s for a command");
+    }
 }
 
 #[tokio::test]
