@@ -14,20 +14,20 @@ const WORLD: &str = "a";
 struct Consumer {
     cursor: Option<String>,
     replica: usize,
-    walker: EventReplay,
+    replay: EventReplay,
 }
 
 impl Consumer {
     fn connect(&mut self, replica: usize) {
         self.replica = replica;
-        self.walker = EventReplay::new(self.cursor.as_ref().map(|text| Cursor::read(text, WORLD).unwrap()));
+        self.replay = EventReplay::new(self.cursor.as_ref().map(|text| Cursor::read(text, WORLD).unwrap()));
     }
 
     fn next(&mut self, cluster: &Cluster) -> Next {
         let state = &cluster.replicas[self.replica];
         let now =
             Now { at: cluster.now, server_time: state.timebase.time_at(cluster.now), is_cut_off: state.is_cut_off() };
-        let next = self.walker.next(&present(cluster, self.replica), now);
+        let next = self.replay.next(&present(cluster, self.replica), now);
         if let Next::Send(message) = &next {
             self.cursor = Some(message.cursor.to_string());
         }
