@@ -4,21 +4,16 @@ mod almanac;
 mod bias;
 mod daylight;
 mod drift;
-mod formula;
-mod hold;
 mod ids;
 mod labels;
-mod pace;
 mod plan;
 mod rate;
 mod report;
-mod scale;
+mod settings;
 mod sync;
 mod time;
 mod timeline;
 mod world;
-mod world_settings;
-mod world_state;
 
 #[cfg(test)]
 #[cfg(feature = "daemon")]
@@ -31,20 +26,15 @@ pub use almanac::{
 pub use bias::Bias;
 pub use daylight::{Daylight, Period};
 pub use drift::{DriftFit, max_drift_in};
-pub use formula::{Formula, Origin};
-pub use hold::{Hold, days_to_rejoin};
 pub use ids::{stable_hash, stable_hash_text};
 pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
-pub use pace::{Pace, Stretch};
 pub use plan::{Plan, next_display_change};
-pub use rate::Rate;
+pub use rate::{Pace, Rate, Stretch, TimeScale};
 pub use report::Report;
-pub use scale::TimeScale;
+pub use settings::{DEFAULT_WORLD, Formula, Origin, WorldSettings, default_first};
 pub use sync::{
     Arrivals, Boot, Checkpoint, Outcome, RecentReports, Reported, StepTooLarge, SyncState, Timebase, Uncertainty,
 };
 pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
-pub use world::World;
-pub use world_settings::{DEFAULT_WORLD, WorldSettings, default_first};
-pub use world_state::{Override, Transition, WorldState};
+pub use world::{Hold, Override, Transition, World, WorldState, days_to_rejoin};

@@ -1,7 +1,7 @@
 //! Game time as a function of server time.
 
 use super::rate::Rate;
-use super::scale::TimeScale;
+use super::rate::TimeScale;
 use super::time::{GameTime, Span, UnixTime};
 
 /// Game time that runs at one rate or pace, through an anchor.

@@ -1,15 +1,13 @@
-//! The timeline that follows from a world's settings and from what commands have done to it.
+//! A world's timeline, as it follows from its settings and from the overrides and holds that commands have left.
 
 use super::almanac::DateTexts;
 use super::bias::Bias;
-use super::hold::Hold;
 use super::ids::stable_hash;
-use super::rate::Rate;
+use super::rate::{Rate, TimeScale};
+use super::settings::{Formula, WorldSettings};
 use super::sync::Timebase;
-use super::time::{GameTime, Span, UnixTime};
+use super::time::{GameTime, Span, TimeOfDay, UnixTime};
 use super::timeline::{Leg, Timeline};
-use super::world_settings::WorldSettings;
-use super::world_state::{Override, Transition, WorldState};
 
 /// A world under one timebase.
 #[derive(Clone, Debug)]
@@ -209,4 +207,96 @@ impl World {
         numbers.push(step_generation.into());
         stable_hash(&numbers)
     }
+}
+
+/// What commands have done to a world.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct WorldState {
+    /// The formula under which they were given.
+    pub formula: Formula,
+    /// The commands' share of the jump id.
+    pub jump_salt: u64,
+    pub overridden: Option<Override>,
+    /// In order. None overlaps another.
+    pub holds: Vec<Hold>,
+}
+
+impl WorldState {
+    pub fn has_holds_or_a_transition(&self) -> bool {
+        !self.holds.is_empty() || self.overridden.is_some_and(|overridden| overridden.transition.is_some())
+    }
+
+    pub fn applies_to(&self, settings: &WorldSettings) -> bool {
+        self.formula == settings.formula
+    }
+}
+
+/// A leg that replaces the formula's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Override {
+    /// Local rather than server time, so that a running world follows a change of bias as the formula does.
+    pub local_time: UnixTime,
+    pub game_time: GameTime,
+    /// The mean, in a world with a pace.
+    pub time_scale: TimeScale,
+    pub paused: bool,
+    /// Ends at `local_time`.
+    pub transition: Option<Transition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Transition {
+    pub duration: Span,
+    pub time_scale: TimeScale,
+    /// The world's step generation when the transition was ordered.
+    pub step_generation: u64,
+}
+
+/// Keeps a world at one time of day for a while. From `start` the world runs forward to `time` and stands.
+/// From `end` it rejoins the time that it would otherwise show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hold {
+    pub id: u64,
+    pub time: TimeOfDay,
+    pub start: UnixTime,
+    /// When it reaches `time`. A hold that is cancelled on the way there ends before this.
+    pub arrival: UnixTime,
+    pub end: UnixTime,
+    /// How long the rejoin takes.
+    pub transition: Span,
+}
+
+impl Hold {
+    pub const MAX_PER_WORLD: usize = 16;
+
+    pub fn rejoined_at(&self) -> UnixTime {
+        self.end + self.transition
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.start < other.rejoined_at() && other.start < self.rejoined_at()
+    }
+
+    /// `otherwise` is the world's time without this hold. Also returns the whole days that the world gains by it.
+    fn laid_over(&self, otherwise: &Timeline) -> (Timeline, Span) {
+        let from = otherwise.game_at(self.start);
+        let held = from.forward_to(self.time);
+        let mut timeline = otherwise.clone();
+        timeline.replace_from(self.start, Leg::between((self.start, from), (self.arrival, held)).into());
+        timeline.replace_from(self.arrival, Leg { anchor: self.arrival, game_at_anchor: held, rate: None }.into());
+
+        let left = timeline.game_at(self.end);
+        let gained = days_to_rejoin(left, otherwise.game_at(self.rejoined_at()));
+        let rejoined = otherwise.ahead_by(gained);
+        let rejoin = Leg::between((self.end, left), (self.rejoined_at(), rejoined.game_at(self.rejoined_at())));
+        timeline.replace_from(self.end, rejoin.into());
+        timeline.replace_from(self.rejoined_at(), rejoined);
+        (timeline, gained)
+    }
+}
+
+/// The fewest whole days to add to `goal`, so that it does not lie behind `from`.
+pub fn days_to_rejoin(from: GameTime, goal: GameTime) -> Span {
+    let days = (from - goal).div_ceil(Span::DAY.0).0;
+    Span::DAY * days.max(0)
 }

@@ -1,16 +1,10 @@
 //! Server time as a function of the host's monotonic clock, and what reports do to it.
 
-use super::arrivals::BURST;
-use super::estimate::Uncertainty;
-use super::recent_reports::RecentReports;
-use super::slew::Slew;
-use crate::clock::bias::Bias;
-use crate::clock::ids::stable_hash;
-use crate::clock::report::Report;
-use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
+use super::estimate::{RecentReports, Uncertainty};
+use crate::clock::{Bias, ClockSample, Monotonic, Report, Span, UnixTime, stable_hash};
 
 /// Differences up to this are slewed away.
-pub(super) const MAX_SLEW: Span = Span::seconds(2);
+const MAX_SLEW: Span = Span::seconds(2);
 /// A report up to this far behind may only be late, even if others have just come.
 const MAX_REPORT_DELAY: Span = Span::seconds(60);
 /// After a silence, a report may be as late as the silence was long, up to this.
@@ -46,7 +40,7 @@ pub struct Arrival {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+enum TimeSource {
     Host,
     Restored,
     Reported { at: Monotonic },
@@ -55,13 +49,13 @@ pub(super) enum Source {
 /// Our knowledge of server time and its zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timebase {
-    pub(super) slew: Slew,
-    pub(super) source: Source,
-    pub(super) uncertainty: Uncertainty,
+    slew: Slew,
+    source: TimeSource,
+    uncertainty: Uncertainty,
     /// A report that was well behind, until a later one confirms or refutes it.
-    pub(super) held: Option<ClockSample>,
-    pub(super) bias: Bias,
-    pub(super) step_id: u64,
+    held: Option<ClockSample>,
+    bias: Bias,
+    step_id: u64,
 }
 
 impl Timebase {
@@ -69,7 +63,7 @@ impl Timebase {
     pub fn local(wall: ClockSample) -> Self {
         Self {
             slew: Slew::settled(wall),
-            source: Source::Host,
+            source: TimeSource::Host,
             uncertainty: Uncertainty::default(),
             held: None,
             bias: Bias::default(),
@@ -85,7 +79,7 @@ impl Timebase {
     /// The estimate of server time minus the wall clock.
     pub fn host_offset(&self, wall: ClockSample) -> Span {
         match self.source {
-            Source::Host => Span::ZERO,
+            TimeSource::Host => Span::ZERO,
             _ => self.slew.target_at(wall.at) - wall.time,
         }
     }
@@ -120,21 +114,21 @@ impl Timebase {
 
     /// Whether the host's wall clock stands in for server time.
     pub fn follows_host(&self) -> bool {
-        self.source == Source::Host
+        self.source == TimeSource::Host
     }
 
     pub fn last_report(&self) -> Option<Monotonic> {
         match self.source {
-            Source::Reported { at } => Some(at),
-            Source::Host | Source::Restored => None,
+            TimeSource::Reported { at } => Some(at),
+            TimeSource::Host | TimeSource::Restored => None,
         }
     }
 
     pub fn state(&self, now: Monotonic, stale_after: Span) -> SyncState {
         match self.source {
-            Source::Host => SyncState::Local,
-            Source::Reported { at } if now - at < stale_after => SyncState::Synced,
-            Source::Reported { .. } | Source::Restored => SyncState::Holdover,
+            TimeSource::Host => SyncState::Local,
+            TimeSource::Reported { at } if now - at < stale_after => SyncState::Synced,
+            TimeSource::Reported { .. } | TimeSource::Restored => SyncState::Holdover,
         }
     }
 
@@ -153,7 +147,7 @@ impl Timebase {
         // A time that was rounded down to whole seconds is behind only by what the rounding cannot explain.
         let behind = -lead - report.resolution();
 
-        let outcome = if report.force || self.source == Source::Host {
+        let outcome = if report.force || self.source == TimeSource::Host {
             self.step_to(sample);
             Outcome::Stepped
         } else if lead <= MAX_SLEW && behind <= MAX_SLEW {
@@ -173,7 +167,7 @@ impl Timebase {
         if outcome == Outcome::Stepped {
             recent.clear();
         }
-        self.source = Source::Reported { at: now };
+        self.source = TimeSource::Reported { at: now };
         self.held = None;
         self.bias = report.bias.unwrap_or(self.bias);
         Ok(outcome)
@@ -182,7 +176,7 @@ impl Timebase {
     /// Keeps up with the wall clock while that stands in for server time. Otherwise does nothing.
     pub fn follow_host(&mut self, wall: ClockSample) {
         let error = (wall.time - self.slew.target_at(wall.at)).abs();
-        if self.source != Source::Host || error < Span::millis(1) {
+        if self.source != TimeSource::Host || error < Span::millis(1) {
             return;
         }
         if error > MAX_SLEW {
@@ -194,7 +188,7 @@ impl Timebase {
 
     /// Forgets the reported time and bias.
     pub fn reset(&mut self, wall: ClockSample) {
-        if self.source != Source::Host {
+        if self.source != TimeSource::Host {
             *self = Self { step_id: self.step_id, ..Self::local(wall) };
             self.step_to(wall);
         }
@@ -242,5 +236,179 @@ impl Timebase {
             Span::ZERO
         };
         is_newer && sample.at - held.at >= least_gap
+    }
+}
+
+/// A timebase in a form that outlives the process.
+///
+/// The monotonic clock means nothing to another process, so a checkpoint is dated by a reference clock that both
+/// can read: the host's wall clock for the state file, and NATS's clock between replicas.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checkpoint {
+    pub step_id: u64,
+    pub bias: Bias,
+    /// `None` while the host's clock stands in.
+    pub reported: Option<Reported>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reported {
+    pub reference_time: UnixTime,
+    /// The server time shown then, and what was left to slew.
+    pub server_time: UnixTime,
+    pub correction: Span,
+    pub uncertainty: Uncertainty,
+    /// By the reference clock. `None` if no report has come since a restart.
+    pub last_report_time: Option<UnixTime>,
+}
+
+/// One run of the host's kernel. Within it, a change of `wall_time` shows how far the wall clock has been set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Boot {
+    pub id: u64,
+    /// When it began: the wall clock less the uptime.
+    pub wall_time: UnixTime,
+}
+
+impl Reported {
+    fn slew(&self, reference: ClockSample) -> Slew {
+        let at = reference.instant_of(self.reference_time);
+        Slew { origin: ClockSample { at, time: self.server_time }, correction: self.correction }
+    }
+}
+
+impl Timebase {
+    pub fn checkpoint(&self, reference: ClockSample) -> Checkpoint {
+        let reported = Reported {
+            reference_time: reference.time_at(self.slew.origin.at),
+            server_time: self.slew.origin.time,
+            correction: self.slew.correction,
+            uncertainty: self.uncertainty,
+            last_report_time: self.last_report().map(|at| reference.time_at(at)),
+        };
+        Checkpoint {
+            step_id: self.step_id,
+            bias: self.bias,
+            reported: if self.follows_host() { None } else { Some(reported) },
+        }
+    }
+
+    /// Starts from a checkpoint that was dated by the wall clock.
+    pub fn restore(saved: &Checkpoint, wall: ClockSample) -> Self {
+        let local = Self { step_id: saved.step_id, bias: saved.bias, ..Self::local(wall) };
+        let Some(reported) = saved.reported else { return local };
+        Self { slew: reported.slew(wall), source: TimeSource::Restored, uncertainty: Uncertainty::RESTORED, ..local }
+    }
+
+    /// Takes over another replica's checkpoint as it is. `reference` and `wall` are both read now.
+    pub fn replace_with(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) {
+        *self = Self::restore(shared, wall);
+        if let Some(reported) = shared.reported {
+            self.slew = reported.slew(reference);
+            self.uncertainty = reported.uncertainty;
+            if let Some(time) = reported.last_report_time {
+                self.source = TimeSource::Reported { at: reference.instant_of(time) };
+            }
+        }
+    }
+
+    /// How far `replace_with` would take time back, if that is little enough to slew away.
+    pub fn slewable_setback(&self, shared: &Checkpoint, reference: ClockSample) -> Option<Span> {
+        let setback = self.time_at(reference.at) - shared.reported?.slew(reference).time_at(reference.at);
+        (setback <= MAX_SLEW).then_some(setback)
+    }
+
+    /// Like `replace_with`, for a clock that is being watched: it slews where the other replica did not step.
+    /// Returns whether this took a step of its own, which the other replicas do not know of yet.
+    pub fn converge_on(&mut self, shared: &Checkpoint, reference: ClockSample, wall: ClockSample) -> bool {
+        let ours = *self;
+        let now = wall.at;
+        self.replace_with(shared, reference, wall);
+        if ours.step_id != self.step_id {
+            return false;
+        }
+        let target = ClockSample { at: now, time: self.slew.target_at(now) };
+        if (self.time_at(now) - ours.time_at(now)).abs() > MAX_SLEW {
+            self.step_to(target);
+            return true;
+        }
+        self.slew = ours.slew.towards(target);
+        self.held = ours.held.filter(|held| self.last_report() < Some(held.at));
+        false
+    }
+}
+
+/// The clock runs fast or slow by one part in this many: 5%.
+const SLEW_DIVISOR: i128 = 20;
+
+/// A clock that absorbs a correction gradually.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Slew {
+    origin: ClockSample,
+    /// What was left to absorb at the origin.
+    correction: Span,
+}
+
+impl Slew {
+    fn settled(origin: ClockSample) -> Self {
+        Self { origin, correction: Span::ZERO }
+    }
+
+    /// The time to show.
+    fn time_at(&self, at: Monotonic) -> UnixTime {
+        let max_absorbed = (at - self.origin.at).max(Span::ZERO) / SLEW_DIVISOR;
+        self.origin.time_at(at) + self.correction.clamp(-max_absorbed, max_absorbed)
+    }
+
+    /// The time that is being approached.
+    fn target_at(&self, at: Monotonic) -> UnixTime {
+        self.origin.time_at(at) + self.correction
+    }
+
+    /// Continues from what is shown at `target.at`, towards `target`.
+    fn towards(&self, target: ClockSample) -> Self {
+        let origin = ClockSample { at: target.at, time: self.time_at(target.at) };
+        Self { origin, correction: target.time - origin.time }
+    }
+
+    /// Whether this one starts at the time that `earlier` showed then.
+    fn continues(&self, earlier: &Self) -> bool {
+        earlier.time_at(self.origin.at) == self.origin.time
+    }
+
+    /// A wait after which the clock has not passed `time`, whatever corrections come meanwhile.
+    fn wait_for(&self, time: UnixTime, now: Monotonic) -> Span {
+        let ahead = time - self.time_at(now);
+        // A clock that runs fast throughout gains this much during the wait.
+        let gain = ahead / (SLEW_DIVISOR + 1);
+        ahead - gain
+    }
+}
+
+/// A queue is emptied within this time, in any order.
+const BURST: Span = Span::seconds(5);
+
+/// The silences between reports. Reports that end a silence may have spent it in a queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Arrivals {
+    last_accepted: Monotonic,
+    /// The start and the end of the last gap that was longer than a burst.
+    last_silence: Option<(Monotonic, Monotonic)>,
+}
+
+impl Arrivals {
+    pub fn at(&self, now: Monotonic) -> Arrival {
+        let silent_since = match self.last_silence {
+            Some((start, end)) if now - end <= BURST => start,
+            _ => self.last_accepted,
+        };
+        Arrival { at: now, silence: now - silent_since }
+    }
+
+    pub fn note_accepted(&mut self, now: Monotonic) {
+        if now - self.last_accepted > BURST {
+            self.last_silence = Some((self.last_accepted, now));
+        }
+        self.last_accepted = now;
     }
 }
