@@ -5,12 +5,14 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use crate::clock::{ClockSample, Monotonic, Report, Span, UnixTime, WorldSettings};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime, WorldSettings};
 use crate::config::{self, Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::events::Cursor;
 use crate::locale;
-use crate::state::{self, Action, AllWorlds, Command, Notice, SavedState, State, Stored, SyncRecord, WorldRecord};
+use crate::state::{
+    self, Action, AllWorlds, Command, Notice, Report, SavedState, State, Stored, SyncRecord, WorldRecord,
+};
 
 /// A quarter of a thread's usual stack, so that a guard which lets too much through is found early.
 const STACK_BYTES: usize = 512 << 10;

@@ -7,13 +7,15 @@ use tracing::info;
 
 use super::auth::authorize;
 use super::requests::{self, invalid};
-use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
+use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
 use crate::daemon::{Daemon, Refusal, Role};
 use crate::format::write_span;
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::servers::ingest_service_server::IngestService;
 use crate::proto::*;
-use crate::state::{self, Action, Attribution, Command, Effect, HoldOrder, Rejection, read_hold_id, write_hold_id};
+use crate::state::{
+    self, Action, Attribution, Command, Effect, HoldOrder, Rejection, Report, read_hold_id, write_hold_id,
+};
 
 const DEFAULT_HISTORY_COUNT: usize = 50;
 const MAX_REQUEST_ID_CHARS: usize = 64;
@@ -40,7 +42,11 @@ impl IngestService for AdminApi {
         let mut response = ReportServerTimeResponse::default();
         for effect in self.0.report(access.caller, report).await? {
             if let Effect::Reported { outcome, host_offset } = effect {
-                response.set_outcome(outcome.into());
+                response.set_outcome(match outcome {
+                    state::Outcome::Stepped => Outcome::Stepped,
+                    state::Outcome::Adjusted => Outcome::Adjusted,
+                    state::Outcome::Held => Outcome::Held,
+                });
                 response.host_offset = Some(host_offset.into());
             }
         }

@@ -8,12 +8,9 @@ mod ids;
 mod labels;
 mod plan;
 mod rate;
-mod report;
 mod settings;
-mod sync;
 mod time;
 mod timeline;
-mod world;
 
 #[cfg(test)]
 #[cfg(feature = "daemon")]
@@ -23,18 +20,13 @@ pub use almanac::{
     EdgeKind, Event, Impossible, Interval, LeapYears, LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, Occurrence,
     PartialDaylight, Phase, PhaseCondition, Schedule, Season, UnknownName, Window, place_of, places_of,
 };
-pub use bias::Bias;
+pub use bias::{BadBias, Bias};
 pub use daylight::{Daylight, Period};
 pub use drift::{DriftFit, max_drift_in};
 pub use ids::{stable_hash, stable_hash_text};
 pub use labels::{BRANCHES, Label, Labels, Texts, builtin_text};
-pub use plan::{Plan, next_display_change};
+pub use plan::{Plan, SyncState, next_display_change};
 pub use rate::{Pace, Rate, Stretch, TimeScale};
-pub use report::Report;
 pub use settings::{DEFAULT_WORLD, Formula, Origin, WorldSettings, default_first};
-pub use sync::{
-    Arrivals, Boot, Checkpoint, Outcome, RecentReports, Reported, StepTooLarge, SyncState, Timebase, Uncertainty,
-};
-pub use time::{ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
+pub use time::{Boot, ClockSample, GameTime, Monotonic, Span, TimeOfDay, UnixTime};
 pub use timeline::{Leg, Timeline};
-pub use world::{Hold, Override, Transition, World, WorldState, days_to_rejoin};

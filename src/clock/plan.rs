@@ -6,7 +6,6 @@ use super::almanac::{LocalizedAlmanac, Schedule};
 use super::bias::Bias;
 use super::daylight::{Daylight, Period};
 use super::labels::Labels;
-use super::sync::SyncState;
 use super::time::{GameTime, UnixTime};
 use super::timeline::Timeline;
 
@@ -27,6 +26,17 @@ pub struct Plan {
     pub revision: u64,
     /// Differs after each step of server time.
     pub step_id: u64,
+}
+
+/// Where the daemon's server time comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SyncState {
+    /// The host's wall clock, since no report has come.
+    Local,
+    /// Reports, of which one is recent.
+    Synced,
+    /// Reports, of which none is recent.
+    Holdover,
 }
 
 impl Plan {

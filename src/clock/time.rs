@@ -216,6 +216,14 @@ impl ClockSample {
     }
 }
 
+/// One run of the host's kernel. Within it, a change of `wall_time` shows how far the wall clock has been set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Boot {
+    pub id: u64,
+    /// When it began: the wall clock less the uptime.
+    pub wall_time: UnixTime,
+}
+
 /// A minute of the game day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TimeOfDay(u16);

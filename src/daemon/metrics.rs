@@ -14,8 +14,9 @@ use prometheus_client::registry::Registry;
 use tracing_appender::non_blocking::ErrorCounter;
 
 use super::secrets::Secrets;
-use crate::clock::{Outcome, Span, UnixTime};
+use crate::clock::{Span, UnixTime};
 use crate::proto::{Duration, GetStatusResponse, SyncState, WorldStatus};
+use crate::state::Outcome;
 
 pub struct Metrics {
     reports: Counters<ReportLabel>,

@@ -35,13 +35,13 @@ pub use self::snapshot::SnapshotAt;
 use self::snapshot::SnapshotReader;
 pub use self::tokens::{Grant, read_tokens};
 use self::writer::{Committed, Writer, WriterHandle};
-use crate::clock::{Report, SyncState};
+use crate::clock::SyncState;
 pub use crate::config::Role;
 use crate::config::Sources;
 use crate::events::Cursor;
 use crate::host::HostClock;
 use crate::proto::ReloadResponse;
-use crate::state::{Action, Caller, Request};
+use crate::state::{Action, Caller, Report, Request};
 pub use crate::store::StateFile;
 
 pub struct Daemon {

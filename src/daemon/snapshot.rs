@@ -7,11 +7,11 @@ use tokio::sync::watch;
 
 use super::files::LoadedFiles;
 use super::refusal::Refusal;
-use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime, World};
+use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
 use crate::proto::Clock;
-use crate::state::State;
+use crate::state::{State, World};
 
 /// A slow disk keeps readers' time frozen for no longer than this.
 const LONGEST_FREEZE: Span = Span::millis(250);

@@ -5,12 +5,13 @@ use std::fmt;
 
 use super::Daemon;
 use super::snapshot::SnapshotAt;
-use crate::clock::{Hold, Monotonic, Span};
+use crate::clock::{Monotonic, Span};
 use crate::config::Anchor;
 use crate::diagnostics::Diagnostics;
 use crate::format::{write_span, write_time};
 use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
+use crate::state::Hold;
 use crate::state::write_hold_id;
 
 /// Saves come in runs, and only the first one's warning leads back. So a warning outlasts later reloads for this long.

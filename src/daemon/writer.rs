@@ -13,9 +13,9 @@ use super::files::LoadedFiles;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::snapshot::{Snapshot, SnapshotReader};
-use crate::clock::{ClockSample, Monotonic, Outcome, Span};
+use crate::clock::{ClockSample, Monotonic, Span};
 use crate::host::HostClock;
-use crate::state::{self, Action, Caller, Effect, Request, SavedState, Settings, State};
+use crate::state::{self, Action, Caller, Effect, Outcome, Request, SavedState, Settings, State};
 use crate::store::StateFile;
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.

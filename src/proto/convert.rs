@@ -3,7 +3,7 @@
 use prost_types::{Duration, Timestamp};
 
 use super::generated as proto;
-use crate::clock::{GameTime, Outcome, Period, Span, SyncState, UnixTime};
+use crate::clock::{GameTime, Period, Span, SyncState, UnixTime};
 
 const NANOS_PER_SECOND: i128 = Span::SECOND.0;
 /// The longest span that protobuf allows: 10,000 years.
@@ -54,7 +54,6 @@ macro_rules! convert_enum {
 
 convert_enum!(Period: Morning, Day, Dusk, Night);
 convert_enum!(SyncState: Local, Synced, Holdover);
-convert_enum!(Outcome: Stepped, Adjusted, Held);
 
 impl proto::Period {
     /// `None` if it is unspecified.

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::command::{BadHold, Command};
 use super::history::{Adjustment, Attribution, CommandLog, HistoryEntry, describe_step};
 use super::merge::{self, SyncReading};
+use super::report::Report;
+use super::timebase::{Outcome, StepTooLarge};
+use super::world::{World, WorldState};
 use super::{Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
-use crate::clock::{
-    Bias, ClockSample, GameTime, Outcome, Report, Span, StepTooLarge, TimeOfDay, UnixTime, World, WorldState,
-    default_first,
-};
+use crate::clock::{Bias, ClockSample, GameTime, Span, TimeOfDay, UnixTime, default_first};
 
 /// A follower or a replica may be this far behind, and still need the legs of a hold that is over here.
 const KEPT_AFTER_REJOIN: Span = Span::seconds(2);

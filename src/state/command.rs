@@ -3,10 +3,8 @@
 use std::fmt;
 
 use super::apply::Rejection;
-use crate::clock::{
-    Daylight, GameTime, Hold, Override, Period, Span, TimeOfDay, TimeScale, Transition, UnixTime, World, WorldState,
-    days_to_rejoin, stable_hash, stable_hash_text,
-};
+use super::world::{Hold, Override, Transition, World, WorldState, days_to_rejoin};
+use crate::clock::{Daylight, GameTime, Period, Span, TimeOfDay, TimeScale, UnixTime, stable_hash, stable_hash_text};
 use crate::format::{write_span, write_time};
 
 /// Beyond the reach of any formula, and within what the state can store.

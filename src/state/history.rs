@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::Records;
-use crate::clock::{GameTime, Monotonic, Span, Timebase, UnixTime};
+use super::timebase::Timebase;
+use crate::clock::{GameTime, Monotonic, Span, UnixTime};
 use crate::format::write_span;
 
 const MAX_COMMANDS: usize = 256;

@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use super::apply::{Action, Change, Effect, Rejection, Request, apply};
+use super::world::World;
 use super::{OwnJump, Records, State, SyncChange, SyncRecord, WorldRecord};
-use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime, World, stable_hash};
+use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime, stable_hash};
 
 /// A record that is dated further ahead than this was dated before NATS's clock was set back.
 const MAX_DATE_AHEAD: Span = Span::seconds(2);

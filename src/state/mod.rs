@@ -5,27 +5,34 @@
 
 mod apply;
 mod command;
+mod estimate;
 mod history;
 mod merge;
 mod peers;
+mod report;
 mod stored;
 #[cfg(test)]
 pub mod tests;
+mod timebase;
+mod world;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::apply::{Action, Caller, Effect, Rejection, Request, apply};
 pub use self::command::{BadHold, Command, HoldOrder, read_hold_id, write_hold_id};
+use self::estimate::RecentReports;
 use self::history::{Adjustments, CommandLog};
 pub use self::history::{Attribution, HistoryEntry};
 pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose, unneeded_records};
 pub use self::peers::{Notice, Peers, SettingsDigest};
+pub use self::report::Report;
 pub use self::stored::{AllWorlds, Stored, Unreadable};
-use crate::clock::{
-    Arrivals, Boot, Checkpoint, ClockSample, Monotonic, RecentReports, Span, Timebase, UnixTime, World, WorldSettings,
-    WorldState, default_first, stable_hash,
-};
+pub use self::timebase::Outcome;
+use self::timebase::{Arrivals, Checkpoint, Timebase};
+use self::world::WorldState;
+pub use self::world::{Hold, World};
+use crate::clock::{Boot, ClockSample, Monotonic, Span, UnixTime, WorldSettings, default_first, stable_hash};
 
 /// All that decides what time it is in each world. A clone is cheap.
 #[derive(Clone, Debug, PartialEq)]

@@ -11,7 +11,7 @@ use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::*;
 use crate::proto::PlanTime;
-use crate::state::{Action, Command, SavedState, Settings, State, apply};
+use crate::state::{Action, Command, SavedState, Settings, State, World, apply};
 
 /// The daemon and the device have the same monotonic clock here, which the follower does not know.
 const START: ClockSample = ClockSample { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use tokio::time::{Instant, advance, sleep, timeout, timeout_at};
 
 use super::*;
-use crate::clock::{Report, Span, TimeOfDay, TimeScale, UnixTime};
+use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::Writer;
@@ -16,7 +16,7 @@ use crate::daemon::{LoadedFiles, Refusal};
 use crate::host::HostClock;
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
-use crate::state::{Action, Command};
+use crate::state::{Action, Command, Report};
 use crate::store::StateFile;
 
 /// 00:00 of a game day at scales 6 and 3600.

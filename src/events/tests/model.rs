@@ -10,7 +10,7 @@ use crate::clock::event_tests::{MinuteWalk, WalkedEdge, any_almanac_with_events}
 use crate::clock::*;
 use crate::events::{Content, Message, Next};
 use crate::state::tests::simulation::{Cluster, REPLICAS};
-use crate::state::{Action, Command, HoldOrder};
+use crate::state::{Action, Command, HoldOrder, Report};
 
 #[derive(Clone, Copy, Debug)]
 enum Turn {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Schema, Stored, format_of, read, schema};
-use crate::clock::{UnixTime, WorldState};
+use crate::clock::UnixTime;
+use crate::state::world::WorldState;
 use crate::state::{Records, WorldRecord};
 
 /// The worlds of a state file in format 1, or one revision of the bucket's key `worlds`.

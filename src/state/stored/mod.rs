@@ -14,10 +14,10 @@ use self::schema::Nanos;
 use super::history::{Adjustment, Adjustments, Attribution, CommandLog, HistoryEntry};
 use super::peers::{Notice, SettingsDigest};
 use super::{OwnJump, SavedState, SyncRecord, WorldRecord};
-use crate::clock::{
-    Bias, Boot, Checkpoint, Formula, GameTime, Hold, Origin, Override, Pace, Rate, Reported, Span, Stretch, TimeOfDay,
-    TimeScale, Transition, Uncertainty, UnixTime, WorldState,
-};
+use crate::clock::{Bias, Boot, Formula, GameTime, Origin, Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime};
+use crate::state::estimate::Uncertainty;
+use crate::state::timebase::{Checkpoint, Reported};
+use crate::state::world::{Hold, Override, Transition, WorldState};
 
 /// The whole content of the state file, of one of the bucket's keys, or of a message between replicas.
 pub trait Stored: Sized {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::{MIDNIGHT, RESET, any_command, any_lead, any_rate, millis, set, settings, speed};
 use crate::clock::*;
-use crate::state::{Action, Command, Rejection, SavedState, State, apply};
+use crate::state::{Action, Command, Rejection, Report, SavedState, State, World, apply};
 
 /// One world, with simulated time.
 pub struct Rig {

@@ -6,7 +6,7 @@ use super::commands::Rig;
 use super::simulation::Cluster;
 use super::{MIDNIGHT, RESET, any_rate, hold, millis, set, speed};
 use crate::clock::*;
-use crate::state::{Action, Command, HoldOrder};
+use crate::state::{Action, Command, HoldOrder, Report};
 
 const REJOIN: Command = Command::Reset { transition: Span::seconds(10) };
 

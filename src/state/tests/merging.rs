@@ -4,7 +4,10 @@ use proptest::prelude::*;
 
 use super::simulation::{Bucket, Cluster, REPLICAS, WORLDS, cluster_settings};
 use super::{any_command, any_lead, millis, set, speed};
-use crate::clock::{Monotonic, Outcome, Override, Rate, Report, Span, TimeScale, UnixTime, WorldSettings, WorldState};
+use crate::clock::{Monotonic, Rate, Span, TimeScale, UnixTime, WorldSettings};
+use crate::state::report::Report;
+use crate::state::timebase::Outcome;
+use crate::state::world::{Override, WorldState};
 use crate::state::*;
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! The state's rules, on simulated time.
 
+mod accuracy;
 pub mod commands;
 mod forecasts;
 mod formats;
@@ -8,6 +9,7 @@ mod holds;
 mod merging;
 mod restarts;
 pub mod simulation;
+mod timebase;
 
 use std::sync::Arc;
 

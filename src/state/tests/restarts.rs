@@ -1,7 +1,8 @@
 //! A restart after the wall clock was set.
 
 use super::MIDNIGHT;
-use crate::clock::{Boot, ClockSample, Monotonic, Report, Span};
+use crate::clock::{Boot, ClockSample, Monotonic, Span};
+use crate::state::report::Report;
 use crate::state::{Action, SavedState, State, apply};
 
 const DOWNTIME: Span = Span::seconds(5);

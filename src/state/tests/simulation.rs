@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{MIDNIGHT, settings};
-use crate::clock::{ClockSample, GameTime, Monotonic, Outcome, Report, Span, UnixTime, WorldSettings};
+use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime, WorldSettings};
+use crate::state::report::Report;
+use crate::state::timebase::Outcome;
 use crate::state::*;
 
 pub const WORLDS: [&str; 2] = ["a", "b"];

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::bias::{BadBias, Bias};
-use super::time::{Span, UnixTime};
+use crate::clock::{BadBias, Bias, Span, UnixTime};
 
 const SERVER_TIME_COMMAND: u16 = 114;
 /// The years 2000 to 2105.

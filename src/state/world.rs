@@ -1,13 +1,10 @@
 //! A world's timeline, as it follows from its settings and from the overrides and holds that commands have left.
 
-use super::almanac::DateTexts;
-use super::bias::Bias;
-use super::ids::stable_hash;
-use super::rate::{Rate, TimeScale};
-use super::settings::{Formula, WorldSettings};
-use super::sync::Timebase;
-use super::time::{GameTime, Span, TimeOfDay, UnixTime};
-use super::timeline::{Leg, Timeline};
+use super::timebase::Timebase;
+use crate::clock::{
+    Bias, DateTexts, Formula, GameTime, Leg, Rate, Span, TimeOfDay, TimeScale, Timeline, UnixTime, WorldSettings,
+    stable_hash,
+};
 
 /// A world under one timebase.
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! Server time as a function of the host's monotonic clock, and what reports do to it.
 
 use super::estimate::{RecentReports, Uncertainty};
-use crate::clock::{Bias, ClockSample, Monotonic, Report, Span, UnixTime, stable_hash};
+use super::report::Report;
+use crate::clock::{Bias, ClockSample, Monotonic, Span, SyncState, UnixTime, stable_hash};
 
 /// Differences up to this are slewed away.
 const MAX_SLEW: Span = Span::seconds(2);
@@ -15,13 +16,6 @@ pub enum Outcome {
     Stepped,
     Adjusted,
     Held,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SyncState {
-    Local,
-    Synced,
-    Holdover,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -260,14 +254,6 @@ pub struct Reported {
     pub uncertainty: Uncertainty,
     /// By the reference clock. `None` if no report has come since a restart.
     pub last_report_time: Option<UnixTime>,
-}
-
-/// One run of the host's kernel. Within it, a change of `wall_time` shows how far the wall clock has been set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Boot {
-    pub id: u64,
-    /// When it began: the wall clock less the uptime.
-    pub wall_time: UnixTime,
 }
 
 impl Reported {

@@ -1,21 +1,21 @@
-mod accuracy;
+//! What reports do to the timebase.
 
-use super::timebase::Arrival;
-use super::*;
-use crate::clock::report::Report;
-use crate::clock::time::{ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, SyncState, UnixTime};
+use crate::state::Report;
+use crate::state::estimate::RecentReports;
+use crate::state::timebase::*;
 
-const START: UnixTime = UnixTime(1_800_000_000_250_000_000);
+pub const START: UnixTime = UnixTime(1_800_000_000_250_000_000);
 
-fn at(seconds: f64) -> Monotonic {
+pub fn at(seconds: f64) -> Monotonic {
     Monotonic((seconds * 1e9) as i128)
 }
 
-fn arrival(at: Monotonic) -> Arrival {
+pub fn arrival(at: Monotonic) -> Arrival {
     Arrival { at, silence: Span::ZERO }
 }
 
-fn synced() -> Timebase {
+pub fn synced() -> Timebase {
     let mut timebase = Timebase::local(ClockSample { at: at(0.0), time: UnixTime(0) });
     assert_eq!(ingest(&mut timebase, 0.0, 0.0), Outcome::Stepped);
     timebase

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::*;
+use super::timebase::{START, arrival};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
+use crate::state::Report;
+use crate::state::estimate::RecentReports;
+use crate::state::timebase::*;
 
 const SETTLING: Span = Span::seconds(600);
 const SEEDS: Range<u64> = 0..5;
@@ -66,7 +70,7 @@ impl Scenario {
             if self.is_balanced {
                 recent.clear();
             }
-            let outcome = timebase.ingest(&report, super::arrival(host(arrived)), &mut recent, None).unwrap();
+            let outcome = timebase.ingest(&report, arrival(host(arrived)), &mut recent, None).unwrap();
             assert_eq!(outcome, if count == 0 { Outcome::Stepped } else { Outcome::Adjusted });
 
             sent = sent + Span(random.i128(self.gap.start.0..self.gap.end.0));
