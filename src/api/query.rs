@@ -3,13 +3,11 @@
 //! A key is a field's name, and the field's type says how its value is spelled. Whatever fits no field is refused, since
 //! ignoring `?wrold=b` would give the wrong world's time.
 
-use std::sync::LazyLock;
-
 use axum::http::HeaderMap;
 use axum::http::header::ACCEPT_LANGUAGE;
 use axum::http::request::Parts;
 use prost::Name;
-use prost_reflect::{DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage, Value};
+use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage, Value};
 use tonic::Status;
 
 use super::requests::{MAX_LOCALES, invalid};
@@ -20,11 +18,8 @@ use crate::proto::{self, Duration, Timestamp};
 /// An error must stay small, because its client may never read it.
 const MAX_CHARS_SHOWN: usize = 80;
 
-static POOL: LazyLock<Option<DescriptorPool>> =
-    LazyLock::new(|| DescriptorPool::decode(proto::servers::DESCRIPTORS).ok());
-
 pub fn read<M: Name + Default>(head: &Parts) -> Result<M, Status> {
-    let descriptor = POOL.as_ref().and_then(|pool| pool.get_message_by_name(&M::full_name()));
+    let descriptor = proto::json::descriptor::<M>();
     let mut message = DynamicMessage::new(descriptor.ok_or_else(|| Status::internal("no such message"))?);
     read_query(&mut message, head.uri.query().unwrap_or_default())?;
     read_headers(&mut message, &head.headers);
