@@ -145,7 +145,7 @@ impl AdminService for AdminApi {
     async fn reload(&self, request: Request<ReloadRequest>) -> Result<Response<ReloadResponse>, Status> {
         let access = authorize(&self.0, &request, Role::Admin)?;
         access.require_all_worlds()?;
-        info!(caller = access.caller.name, address = access.caller.address, command = "reload", "command: reload");
+        info!(caller = access.caller.name, address = access.caller.address, command = "reload", "command received");
         Ok(self.0.reload().await?.into())
     }
 

@@ -253,8 +253,8 @@ pub fn log_request(metrics: &Metrics, Request { caller, action }: &Request, comm
     metrics.count_command(committed.is_ok());
     match committed.as_deref().map_err(Refusal::to_string) {
         Ok([Effect::Repeated]) => info!(caller, world, command, request_id, "command repeated, to no effect"),
-        Ok(_) => info!(caller, world, command, request_id, reason, "command: {command}"),
-        Err(error) => warn!(caller, world, command, request_id, reason, error, "command refused: {command}"),
+        Ok(_) => info!(caller, world, command, request_id, reason, "command carried out"),
+        Err(error) => warn!(caller, world, command, request_id, reason, error, "command refused"),
     }
 }
 

@@ -40,7 +40,7 @@ async fn each_token_may_do_only_its_part() {
     daemon.cli("report --force --token-file admin.token").await.ok();
     pause("bearer s3cret-admin").await.unwrap();
     daemon.folder.run(&format!("health --addr {}", daemon.admin)).await.ok();
-    daemon.process.says("command: pause").await;
+    daemon.process.says(r#""command":"pause""#).await;
     assert!(!daemon.process.output().contains("s3cret"));
 }
 

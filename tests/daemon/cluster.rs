@@ -88,7 +88,7 @@ async fn a_command_that_takes_effect_after_its_caller_hung_up_is_logged() {
     let replica = Daemon::start(&nats.urls()).await;
     replica.report(MIDNIGHT, true).await.unwrap();
     abandon_a_command(&replica).await;
-    replica.process.says("command: set 09:00").await;
+    replica.process.says(r#""command":"set 09:00""#).await;
     assert_eq!(replica.now("").await.hour, 9);
 }
 

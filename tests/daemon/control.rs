@@ -31,7 +31,7 @@ async fn commands_reach_subscribers_the_status_and_the_log() {
     daemon.cli("reset").await.ok();
     assert_eq!(stream.until(|clock| clock.time_scale == 6.0).await.hour, 0);
     assert_eq!(daemon.status().await.worlds[0].r#override, None);
-    assert!(daemon.process.says("command: set 22:00").await.contains(r#""caller":"127."#));
+    assert!(daemon.process.says(r#""command":"set 22:00""#).await.contains(r#""caller":"127."#));
 }
 
 /// Sends `set 09:00`, and hangs up while the writer is saving it.
@@ -54,7 +54,7 @@ async fn a_command_whose_caller_hangs_up_is_logged_and_counted() {
     let daemon = Daemon::start("").await;
     daemon.report(MIDNIGHT, true).await.unwrap();
     abandon_a_command(&daemon).await;
-    assert!(daemon.process.says("command refused: set 09:00").await.contains(r#""world":"default""#));
+    assert!(daemon.process.says("command refused").await.contains(r#""world":"default","command":"set 09:00""#));
     assert_eq!(daemon.metric(r#"shichen_commands_total{result="error"}"#).await, 1.0);
 }
 

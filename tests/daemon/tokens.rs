@@ -100,7 +100,7 @@ async fn a_named_token_has_its_role_and_the_log_has_its_name_and_address() {
     daemon.cli("pause --token-file game.token").await.fails_with("only report time");
     daemon.cli("report --token-file game.token").await.ok();
     daemon.cli("pause --token-file ops.token").await.ok();
-    for (text, name) in [("report applied", "game.eu"), ("command: pause", "ops")] {
+    for (text, name) in [("report applied", "game.eu"), (r#""command":"pause""#, "ops")] {
         let line = daemon.process.says(text).await;
         assert!(line.contains(&format!(r#""caller":"{name}"#)) && line.contains("127."), "{line}");
     }
@@ -220,7 +220,7 @@ async fn all_refusals_are_counted_and_a_few_are_logged_without_the_token() {
         assert!(!is_admin(&daemon, "Bearer s3cret-mistyped").await);
     }
     daemon.cli("pause --token-file ops.token").await.ok();
-    daemon.process.says("command: pause").await;
+    daemon.process.says(r#""command":"pause""#).await;
     assert_eq!(daemon.metric(r#"shichen_refusals_total{reason="token"}"#).await, 31.0);
     let log = daemon.process.output();
     assert_eq!(log.matches("access refused").count(), 10);
