@@ -31,6 +31,12 @@ pub fn check_encoding(path: &Path, text: &str) -> Result<(), String> {
     }
 }
 
+/// Reads a token or a password, without the white space around it.
+pub fn read_secret(path: &Path) -> Result<String, String> {
+    let secret = read_file(path)?.trim().to_owned();
+    if secret.is_empty() { Err(format!("{}: the file is empty", path.display())) } else { Ok(secret) }
+}
+
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     if !fs::metadata(path)?.is_file() {

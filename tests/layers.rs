@@ -43,7 +43,20 @@ const LAYERS: [(&str, &[&str]); 18] = [
     ("api", &["clock", "config", "daemon", "events", "locale", "lock", "proto", "state", "transport", "format"]),
     (
         "cli",
-        &["api", "client", "clock", "config", "daemon", "diagnostics", "host", "locale", "proto", "text", "format"],
+        &[
+            "api",
+            "client",
+            "clock",
+            "config",
+            "daemon",
+            "diagnostics",
+            "host",
+            "locale",
+            "proto",
+            "store",
+            "text",
+            "format",
+        ],
     ),
 ];
 

@@ -7,8 +7,8 @@ use tracing::warn;
 
 use super::PeerConnection;
 use crate::clock::{Monotonic, Span};
-use crate::config::Rights;
-use crate::daemon::{Daemon, Grant, RejectReason, Role};
+use crate::config::{Rights, Role};
+use crate::daemon::{Daemon, Grant, RejectReason};
 use crate::lock::lock;
 use crate::proto::GetStatusResponse;
 use crate::state::Caller;

@@ -8,7 +8,8 @@ use clap::Args;
 use super::exit_code;
 use super::output::{self, print_line};
 use crate::config::Sources;
-use crate::daemon::{LoadedFiles, StateFile};
+use crate::daemon::LoadedFiles;
+use crate::store::StateFile;
 
 #[derive(Args)]
 pub struct CheckArgs {

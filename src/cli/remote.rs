@@ -22,11 +22,12 @@ use tower::util::MapResult;
 use crate::client::connection::{describe_status, parse_endpoint, root_cause};
 use crate::clock::{Span, UnixTime};
 use crate::config::{DEFAULT_ADMIN_ADDRESS, DEFAULT_PUBLIC_ADDRESS};
-use crate::daemon::{NOTHING_CHANGED, read_secret, read_tokens};
+use crate::daemon::{NOTHING_CHANGED, read_tokens};
 use crate::format::write_time;
 use crate::proto::admin_service_client::AdminServiceClient;
 use crate::proto::clock_service_client::ClockServiceClient;
 use crate::proto::ingest_service_client::IngestServiceClient;
+use crate::text::read_secret;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);

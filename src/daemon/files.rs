@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::config_file::ConfigFile;
 use super::secrets::Secrets;
 use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::host::HostClock;
 use crate::locale::Catalog;
+use crate::stamp::Stamp;
 
 #[derive(Clone)]
 pub struct LoadedFiles {
-    /// If the file has errors, the last good one.
+    /// The last config that had no errors.
     pub config: Arc<Config>,
     pub(super) config_file: Arc<ConfigFile>,
     pub secrets: Arc<Secrets>,
@@ -46,7 +46,7 @@ impl LoadedFiles {
         changes
     }
 
-    /// About the config and the secrets that it names, as they are on disk.
+    /// What is wrong with the config and the secrets that it names, as they are on disk.
     pub fn config_diagnostics(&self) -> Diagnostics {
         let mut diagnostics = self.config_file.diagnostics.clone();
         diagnostics.extend_within_limit(&self.secrets.diagnostics);
@@ -57,5 +57,42 @@ impl LoadedFiles {
         let mut diagnostics = self.config_diagnostics();
         diagnostics.extend(&self.catalog.all_diagnostics());
         diagnostics
+    }
+}
+
+/// How the config was when it was last read from disk. It is served only if it has no errors.
+pub(super) struct ConfigFile {
+    pub diagnostics: Diagnostics,
+    /// The files whose change calls for another reading.
+    pub stamps: Vec<Stamp>,
+}
+
+impl ConfigFile {
+    pub fn read(sources: &Sources) -> (Self, Config) {
+        let mut diagnostics = Diagnostics::default();
+        let stamps = sources.file.iter().map(Stamp::of).collect();
+        let text = diagnostics.ok_or_record(sources.read_file()).unwrap_or_default();
+        let config = Config::parse(sources, &text, &mut diagnostics);
+        (Self { diagnostics, stamps }, config)
+    }
+
+    /// Like `read`, for a daemon that serves `running`.
+    pub fn read_again(&self, sources: &Sources, running: &Config) -> (Self, Config) {
+        let (mut file, mut config) = Self::read(sources);
+        if !file.is_usable() {
+            return (file, config);
+        }
+        for key in config.keep_fixed_settings_of(running) {
+            file.diagnostics.warn(format_args!("{key}: the change needs a restart"));
+        }
+        if config.admin.is_exposed() {
+            let address = config.admin.listen;
+            file.diagnostics.error(format_args!("admin.token_file: needed while the daemon listens on {address}"));
+        }
+        (file, config)
+    }
+
+    pub fn is_usable(&self) -> bool {
+        self.diagnostics.errors.is_empty()
     }
 }

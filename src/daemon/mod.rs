@@ -4,9 +4,7 @@
 //! reports, commands, reloads ──> writer ──> snapshot ──> hub ──> subscribers
 //! ```
 
-mod certificate;
 mod cluster;
-mod config_file;
 mod files;
 mod hub;
 mod metrics;
@@ -30,19 +28,17 @@ use self::metrics::Metrics;
 pub use self::metrics::RejectReason;
 pub use self::refusal::{NOTHING_CHANGED, Refusal};
 use self::reload::{Part, Reloader};
-pub use self::secrets::read_secret;
 pub use self::snapshot::SnapshotAt;
 use self::snapshot::SnapshotReader;
 pub use self::tokens::{Grant, read_tokens};
 use self::writer::{Committed, Writer, WriterHandle};
 use crate::clock::SyncState;
-pub use crate::config::Role;
 use crate::config::Sources;
 use crate::events::Cursor;
 use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 use crate::state::{Action, Caller, Report, Request};
-pub use crate::store::StateFile;
+use crate::store::StateFile;
 
 pub struct Daemon {
     pub snapshots: SnapshotReader,

@@ -13,8 +13,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tracing::{error, info, warn};
 
-use super::config_file::ConfigFile;
-use super::files::LoadedFiles;
+use super::files::{ConfigFile, LoadedFiles};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
@@ -167,9 +166,7 @@ impl Reloader {
     }
 
     fn keep_last_good_config(&self, refused: ConfigFile) -> Reloaded {
-        self.install(|files| {
-            files.config_file = Arc::new(ConfigFile { is_blank: files.config_file.is_blank, ..refused });
-        })
+        self.install(|files| files.config_file = Arc::new(refused))
     }
 
     fn reload_secrets(&self) -> Reloaded {

@@ -21,10 +21,9 @@ use tracing::{info, warn};
 use super::nats_clock::ClockProbe;
 use crate::clock::UnixTime;
 use crate::config;
-use crate::daemon::read_secret;
 use crate::host::HostClock;
 use crate::state::{Notice, Stored, SyncRecord, Unreadable};
-use crate::text::printable;
+use crate::text::{printable, read_secret};
 
 const SYNC_KEY: &str = "sync";
 const PROBE_KEY: &str = "clock";
