@@ -63,7 +63,7 @@ impl Secrets {
         for file in files {
             let read =
                 self.diagnostics.ok_or_record(read_tokens(&file.path).map_err(|why| format!("{}: {why}", file.key)));
-            match read.or_else(|| last_good.last_read_from(file).cloned()) {
+            match read.or_else(|| last_good.kept_for(file)) {
                 Some(values) => tokens.files.push((file.clone(), values)),
                 None => self.is_unusable = true,
             }

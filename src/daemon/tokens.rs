@@ -41,10 +41,16 @@ impl Tokens {
         grants.reduce(|first, second| Grant { name: None, rights: first.rights.shared_with(&second.rights) })
     }
 
-    /// What was last read for this setting, if it named the same file then.
-    pub(super) fn last_read_from(&self, wanted: &TokenFile) -> Option<&Vec<String>> {
-        let found = self.files.iter().find(|(file, _)| file.key == wanted.key && file.path == wanted.path);
-        found.map(|(_, tokens)| tokens)
+    /// The tokens that go on working while a file has an error. `None` if this setting did not name that file before.
+    ///
+    /// A file that is missing or empty may be half saved, so it keeps them all. One with text keeps those that are
+    /// still in it, because a token that was deleted or commented out must stop working.
+    pub(super) fn kept_for(&self, broken: &TokenFile) -> Option<Vec<String>> {
+        let (_, last_good) = self.files.iter().find(|(file, _)| file.key == broken.key && file.path == broken.path)?;
+        let text = read_file(&broken.path).unwrap_or_default();
+        let lines = Vec::from_iter(lines_of(&text).map(|(_, line)| line));
+        let is_kept = |token: &&String| lines.is_empty() || lines.contains(&token.as_str());
+        Some(last_good.iter().filter(is_kept).cloned().collect())
     }
 
     /// An error for each token that is in two files.
@@ -79,10 +85,7 @@ fn describe_duplicate(first: &TokenFile, second: &TokenFile) -> String {
 pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
     let text = read_file(path)?;
     let place = path.display();
-    // Files that were joined together may each bring a BOM.
-    let trimmed = text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-    let lines: Vec<(usize, &str)> =
-        (1..).zip(trimmed).filter(|(_, line)| !line.is_empty()).take(MAX_TOKENS_IN_A_FILE + 1).collect();
+    let lines = Vec::from_iter(lines_of(&text).take(MAX_TOKENS_IN_A_FILE + 1));
     if lines.is_empty() {
         return Err(format!("{place}: the file is empty"));
     }
@@ -101,6 +104,13 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
         }
     }
     Ok(lines.into_iter().map(|(_, token)| token.to_owned()).collect())
+}
+
+/// The lines that have text, trimmed, each with its number.
+fn lines_of(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    // Files that were joined together may each bring a BOM.
+    let trimmed = text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
+    (1..).zip(trimmed).filter(|(_, line)| !line.is_empty())
 }
 
 /// Anyone could guess a comment, and a token that is commented out is known to whoever held it.

@@ -66,17 +66,23 @@ async fn text_that_is_no_token_is_refused_and_not_repeated() {
 }
 
 #[tokio::test]
-async fn a_comment_alone_in_its_file_is_never_the_token() {
+async fn a_comment_is_never_a_token_and_one_that_is_commented_out_stops_working() {
     let folder = Folder::new("admin.token_file = 'admin.token'");
     folder.write("admin.token", "# revoked\n");
     folder.run("serve").await.fails_with("admin.token:1: this looks like a comment");
 
-    folder.write("admin.token", "/s3#cret;//--=");
+    folder.write("admin.token", "/s3#cret;//--=\nsecond");
     let daemon = folder.serve().await;
     daemon.folder.write("own.token", "/s3#cret;//--=");
+    daemon.folder.write("admin.token", "/s3#cret;//--=\n# second");
+    daemon.cli("reload --token-file own.token").await.fails_with("admin.token:2: this looks like a comment");
+    assert!(!is_admin(&daemon, "Bearer second").await && is_admin(&daemon, "Bearer /s3#cret;//--=").await);
+
     daemon.folder.write("admin.token", "# revoked\n");
-    daemon.cli("reload --token-file own.token").await.fails_with("admin.token:1: this looks like a comment");
-    assert!(!is_admin(&daemon, "Bearer # revoked").await);
+    until("the last token to go", async || !is_admin(&daemon, "Bearer /s3#cret;//--=").await).await;
+    for header in ["Bearer # revoked", "Bearer second", "Bearer "] {
+        assert!(!is_admin(&daemon, header).await, "{header}");
+    }
 }
 
 #[tokio::test]
