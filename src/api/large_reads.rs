@@ -158,7 +158,7 @@ impl UnreadBytes {
     fn check(&self) -> Result<(), Status> {
         let on_connection = self.on_connection.load(Relaxed);
         let on_port = self.on_port.load(Relaxed);
-        let (limit, place) = if on_connection >= MAX_PER_CONNECTION_MIB << 20 {
+        let (limit, scope) = if on_connection >= MAX_PER_CONNECTION_MIB << 20 {
             (MAX_PER_CONNECTION_MIB, "this connection")
         } else if on_port >= MAX_PER_PORT_MIB << 20 {
             (MAX_PER_PORT_MIB, "this port")
@@ -167,7 +167,7 @@ impl UnreadBytes {
         } else {
             return Ok(());
         };
-        Err(Status::resource_exhausted(format!("the limit of {limit} MiB of unread replies is reached on {place}")))
+        Err(Status::resource_exhausted(format!("the limit of {limit} MiB of unread replies is reached on {scope}")))
     }
 
     /// Returns the same bytes, which count until the last slice of them is dropped.

@@ -205,12 +205,12 @@ impl<'a> Occurrence<'a> {
 
     /// The server time of its start. `None` if a standing clock will not reach it, or already stood past it.
     pub fn start_time(&self) -> Option<SystemTime> {
-        self.reading.plan.timeline.time_of(self.occurrence.start).map(to_system_time)
+        self.reading.plan.timeline.server_time_of(self.occurrence.start).map(to_system_time)
     }
 
     /// The server time of its end. `None` if a standing clock will not reach it.
     pub fn end_time(&self) -> Option<SystemTime> {
-        self.reading.plan.timeline.time_of(self.occurrence.end).map(to_system_time)
+        self.reading.plan.timeline.server_time_of(self.occurrence.end).map(to_system_time)
     }
 
     /// The real time until it starts, which is zero if it has. `None` if a standing clock will not reach it.

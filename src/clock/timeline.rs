@@ -100,8 +100,10 @@ impl Timeline {
         [leg.reaches(goal), end].into_iter().flatten().min()
     }
 
-    /// The first instant of all at which game time has reached `goal`. `None` if there is none in the years 1 to 9999.
-    pub fn time_of(&self, goal: GameTime) -> Option<UnixTime> {
+    /// Converts a game time to the server time at which the clock first shows it.
+    ///
+    /// Returns `None` if it never does in the years 1 to 9999, as in a world that is paused before `goal`.
+    pub fn server_time_of(&self, goal: GameTime) -> Option<UnixTime> {
         let earliest = UnixTime::RANGE.start;
         if self.game_at(earliest) >= goal { None } else { self.reaches(earliest, goal) }
     }

@@ -8,7 +8,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::tree::Node;
-use super::values::{Name, Named, parsed, path};
+use super::values::{ChosenName, TablesByName, parsed, path};
 use super::{DEFAULT_ADMIN_ADDRESS, Identity, listen_address};
 use crate::clock::WorldSettings;
 
@@ -73,7 +73,7 @@ pub struct AdminTable {
     token_file: Option<PathBuf>,
     #[serde(default, deserialize_with = "path")]
     ingest_token_file: Option<PathBuf>,
-    tokens: Option<Named<TokenTable, 1_000>>,
+    tokens: Option<TablesByName<TokenTable, 1_000>>,
     tls: Option<Identity>,
 }
 
@@ -86,7 +86,7 @@ impl AdminTable {
         let mut token_files = Vec::from_iter(unnamed("token_file", self.token_file, Role::Admin));
         token_files.extend(unnamed("ingest_token_file", self.ingest_token_file, Role::Ingest));
         let tokens = table.get("tokens");
-        for (Name(name), token) in self.tokens.into_iter().flat_map(|named| named.0) {
+        for (ChosenName(name), token) in self.tokens.into_iter().flat_map(|named| named.0) {
             // A token whose `worlds` is invalid must not count as one for all worlds.
             let token_table = tokens.get(&name);
             token_files.extend((!token_table.has_errors()).then(|| token.build(&token_table, name, worlds)));

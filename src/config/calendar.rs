@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::spelling::parse_integer;
 use super::tree::Node;
-use super::values::{Integer, List, Name, game_time, parsed, span_in};
+use super::values::{ChosenName, Integer, List, game_time, parsed, span_in};
 use super::world::{Twilight, sunrise, sunset};
 use crate::clock::{
     BadCalendar, Calendar, CalendarRules, Cycle, LeapYears, Month, PartialDaylight, Phase, Season, Span, TimeOfDay,
@@ -127,7 +127,7 @@ fn leap_rule<'de, D: Deserializer<'de>>(value: D) -> Result<i32, D::Error> {
 
 #[derive(Deserialize)]
 struct MonthTable {
-    name: Name,
+    name: ChosenName,
     days: Integer<0, MAX_DAYS>,
     days_in_leap_year: Option<Integer<0, MAX_DAYS>>,
     in_week: Option<bool>,
@@ -146,12 +146,12 @@ impl From<MonthTable> for Month {
 
 #[derive(Deserialize)]
 struct WeekdayTable {
-    name: Name,
+    name: ChosenName,
 }
 
 #[derive(Deserialize)]
 struct SeasonTable {
-    name: Name,
+    name: ChosenName,
     #[serde(deserialize_with = "month_and_day")]
     starts: (u32, u32),
     dawn: Option<Twilight>,
@@ -202,7 +202,7 @@ pub struct CycleTable {
 
 #[derive(Deserialize)]
 struct PhaseTable {
-    name: Name,
+    name: ChosenName,
     #[serde(default, deserialize_with = "game_length")]
     lasts: Option<Span>,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::calendar::{MAX_DAYS, place_by_number};
 use super::tree::Node;
-use super::values::{Integer, List, Name, Named, parsed, start_and_end};
+use super::values::{ChosenName, Integer, List, TablesByName, parsed, start_and_end};
 use crate::clock::{
     Almanac, CalendarRules, Conditions, Daylight, Event, Impossible, PhaseCondition, Schedule, UnknownName, Window,
     place_of, places_of,
@@ -25,24 +25,24 @@ pub struct EventTable {
     time: Option<Window>,
     #[serde(deserialize_with = "period")]
     period: Option<Window>,
-    weekdays: List<Name, 1>,
-    months: List<Name, 1>,
-    seasons: List<Name, 1>,
+    weekdays: List<ChosenName, 1>,
+    months: List<ChosenName, 1>,
+    seasons: List<ChosenName, 1>,
     /// Days of the month.
     days: List<Integer<1, MAX_DAYS>, 1>,
     /// The phases of each cycle that matters.
-    cycles: BTreeMap<Name, List<Name, 1>>,
+    cycles: BTreeMap<ChosenName, List<ChosenName, 1>>,
 }
 
 /// Valid events by name. Their conditions are still names, which each world that inherits them finds for itself.
 pub type WrittenEvents = Vec<(String, Window, EventTable)>;
 
 /// The names in an `events` table. Each event is read apart, so that a mistake in one does not repeat the work for all.
-pub type EventNames = Named<IgnoredAny, { Almanac::MAX_EVENTS }>;
+pub type EventNames = TablesByName<IgnoredAny, { Almanac::MAX_EVENTS }>;
 
 /// Reads the events, and leaves out those that have errors.
-pub fn read_events(Named(names): EventNames, tables: &Node) -> WrittenEvents {
-    let valid = names.into_keys().filter_map(|Name(name)| {
+pub fn read_events(TablesByName(names): EventNames, tables: &Node) -> WrittenEvents {
+    let valid = names.into_keys().filter_map(|ChosenName(name)| {
         let table = tables.get(&name);
         let event: EventTable = table.read()?;
         let window = table.one_of([("time", event.time), ("period", event.period)]).unwrap_or(Window::WHOLE_DAY);
@@ -118,7 +118,7 @@ impl EventResolver<'_> {
     fn phase_conditions(&self, table: &Node, keys: &EventTable, almanac: &Almanac) -> Option<Vec<PhaseCondition>> {
         let cycle_names = almanac.cycles.iter().map(|cycle| &cycle.name);
         let mut by_cycle = BTreeMap::new();
-        for (Name(name), phases) in &keys.cycles {
+        for (ChosenName(name), phases) in &keys.cycles {
             let Some(cycle) = place_of(name, cycle_names.clone()) else {
                 self.reject(&table.get(name), UnknownName::new("cycle", name, cycle_names.clone()));
                 continue;
@@ -144,11 +144,11 @@ impl EventResolver<'_> {
 /// Finds `wanted` among `names`. Each is a name, which stands for all places that have it, or else a number from 1.
 fn places<'a>(
     kind: &'static str,
-    wanted: &List<Name, 1>,
+    wanted: &List<ChosenName, 1>,
     names: impl ExactSizeIterator<Item = &'a String> + Clone,
 ) -> Result<Vec<usize>, UnknownName> {
     let mut found = Vec::new();
-    for Name(name) in &wanted.0 {
+    for ChosenName(name) in &wanted.0 {
         let by_name = places_of(name, names.clone());
         if by_name.is_empty() {
             found.push(place_by_number(name, names.len()).ok_or_else(|| UnknownName::new(kind, name, names.clone()))?);

@@ -29,7 +29,7 @@ use self::hints::keys_of;
 pub use self::sources::Sources;
 use self::spelling::{SANDBOXED_ORIGIN, parse_frame_ancestor, parse_listen_address, parse_origin};
 pub use self::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
-use self::tree::{Node, Tree, defaults};
+use self::tree::{ConfigTree, Node, defaults};
 use self::values::{Count, DAY, HOUR, SpanMillis, WaitMillis, each_parsed, number, parsed, path, seconds};
 pub use self::world::Anchor;
 use self::world::{WorldName, WorldTable};
@@ -57,7 +57,7 @@ impl Config {
     pub fn parse(sources: &Sources, file_text: &str, diagnostics: &mut Diagnostics) -> Self {
         let known_keys = known_keys();
         hints::warn_of_ignored_variables(sources, &known_keys, diagnostics);
-        let tree = Tree::new(sources, file_text, known_keys, std::mem::take(diagnostics));
+        let tree = ConfigTree::new(sources, file_text, known_keys, std::mem::take(diagnostics));
         let root = tree.root();
         let RootTable { clock, worlds, server, admin, sync, locales, state, cluster } =
             root.read().unwrap_or_else(defaults);

@@ -24,7 +24,7 @@ use crate::diagnostics::Diagnostics;
 const MAX_CHARS_SHOWN: usize = 100;
 
 /// All settings as they were given, and what is wrong with them so far.
-pub struct Tree<'a> {
+pub struct ConfigTree<'a> {
     sources: &'a Sources,
     root: Value,
     known_keys: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Tree<'a> {
     missing: RefCell<BTreeSet<String>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> ConfigTree<'a> {
     pub fn new(sources: &'a Sources, file_text: &str, known_keys: Vec<String>, mut diagnostics: Diagnostics) -> Self {
         let root = sources.merge(file_text, &mut diagnostics);
         let (set_aside, missing) = Default::default();
@@ -55,7 +55,7 @@ impl<'a> Tree<'a> {
 /// One place in the tree, whether or not it has a value.
 #[derive(Clone)]
 pub struct Node<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a ConfigTree<'a>,
     /// As messages show it: `clock.calendar.months[2].days`. Items count from 1.
     pub key: String,
     value: Cow<'a, Value>,
@@ -130,7 +130,7 @@ impl Node<'_> {
     }
 
     pub fn warn(&self, what: impl Display) {
-        self.tree.diagnostics.borrow_mut().warn(format_args!("{}: {what}", self.place()));
+        self.tree.diagnostics.borrow_mut().warn(format_args!("{}: {what}", self.location()));
     }
 
     /// Whether this key, or one within it, has been rejected.
@@ -141,7 +141,7 @@ impl Node<'_> {
 
     fn reject_with(&self, shown_value: Option<String>, why: impl Display) {
         let value = shown_value.map(|shown| format!(" = {shown}")).unwrap_or_default();
-        self.tree.diagnostics.borrow_mut().error(format_args!("{}{value}: {why}", self.place()));
+        self.tree.diagnostics.borrow_mut().error(format_args!("{}{value}: {why}", self.location()));
         self.tree.set_aside.borrow_mut().insert(self.key.clone());
     }
 
@@ -151,7 +151,7 @@ impl Node<'_> {
             || self.key.starts_with("admin.tokens") && !self.key.ends_with(".role")
     }
 
-    fn place(&self) -> String {
+    fn location(&self) -> String {
         format!("{}: {}", self.variable.map_or_else(|| self.tree.sources.file_name(), str::to_owned), self.key)
     }
 
@@ -220,7 +220,7 @@ impl Node<'_> {
             let hint = hints::for_unknown_key(&self.key, name, &unused, &self.tree.known_keys)
                 .or_else(|| unknown.names().and_then(|_| hints::for_unknown_table(&self.key)));
             let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-            diagnostics.error(format_args!("{}: unknown key{hint}", unknown.place()));
+            diagnostics.error(format_args!("{}: unknown key{hint}", unknown.location()));
         }
     }
 }

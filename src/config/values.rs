@@ -118,9 +118,9 @@ impl<const MIN: i64, const MAX: i64> Count<MIN, MAX> {
 /// The name of a month, a weekday, a season, a cycle, a phase, an event or a token.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Name(pub String);
+pub struct ChosenName(pub String);
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for ChosenName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
@@ -151,11 +151,11 @@ impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Deserialize<'
 }
 
 /// Up to `MAX` tables under names that the user chose.
-pub struct Named<T, const MAX: usize>(pub BTreeMap<Name, T>);
+pub struct TablesByName<T, const MAX: usize>(pub BTreeMap<ChosenName, T>);
 
-impl<'de, T: Deserialize<'de>, const MAX: usize> Deserialize<'de> for Named<T, MAX> {
+impl<'de, T: Deserialize<'de>, const MAX: usize> Deserialize<'de> for TablesByName<T, MAX> {
     fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
-        let tables = BTreeMap::<Name, T>::deserialize(value)?;
+        let tables = BTreeMap::<ChosenName, T>::deserialize(value)?;
         if tables.len() > MAX {
             return Err(D::Error::invalid_length(tables.len(), &format!("at most {MAX}").as_str()));
         }

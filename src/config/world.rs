@@ -11,7 +11,7 @@ use super::events::{EventNames, EventResolver, WrittenEvents, read_events};
 use super::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 use super::tree::Node;
 use super::values::{
-    DAY, List, MAX_NAME_CHARS, Name, Named, SpanMillis, game_time, parsed, start_and_end, time_of_day,
+    ChosenName, DAY, List, MAX_NAME_CHARS, SpanMillis, TablesByName, game_time, parsed, start_and_end, time_of_day,
 };
 use crate::clock::{
     Almanac, Bias, DEFAULT_WORLD, Daylight, Formula, GameTime, Origin, Pace, PartialDaylight, Rate, Span, Stretch,
@@ -29,7 +29,7 @@ pub fn build_all(
     names: impl Iterator<Item = WorldName>,
 ) -> BTreeMap<String, WorldSettings> {
     let clock_table = root.get("clock");
-    let no_parent = World { settings: WorldSettings::default(), events: Vec::new() };
+    let no_parent = Inheritable { settings: WorldSettings::default(), events: Vec::new() };
     let default = clock.build(&clock_table, &no_parent, &clock_table);
 
     let tables = root.get("worlds");
@@ -70,19 +70,19 @@ pub struct WorldTable {
     sunset: Option<TimeOfDay>,
     /// This and the next two each replace the inherited one whole.
     calendar: Option<CalendarTable>,
-    cycles: Option<Named<CycleTable, { Almanac::MAX_CYCLES }>>,
+    cycles: Option<TablesByName<CycleTable, { Almanac::MAX_CYCLES }>>,
     events: Option<EventNames>,
 }
 
 /// A world, as others inherit from it.
-struct World {
+struct Inheritable {
     settings: WorldSettings,
     /// An heir with a calendar or cycles of its own finds the names in these anew.
     events: WrittenEvents,
 }
 
 impl WorldTable {
-    fn build(self, table: &Node, parent: &World, parent_table: &Node) -> World {
+    fn build(self, table: &Node, parent: &Inheritable, parent_table: &Node) -> Inheritable {
         let inherited = &parent.settings;
         let rates = [("time_scale", self.time_scale), ("day_length", self.day_length), ("pace", self.pace)];
         let origins = [("timezone_bias", self.timezone_bias), ("epoch", self.epoch)];
@@ -104,9 +104,9 @@ impl WorldTable {
             let calendar = if is_dropped { None } else { calendar.build(&calendar_table) };
             almanac = Almanac::new(calendar.map(Arc::new), almanac.cycles);
         }
-        if let Some(Named(cycles)) = self.cycles {
+        if let Some(TablesByName(cycles)) = self.cycles {
             let cycles =
-                cycles.into_iter().filter_map(|(Name(name), cycle)| cycle.build(&cycle_tables.get(&name), name));
+                cycles.into_iter().filter_map(|(ChosenName(name), cycle)| cycle.build(&cycle_tables.get(&name), name));
             almanac = Almanac::new(almanac.calendar, cycles.collect());
         }
 
@@ -131,7 +131,7 @@ impl WorldTable {
 
         let settings = WorldSettings { formula, daylight, almanac: (!almanac.is_empty()).then(|| Arc::new(almanac)) };
         reject_dawn_in_dusk(table, &settings);
-        World { settings, events }
+        Inheritable { settings, events }
     }
 }
 

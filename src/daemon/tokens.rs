@@ -84,22 +84,22 @@ fn describe_duplicate(first: &TokenFile, second: &TokenFile) -> String {
 /// The file's tokens, one a line. There is at least one. No error repeats any of the text.
 pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
     let text = read_file(path)?;
-    let place = path.display();
+    let file = path.display();
     let lines = Vec::from_iter(lines_of(&text).take(MAX_TOKENS_IN_A_FILE + 1));
     if lines.is_empty() {
-        return Err(format!("{place}: the file is empty"));
+        return Err(format!("{file}: the file is empty"));
     }
     if lines.len() > MAX_TOKENS_IN_A_FILE {
-        return Err(format!("{place}: more than the limit of {MAX_TOKENS_IN_A_FILE} tokens"));
+        return Err(format!("{file}: more than the limit of {MAX_TOKENS_IN_A_FILE} tokens"));
     }
     for (number, line) in &lines {
         let fits_a_header = line.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
         if !fits_a_header {
-            return Err(format!("{place}:{number}: want a token of printable ASCII"));
+            return Err(format!("{file}:{number}: want a token of printable ASCII"));
         }
         if has_comment(line) {
             return Err(format!(
-                "{place}:{number}: this looks like a comment or a heading; want only tokens, and delete one to revoke it"
+                "{file}:{number}: this looks like a comment or a heading; want only tokens, and delete one to revoke it"
             ));
         }
     }

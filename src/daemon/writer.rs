@@ -161,18 +161,18 @@ impl Writer {
     }
 }
 
-type Job = Box<dyn FnOnce(&mut Writer) + Send>;
+type WriterCall = Box<dyn FnOnce(&mut Writer) + Send>;
 
 /// The queue that leads to the writer. The writer has a thread of its own, because it waits for the disk.
 #[derive(Clone)]
 pub struct WriterHandle {
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<WriterCall>,
     last_job_done: watch::Receiver<Instant>,
 }
 
 impl WriterHandle {
     pub fn spawn(mut writer: Writer) -> io::Result<Self> {
-        let (jobs, mut queue) = mpsc::channel::<Job>(QUEUE_LENGTH);
+        let (jobs, mut queue) = mpsc::channel::<WriterCall>(QUEUE_LENGTH);
         let (progress, last_job_done) = watch::channel(Instant::now());
         std::thread::Builder::new().name("writer".into()).spawn(move || {
             while let Some(job) = queue.blocking_recv() {

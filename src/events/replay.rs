@@ -175,7 +175,7 @@ impl EventReplay {
         if Some(edge) < self.late_before {
             return true;
         }
-        match snapshot.timeline.time_of(edge) {
+        match snapshot.timeline.server_time_of(edge) {
             Some(time) => now.server_time - time > MAX_DELAY,
             None => edge < snapshot.game,
         }

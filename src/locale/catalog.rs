@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::strings::{AlmanacChain, LabelCache, Strings};
 use super::translation::Translation;
-use super::tree::{Rescan, Tree};
+use super::tree::{LocaleTree, Rescan};
 use super::{Tag, ftl};
 use crate::clock::WorldSettings;
 use crate::diagnostics::Diagnostics;
@@ -39,7 +39,7 @@ pub struct Catalog {
     pub settings: LocaleSettings,
     labels: LabelCache,
     /// The files under `locales.dir`, if that is set.
-    pub tree: Option<Tree>,
+    pub tree: Option<LocaleTree>,
     /// The diagnostics that belong to no one locale.
     pub diagnostics: Diagnostics,
 }
@@ -53,11 +53,13 @@ impl Catalog {
     pub fn reload(&self, settings: &LocaleSettings, rescan: &Rescan) -> Self {
         let rescan = if *settings == self.settings { rescan } else { &Rescan::All };
         let bidi_isolation = settings.bidi_isolation;
-        let tree = settings.dir.as_ref().map(|dir| Tree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
+        let tree = settings.dir.as_ref().map(|dir| LocaleTree::load(dir, bidi_isolation, self.tree.as_ref(), rescan));
         let embedded = EMBEDDED.iter().filter_map(|(name, text)| compile_embedded(name, text, bidi_isolation));
         let embedded: BTreeMap<_, _> = embedded.map(|translation| (translation.tag.clone(), translation)).collect();
-        let on_disk =
-            tree.iter().flat_map(Tree::translations).map(|translation| translation.with_bidi_isolation(bidi_isolation));
+        let on_disk = tree
+            .iter()
+            .flat_map(LocaleTree::translations)
+            .map(|translation| translation.with_bidi_isolation(bidi_isolation));
         let mut translations = embedded.clone();
         translations.extend(on_disk.map(|translation| (translation.tag.clone(), translation)));
         let fingerprints =
@@ -67,7 +69,7 @@ impl Catalog {
             translations,
             embedded,
             settings: settings.clone(),
-            diagnostics: tree.as_ref().map(Tree::diagnostics).unwrap_or_default(),
+            diagnostics: tree.as_ref().map(LocaleTree::diagnostics).unwrap_or_default(),
             tree,
         };
         catalog.warn_of_unmatched_fallbacks();
@@ -128,7 +130,7 @@ impl Catalog {
 
     /// The errors and warnings of each locale that has any.
     pub fn locale_diagnostics(&self) -> BTreeMap<&Tag, &Diagnostics> {
-        self.tree.iter().flat_map(Tree::locale_diagnostics).collect()
+        self.tree.iter().flat_map(LocaleTree::locale_diagnostics).collect()
     }
 
     /// Every error and warning, whether or not it belongs to a locale.

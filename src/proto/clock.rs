@@ -55,8 +55,8 @@ impl Occurrence {
         Some(Self {
             id: occurrence.id(name.name),
             event: Some(Named::new(almanac, name)),
-            start_time: plan.timeline.time_of(occurrence.start).map(Into::into),
-            end_time: plan.timeline.time_of(occurrence.end).map(Into::into),
+            start_time: plan.timeline.server_time_of(occurrence.start).map(Into::into),
+            end_time: plan.timeline.server_time_of(occurrence.end).map(Into::into),
         })
     }
 }

@@ -53,7 +53,7 @@ impl Version {
     }
 }
 
-/// A subscriber's hold on its feed. A reload retires every feed, and then this moves to the successor.
+/// A subscriber's link to its feed. A reload retires every feed, and then this moves to the successor.
 pub struct FeedReader<R: Renderer> {
     /// It is kept, because after a reload the same locales may lead to another feed.
     interest: Interest,

@@ -30,7 +30,7 @@ pub enum Rescan {
 }
 
 /// The whole tree as it was last read.
-pub struct Tree {
+pub struct LocaleTree {
     dir: PathBuf,
     roots: Result<Roots, String>,
     /// If the roots cannot be listed, these stay as they were at the last load.
@@ -38,7 +38,7 @@ pub struct Tree {
     bidi_isolation: bool,
 }
 
-impl Tree {
+impl LocaleTree {
     /// Reads the locales that `rescan` names and any new ones, and takes the others from `previous`.
     pub fn load(dir: &Path, bidi_isolation: bool, previous: Option<&Self>, rescan: &Rescan) -> Self {
         let known = previous.map(|previous| previous.locales.clone()).unwrap_or_default();

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use super::listing::{Listing, Roots};
-use super::{LocaleFiles, Rescan, Tree};
+use super::{LocaleFiles, LocaleTree, Rescan};
 use crate::locale::Tag;
 use crate::stamp::Stamp;
 
@@ -41,7 +41,7 @@ pub struct TreeChanges {
 
 impl TreeWatcher {
     /// Compares the disk with `tree`, and moves the sweep on. This blocks on the disk.
-    pub fn poll(&mut self, tree: &Tree) -> TreeChanges {
+    pub fn poll(&mut self, tree: &LocaleTree) -> TreeChanges {
         let mut suspects = self.advance_sweep(tree);
         suspects.extend(self.recent.iter().cloned());
         let changes = self.find_changes(tree, &suspects);
@@ -50,7 +50,7 @@ impl TreeWatcher {
     }
 
     /// Looks at the locales of `changes` again, and takes a quick look at the others. This blocks on the disk.
-    pub fn look_again(&mut self, tree: &Tree, changes: &TreeChanges) -> TreeChanges {
+    pub fn look_again(&mut self, tree: &LocaleTree, changes: &TreeChanges) -> TreeChanges {
         self.find_changes(tree, &changes.tags())
     }
 
@@ -67,7 +67,7 @@ impl TreeWatcher {
         }
     }
 
-    fn advance_sweep(&mut self, tree: &Tree) -> BTreeSet<Tag> {
+    fn advance_sweep(&mut self, tree: &LocaleTree) -> BTreeSet<Tag> {
         let count = tree.locales.len();
         let mut swept = BTreeSet::new();
         for (index, (tag, locale)) in tree.locales.iter().enumerate().cycle().skip(self.next_to_sweep).take(count) {
@@ -83,7 +83,7 @@ impl TreeWatcher {
     }
 
     /// Looks at every file of `suspects`, and takes a quick look at the other locales.
-    fn find_changes(&mut self, tree: &Tree, suspects: &BTreeSet<Tag>) -> TreeChanges {
+    fn find_changes(&mut self, tree: &LocaleTree, suspects: &BTreeSet<Tag>) -> TreeChanges {
         self.folders.retain(|tag, _| tree.locales.contains_key(tag));
         let roots = Roots::list(&tree.dir);
         let mut locales = BTreeMap::new();
@@ -137,7 +137,7 @@ mod tests {
     use super::*;
 
     /// Locales en-001 and on, each with a clock file and 249 others.
-    fn tree_of(locales: usize) -> (TempDir, Tree) {
+    fn tree_of(locales: usize) -> (TempDir, LocaleTree) {
         let dir = tempfile::tempdir().unwrap();
         for region in 1..=locales {
             let folder = dir.path().join(format!("en-{region:03}"));
@@ -146,7 +146,7 @@ mod tests {
             fs::write(folder.join("brand.ftl"), "-name = Game").unwrap();
             (0..248).for_each(|n| fs::write(folder.join(format!("{n}.ftl")), "ok = OK").unwrap());
         }
-        let tree = Tree::load(dir.path(), false, None, &Rescan::All);
+        let tree = LocaleTree::load(dir.path(), false, None, &Rescan::All);
         (dir, tree)
     }
 
@@ -183,7 +183,7 @@ mod tests {
         let (dir, before) = tree_of(2);
         fs::write(dir.path().join("en-001/brand.ftl"), "-name = Other game").unwrap();
         fs::write(dir.path().join("en-002/7.ftl"), "a = b").unwrap();
-        let after = Tree::load(dir.path(), false, Some(&before), &Rescan::All);
+        let after = LocaleTree::load(dir.path(), false, Some(&before), &Rescan::All);
 
         let [old, new] = [&before, &after].map(|tree| Vec::from_iter(tree.translations()));
         assert!(Arc::ptr_eq(old[1], new[1]));
