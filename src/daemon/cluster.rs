@@ -179,7 +179,7 @@ impl Replica {
             Err(_) if had_failed => {}
             Err(why) => warn!(cluster, error = why, "NATS is unavailable; serving from this replica's own state"),
         }
-        _ = self.writer.commit(Action::Link { is_connected: result.is_ok() }).await;
+        _ = self.writer.commit(Action::NatsAnswers(result.is_ok())).await;
         self.link.send_modify(|link| link.last_exchange = Some(result));
     }
 
@@ -237,7 +237,7 @@ impl<'a> Session<'a> {
             wrote: false,
             may_purge: true,
         };
-        // The exchange makes the last of these probes.
+        // The exchange below probes the clock too, so one fewer is needed here.
         for _ in 1..FIRST_PROBES {
             session.read_nats_clock().await?;
         }

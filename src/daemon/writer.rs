@@ -40,6 +40,7 @@ pub struct Writer {
     /// The host offset in the state file, or `None` if the last write failed.
     saved_offset: Option<Span>,
     last_save: Monotonic,
+    has_unsaved_jump: bool,
     is_stopping: bool,
 }
 
@@ -65,6 +66,7 @@ impl Writer {
             state_file,
             metrics,
             last_save: wall.at,
+            has_unsaved_jump: false,
             is_stopping: false,
         };
         writer.install(files)?;
@@ -80,12 +82,11 @@ impl Writer {
         let wall = self.snapshots.freeze();
         let committed = self.apply_and_save(&request, wall);
         self.snapshots.publish(Snapshot { state: self.state.clone(), files: self.files.clone() });
-        let effects = committed.as_deref().unwrap_or_default();
-        // A jump that a slow save caused is not on disk yet. It is published first, since readers are late already.
-        if effects.iter().any(|effect| matches!(effect, Effect::OwnJump(_))) {
+        // A jump that a slow save caused is published before it is saved, since readers are late already.
+        if std::mem::take(&mut self.has_unsaved_jump) {
             self.save_now();
         }
-        effects.iter().for_each(log_effect);
+        committed.iter().flatten().for_each(log_effect);
         log_request(&self.metrics, &request, &committed);
         committed
     }
@@ -100,7 +101,9 @@ impl Writer {
                 return Err(Refusal::Unsaved(why));
             }
             // If the disk was slow, readers have run on without the change.
-            effects.extend(state::mark_late_changes(&mut state, &self.state, self.snapshots.host.now()));
+            let jumps = state::mark_late_changes(&mut state, &self.state, self.snapshots.host.now());
+            self.has_unsaved_jump = !jumps.is_empty();
+            effects.extend(jumps);
         }
         self.state = state;
         Ok(effects)
@@ -137,7 +140,7 @@ impl Writer {
     /// Lets a replica serve that has given up waiting for its first exchange with NATS.
     pub fn begin_serving(&mut self) {
         if self.state.is_starting() {
-            _ = self.commit(Action::Link { is_connected: false });
+            _ = self.commit(Action::NatsAnswers(false));
         }
     }
 
@@ -252,7 +255,9 @@ pub fn log_request(metrics: &Metrics, Request { caller, action }: &Request, comm
     let caller = caller.to_string();
     metrics.count_command(committed.is_ok());
     match committed.as_deref().map_err(Refusal::to_string) {
-        Ok([Effect::Repeated]) => info!(caller, world, command, request_id, "command repeated, to no effect"),
+        Ok(effects) if effects.contains(&Effect::Repeated) => {
+            info!(caller, world, command, request_id, "command repeated, to no effect")
+        }
         Ok(_) => info!(caller, world, command, request_id, reason, "command carried out"),
         Err(error) => warn!(caller, world, command, request_id, reason, error, "command refused"),
     }
@@ -263,7 +268,7 @@ fn log_report(metrics: &Metrics, caller: &Caller, force: bool, effects: &[Effect
     let outcome = if effects.iter().any(Effect::is_step) {
         info!(caller, force, "report applied at once");
         Outcome::Stepped
-    } else if matches!(effects, [Effect::Reported { outcome: Outcome::Held, .. }]) {
+    } else if effects.iter().any(|effect| matches!(effect, Effect::Reported { outcome: Outcome::Held, .. })) {
         info!(caller, "report held, because it may only be late");
         Outcome::Held
     } else {

@@ -57,9 +57,7 @@ pub enum Action {
     /// Starts the removed worlds' time again, because another replica may still have them.
     KeepRemovedWorlds,
     /// Notes whether NATS answers.
-    Link {
-        is_connected: bool,
-    },
+    NatsAnswers(bool),
     /// Takes the bucket's server time, unless ours is newer.
     MergeSync(SyncReading),
     /// Takes each of the bucket's records, unless ours is newer.
@@ -113,28 +111,28 @@ pub enum Rejection {
 
 /// Applies a request that arrived when the host's clocks read `wall`.
 pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<(State, Vec<Effect>), Rejection> {
-    let mut change = Change { before, state: before.clone(), effects: Vec::new(), caller: &request.caller.name, wall };
+    let mut draft = Draft { before, state: before.clone(), effects: Vec::new(), caller: &request.caller.name, wall };
     match &request.action {
-        Action::Report(report) => change.take_report(report)?,
-        Action::ResetSync => change.reset_sync(),
-        Action::Command { world, command, request_id, reason } => change.run(world, *command, request_id, reason)?,
-        Action::Configure(settings) => change.configure(settings),
-        Action::FollowHost => change.state.timebase.follow_host(wall),
-        Action::Settle => change.settle(),
-        Action::ExpireRemovedWorlds => change.expire_removed_worlds(),
-        Action::KeepRemovedWorlds => change.keep_removed_worlds(),
-        Action::Link { is_connected } => change.link(*is_connected),
-        Action::MergeSync(reading) => merge::merge_sync(&mut change, reading),
-        Action::MergeRecords(stored) => merge::merge_records(&mut change, stored),
+        Action::Report(report) => draft.take_report(report)?,
+        Action::ResetSync => draft.reset_sync(),
+        Action::Command { world, command, request_id, reason } => draft.run(world, *command, request_id, reason)?,
+        Action::Configure(settings) => draft.configure(settings),
+        Action::FollowHost => draft.state.timebase.follow_host(wall),
+        Action::Settle => draft.settle(),
+        Action::ExpireRemovedWorlds => draft.expire_removed_worlds(),
+        Action::KeepRemovedWorlds => draft.keep_removed_worlds(),
+        Action::NatsAnswers(is_connected) => draft.note_standing(*is_connected),
+        Action::MergeSync(reading) => merge::merge_sync(&mut draft, reading),
+        Action::MergeRecords(stored) => merge::merge_records(&mut draft, stored),
     }
-    if change.state.timebase.id() != before.timebase.id() {
-        change.finish_step();
+    if draft.state.timebase.id() != before.timebase.id() {
+        draft.finish_step();
     }
-    Ok((change.state, change.effects))
+    Ok((draft.state, draft.effects))
 }
 
-/// A request while it is being applied.
-pub(super) struct Change<'a> {
+/// The next state and its effects, while a request is being applied.
+pub(super) struct Draft<'a> {
     pub before: &'a State,
     pub state: State,
     pub effects: Vec<Effect>,
@@ -143,7 +141,7 @@ pub(super) struct Change<'a> {
     pub wall: ClockSample,
 }
 
-impl<'a> Change<'a> {
+impl<'a> Draft<'a> {
     fn take_report(&mut self, report: &Report) -> Result<(), StepTooLarge> {
         let (state, now) = (&mut self.state, self.wall.at);
         let arrival = state.arrivals.at(now);
@@ -212,7 +210,7 @@ impl<'a> Change<'a> {
         self.date_removed_worlds();
         if *settings != self.before.settings {
             let entry = self.history_entry(Adjustment::RELOAD.to_owned());
-            self.record(Adjustment::new(entry, &self.moves(), dropped_holds));
+            self.add_adjustment(Adjustment::new(entry, &self.moves(), dropped_holds));
         }
     }
 
@@ -250,7 +248,11 @@ impl<'a> Change<'a> {
         }
         let moves = self.moves();
         if has_shown_time {
-            self.record(Adjustment::new(self.history_entry(describe_step(&old, &new, now)), &moves, Vec::new()));
+            self.add_adjustment(Adjustment::new(
+                self.history_entry(describe_step(&old, &new, now)),
+                &moves,
+                Vec::new(),
+            ));
         }
         let has_events = |world: &str| before.settings_of(world).is_ok_and(|settings| settings.has_events());
         let rewound = moves.iter().filter(|(world, [from, to])| to < from && has_events(world));
@@ -279,7 +281,7 @@ impl<'a> Change<'a> {
             .collect()
     }
 
-    fn record(&mut self, adjustment: Adjustment) {
+    fn add_adjustment(&mut self, adjustment: Adjustment) {
         if !adjustment.moves.is_empty() || !adjustment.dropped_holds.is_empty() {
             Arc::make_mut(&mut self.state.adjustments).push(adjustment);
             self.effects.push(Effect::LocalStateChanged);
@@ -333,7 +335,7 @@ impl<'a> Change<'a> {
         }
     }
 
-    fn link(&mut self, is_connected: bool) {
+    fn note_standing(&mut self, is_connected: bool) {
         self.state.standing = if is_connected { Standing::InStep } else { Standing::CutOff };
         if self.state.is_cut_off() != self.before.is_cut_off() {
             self.effects.push(Effect::LocalStateChanged);

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::apply::{Action, Change, Effect, Rejection, Request, apply};
+use super::apply::{Action, Draft, Effect, Rejection, Request, apply};
 use super::world::World;
 use super::{OwnJump, Records, State, SyncChange, SyncRecord, WorldRecord};
 use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime, stable_hash};
@@ -53,24 +53,24 @@ pub fn propose(
     Ok(Proposal::Record(world.clone(), record))
 }
 
-pub(super) fn merge_sync<'a>(change: &mut Change<'a>, reading: &'a SyncReading) {
-    let state = &mut change.state;
+pub(super) fn merge_sync<'a>(draft: &mut Draft<'a>, reading: &'a SyncReading) {
+    let state = &mut draft.state;
     let ours = state.last_sync_change;
     let must_share = match &reading.stored {
         None => ours.id != 0,
-        Some(stored) if ours_wins(ours, stored, reading, change.wall.at) => true,
+        Some(stored) if ours_wins(ours, stored, reading, draft.wall.at) => true,
         Some(stored) => {
-            adopt_sync(state, stored, reading.nats_clock, change.wall);
+            adopt_sync(state, stored, reading.nats_clock, draft.wall);
             // Adopting may take a step of our own, which the other replicas must hear of.
             let has_own_step = state.last_sync_change.is_unshared;
             if !has_own_step {
-                change.caller = &stored.stepped_by;
+                draft.caller = &stored.stepped_by;
             }
             has_own_step
         }
     };
     if must_share {
-        change.effects.push(Effect::ShareSync(successor_record(state, reading)));
+        draft.effects.push(Effect::ShareSync(successor_record(state, reading)));
     }
 }
 
@@ -114,34 +114,34 @@ fn successor_record(state: &State, reading: &SyncReading) -> SyncRecord {
 }
 
 /// Our record of a world is newer than the bucket's when NATS has lost data, or when we have amended it.
-pub(super) fn merge_records(change: &mut Change, stored: &Records) {
-    // What a daemon brings along fills an empty bucket, and otherwise gives way as a whole.
-    for (name, foreign) in change.before.records.iter().filter(|(_, record)| record.serial == WorldRecord::FOREIGN) {
+pub(super) fn merge_records(draft: &mut Draft, stored: &Records) {
+    // Records that were made alone or in another cluster are kept only if the bucket has none at all.
+    for (name, foreign) in draft.before.records.iter().filter(|(_, record)| record.serial == WorldRecord::FOREIGN) {
         let kept = stored.is_empty().then(|| WorldRecord { serial: WorldRecord::FOREIGN + 1, ..foreign.clone() });
-        change.put_record(name, kept);
+        draft.put_record(name, kept);
     }
     for (name, record) in stored {
-        let is_news = match change.state.records.get(name) {
+        let is_news = match draft.state.records.get(name) {
             Some(ours) => record != ours && record.serial >= ours.serial,
-            None => !is_unneeded(&change.state, name, record),
+            None => !is_unneeded(&draft.state, name, record),
         };
         if is_news {
-            change.put_record(name, Some(record.clone()));
+            draft.put_record(name, Some(record.clone()));
         }
     }
-    if !change.effects.is_empty() {
-        change.date_removed_worlds();
-        change.effects.extend(mark_late_changes(&mut change.state, change.before, change.wall.at));
+    if !Arc::ptr_eq(&draft.state.records, &draft.before.records) {
+        draft.date_removed_worlds();
+        draft.effects.extend(mark_late_changes(&mut draft.state, draft.before, draft.wall.at));
     }
 
     let is_newer = |&(name, ours): &(&String, &WorldRecord)| match stored.get(name) {
         Some(stored) => ours.serial > stored.serial,
-        None => !is_unneeded(&change.state, name, ours),
+        None => !is_unneeded(&draft.state, name, ours),
     };
     let newer: Records =
-        change.state.records.iter().filter(is_newer).map(|(name, ours)| (name.clone(), ours.clone())).collect();
+        draft.state.records.iter().filter(is_newer).map(|(name, ours)| (name.clone(), ours.clone())).collect();
     if !newer.is_empty() {
-        change.effects.push(Effect::ShareRecords(newer));
+        draft.effects.push(Effect::ShareRecords(newer));
     }
 }
 

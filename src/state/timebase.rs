@@ -242,11 +242,11 @@ pub struct Checkpoint {
     pub step_id: u64,
     pub bias: Bias,
     /// `None` while the host's clock stands in.
-    pub reported: Option<Reported>,
+    pub reported: Option<ReportedTime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reported {
+pub struct ReportedTime {
     pub reference_time: UnixTime,
     /// The server time shown then, and what was left to slew.
     pub server_time: UnixTime,
@@ -256,7 +256,7 @@ pub struct Reported {
     pub last_report_time: Option<UnixTime>,
 }
 
-impl Reported {
+impl ReportedTime {
     fn slew(&self, reference: ClockSample) -> Slew {
         let at = reference.instant_of(self.reference_time);
         Slew { origin: ClockSample { at, time: self.server_time }, correction: self.correction }
@@ -265,7 +265,7 @@ impl Reported {
 
 impl Timebase {
     pub fn checkpoint(&self, reference: ClockSample) -> Checkpoint {
-        let reported = Reported {
+        let reported = ReportedTime {
             reference_time: reference.time_at(self.slew.origin.at),
             server_time: self.slew.origin.time,
             correction: self.slew.correction,

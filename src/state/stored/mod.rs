@@ -16,7 +16,7 @@ use super::peers::{Notice, SettingsDigest};
 use super::{OwnJump, SavedState, SyncRecord, WorldRecord};
 use crate::clock::{Bias, Boot, Formula, GameTime, Origin, Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime};
 use crate::state::estimate::Uncertainty;
-use crate::state::timebase::{Checkpoint, Reported};
+use crate::state::timebase::{Checkpoint, ReportedTime};
 use crate::state::world::{Hold, Override, Transition, WorldState};
 
 /// The whole content of the state file, of one of the bucket's keys, or of a message between replicas.
@@ -190,7 +190,7 @@ impl Schema for SyncRecord {
     }
 }
 
-impl Schema for Reported {
+impl Schema for ReportedTime {
     type Form = schema::Reported;
 
     fn write(&self) -> Self::Form {

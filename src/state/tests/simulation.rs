@@ -79,7 +79,7 @@ impl Cluster {
             self.apply(replica, &Action::MergeSync(self.read_bucket()));
             self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone().into()));
         }
-        self.apply(replica, &Action::Link { is_connected });
+        self.apply(replica, &Action::NatsAnswers(is_connected));
     }
 
     pub fn set_cut_off(&mut self, replica: usize, is_cut_off: bool) {
