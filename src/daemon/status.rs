@@ -14,7 +14,8 @@ use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverr
 use crate::state::Hold;
 use crate::state::write_hold_id;
 
-/// Saves come in runs, and only the first one's warning leads back. So a warning outlasts later reloads for this long.
+/// Of several saves in a row, only the first one's warning tells how to get the old time back. So a warning lasts this
+/// long, whatever reloads follow.
 const RELOAD_WARNING_LIFE: Span = Span::HOUR;
 
 impl Daemon {
@@ -53,8 +54,6 @@ impl Daemon {
 /// Warns of the worlds that recent reloads have moved, or whose holds they have dropped.
 pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostics) {
     let state = &current.snapshot.state;
-    // The worlds whose formula now undoes one of these reloads, and with it all that came later.
-    let mut put_right = BTreeSet::new();
     for reload in state.adjustments.reloads() {
         let time = reload.entry.server_time;
         if (current.server_time() - time).abs() >= RELOAD_WARNING_LIFE {
@@ -62,11 +61,8 @@ pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostic
         }
         for (name, &[from, to]) in &reload.moves {
             let Ok(world) = state.world(name) else { continue };
-            if world.formula_leg().game_at(time) == from {
-                put_right.insert(name);
-            }
             let distance = (to - from).abs().whole_seconds();
-            if put_right.contains(name) || distance == Span::ZERO {
+            if reload.undone.contains(name) || distance == Span::ZERO {
                 continue;
             }
             let direction = if to < from { "back" } else { "forward" };
@@ -81,6 +77,12 @@ pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostic
                     &format!("; with no timezone_bias, these two lines would have kept it: `{epoch}` and `{offset}`");
             }
             diagnostics.warn(warning);
+        }
+        if reload.moved_more && reload.undone.len() < reload.moves.len() {
+            let (time, count) = (write_time(time), reload.moves.len());
+            diagnostics.warn(format_args!(
+                "the reload at {time} moved more worlds than these {count}; the old settings undo it"
+            ));
         }
         for (name, ids) in &reload.dropped_holds {
             let ids = Vec::from_iter(ids.iter().copied().map(write_hold_id)).join(", ");

@@ -208,9 +208,15 @@ impl<'a> Draft<'a> {
             self.put_record(name, Some(WorldRecord { rewinds, ..record.amended(None) }));
         }
         self.date_removed_worlds();
-        if *settings != self.before.settings {
-            let entry = self.history_entry(Adjustment::RELOAD.to_owned());
-            self.add_adjustment(Adjustment::new(entry, &self.moves(), dropped_holds));
+        if *settings == self.before.settings {
+            return;
+        }
+        // A warning gives this time as an epoch for the config, where a whole second is easier to read.
+        let server_time = UnixTime(0) + (self.server_time() - UnixTime(0)).whole_seconds();
+        let entry = HistoryEntry { server_time, ..self.history_entry(Adjustment::RELOAD.to_owned()) };
+        self.add_adjustment(Adjustment::new(entry, &self.moves(server_time, server_time), dropped_holds));
+        if Arc::make_mut(&mut self.state.adjustments).mark_undone_reloads(settings, self.state.timebase.bias()) {
+            self.effects.push(Effect::LocalStateChanged);
         }
     }
 
@@ -246,7 +252,7 @@ impl<'a> Draft<'a> {
                 _ => world.without_spent_transition(time),
             });
         }
-        let moves = self.moves();
+        let moves = self.moves(old.time_at(now), new.time_at(now));
         if has_shown_time {
             self.add_adjustment(Adjustment::new(
                 self.history_entry(describe_step(&old, &new, now)),
@@ -270,13 +276,12 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Lists the worlds whose time has moved, each with its game time before and after.
-    fn moves(&self) -> Vec<(&'a str, [GameTime; 2])> {
-        let game_time = |state: &State, name| {
-            Some(state.world(name).ok()?.timeline().game_at(state.timebase.time_at(self.wall.at)))
-        };
+    /// Lists the worlds whose time has moved, each with its game time before and after. Server time has gone from
+    /// `old` to `new`.
+    fn moves(&self, old: UnixTime, new: UnixTime) -> Vec<(&'a str, [GameTime; 2])> {
+        let game_at = |state: &State, name, time| Some(state.world(name).ok()?.timeline().game_at(time));
         default_first(&self.before.settings.worlds)
-            .filter_map(|(name, _)| Some((name, [game_time(self.before, name)?, game_time(&self.state, name)?])))
+            .filter_map(|(name, _)| Some((name, [game_at(self.before, name, old)?, game_at(&self.state, name, new)?])))
             .filter(|(_, [from, to])| from != to)
             .collect()
     }

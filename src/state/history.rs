@@ -5,12 +5,12 @@
 //! for itself, so its entry is kept once and is not shared.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use super::Records;
 use super::timebase::Timebase;
-use crate::clock::{GameTime, Monotonic, Span, UnixTime};
+use super::{Records, Settings};
+use crate::clock::{Bias, GameTime, Monotonic, Span, UnixTime};
 use crate::format::write_span;
 
 const MAX_COMMANDS: usize = 256;
@@ -89,6 +89,8 @@ pub struct Adjustment {
     pub moved_more: bool,
     /// The ids of the holds that a reload dropped, by world.
     pub dropped_holds: BTreeMap<String, Vec<u64>>,
+    /// The worlds whose move by this reload has since been put right, or was the putting right.
+    pub undone: BTreeSet<String>,
 }
 
 impl Adjustment {
@@ -109,6 +111,7 @@ impl Adjustment {
                 .collect(),
             moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT,
             dropped_holds: dropped_holds.into_iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).collect(),
+            undone: BTreeSet::new(),
         }
     }
 }
@@ -123,6 +126,22 @@ impl Adjustments {
     /// Oldest first.
     pub fn reloads(&self) -> impl Iterator<Item = &Adjustment> {
         self.recent.iter().filter(|adjustment| adjustment.entry.command == Adjustment::RELOAD)
+    }
+
+    /// Marks each reload that `settings` undo for a world, and with it that world's later reloads. Returns whether
+    /// there was any. A reload is undone if the world's formula gives the time that the world had just before it.
+    pub(super) fn mark_undone_reloads(&mut self, settings: &Settings, reported_bias: Bias) -> bool {
+        let mut put_right = BTreeSet::new();
+        for reload in self.recent.iter_mut().filter(|adjustment| adjustment.entry.command == Adjustment::RELOAD) {
+            for (world, [from, _]) in &reload.moves {
+                let formula = settings.worlds.get(world).map(|settings| settings.formula.leg(reported_bias));
+                let is_undone = formula.is_some_and(|formula| formula.game_at(reload.entry.server_time) == *from);
+                if (is_undone || put_right.contains(world)) && reload.undone.insert(world.clone()) {
+                    put_right.insert(world.clone());
+                }
+            }
+        }
+        !put_right.is_empty()
     }
 
     pub(super) fn push(&mut self, adjustment: Adjustment) {

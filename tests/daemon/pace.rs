@@ -102,3 +102,24 @@ async fn anchor_says_that_other_worlds_inherit_its_lines() {
     assert!(daemon.cli("anchor").await.err.contains("other worlds inherit these"));
     assert_eq!(daemon.cli("anchor --world other").await.err, "");
 }
+
+#[tokio::test]
+async fn a_reload_that_was_undone_is_not_warned_of_again() {
+    let config = |day_length| format!("clock = {{ epoch = 1600000000, day_length = '{day_length}' }}");
+    let daemon = start_at_midnight(&config("30m")).await;
+    for (day_length, warnings) in [("24m", 1), ("30m", 0), ("20m", 1), ("24m", 2), ("30m", 0)] {
+        daemon.folder.write("shichen.toml", config(day_length));
+        assert_eq!(daemon.reload().await.warnings.len(), warnings, "{day_length}");
+    }
+}
+
+#[tokio::test]
+async fn a_reload_that_moves_more_worlds_than_it_names_says_so() {
+    let worlds = String::from_iter((0..40).map(|world| format!("worlds.w{world} = {{}}\n")));
+    let daemon = Daemon::start(&worlds).await;
+    daemon.folder.write("shichen.toml", worlds.clone() + "clock.time_scale = 12");
+    let warnings = daemon.reload().await.warnings;
+    assert!(warnings.len() == 33 && warnings[32].contains("moved more worlds than these 32"), "{warnings:?}");
+    daemon.folder.write("shichen.toml", worlds);
+    assert_eq!(daemon.reload().await.warnings, [""; 0]);
+}

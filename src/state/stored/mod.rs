@@ -394,6 +394,7 @@ impl Schema for Adjustment {
             moves: self.moves.write(),
             moved_more: self.moved_more,
             dropped_holds: self.dropped_holds.clone(),
+            undone: self.undone.clone(),
         }
     }
 
@@ -403,6 +404,7 @@ impl Schema for Adjustment {
             moves: read(form.moves)?,
             moved_more: form.moved_more,
             dropped_holds: form.dropped_holds,
+            undone: form.undone,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The stored formats, field for field. What a release has written must stay readable, so a field may be added only
 //! with a default, and none may change.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -165,6 +165,8 @@ pub struct Adjustment {
     pub moved_more: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped_holds: BTreeMap<String, Vec<u64>>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub undone: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
