@@ -6,7 +6,7 @@ use std::path::Path;
 use subtle::ConstantTimeEq;
 
 use crate::config::{Rights, Role, TokenFile};
-use crate::text::read_file;
+use crate::text::{read_file, read_file_leniently};
 
 /// Each call is compared with every token.
 const MAX_TOKENS_IN_A_FILE: usize = 100;
@@ -43,13 +43,15 @@ impl Tokens {
 
     /// The tokens that go on working while a file has an error. `None` if this setting did not name that file before.
     ///
-    /// A file that is missing or empty may be half saved, so it keeps them all. One with text keeps those that are
-    /// still in it, because a token that was deleted or commented out must stop working.
+    /// A file that is missing or empty may be half saved, so it keeps them all. One with text keeps those that still
+    /// have a line to themselves, because a token that was deleted or commented out must stop working.
     pub(super) fn kept_for(&self, broken: &TokenFile) -> Option<Vec<String>> {
         let (_, last_good) = self.files.iter().find(|(file, _)| file.key == broken.key && file.path == broken.path)?;
-        let text = read_file(&broken.path).unwrap_or_default();
-        let lines = Vec::from_iter(lines_of(&text).map(|(_, line)| line));
-        let is_kept = |token: &&String| lines.is_empty() || lines.contains(&token.as_str());
+        let text = read_file_leniently(&broken.path).unwrap_or_default();
+        let opens_a_block = |line: &str| ["/*", "<!--"].iter().any(|mark| line.contains(mark));
+        let lines = Vec::from_iter(lines_of(&text).map(|(_, line)| line).take_while(|line| !opens_a_block(line)));
+        let is_blank = lines_of(&text).next().is_none();
+        let is_kept = |token: &&String| is_blank || lines.contains(&token.as_str());
         Some(last_good.iter().filter(is_kept).cloned().collect())
     }
 
@@ -99,7 +101,7 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
         }
         if has_comment(line) {
             return Err(format!(
-                "{file}:{number}: this looks like a comment or a heading; want only tokens, and delete one to revoke it"
+                "{file}:{number}: this looks like a comment or a heading; want only tokens, and replace one to revoke it"
             ));
         }
     }

@@ -86,6 +86,18 @@ async fn a_comment_is_never_a_token_and_one_that_is_commented_out_stops_working(
 }
 
 #[tokio::test]
+async fn a_token_that_is_deleted_or_in_a_block_comment_stops_working_whatever_else_is_wrong_with_its_file() {
+    let folder = Folder::new("admin.token_file = 'admin.token'");
+    folder.write("admin.token", "first\nsecond\nthird");
+    let daemon = folder.serve().await;
+    for (text, revoked) in [(&b"# r\xe9voqu\xe9\nfirst\nthird"[..], "second"), (b"first\n/*\nthird\n*/", "third")] {
+        daemon.folder.write("admin.token", text);
+        until(revoked, async || !is_admin(&daemon, &format!("Bearer {revoked}")).await).await;
+        assert!(is_admin(&daemon, "Bearer first").await);
+    }
+}
+
+#[tokio::test]
 async fn a_comment_is_not_taken_for_the_secret_of_nats() {
     let folder =
         Folder::new("cluster = { nats_urls = 'nats://127.0.0.1', token_file = 'a', user = 'me', password_file = 'b' }");
