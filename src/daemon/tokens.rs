@@ -104,6 +104,9 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, String> {
                 "{file}:{number}: this looks like a comment or a heading; want only tokens, and replace one to revoke it"
             ));
         }
+        if is_placeholder(line) {
+            return Err(format!("{file}:{number}: this looks like a placeholder that was not filled in; want a token"));
+        }
     }
     Ok(lines.into_iter().map(|(_, token)| token.to_owned()).collect())
 }
@@ -113,6 +116,18 @@ fn lines_of(text: &str) -> impl Iterator<Item = (usize, &str)> {
     // Files that were joined together may each bring a BOM.
     let trimmed = text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
     (1..).zip(trimmed).filter(|(_, line)| !line.is_empty())
+}
+
+/// Whether `line` is what a failed deploy leaves, such as `${TOKEN}`, `<no value>` or `null`. Anyone could guess that.
+fn is_placeholder(line: &str) -> bool {
+    let text = line.strip_prefix('$').unwrap_or(line);
+    let is_in_brackets = [('{', '}'), ('(', ')'), ('[', ']'), ('<', '>'), ('%', '%')]
+        .iter()
+        .any(|&(open, close)| text.starts_with(open) && text.ends_with(close));
+    let is_variable = text != line && text.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    is_in_brackets
+        || is_variable
+        || ["null", "nil", "none", "undefined"].iter().any(|word| line.eq_ignore_ascii_case(word))
 }
 
 /// Anyone could guess a comment, and a token that is commented out is known to whoever held it.

@@ -53,6 +53,8 @@ async fn text_that_is_no_token_is_refused_and_not_repeated() {
     let comments = "# revoked|#s3cret|\u{feff} # revoked\r\n|//s3cret|; revoked|-- revoked|/* s3cret */|<!-- s3cret -->|\
         REM s3cret|:: revoked|% revoked|=====|s3cret # Anna's";
     cases.extend(comments.split('|').map(|comment| (comment, ":1: this looks like a comment")));
+    let placeholders = "${TOKEN}|$ADMIN_TOKEN|$(pwgen)|{{.token}}|<no value>|%TOKEN%|[tokens]|(revoked)|null|None";
+    cases.extend(placeholders.split('|').map(|placeholder| (placeholder, ":1: this looks like a placeholder")));
     let table = |number| format!("admin.tokens.t{number:02} = {{ file = '{number}.token', role = 'admin' }}\n");
     let folder = Folder::new(&String::from_iter((0..cases.len()).map(table)));
     for (number, (text, _)) in cases.iter().enumerate() {
