@@ -38,6 +38,13 @@ fn read_query(message: &mut DynamicMessage, query: &str) -> Result<(), Status> {
             }
             fields_seen.push(field.clone());
         }
+        // In `?locale=vi?world=b`, the world would be lost in the locale.
+        if descriptor
+            .fields()
+            .any(|field| ['?', ';'].iter().any(|mark| text.contains(&format!("{mark}{}=", key_of(&field)))))
+        {
+            return Err(invalid(&key, quote(&text), "want & between parameters"));
+        }
         // A form sends the fields that were left blank too.
         if text.is_empty() {
             continue;

@@ -211,7 +211,8 @@ async fn cancel_hold(hold_id: String, target: TargetArgs) -> anyhow::Result<()> 
 #[derive(Args)]
 pub struct TargetArgs {
     /// The world to control
-    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    // A script's unset variable must not send its command to the default world.
+    #[arg(long, short, default_value = DEFAULT_WORLD, value_parser = NonEmptyStringValueParser::new())]
     world: String,
     /// Why, for the history: up to 256 characters
     #[arg(long, value_name = "TEXT")]

@@ -144,6 +144,17 @@ pub fn parse_time_of_day(text: &str) -> Result<TimeOfDay, String> {
     time.ok_or_else(|| WANTED_TIME_OF_DAY.to_owned())
 }
 
+/// Refuses the likes of `8:00-10:00pm`, where the `pm` may be meant for the start too.
+pub fn refuse_shared_meridiem(start: &str, end: &str) -> Result<(), String> {
+    let start = start.trim();
+    let ends_in_pm = end.to_lowercase().replace('.', "").trim_end().ends_with("pm");
+    let is_open = !start.starts_with('0') && matches!(hour_and_minute(start), Some((1..=11, _)));
+    if ends_in_pm && is_open && parse_time_of_day(&format!("{start}pm"))? < parse_time_of_day(end)? {
+        return Err(format!(r#"the start could be "{start}am" or "{start}pm"; want one of those"#));
+    }
+    Ok(())
+}
+
 fn parse_12_hour_time(digits: &str, first_hour: i32) -> Option<TimeOfDay> {
     let (hour @ 1..=12, minute) = hour_and_minute(digits)? else { return None };
     TimeOfDay::new(first_hour + hour % 12, minute)
@@ -223,7 +234,13 @@ fn looks_like_a_date(digits: &str) -> bool {
 
 /// Reads minutes west of UTC, or an offset such as `UTC+8`, `+05:30` or `-0300`. `Bias::new` checks the range.
 pub fn parse_bias_minutes(text: &str) -> Result<i64, String> {
-    let minutes = minutes_east(text).map(|east| -east).or_else(|| parse_integer(text));
+    if let Some(east) = minutes_east(text) {
+        return Ok(-east);
+    }
+    let minutes = parse_integer(text);
+    if let Some(minutes @ 15..) = minutes.filter(|_| text.trim().starts_with('+')) {
+        return Err(format!("this could be east or west of UTC; want -{minutes} for east, or {minutes} for west"));
+    }
     minutes.ok_or_else(|| r#"want a whole number of minutes west of UTC, or an offset: "UTC+8" is -480"#.into())
 }
 
@@ -356,8 +373,9 @@ pub fn check_path(text: &str) -> Result<(), String> {
     if text.contains(char::is_control) {
         return Err(format!("it has a control character; {BACKSLASH_HINT}"));
     }
-    if text.starts_with("~/") {
-        return Err("~ is not expanded; want the whole path".into());
+    let first = text.split(['/', '\\']).next().unwrap_or(text);
+    if first == "~" || first.starts_with('$') || (first.starts_with('%') && first.ends_with('%')) {
+        return Err(format!("{first} is not expanded; want the whole path"));
     }
     Ok(())
 }
@@ -397,6 +415,13 @@ mod tests {
         assert_refuses(parse, "+2h|+2|+14|+2:00|+2pm|+2h30|2:+5|-2h|2hh|2h30m|90m|in 2h", "want a time of day");
         assert_refuses(parse, "9|09", r#""9am" or "9pm""#);
         assert_refuses(parse, "|24:01|25|13pm|0am|3:3|3:60|03:30:15|-1:00|6.5|1830|dusk", "want a time of day");
+    }
+
+    #[test]
+    fn a_range_is_refused_only_if_its_pm_could_be_meant_for_the_start_too() {
+        let check = |range: &str| range.split_once('-').map(|(start, end)| refuse_shared_meridiem(start, end)).unwrap();
+        assert_reads(check, "10:00-2pm|12:00-3pm|08:00-10pm|8am-10pm|8:00-10:00|20:00-11pm", ());
+        assert_refuses(check, "8:00-10:00pm|8:30 - 9 P.M.|8-10pm", "the start could be");
     }
 
     #[test]

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::spelling::{parse_integer, parse_span, parse_time_of_day};
+use super::spelling::{parse_integer, parse_span, parse_time_of_day, refuse_shared_meridiem};
 use crate::clock::{Formula, MAX_NAMES_IN_A_LIST, Span, TimeOfDay};
 use crate::format::write_span;
 
@@ -57,6 +57,7 @@ pub fn start_and_end<'de, D: Deserializer<'de>>(value: D) -> Result<[TimeOfDay; 
     let [start, end] = Vec::from_iter(items.iter().flat_map(|item| item.split(['-', '–'])))[..] else {
         return Err(D::Error::custom(r#"want a start and an end, such as ["03:00", "07:00"]"#));
     };
+    refuse_shared_meridiem(start, end).map_err(D::Error::custom)?;
     let time = |text| parse_time_of_day(text).map_err(D::Error::custom);
     Ok([time(start)?, time(end)?])
 }

@@ -70,6 +70,7 @@ async fn advance_and_reset_run_without_a_jump_when_given_time() {
         assert!(daemon.cli("status").await.ok().contains("in transition until"), "{command}");
         assert_eq!(daemon.now("").await.jump_id, jump_id, "{command}");
     }
+    daemon.cli("pause --world=").await.fails_with("a value is required for '--world");
     daemon.cli("reset --sync --over 10s").await.fails_with("cannot be used with");
 }
 

@@ -79,6 +79,9 @@ async fn a_key_that_is_unknown_another_paths_or_repeated_is_refused_by_name() {
         assert_bad_request(&daemon, &format!("{path}?b"), r#""b" is not a parameter"#).await;
         assert_bad_request(&daemon, &format!("{path}?{}=1", "k".repeat(9_000)), "is not a parameter").await;
     }
+    for query in ["locale=vi?world=b", "locale=vi;world=b"] {
+        assert_bad_request(&daemon, &format!("/v1/clock?{query}"), "want & between parameters").await;
+    }
 }
 
 #[tokio::test]
