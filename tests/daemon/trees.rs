@@ -106,7 +106,7 @@ async fn a_file_that_is_not_read_gets_a_warning_where_its_language_has_nothing_e
 
 #[tokio::test]
 async fn files_of_no_language_get_a_warning_only_in_a_tree_with_nothing_else() {
-    let folder = tree(&[("translations.csv", "")]);
+    let folder = tree(&[("README.md", ""), ("translations.csv", "")]);
     let daemon = assert_loads(folder, "子（0时）", &["translations.csv: ignored; want Fluent"]).await;
     for path in ["README.md", "LICENSE", "app.json", "l10n.toml", "doc/a.md", "src/a.rs", "icons/clock.png", "ui/a.css"]
     {

@@ -52,7 +52,10 @@ impl Roots {
         }
         // With nothing else here, a file such as `translations.csv` was probably meant to be read.
         if roots == Self::default() {
-            roots.warnings.extend(other_files.first().map(|path| describe_unread(path, "TAG")));
+            let is_note = |path: &Path| path.file_prefix().is_some_and(|name| name.eq_ignore_ascii_case("readme"));
+            roots
+                .warnings
+                .extend(other_files.iter().find(|path| !is_note(path)).map(|path| describe_unread(path, "TAG")));
         }
         Ok(roots)
     }
