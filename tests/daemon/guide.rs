@@ -50,7 +50,7 @@ async fn the_readmes_first_session_brings_a_packet_a_locale_and_a_scale_to_a_sub
             }
         }
         // A background job replaces its shell, so that it ends with the test. Its output is a pipe even without `cat`.
-        let process = if let Some(job) = command.strip_suffix(" &") {
+        let process = if let Some(job) = command.trim_end_matches(" sleep 1").strip_suffix(" &") {
             spawn(&format!("exec {}", job.trim_end_matches(" | cat")))
         } else {
             let mut process = spawn(&command);
