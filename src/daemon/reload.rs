@@ -18,7 +18,7 @@ use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::secrets::Secrets;
 use super::snapshot::SnapshotReader;
-use super::status::warn_of_reloads;
+use super::status::live_diagnostics;
 use super::writer::WriterHandle;
 use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
@@ -188,8 +188,7 @@ impl Reloader {
 
     fn diagnostics(&self) -> Diagnostics {
         let current = self.snapshots.now();
-        let mut diagnostics = current.snapshot.files.config_diagnostics();
-        warn_of_reloads(&current, &mut diagnostics);
+        let mut diagnostics = live_diagnostics(&current);
         diagnostics.extend(&current.snapshot.files.catalog.all_diagnostics());
         diagnostics
     }

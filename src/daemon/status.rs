@@ -11,8 +11,7 @@ use crate::diagnostics::Diagnostics;
 use crate::format::{write_span, write_time};
 use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
-use crate::state::Hold;
-use crate::state::write_hold_id;
+use crate::state::{Hold, write_hold_id};
 
 /// Of several saves in a row, only the first one's warning tells how to get the old time back. So a warning lasts this
 /// long, whatever reloads follow.
@@ -23,8 +22,7 @@ impl Daemon {
         let current = self.snapshots.now();
         let timebase = &current.snapshot.state.timebase;
         let files = &current.snapshot.files;
-        let mut diagnostics = files.config_diagnostics();
-        warn_of_reloads(&current, &mut diagnostics);
+        let mut diagnostics = live_diagnostics(&current);
         diagnostics.extend(&files.catalog.diagnostics);
         let cluster = self.replica.as_ref().map(|replica| replica.status(&mut diagnostics));
         GetStatusResponse {
@@ -51,8 +49,9 @@ impl Daemon {
     }
 }
 
-/// Warns of the worlds that recent reloads have moved, or whose holds they have dropped.
-pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostics) {
+/// What is wrong with the config and its secrets, and which worlds recent reloads have moved or taken holds from.
+pub(super) fn live_diagnostics(current: &SnapshotAt) -> Diagnostics {
+    let mut diagnostics = current.snapshot.files.config_diagnostics();
     let state = &current.snapshot.state;
     for reload in state.adjustments.reloads() {
         let time = reload.entry.server_time;
@@ -90,6 +89,7 @@ pub(super) fn warn_of_reloads(current: &SnapshotAt, diagnostics: &mut Diagnostic
                 .warn(format_args!("world {name}: a reload changed its formula, so its holds are dropped: {ids}"));
         }
     }
+    diagnostics
 }
 
 fn world_status(current: &SnapshotAt, name: &str) -> Option<WorldStatus> {

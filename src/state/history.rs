@@ -97,6 +97,10 @@ impl Adjustment {
     /// The `command` in the entry of a reload.
     pub(super) const RELOAD: &str = "reload";
 
+    fn is_reload(&self) -> bool {
+        self.entry.command == Self::RELOAD
+    }
+
     pub(super) fn new(
         entry: HistoryEntry,
         moves: &[(&str, [GameTime; 2])],
@@ -125,14 +129,14 @@ impl Adjustments {
 
     /// Oldest first.
     pub fn reloads(&self) -> impl Iterator<Item = &Adjustment> {
-        self.recent.iter().filter(|adjustment| adjustment.entry.command == Adjustment::RELOAD)
+        self.recent.iter().filter(|adjustment| adjustment.is_reload())
     }
 
     /// Marks each reload that `settings` undo for a world, and with it that world's later reloads. Returns whether
     /// there was any. A reload is undone if the world's formula gives the time that the world had just before it.
     pub(super) fn mark_undone_reloads(&mut self, settings: &Settings, reported_bias: Bias) -> bool {
         let mut put_right = BTreeSet::new();
-        for reload in self.recent.iter_mut().filter(|adjustment| adjustment.entry.command == Adjustment::RELOAD) {
+        for reload in self.recent.iter_mut().filter(|adjustment| adjustment.is_reload()) {
             for (world, [from, _]) in &reload.moves {
                 let formula = settings.worlds.get(world).map(|settings| settings.formula.leg(reported_bias));
                 let is_undone = formula.is_some_and(|formula| formula.game_at(reload.entry.server_time) == *from);
