@@ -103,12 +103,16 @@ async fn a_replica_that_hears_of_a_pause_late_marks_a_jump() {
 #[ignore = "needs nats-server"]
 async fn a_key_of_a_newer_format_is_refused_by_name_and_left_untouched() {
     const NEWER: &str = r#"{"format": 3}"#;
-    for key in ["sync", "worlds.default"] {
+    for key in ["sync", "worlds", "worlds.default"] {
         let nats = Nats::start(1, "").await;
-        let replica = Daemon::start(&nats.urls()).await;
+        let mut replica = Daemon::start(&nats.urls()).await;
         replica.report(MIDNIGHT, true).await.unwrap();
         set_when_nats_allows(&replica, 9).await;
         nats.write(key, NEWER).await;
+        // This key is read only with the whole bucket, as at a start.
+        if key == "worlds" {
+            replica.restart().await;
+        }
         let says = format!("the key {key} cannot be read: it has format 3, from a newer shichen");
         assert_refused(replica.set(10, 0).await, Code::Unavailable, &says);
         assert_eq!((nats.read(key).await.as_deref(), replica.now("").await.hour), (Some(NEWER), 9));
