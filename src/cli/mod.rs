@@ -37,8 +37,6 @@ enum Cli {
     Forecast(read::ForecastArgs),
     /// List the events that are under way or coming, or follow their beginnings and ends
     Events(read::EventsArgs),
-    /// Print the epoch and game_offset that keep a world's present time through a change of its day length
-    Anchor(read::AnchorArgs),
     /// Send this host's time and zone to the daemon, as the game server's
     Report(report::ReportArgs),
     #[command(flatten)]
@@ -82,7 +80,6 @@ fn run(command: Cli) -> anyhow::Result<ExitCode> {
         Cli::Forecast(args) => block_on(read::forecast(args)),
         Cli::Events(args) if args.watch => block_on(watch::events(args.query, args.cursor)),
         Cli::Events(args) => block_on(read::events(args)),
-        Cli::Anchor(args) => block_on(read::anchor(args)),
         Cli::Report(args) => block_on(report::run(args)),
         Cli::World(command) => block_on(world::run(command)),
         Cli::History(args) => block_on(admin::history(args)),

@@ -1,4 +1,4 @@
-//! The commands that ask the public port one question: `now`, `forecast`, `events`, `anchor` and `health`.
+//! The commands that ask the public port one question: `now`, `forecast`, `events` and `health`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,12 +11,9 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use super::output::{self, describe_almanac, describe_time, period_name, print_line, print_reply};
 use super::remote::{ClockClient, DaemonChannel, HealthClient, RemoteArgs};
 use super::{exit_code, parse_timestamp};
-use crate::clock::{DEFAULT_WORLD, GameTime, Period, Span, UnixTime};
-use crate::config::Anchor;
+use crate::clock::{DEFAULT_WORLD, Period, UnixTime};
 use crate::format::write_short_span;
-use crate::proto::{
-    self, Clock, GetClockRequest, ListChangesRequest, ListOccurrencesRequest, ListWorldsRequest, Occurrence, Timestamp,
-};
+use crate::proto::{self, Clock, GetClockRequest, ListChangesRequest, ListOccurrencesRequest, Occurrence, Timestamp};
 
 /// This leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
@@ -166,38 +163,6 @@ fn occurrence_line(occurrence: &Occurrence, clock: &Clock) -> String {
         None => "-".to_owned(),
     });
     format!("{start:<20}  {wait:<14}  until {end:<20}  {}", output::describe_occurrence(occurrence))
-}
-
-#[derive(Args)]
-pub struct AnchorArgs {
-    /// The world to read
-    #[arg(long, short, default_value = DEFAULT_WORLD)]
-    world: String,
-    #[command(flatten)]
-    remote: RemoteArgs,
-}
-
-pub async fn anchor(AnchorArgs { world, remote }: AnchorArgs) -> anyhow::Result<()> {
-    let daemon = remote.connect().await?;
-    // A whole second is easier to read in a config.
-    let epoch = Timestamp { nanos: 0, ..clock_at(&daemon, &world, None).await?.server_time.unwrap_or_default() };
-    let clock = clock_at(&daemon, &world, Some(epoch)).await?;
-    // A double holds a day's nanoseconds exactly.
-    let game = GameTime::midnight_of(clock.day) + Span::DAY.scaled(clock.phase);
-    let anchor = Anchor { time: epoch.into(), game };
-    if remote.json {
-        output::print_json(serde_json::json!({ "epoch": anchor.epoch(), "game_offset": anchor.game_offset() }))?;
-    } else {
-        anchor.lines().into_iter().try_for_each(print_line)?;
-    }
-
-    if clock.world == DEFAULT_WORLD
-        && daemon.call(ClockClient::list_worlds, ListWorldsRequest {}).await?.worlds.len() > 1
-    {
-        let note = "other worlds inherit these from [clock]; give each its own two lines, from anchor --world NAME";
-        output::print_diagnostic("note", note);
-    }
-    Ok(())
 }
 
 /// Asks for a world's clock at a server time, or else now.

@@ -58,23 +58,6 @@ async fn midnight_changes_neither_the_revision_nor_the_jump_id() {
 }
 
 #[tokio::test]
-async fn anchor_keeps_the_time_through_a_new_day_length_and_ends_a_pause() {
-    let daemon = start_at_midnight("clock.game_offset = '365000000d'").await;
-    daemon.cli("pause").await.ok();
-    let paused = daemon.now("").await;
-    let lines = daemon.cli("anchor").await.ok();
-    assert!(
-        lines.starts_with("epoch = \"2023-11-15T00:00:") && lines.contains("\ngame_offset = \"365118057d 18h"),
-        "{lines}"
-    );
-
-    daemon.folder.write("shichen.toml", format!("[clock]\nday_length = '1000d'\n{lines}"));
-    assert_eq!(daemon.reload().await.warnings, [""; 0]);
-    let pinned = daemon.clock_at("", daemon.world("default").await.epoch).await;
-    assert_eq!((pinned.day, pinned.phase, pinned.time_scale), (paused.day, paused.phase, 0.001));
-}
-
-#[tokio::test]
 async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
     let daemon = start_at_midnight("clock.time_scale = 1\nclock.timezone_bias = 0").await;
     daemon.folder.write("shichen.toml", "clock.time_scale = 0.5\nclock.timezone_bias = 0");
@@ -94,13 +77,6 @@ async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
     daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.25\n{lines}"));
     assert_eq!(daemon.reload().await.warnings, [""; 0]);
     assert_eq!(daemon.now("").await.day, 19_676);
-}
-
-#[tokio::test]
-async fn anchor_says_that_other_worlds_inherit_its_lines() {
-    let daemon = Daemon::start("worlds.other = {}").await;
-    assert!(daemon.cli("anchor").await.err.contains("other worlds inherit these"));
-    assert_eq!(daemon.cli("anchor --world other").await.err, "");
 }
 
 #[tokio::test]
