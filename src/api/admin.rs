@@ -103,7 +103,7 @@ impl AdminService for AdminApi {
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
         let (_, clock) = self.command(request).await?;
-        Ok(ResetWorldResponse { clock }.into())
+        Ok(ResetWorldResponse { clock, moved: None }.into())
     }
 
     async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<HoldResponse>, Status> {

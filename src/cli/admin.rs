@@ -72,19 +72,30 @@ fn status_lines(status: &GetStatusResponse) -> Vec<String> {
     lines
 }
 
-fn describe_override(WorldOverride { paused, time_scale, lead, transition_end_time }: WorldOverride) -> String {
+fn describe_override(overridden: WorldOverride) -> String {
+    let WorldOverride { paused, time_scale, lead, transition_end_time, date_lead_days } = overridden;
+    let side = |is_behind| if is_behind { "behind" } else { "ahead of" };
     let lead = Span::from(lead.unwrap_or_default());
-    let side = if lead < Span::ZERO { "behind" } else { "ahead of" };
     let paused = if paused { "paused, resumes at " } else { "" };
-    let transition = match transition_end_time {
-        Some(_) => format!(", in transition until {}", describe_time(transition_end_time)),
-        None => String::new(),
-    };
-    format!("{paused}{}, {} {side} the formula{transition}", describe_rate(time_scale), write_short_span(lead.abs()))
+    let mut parts = vec![format!("{paused}{}", describe_rate(time_scale))];
+    if lead != Span::ZERO {
+        parts.push(format!("{} {} the formula", write_short_span(lead.abs()), side(lead < Span::ZERO)));
+    }
+    if date_lead_days != 0 {
+        parts.push(format!(
+            "the date {}d {} the bare calendar",
+            date_lead_days.unsigned_abs(),
+            side(date_lead_days < 0)
+        ));
+    }
+    if transition_end_time.is_some() {
+        parts.push(format!("in transition until {}", describe_time(transition_end_time)));
+    }
+    parts.join(", ")
 }
 
 fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
-    let HoldStatus { hold_id, hour, minute, start_time, end_time, transition } = hold;
+    let HoldStatus { hold_id, hour, minute, start_time, end_time, transition, no_rejoin, .. } = hold;
     let has_come = |time: &Option<Timestamp>| time.map(UnixTime::from) <= now.map(UnixTime::from);
     let stage = match (has_come(start_time), has_come(end_time)) {
         (false, _) => "coming",
@@ -94,7 +105,9 @@ fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
     let start = describe_time(*start_time);
     let end = describe_time(*end_time);
     let transition = write_short_span(transition.unwrap_or_default().into());
-    format!("{hold_id}: at {hour:02}:{minute:02} from {start} until {end}, over {transition}, {stage}")
+    let period = hold.period().read().map(|period| format!(" ({})", period.name())).unwrap_or_default();
+    let rejoin = if *no_rejoin { ", no rejoin" } else { "" };
+    format!("{hold_id}: at {hour:02}:{minute:02}{period} from {start} until {end}, over {transition}{rejoin}, {stage}")
 }
 
 #[derive(Args)]

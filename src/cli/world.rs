@@ -14,6 +14,7 @@ use super::parse_timestamp;
 use super::remote::{AdminArgs, AdminClient};
 use crate::clock::{DEFAULT_WORLD, Period, Span, TimeOfDay};
 use crate::config::{parse_rate, parse_span, parse_time_of_day};
+use crate::format::write_short_span;
 use crate::proto::{
     self, AdvanceRequest, CancelHoldRequest, Clock, HoldRequest, PauseRequest, ResetSyncRequest, ResetWorldRequest,
     ResumeRequest, SetTimeOfDayRequest, SetTimeScaleRequest, Timestamp,
@@ -25,19 +26,19 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Subcommand)]
 pub enum WorldCommand {
-    /// Move forward to the next such time of day, or to the next beginning of a period
+    /// Move forward to the next such time of day, or to the next beginning of a period that the world is not in
     Set(SetArgs),
     /// Move forward or back by some game time
     Advance(AdvanceArgs),
     /// Stop a world's time
-    Pause(TargetArgs),
+    Pause(SteerArgs),
     /// Let a paused world's time run on
     Resume(TargetArgs),
     /// Run on from the current game time at another rate
     Speed(SpeedArgs),
-    /// Drop a world's override, so that it follows the formula again
+    /// Return to the usual rate and time of day. In a world that counts days, the date never goes back
     Reset(ResetArgs),
-    /// Keep a world at one time of day for a while, now or later, and print the hold's id
+    /// Keep a world at one time of day or in one period for a while, now or later, and print the hold's id
     #[command(
         override_usage = "shichen hold [OPTIONS] <TIME> --for <DURATION>\n       shichen hold [OPTIONS] --cancel <ID>"
     )]
@@ -48,10 +49,10 @@ pub async fn run(command: WorldCommand) -> anyhow::Result<()> {
     match command {
         WorldCommand::Set(args) => set(args).await,
         WorldCommand::Advance(args) => advance(args).await,
-        WorldCommand::Pause(target) => pause(target).await,
+        WorldCommand::Pause(args) => pause(args).await,
         WorldCommand::Resume(target) => resume(target).await,
         WorldCommand::Speed(args) => speed(args).await,
-        WorldCommand::Reset(ResetArgs { sync: true, target, .. }) => reset_sync(&target.admin).await,
+        WorldCommand::Reset(ResetArgs { sync: true, steer, .. }) => reset_sync(&steer.target.admin).await,
         WorldCommand::Reset(args) => reset(args).await,
         WorldCommand::Hold(HoldArgs { cancel: Some(hold_id), target, .. }) => cancel_hold(hold_id, target).await,
         WorldCommand::Hold(args) => hold(args).await,
@@ -62,28 +63,19 @@ pub async fn run(command: WorldCommand) -> anyhow::Result<()> {
 pub struct SetArgs {
     /// Such as 18:30 or 6pm; or morning, day, dusk or night
     #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_goal)]
-    goal: SetGoal,
+    goal: Goal,
     /// Get there by running fast for this long, such as 10s
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     over: Option<Span>,
     #[command(flatten)]
-    target: TargetArgs,
+    steer: SteerArgs,
 }
 
-#[derive(Clone, Copy)]
-enum SetGoal {
-    Time(TimeOfDay),
-    Period(Period),
-}
-
-async fn set(SetArgs { goal, over, target }: SetArgs) -> anyhow::Result<()> {
-    let (hour, minute, period) = match goal {
-        SetGoal::Time(time) => (time.hour().into(), time.minute().into(), proto::Period::Unspecified),
-        SetGoal::Period(period) => (0, 0, period.into()),
-    };
+async fn set(SetArgs { goal, over, steer: SteerArgs { end_hold, target } }: SetArgs) -> anyhow::Result<()> {
+    let (hour, minute, period) = goal.fields();
     let transition = over.map(Into::into);
     let (world, request_id, reason) = target.common_fields();
-    let request = SetTimeOfDayRequest { world, hour, minute, period: period.into(), transition, request_id, reason };
+    let request = SetTimeOfDayRequest { world, hour, minute, period, transition, request_id, reason, end_hold };
     target.print_clock(target.deliver(AdminClient::set_time_of_day, request).await?.clock)
 }
 
@@ -96,22 +88,27 @@ pub struct AdvanceArgs {
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     over: Option<Span>,
     #[command(flatten)]
-    target: TargetArgs,
+    steer: SteerArgs,
 }
 
-async fn advance(AdvanceArgs { by, over, target }: AdvanceArgs) -> anyhow::Result<()> {
+async fn advance(AdvanceArgs { by, over, steer: SteerArgs { end_hold, target } }: AdvanceArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
-    let request = AdvanceRequest { world, by: Some(by.into()), transition: over.map(Into::into), request_id, reason };
+    let transition = over.map(Into::into);
+    let request = AdvanceRequest { world, by: Some(by.into()), transition, request_id, reason, end_hold };
     let response = target.deliver(AdminClient::advance, request).await?;
-    if by < Span::ZERO && over.is_some_and(|over| over > Span::ZERO) {
-        print_diagnostic("note", "time cannot run backwards, so this was a jump in spite of --over");
-    }
+    note_jump_back(by, over);
     target.print_clock(response.clock)
 }
 
-async fn pause(target: TargetArgs) -> anyhow::Result<()> {
+fn note_jump_back(moved: Span, over: Option<Span>) {
+    if moved < Span::ZERO && over.is_some_and(|over| over > Span::ZERO) {
+        print_diagnostic("note", "time cannot run backwards, so this was a jump in spite of --over");
+    }
+}
+
+async fn pause(SteerArgs { end_hold, target }: SteerArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
-    let request = PauseRequest { world, request_id, reason };
+    let request = PauseRequest { world, request_id, reason, end_hold };
     target.print_clock(target.deliver(AdminClient::pause, request).await?.clock)
 }
 
@@ -127,31 +124,45 @@ pub struct SpeedArgs {
     #[arg(value_name = "N", allow_negative_numbers = true, value_parser = parse_rate)]
     time_scale: f64,
     #[command(flatten)]
-    target: TargetArgs,
+    steer: SteerArgs,
 }
 
-async fn speed(SpeedArgs { time_scale, target }: SpeedArgs) -> anyhow::Result<()> {
+async fn speed(SpeedArgs { time_scale, steer: SteerArgs { end_hold, target } }: SpeedArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
-    let request = SetTimeScaleRequest { world, time_scale, request_id, reason };
+    let request = SetTimeScaleRequest { world, time_scale, request_id, reason, end_hold };
     target.print_clock(target.deliver(AdminClient::set_time_scale, request).await?.clock)
 }
 
 #[derive(Args)]
 pub struct ResetArgs {
-    /// Run forward to the formula's time of day in this long, such as 10s. The date then never goes back
+    /// Get there by running fast for this long, such as 10s
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     over: Option<Span>,
+    /// Go to the config's bare formula and its date, however far back that is, and print how far the world moved
+    #[arg(long)]
+    to_formula: bool,
     /// Instead, forget the reported time and bias
-    #[arg(long, conflicts_with_all = ["world", "over", "reason", "request_id"])]
+    #[arg(long, conflicts_with_all = ["world", "over", "to_formula", "end_hold", "reason", "request_id"])]
     sync: bool,
     #[command(flatten)]
-    target: TargetArgs,
+    steer: SteerArgs,
 }
 
-async fn reset(ResetArgs { over, target, .. }: ResetArgs) -> anyhow::Result<()> {
+async fn reset(ResetArgs { over, to_formula, steer, .. }: ResetArgs) -> anyhow::Result<()> {
+    let SteerArgs { end_hold, target } = steer;
     let (world, request_id, reason) = target.common_fields();
-    let request = ResetWorldRequest { world, transition: over.map(Into::into), request_id, reason };
-    target.print_clock(target.deliver(AdminClient::reset_world, request).await?.clock)
+    let transition = over.map(Into::into);
+    let request = ResetWorldRequest { world, transition, request_id, reason, end_hold, to_formula };
+    let response = target.deliver(AdminClient::reset_world, request).await?;
+    if !to_formula {
+        return target.print_clock(response.clock);
+    }
+    let moved = Span::from(response.moved.unwrap_or_default());
+    note_jump_back(moved, over);
+    let direction = if moved < Span::ZERO { "back" } else { "forward" };
+    let movement = format!("moved {direction} by {} of game time", write_short_span(moved.abs()));
+    let clock = output::describe_clock(&response.clock.clone().unwrap_or_default());
+    print_reply(&response, target.admin.remote.json, || [clock, movement])
 }
 
 async fn reset_sync(admin: &AdminArgs) -> anyhow::Result<()> {
@@ -161,10 +172,10 @@ async fn reset_sync(admin: &AdminArgs) -> anyhow::Result<()> {
 
 #[derive(Args)]
 pub struct HoldArgs {
-    /// The time of day to stand at, such as 00:00
-    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_held_time)]
+    /// The time of day to stand at, such as 00:00; or morning, day, dusk or night. A world in that period stops where it is
+    #[arg(value_name = "TIME", allow_hyphen_values = true, value_parser = parse_goal)]
     #[arg(required_unless_present = "cancel")]
-    time: Option<TimeOfDay>,
+    goal: Option<Goal>,
     /// The server time to start at: RFC 3339, or Unix seconds [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     from: Option<Timestamp>,
@@ -174,24 +185,30 @@ pub struct HoldArgs {
     /// The real time in which it gets there, and in which it catches up afterwards [default: 10s]
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     over: Option<Span>,
+    /// Afterwards, run on from where the world stood, and do not catch up
+    #[arg(long)]
+    no_rejoin: bool,
     /// Instead, drop this hold, or end it now. `status` lists the ids
-    #[arg(long, value_name = "ID", conflicts_with_all = ["time", "from", "duration", "over"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["goal", "from", "duration", "over", "no_rejoin"])]
     cancel: Option<String>,
     #[command(flatten)]
     target: TargetArgs,
 }
 
 /// Prints the hold's id alone, so that a script can keep it.
-async fn hold(HoldArgs { time, from, duration, over, target, .. }: HoldArgs) -> anyhow::Result<()> {
-    let Some(time) = time else { bail!("want a time of day to hold, or --cancel") };
+async fn hold(HoldArgs { goal, from, duration, over, no_rejoin, target, .. }: HoldArgs) -> anyhow::Result<()> {
+    let Some(goal) = goal else { bail!("want a time of day to hold, or --cancel") };
+    let (hour, minute, period) = goal.fields();
     let (world, request_id, reason) = target.common_fields();
     let request = HoldRequest {
         world,
-        hour: time.hour().into(),
-        minute: time.minute().into(),
+        hour,
+        minute,
+        period,
         start_time: from,
         duration: duration.map(Into::into),
         transition: over.map(Into::into),
+        no_rejoin,
         request_id,
         reason,
     };
@@ -206,6 +223,16 @@ async fn cancel_hold(hold_id: String, target: TargetArgs) -> anyhow::Result<()> 
     let (world, request_id, reason) = target.common_fields();
     let request = CancelHoldRequest { world, hold_id, request_id, reason };
     target.print_clock(target.deliver(AdminClient::cancel_hold, request).await?.clock)
+}
+
+/// The arguments of the commands that a hold refuses.
+#[derive(Args)]
+pub struct SteerArgs {
+    /// End a hold that is under way, which would otherwise refuse this command
+    #[arg(long)]
+    end_hold: bool,
+    #[command(flatten)]
+    target: TargetArgs,
 }
 
 #[derive(Args)]
@@ -280,24 +307,41 @@ fn random_request_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(()))
 }
 
-fn parse_goal(text: &str) -> Result<SetGoal, String> {
-    if let Ok(period) = text.parse() {
-        return Ok(SetGoal::Period(period));
-    }
-    parse_time_of_day(text).map(SetGoal::Time).map_err(|why| why + hint(text, "; or morning, day, dusk or night"))
+/// Where `set` or `hold` takes a world.
+#[derive(Clone, Copy)]
+enum Goal {
+    Time(TimeOfDay),
+    Period(Period),
 }
 
-fn parse_held_time(text: &str) -> Result<TimeOfDay, String> {
-    parse_time_of_day(text).map_err(|why| why + hint(text, ""))
+impl Goal {
+    /// A request's hour, minute and period.
+    fn fields(self) -> (i32, i32, i32) {
+        match self {
+            Self::Time(time) => (time.hour().into(), time.minute().into(), proto::Period::Unspecified.into()),
+            Self::Period(period) => (0, 0, proto::Period::from(period).into()),
+        }
+    }
+}
+
+fn parse_goal(text: &str) -> Result<Goal, String> {
+    if let Ok(period) = text.parse() {
+        return Ok(Goal::Period(period));
+    }
+    parse_time_of_day(text).map(Goal::Time).map_err(|why| why + hint(text))
 }
 
 /// Points someone who has typed a length of time, as in `set +2h` or `set 90m`, to `advance`.
 ///
 /// The arguments allow a leading hyphen only so that `-30m` gets here, and is not taken for options.
-fn hint(refused: &str, otherwise: &'static str) -> &'static str {
+fn hint(refused: &str) -> &'static str {
     let magnitude = refused.trim().strip_prefix(['+', '-', '−', '–']);
     let has_sign = magnitude.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric));
     // A span can also be written as `03:30:15`, but without a unit that was meant as a time of day.
     let has_unit = refused.contains(char::is_alphabetic) && parse_span(refused).is_ok();
-    if has_sign || has_unit { ". To move the clock by a length of time, use `shichen advance`" } else { otherwise }
+    if has_sign || has_unit {
+        ". To move the clock by a length of time, use `shichen advance`"
+    } else {
+        "; or morning, day, dusk or night"
+    }
 }

@@ -125,6 +125,7 @@ fn builtin_plan(bias: Bias) -> Arc<Plan> {
         world: DEFAULT_WORLD.to_owned(),
         locale: "und".to_owned(),
         timeline: Formula::default().leg(bias).into(),
+        start: None,
         daylight: Daylight::default(),
         labels: Labels::builtin(),
         almanac: None,

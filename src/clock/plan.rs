@@ -14,6 +14,8 @@ pub struct Plan {
     pub world: String,
     pub locale: String,
     pub timeline: Timeline,
+    /// The timeline says nothing of earlier times. `None` if the world has never changed course.
+    pub start: Option<UnixTime>,
     /// Before the seasons alter it.
     pub daylight: Daylight,
     pub labels: Arc<Labels>,

@@ -75,6 +75,7 @@ impl SnapshotAt {
             world: name.to_owned(),
             locale: strings.locale,
             timeline: world.timeline(),
+            start: None,
             daylight: world.settings.daylight,
             labels: strings.labels,
             almanac: strings.almanac,

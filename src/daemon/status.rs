@@ -102,6 +102,7 @@ fn world_status(current: &SnapshotAt, name: &str) -> Option<WorldStatus> {
             time_scale: overridden.time_scale.as_f64(),
             lead: Some((world.timeline().game_at(now) - world.formula_leg().game_at(now)).into()),
             transition_end_time: world.transition_end(now).map(Into::into),
+            date_lead_days: 0,
         }),
         holds: world.holds().iter().map(hold_status).collect(),
     })
@@ -115,6 +116,7 @@ fn hold_status(hold: &Hold) -> HoldStatus {
         start_time: Some(hold.start.into()),
         end_time: Some(hold.end.into()),
         transition: Some(hold.transition.into()),
+        ..Default::default()
     }
 }
 

@@ -82,6 +82,7 @@ impl proto::Plan {
             world: self.world,
             locale: self.locale,
             timeline: read_timeline(&self.legs)?,
+            start: self.start_time.map(|start| read_time(Some(start))).transpose()?,
             daylight: read_daylight(self.daylight)?,
             labels: labels.ok_or(Malformed("the plan names labels that were not sent"))?.clone(),
             bias: Bias::new(self.timezone_bias_minutes.into()).map_err(|_| Malformed("the bias is out of range"))?,

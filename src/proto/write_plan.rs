@@ -23,6 +23,7 @@ impl proto::Plan {
             almanac_id: plan.almanac.as_ref().map_or(0, |almanac| almanac.id),
             date_texts_id: plan.almanac.as_ref().and_then(|almanac| almanac.date_texts_id(today)).unwrap_or(0),
             slew_nanos: 0,
+            start_time: plan.start.map(Into::into),
         }
     }
 }

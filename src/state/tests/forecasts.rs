@@ -39,6 +39,7 @@ fn plan_of(rig: &Rig) -> Plan {
         world: DEFAULT_WORLD.into(),
         locale: "und".into(),
         timeline: world.timeline(),
+        start: None,
         daylight: world.settings.daylight,
         labels: Labels::builtin(),
         almanac: Catalog::default().strings(&[], DEFAULT_WORLD, &world.settings).almanac,
