@@ -1,12 +1,12 @@
 //! Where the state is kept: a file on each daemon, and in a cluster a NATS JetStream key-value bucket as well.
 
 mod bucket;
-mod file;
+mod folder;
 mod nats_clock;
 mod records;
 
 pub use bucket::Bucket;
-pub use file::StateFile;
+pub use folder::StateFile;
 pub use nats_clock::NatsClock;
 pub use records::StoredRecords;
 
