@@ -9,7 +9,7 @@ use super::exit_code;
 use super::output::{self, print_line};
 use crate::config::Sources;
 use crate::daemon::LoadedFiles;
-use crate::store::StateFile;
+use crate::store::Database;
 
 #[derive(Args)]
 pub struct CheckArgs {
@@ -40,7 +40,7 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     }
     let files = LoadedFiles::load(&sources);
     let mut diagnostics = files.diagnostics();
-    StateFile::check(files.config.state_dir.as_deref(), &mut diagnostics);
+    Database::check(files.config.state_dir.as_deref(), &mut diagnostics);
     let worlds: Vec<_> = files.config.worlds_in_order().map(|(name, _)| name).collect();
     let locales: Vec<_> = files.catalog.origins().keys().map(ToString::to_string).collect();
     if json {

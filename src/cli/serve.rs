@@ -15,6 +15,7 @@ use crate::api::Ports;
 use crate::config::Sources;
 use crate::daemon::{Daemon, LoadedFiles};
 use crate::diagnostics::Diagnostics;
+use crate::store::OnDamage;
 
 const MAX_WORLDS_LOGGED: usize = 20;
 
@@ -25,11 +26,15 @@ pub struct ServeArgs {
     /// How to write the log. RUST_LOG sets its level
     #[arg(long, env = "SHICHEN_LOG_FORMAT", default_value = "text")]
     log_format: LogFormat,
+    /// If the store is damaged, set it aside and start without it. A sound one is used as ever
+    #[arg(long)]
+    discard_damaged_state: bool,
 }
 
-pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
+pub fn run(ServeArgs { config, log_format, discard_damaged_state }: ServeArgs) -> ExitCode {
     let log = Log::start(log_format);
-    match load_and_serve(config.sources(), &log) {
+    let on_damage = if discard_damaged_state { OnDamage::Discard } else { OnDamage::Refuse };
+    match load_and_serve(config.sources(), on_damage, &log) {
         Ok(()) => {
             log.finish();
             ExitCode::SUCCESS
@@ -41,20 +46,20 @@ pub fn run(ServeArgs { config, log_format }: ServeArgs) -> ExitCode {
     }
 }
 
-fn load_and_serve(sources: Sources, log: &Log) -> Result<(), Diagnostics> {
+fn load_and_serve(sources: Sources, on_damage: OnDamage, log: &Log) -> Result<(), Diagnostics> {
     let files = LoadedFiles::load(&sources);
     let diagnostics = files.config_diagnostics();
     if !diagnostics.errors.is_empty() {
         return Err(diagnostics);
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Diagnostics::of_error)?;
-    let served = runtime.block_on(serve(sources, files, log));
+    let served = runtime.block_on(serve(sources, files, on_damage, log));
     // The grace period is over, so do not wait for the tasks that are still running.
     runtime.shutdown_background();
     served.map_err(|error| Diagnostics::of_error(format_args!("{error:#}")))
 }
 
-async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Result<()> {
+async fn serve(sources: Sources, files: LoadedFiles, on_damage: OnDamage, log: &Log) -> anyhow::Result<()> {
     signals::survive_file_size_limit()?;
     let mut signals = StopSignals::listen()?;
     let mut hangups = signals::hangups()?;
@@ -62,7 +67,7 @@ async fn serve(sources: Sources, files: LoadedFiles, log: &Log) -> anyhow::Resul
     let ports = Ports::bind(&files.config)?;
     let public = ports.public.address()?;
     let admin = ports.admin.address()?;
-    let daemon = Daemon::start(sources, files, log.dropped_lines.clone()).await?;
+    let daemon = Daemon::start(sources, files, log.dropped_lines.clone(), on_damage).await?;
     let server = ports.serve(&daemon, descriptor_limit)?;
     log_what_is_served(&daemon)?;
     info!(%public, %admin, descriptor_limit, version = env!("CARGO_PKG_VERSION"), "shichen is listening");

@@ -38,7 +38,7 @@ use crate::events::Cursor;
 use crate::host::HostClock;
 use crate::proto::ReloadResponse;
 use crate::state::{Action, Caller, Report, Request};
-use crate::store::StateFile;
+use crate::store::{Database, OnDamage};
 
 pub struct Daemon {
     pub snapshots: SnapshotReader,
@@ -56,8 +56,9 @@ impl Daemon {
         sources: Sources,
         files: LoadedFiles,
         dropped_log_lines: ErrorCounter,
+        on_damage: OnDamage,
     ) -> anyhow::Result<Arc<Self>> {
-        let (file, saved) = StateFile::open(files.config.state_dir.as_deref())?;
+        let (file, saved) = Database::open(files.config.state_dir.as_deref(), on_damage)?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
         let writer = Writer::new(Arc::new(files), file, saved, HostClock::start(), metrics.clone())?;
         let snapshots = writer.snapshots.clone();

@@ -16,7 +16,7 @@ use super::snapshot::{Snapshot, SnapshotReader};
 use crate::clock::{ClockSample, Monotonic, Span};
 use crate::host::HostClock;
 use crate::state::{self, Action, Caller, Effect, Outcome, Request, SavedState, Settings, State};
-use crate::store::StateFile;
+use crate::store::Database;
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
 const SAVE_DRIFT: Span = Span::millis(20);
@@ -35,7 +35,7 @@ pub struct Writer {
     pub snapshots: SnapshotReader,
     state: State,
     files: Arc<LoadedFiles>,
-    state_file: StateFile,
+    state_file: Database,
     metrics: Arc<Metrics>,
     /// The host offset in the state file, or `None` if the last write failed.
     saved_offset: Option<Span>,
@@ -47,7 +47,7 @@ pub struct Writer {
 impl Writer {
     pub fn new(
         files: Arc<LoadedFiles>,
-        state_file: StateFile,
+        state_file: Database,
         saved: SavedState,
         host: HostClock,
         metrics: Arc<Metrics>,
@@ -156,7 +156,7 @@ impl Writer {
     /// A failure is logged and counted here, and `tick` tries again.
     fn save(&mut self, state: &State, wall: ClockSample) -> Result<(), String> {
         let saved = SavedState { is_final: self.is_stopping, ..state.to_saved(wall, self.snapshots.host.boot(wall)) };
-        let written = self.state_file.write(&saved);
+        let written = self.state_file.write(&saved.changes_since(&SavedState::default()));
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));
         self.last_save = wall.at;

@@ -27,7 +27,7 @@ pub use self::history::{Attribution, HistoryEntry};
 pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose, unneeded_records};
 pub use self::peers::{Notice, Peers, SettingsDigest};
 pub use self::report::Report;
-pub use self::stored::{AllWorlds, Stored, Unreadable};
+pub use self::stored::{AllWorlds, RowChange, Stored, Unreadable};
 pub use self::timebase::Outcome;
 use self::timebase::{Arrivals, Checkpoint, Timebase};
 use self::world::WorldState;
@@ -159,6 +159,7 @@ impl State {
             saved_at: Some(wall.time),
             boot,
             is_final: false,
+            is_restored: false,
             sync: self.sync_record(wall),
             records,
             own_jumps: BTreeMap::clone(&self.own_jumps),
@@ -295,6 +296,8 @@ pub struct SavedState {
     pub boot: Option<Boot>,
     /// Whether it was saved at a shutdown. Otherwise the daemon may have shown times long after `saved_at`.
     pub is_final: bool,
+    /// Whether it comes from a backup.
+    pub is_restored: bool,
     pub sync: SyncRecord,
     pub records: Records,
     pub own_jumps: BTreeMap<String, OwnJump>,

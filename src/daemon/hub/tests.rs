@@ -17,7 +17,7 @@ use crate::host::HostClock;
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
 use crate::state::{Action, Command, Report};
-use crate::store::StateFile;
+use crate::store::{Database, OnDamage};
 
 /// 00:00 of a game day at scales 6 and 3600.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
@@ -41,7 +41,7 @@ impl Rig {
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
         let files = LoadedFiles::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
         assert_eq!(files.config_diagnostics().errors, [""; 0]);
-        let (file, saved) = StateFile::open(Some(dir.path())).unwrap();
+        let (file, saved) = Database::open(Some(dir.path()), OnDamage::Refuse).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer =
             Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();

@@ -38,6 +38,27 @@ pub enum Unreadable {
 
 type Result<T> = std::result::Result<T, Unreadable>;
 
+/// A row's key, and its new value. `None` deletes it.
+pub type RowChange = (String, Option<Vec<u8>>);
+
+impl SavedState {
+    pub fn rows(&self) -> Vec<(String, Vec<u8>)> {
+        Vec::from_iter(self.encode().map(|bytes| ("state".to_owned(), bytes)))
+    }
+
+    pub fn changes_since(&self, _earlier: &Self) -> Vec<RowChange> {
+        self.rows().into_iter().map(|(key, value)| (key, Some(value))).collect()
+    }
+
+    pub fn from_rows(rows: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Self> {
+        rows.into_iter().next().map_or(Ok(Self::default()), |(_, bytes)| Self::decode(&bytes))
+    }
+
+    pub fn from_json_file(bytes: &[u8]) -> Result<Self> {
+        Self::decode(bytes)
+    }
+}
+
 impl Stored for SavedState {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
         encode(2, self)
@@ -151,6 +172,7 @@ impl Schema for SavedState {
             saved_at: read(form.saved_at)?,
             boot: boot.transpose()?,
             is_final: form.is_final,
+            is_restored: false,
             sync: read(form.sync)?,
             records: read(form.worlds)?,
             own_jumps: read(form.own_jumps)?,
