@@ -54,15 +54,20 @@ impl Follower {
         self.state.tracker.load().reading(self.state.clock.now())
     }
 
-    /// The clock at any server time, if nothing is changed by then.
+    /// The clock at another server time, if nothing is changed by then.
+    ///
+    /// Returns `None` for a past time that the follower's plan does not cover, such as one before a command. The
+    /// daemon's `GetClock` remembers those.
     ///
     /// ```no_run
     /// # let follower = shichen::client::Follower::builder(["127.0.0.1:7604"]).start()?;
     /// let in_an_hour = follower.now().server_time() + std::time::Duration::from_secs(3_600);
-    /// println!("The raid starts at {}", follower.at(in_an_hour).text());
+    /// if let Some(then) = follower.at(in_an_hour) {
+    ///     println!("The raid starts at {}", then.text());
+    /// }
     /// # Ok::<(), shichen::client::Error>(())
     /// ```
-    pub fn at(&self, server_time: SystemTime) -> Reading {
+    pub fn at(&self, server_time: SystemTime) -> Option<Reading> {
         let since_1970 = server_time.duration_since(UNIX_EPOCH).map_or(Span::ZERO, Span::from);
         let time = (UnixTime(0) + since_1970).min(UnixTime::END);
         self.state.tracker.load().reading_at(time, self.state.clock.now())

@@ -102,11 +102,13 @@ impl Tracker {
         )
     }
 
-    /// Reads the plan at any server time, with no easing.
-    pub fn reading_at(&self, server_time: UnixTime, now: DeviceTime) -> Reading {
-        let plan = self.display.plan.clone();
-        let game = plan.timeline.game_at(server_time);
-        Reading::new(plan, server_time, game, self.jump_id(now))
+    /// Reads the plan at any server time from its start on, with no easing.
+    pub fn reading_at(&self, server_time: UnixTime, now: DeviceTime) -> Option<Reading> {
+        let plan = &self.display.plan;
+        if plan.start.is_some_and(|start| server_time < start) {
+            return None;
+        }
+        Some(Reading::new(plan.clone(), server_time, plan.timeline.game_at(server_time), self.jump_id(now)))
     }
 
     /// An assumed sleep is a jump too. Both terms only grow, so the sum differs whenever either does.

@@ -152,7 +152,8 @@ async fn a_follower_has_32_days_of_texts_and_then_joins_the_parts() {
     daemon.report(seconds(at_hour(31, 0.0)), true).await.unwrap();
     let follower = follow(&[&daemon.public], "", "zh-Hans").await;
     daemon.process.kill();
-    let text_on = |day| follower.at(at_hour(day, 0.0).unwrap().try_into().unwrap()).date().unwrap().text().into_owned();
+    let text_on =
+        |day| follower.at(at_hour(day, 0.0).unwrap().try_into().unwrap()).unwrap().date().unwrap().text().into_owned();
     assert_eq!([text_on(31), text_on(63), text_on(64)], ["4年12月2日", "8年Sun's Rest1日", "1 12月 8"]);
 
     let frame = allocation_counter::measure(|| {

@@ -38,7 +38,7 @@ async fn it_passes_every_vector() {
     for rows in rows.chunk_by(|a, b| a.world == b.world) {
         let follower = follow(&[&daemon.public], &rows[0].world, "xx").await;
         for row in rows {
-            let at = follower.at(row.time);
+            let at = follower.at(row.time).unwrap();
             let [hour, minute, branch, icon] =
                 [at.hour(), at.minute(), at.branch_index(), at.icon_frame()].map(f64::from);
             let (sun, moon) = (at.sun_pitch_degrees(), at.moon_pitch_degrees());
@@ -149,7 +149,7 @@ async fn it_stays_right_and_localized_when_the_daemon_dies_in_a_transition() {
     assert_eq!(landed.text(), "22:00");
     // A game minute lasts ten seconds.
     for minutes in 0..3_000 {
-        let later = follower.at(landed.server_time() + Duration::from_secs(10) * minutes);
+        let later = follower.at(landed.server_time() + Duration::from_secs(10) * minutes).unwrap();
         assert_eq!(later.text(), format!("{:02}:{:02}", (22 + minutes / 60) % 24, minutes % 60));
     }
 }

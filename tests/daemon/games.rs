@@ -42,7 +42,7 @@ async fn the_daemon_and_a_follower_give_every_row_of_the_vectors() {
                 let clock = daemon.clock_at(world, Some(row.time.into())).await;
                 row.assert_is(shown_by_clock(&clock));
 
-                let reading = follower.at(row.time);
+                let reading = follower.at(row.time).unwrap();
                 row.assert_is(shown_by_reading(&reading));
                 assert_eq!(reading.time_scale(), clock.time_scale);
                 for (cycle, state) in reading.cycles().zip(clock.cycles) {

@@ -33,7 +33,7 @@ async fn a_hold_begins_and_ends_on_time_in_a_follower_with_the_daemon_down() {
     let follower = follow(&[&daemon.public], "", "en").await;
     let start = seconds(daemon.now("").await.server_time).ceil() + 3.0;
     daemon.control().hold(hold_at_22(start, 2_000, "")).await.unwrap();
-    let at = |time| follower.at(std::time::UNIX_EPOCH + std::time::Duration::from_secs_f64(time));
+    let at = |time| follower.at(std::time::UNIX_EPOCH + std::time::Duration::from_secs_f64(time)).unwrap();
     until("the plan with the hold", async || at(start + 1.5).hour() == 22).await;
     daemon.process.kill();
     until("the follower to notice", async || matches!(*follower.connection(), Connection::Disconnected { .. })).await;

@@ -74,6 +74,7 @@ class Player {
     sleep: (milliseconds) => (this.wallOffset += fromMilliseconds(milliseconds)),
     moveWallClock: (milliseconds) => this.inputs.sleep(milliseconds),
     expect: (json) => this.expect(json),
+    textAt: (json) => this.expectTexts(json),
     frames: (json) => this.runFrames(json),
   };
 
@@ -124,6 +125,12 @@ class Player {
       if (field === "gameTime") assert.ok(Math.abs(millisecondsAhead(clock, gameTime(value))) < 1, message);
       else if (typeof value === "number") assert.ok(isClose(field, readings[field], value), message);
       else assert.equal(readings[field], value, message);
+    }
+  }
+
+  expectTexts(texts) {
+    for (const [time, text] of Object.entries(texts)) {
+      assert.equal(this.tracker.clockAt(readTime(time), this.now)?.text ?? null, text, `at ${time}`);
     }
   }
 

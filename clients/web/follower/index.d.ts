@@ -27,10 +27,11 @@ export interface Follower {
   now(): Clock;
 
   /**
-   * The clock at any server time, if nothing is changed by then.
+   * The clock at another server time, if nothing is changed by then. Undefined for a past time that the follower's plan
+   * does not cover, such as one before a command. The daemon's `/v1/clock?at=` remembers those.
    * @param serverTime In Unix milliseconds.
    */
-  at(serverTime: number): Clock;
+  at(serverTime: number): Clock | undefined;
 
   /**
    * Calls `listener` at once, at each change of the clock or the connection, at each heartbeat, and when the tab is

@@ -20,6 +20,7 @@ import { Timeline } from "./timeline.js";
  * @property {string} world
  * @property {string} locale
  * @property {Timeline} timeline
+ * @property {bigint | undefined} start The timeline says nothing of earlier times.
  * @property {Daylight} daylight Unless there are seasons.
  * @property {Labels} labels
  * @property {Almanac} almanac
@@ -54,6 +55,7 @@ export function builtinPlan() {
     world: "default",
     locale: "und",
     timeline: new Timeline([{ start: undefined, anchor: 0n, gameAtAnchor: 0n, rate: DEFAULT_RATE }]),
+    start: undefined,
     daylight: DEFAULT_DAYLIGHT,
     labels: BUILTIN_LABELS,
     almanac: NO_ALMANAC,

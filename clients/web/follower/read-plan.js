@@ -19,7 +19,7 @@ import { Timeline } from "./timeline.js";
 /**
  * @typedef {Record<"world" | "locale" | "serverTime" | "syncState", string>
  *   & Record<"labelsId" | "jumpId" | "revision" | "stepId", string>
- *   & {almanacId?: string, dateTextsId?: string, slewNanos?: string}
+ *   & {almanacId?: string, dateTextsId?: string, slewNanos?: string, startTime?: string}
  *   & {legs: LegJson[], daylight: Daylight, timezoneBiasMinutes: number}} PlanJson
  */
 
@@ -65,6 +65,7 @@ export class PlanReader {
       world,
       locale,
       timeline: readTimeline(json.legs),
+      start: json.startTime === undefined ? undefined : readTime(json.startTime),
       daylight,
       labels,
       almanac,

@@ -81,12 +81,14 @@ export class Tracker {
   }
 
   /**
-   * With no easing.
+   * With no easing. Undefined before the plan's start.
    * @param {bigint} serverTime
    * @param {DeviceTime} now
    */
   clockAt(serverTime, now) {
-    return clockAt(this.plan, serverTime, this.plan.timeline.gameAt(serverTime), this.#jumpId(now));
+    const { start, timeline } = this.plan;
+    if (start !== undefined && serverTime < start) return undefined;
+    return clockAt(this.plan, serverTime, timeline.gameAt(serverTime), this.#jumpId(now));
   }
 
   /**

@@ -29,6 +29,7 @@ function comingChanges(now, follower) {
   let time = now.nextChangeTime;
   while (time !== undefined && changes.length < CHANGES_SHOWN) {
     const change = follower.at(time);
+    if (!change) break;
     changes.push(change);
     time = change.nextChangeTime;
   }

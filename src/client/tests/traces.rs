@@ -73,6 +73,7 @@ impl Player {
                 "roundTrip" => self.take_round_trip(value),
                 "sleep" | "moveWallClock" => self.wall.time = self.wall.time + millis(value),
                 "expect" => self.expect(value),
+                "textAt" => self.expect_texts(value),
                 "frames" => self.run_frames(value),
                 other => panic!("an unknown kind of step: {other}"),
             }
@@ -132,6 +133,13 @@ impl Player {
                 other => panic!("an unknown field: {other}"),
             };
             assert!(holds, "{field} should be {value} in {reading:?}");
+        }
+    }
+
+    fn expect_texts(&self, texts: &Value) {
+        for (time, text) in texts.as_object().unwrap() {
+            let reading = self.tracker.reading_at(parse_time(time).unwrap(), self.now());
+            assert_eq!(reading.as_ref().map(Reading::text), text.as_str(), "at {time}");
         }
     }
 

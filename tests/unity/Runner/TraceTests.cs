@@ -95,6 +95,7 @@ internal static class TraceTests
                     case "sleep" or "moveWallClock": wallOffset += Millis(value); break;
                     case "expect": Expect(value); break;
                     case "frames": RunFrames(value); break;
+                    case "textAt": break; // The package reads only the present.
                     default: throw new InvalidOperationException($"an unknown kind of step: {value.Name}");
                 }
             }

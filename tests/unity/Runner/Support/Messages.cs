@@ -9,7 +9,7 @@ internal static class Messages
         ["WatchPlanResponse"] = "plan:Plan labels:Labels almanac:Almanac dateTexts:DateTexts",
         ["GetServerTimeResponse"] = "serverTime:time stepId",
         ["Plan"] = "world:text locale:text legs:Leg daylight:Daylight labelsId serverTime:time stepId timezoneBiasMinutes "
-            + "syncState:unread jumpId revision almanacId dateTextsId slewNanos:zigzag",
+            + "syncState:unread jumpId revision almanacId dateTextsId slewNanos:zigzag startTime:time",
         ["Leg"] = "startTime:time anchorTime:time anchorDay anchorNanos rateNumerator rateDenominator pace:Stretch",
         ["Stretch"] = "startMinute realNanos",
         ["Daylight"] = "dawnStart dawnEnd duskStart duskEnd sunrise sunset",
