@@ -88,15 +88,14 @@ async fn giving_up_prints_the_id_with_which_a_retry_is_safe() {
 #[tokio::test]
 async fn a_command_is_repeated_while_the_state_cannot_be_saved() {
     let daemon = lossy_world_paused_at_noon().await;
-    let obstacle = daemon.folder.path("state/state.json.new");
-    std::fs::create_dir(&obstacle).unwrap();
+    daemon.folder.rename("state", "gone");
     let refused = daemon.cli("advance 1h --world lossy").await;
     assert!(!refused.err.contains("may have taken effect"), "{refused:?}");
     refused.fails_with("error: nothing changed");
 
     let mut command = daemon.spawn_cli("advance 1h --world lossy");
     command.says("trying again").await;
-    std::fs::remove_dir(&obstacle).unwrap();
+    daemon.folder.rename("gone", "state");
     assert!(command.exit().await.success());
     assert_eq!(daemon.now("lossy").await.hour, 13);
 }

@@ -82,10 +82,10 @@ async fn a_report_or_command_to_any_replica_reaches_all() {
 }
 
 #[tokio::test]
-#[ignore = "needs nats-server"]
+#[ignore = "needs nats-server and strace"]
 async fn a_command_that_takes_effect_after_its_caller_hung_up_is_logged() {
     let nats = Nats::start(1, "").await;
-    let replica = Daemon::start(&nats.urls()).await;
+    let replica = Folder::new(&nats.urls()).with_stalling_disk().serve().await;
     replica.report(MIDNIGHT, true).await.unwrap();
     abandon_a_command(&replica).await;
     replica.process.says(r#""command":"set 09:00""#).await;

@@ -59,12 +59,12 @@ async fn thousands_of_worlds_with_overrides_are_shared() {
     let name = |world| format!("instance-{world:0>55}");
     let worlds: String = (0..WORLDS).map(|world| format!("worlds.{} = {{}}\n", name(world))).collect();
     let mut first = Daemon::start(&worlds).await;
-    first.cli(&format!("pause --world {}", name(0))).await.ok();
+    let control = first.control();
+    let pause = async |world| {
+        control.clone().pause(PauseRequest { world: name(world), ..Default::default() }).await.unwrap();
+    };
+    futures_util::StreamExt::for_each_concurrent(futures_util::stream::iter(0..WORLDS), 50, pause).await;
     first.process.kill();
-    first.folder.edit_state(|state| {
-        let record = state["worlds"][name(0)].clone();
-        (1..WORLDS).for_each(|world| state["worlds"][name(world)] = record.clone());
-    });
     let config = nats.urls() + &worlds;
     first.folder.write("shichen.toml", &config);
     first.restart().await;
@@ -129,7 +129,7 @@ async fn a_removed_worlds_key_is_deleted_when_its_time_is_up() {
     replica.reload().await;
     replica.process.kill();
     assert!(nats.read("worlds.old").await.is_some());
-    replica.folder.edit_state(|state| state["removed_at"]["old"] = 0.into());
+    replica.folder.edit_row("state", |row| row["state"]["removed_at"]["old"] = 0.into());
     replica.restart().await;
     until("the key to go", async || nats.read("worlds.old").await.is_none()).await;
 }

@@ -34,9 +34,9 @@ async fn commands_reach_subscribers_the_status_and_the_log() {
     assert!(daemon.process.says(r#""command":"set 22:00""#).await.contains(r#""caller":"127."#));
 }
 
-/// Sends `set 09:00`, and hangs up while the writer is saving it.
+/// Sends `set 09:00`, and hangs up while the writer is saving it. The daemon must have a stalling disk.
 pub async fn abandon_a_command(daemon: &Daemon) {
-    let pipe = daemon.folder.block_saving();
+    daemon.folder.break_disk();
     let mut control = daemon.control();
     let request = SetTimeOfDayRequest { hour: 9, ..Default::default() };
     tokio::select! {
@@ -46,12 +46,13 @@ pub async fn abandon_a_command(daemon: &Daemon) {
     drop(control);
     // The one connection that is left is the one that asks.
     until("the daemon to notice", async || daemon.metric("shichen_connections").await == 1.0).await;
-    std::fs::read(pipe).unwrap();
+    daemon.folder.mend_disk();
 }
 
 #[tokio::test]
+#[ignore = "needs strace"]
 async fn a_command_whose_caller_hangs_up_is_logged_and_counted() {
-    let daemon = Daemon::start("").await;
+    let daemon = Folder::new("").with_stalling_disk().serve().await;
     daemon.report(MIDNIGHT, true).await.unwrap();
     abandon_a_command(&daemon).await;
     assert!(daemon.process.says("command refused").await.contains(r#""world":"default","command":"set 09:00""#));

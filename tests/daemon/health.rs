@@ -46,18 +46,18 @@ async fn readiness_can_wait_for_the_first_report() {
 }
 
 #[tokio::test]
+#[ignore = "needs strace"]
 async fn liveness_fails_while_the_clocks_owner_is_stuck() {
-    let daemon = Daemon::start("").await;
-    let pipe = daemon.folder.block_saving();
+    let daemon = Folder::new("").with_stalling_disk().serve().await;
+    daemon.folder.break_disk();
     let watching = async {
         until("liveness to fail", async || http(&daemon.public, "GET /healthz", "").await.0 == 503).await;
         assert_health(&daemon, NotServing, NotServing).await;
         assert_eq!(daemon.now("").await.time_scale, 6.0, "readers go on");
-        std::fs::read(&pipe).unwrap();
+        daemon.folder.mend_disk();
     };
     let (command, ()) = tokio::join!(daemon.set(9, 0), watching);
     assert_refused(command, Code::Unavailable, "cannot be saved");
-    std::fs::remove_file(pipe).unwrap();
     until("liveness to return", async || http(&daemon.public, "GET /healthz", "").await.0 == 200).await;
 }
 

@@ -1,5 +1,6 @@
 //! What the host does to the daemon: its clocks, its disk and its pipes.
 
+use crate::state::Counter;
 use crate::support::*;
 
 /// Server time minus our wall clock.
@@ -52,11 +53,73 @@ async fn a_log_that_nobody_reads_holds_up_neither_commands_nor_the_shutdown() {
 
 #[tokio::test]
 async fn a_limit_on_file_size_fails_the_command_and_not_the_daemon() {
-    let mut folder = Folder::new("");
-    folder.prelude = "ulimit -f 0";
-    let daemon = folder.serve().await;
+    let mut daemon = Daemon::start("").await;
+    daemon.set(8, 0).await.unwrap();
+    daemon.folder.prelude = "ulimit -f 0";
+    daemon.restart().await;
     assert_refused(daemon.set(9, 0).await, Code::Unavailable, "File too large");
     daemon.cli("health").await.ok();
+    assert_eq!(daemon.now("").await.hour, 8);
+}
+
+#[tokio::test]
+async fn a_log_that_reaches_the_limit_on_file_size_is_begun_anew() {
+    let mut folder = Folder::new("");
+    folder.prelude = "ulimit -f 400";
+    let mut daemon = folder.serve().await;
+    let mut counter = Counter::start(&daemon, "default").await;
+    for _ in 0..2 {
+        counter.add().await.unwrap();
+        assert_refused(counter.add_until_refused().await, Code::Unavailable, "File too large");
+    }
+    daemon.restart().await;
+    assert_eq!(counter.read(&daemon).await, counter.acknowledged);
+}
+
+/// The disk is a small tmpfs. Only the daemon's namespace has it, and the test reaches it through `/proc`.
+#[tokio::test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs user namespaces"]
+async fn on_a_full_disk_commands_fail_and_change_nothing_until_there_is_room() {
+    let mut folder = Folder::new("worlds.counter = {}");
+    let script = "mkdir state && mount -t tmpfs -o size=1m tmpfs state && echo mounted && exec sleep 300";
+    let mut unshare = std::process::Command::new("unshare");
+    let namespace = Process::spawn(unshare.args(["-Urm", "sh", "-c", script]).current_dir(folder.path("")));
+    namespace.says("mounted").await;
+    folder.set("NAMESPACE", &namespace.id().to_string());
+    folder.wrapper = "nsenter --target $NAMESPACE --user --mount --wd --preserve-credentials";
+    let ballast = format!("/proc/{}/cwd/state/ballast", namespace.id());
+    let mut daemon = folder.serve().await;
+    let mut counter = Counter::start(&daemon, "counter").await;
+    let before = daemon.now("").await;
+
+    std::fs::write(&ballast, vec![0; 1 << 20]).unwrap_err();
+    assert_refused(counter.add_until_refused().await, Code::Unavailable, "disk is full");
+    assert_eq!(counter.read(&daemon).await, counter.acknowledged);
+    daemon.cli("backup copy").await.ok();
+    daemon.restart().await;
+    assert_eq!(counter.read(&daemon).await, counter.acknowledged);
+    assert_ne!(daemon.now("").await.phase, before.phase);
+
+    counter.reconnect(&daemon);
+    assert_refused(counter.add_until_refused().await, Code::Unavailable, "disk is full");
+    std::fs::remove_file(ballast).unwrap();
+    counter.add().await.unwrap();
+    daemon.restart().await;
+    assert_eq!(counter.read(&daemon).await, counter.acknowledged);
+}
+
+#[tokio::test]
+#[ignore = "needs strace"]
+async fn a_command_that_was_written_but_not_synced_does_not_come_back_at_a_restart() {
+    let mut daemon = Folder::new("").with_disk_fault("error=EIO").serve().await;
+    daemon.set(8, 0).await.unwrap();
+    daemon.folder.break_disk();
+    assert_refused(daemon.set(9, 0).await, Code::Unavailable, "Input/output error");
+    daemon.process.kill();
+    daemon.folder.mend_disk();
+    daemon.restart().await;
+    assert_eq!(daemon.now("").await.hour, 8);
 }
 
 #[tokio::test]
@@ -79,16 +142,15 @@ async fn a_step_of_the_wall_clock_just_before_a_kill_does_not_move_the_clock() {
 #[tokio::test]
 #[ignore = "needs strace"]
 async fn a_pause_that_takes_seconds_to_save_is_a_jump() {
-    let mut folder = Folder::new("");
-    folder.wrapper = "strace -D -f -qq --seccomp-bpf -o /dev/null -e trace=fsync -e inject=fsync:delay_exit=900ms";
-    let mut daemon = folder.serve().await;
+    let mut daemon = Folder::new("").with_disk_fault("delay_exit=1800ms").serve().await;
+    daemon.folder.break_disk();
     let mut stream = daemon.watch("", "").await;
     let before = stream.next().await;
     daemon.cli("pause").await.ok();
     let paused = stream.until(|clock| clock.time_scale == 0.0).await;
     assert_ne!(paused.jump_id, before.jump_id);
 
-    daemon.folder.wrapper = "";
+    daemon.folder.mend_disk();
     daemon.restart().await;
     assert_eq!(daemon.now("").await.jump_id, paused.jump_id);
 }
@@ -100,9 +162,8 @@ async fn a_reboot_is_a_jump_unless_the_daemon_was_shut_down() {
     daemon.report(host_time(), true).await.unwrap();
     for (signal, is_a_jump) in [(Signal::TERM, false), (Signal::KILL, true)] {
         let jump_id = daemon.now("").await.jump_id;
-        daemon.process.signal(signal);
-        daemon.process.exit().await;
-        daemon.folder.edit_state(|state| state["boot"]["id"] = 1.into());
+        daemon.stop(signal).await;
+        daemon.folder.edit_row("state", |row| row["state"]["boot"]["id"] = 1.into());
         daemon.restart().await;
         assert_eq!(daemon.now("").await.jump_id != jump_id, is_a_jump);
     }

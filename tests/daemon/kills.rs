@@ -1,4 +1,4 @@
-//! Commands with request ids, and a consumer with a cursor, while daemons are killed under them.
+//! Commands, edits, and a consumer with a cursor, while daemons are killed under them.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -11,6 +11,7 @@ use watch_events_response::Kind;
 use crate::cluster::wait_until_connected;
 use crate::event_stream::stand_at_noon_of_day_0;
 use crate::events::ids;
+use crate::state::Counter;
 use crate::support::nats::Nats;
 use crate::support::*;
 
@@ -248,4 +249,50 @@ async fn nothing_is_missed_or_repeated_across_50_moves_in_a_cluster() {
     let replicas = vec![Daemon::start(&config).await, Daemon::start(&config).await];
     wait_until_connected(&replicas).await;
     run(replicas).await;
+}
+
+/// A kill comes before an edit is read, while it is saved, or after it is answered, and commands flow meanwhile.
+#[tokio::test]
+async fn time_goes_on_and_no_command_is_lost_across_200_kills_during_commands_and_edits() {
+    const TIME_SCALES: [f64; 3] = [48.0, 60.0, 72.0];
+    let config = |time_scale: f64| {
+        format!(
+            "worlds.counter = {{}}\n[clock]\nepoch = '2020-01-01T00:00:00Z'\nday_length = '{}m'",
+            1_440.0 / time_scale
+        )
+    };
+    let mut daemon = Daemon::start(&config(TIME_SCALES[0])).await;
+    daemon.cli("hold 00:00 --from 2200-01-01T00:00:00Z --for 2h").await.ok();
+    let mut counter = Counter::start(&daemon, "counter").await;
+    let mut random = fastrand::Rng::with_seed(200);
+    let mut before = daemon.now("").await;
+    for time_scale in TIME_SCALES.into_iter().cycle().skip(1).take(200) {
+        let mut control = daemon.control();
+        let editing = async {
+            daemon.folder.write("shichen.toml", config(time_scale));
+            control.reload(ReloadRequest {}).await
+        };
+        let killing = async {
+            tokio::time::sleep(Duration::from_micros(random.u64(0..25_000))).await;
+            daemon.process.signal(Signal::KILL);
+        };
+        _ = tokio::join!(counter.add_until_refused(), editing, killing);
+        daemon.restart().await;
+
+        // The command that was under way may have been saved, too.
+        let (acknowledged, found) = (counter.acknowledged, counter.read(&daemon).await);
+        assert!(found == acknowledged || found == acknowledged + 1, "acknowledged {acknowledged}, found {found}");
+        counter.acknowledged = found;
+        counter.reconnect(&daemon);
+
+        let after = daemon.now("").await;
+        let game_seconds = ((after.day - before.day) as f64 + after.phase - before.phase) * 86_400.0;
+        let mean_scale = game_seconds / (seconds(after.server_time) - seconds(before.server_time));
+        let (slower, faster) = (before.time_scale.min(time_scale), before.time_scale.max(time_scale));
+        assert!((slower - 0.01..faster + 0.01).contains(&mean_scale), "x{mean_scale} from {before:?} to {after:?}");
+        assert_eq!((after.time_scale, after.jump_id), (time_scale, before.jump_id));
+        before = after;
+    }
+    assert!(counter.acknowledged > 0, "no command ever got through");
+    assert_eq!(daemon.status().await.worlds[0].holds.len(), 1);
 }

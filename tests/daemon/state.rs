@@ -1,40 +1,49 @@
-//! The state file.
+//! The state folder, and what a restart keeps.
 
 use std::fs;
-use std::time::Duration;
+
+use tonic::Status;
+use tonic::transport::Channel;
 
 use crate::support::*;
 
-#[tokio::test]
-async fn no_acknowledged_command_is_lost_to_kill_9() {
-    let mut daemon = Daemon::start("").await;
-    daemon.cli("pause").await.ok();
-    let mut random = fastrand::Rng::with_seed(9);
-    let minute_of = |clock: Clock| clock.day * 1_440 + i64::from(clock.hour * 60 + clock.minute);
-    let first = minute_of(daemon.now("").await);
-    let mut acknowledged = first;
-    for _ in 0..60 {
-        let (mut control, delay) = (daemon.control(), Duration::from_micros(random.u64(0..30_000)));
-        let commands = async {
-            loop {
-                let next = ((acknowledged + 1) % 1_440) as i32;
-                let request = SetTimeOfDayRequest { hour: next / 60, minute: next % 60, ..Default::default() };
-                let Ok(response) = control.set_time_of_day(request).await else { break };
-                acknowledged = minute_of(response.into_inner().clock.unwrap());
-            }
-        };
-        let kill = async {
-            tokio::time::sleep(delay).await;
-            daemon.process.signal(Signal::KILL);
-        };
-        tokio::join!(commands, kill);
-        daemon.restart().await;
-        let found = minute_of(daemon.now("").await);
-        // The command that was under way may have been saved, too.
-        assert!(found == acknowledged || found == acknowledged + 1, "acknowledged {acknowledged}, found {found}");
-        acknowledged = found;
+/// A paused world, whose day tells how many commands have acted on it.
+pub struct Counter {
+    control: admin_service_client::AdminServiceClient<Channel>,
+    pub world: String,
+    first_day: i64,
+    pub acknowledged: i64,
+}
+
+impl Counter {
+    pub async fn start(daemon: &Daemon, world: &str) -> Self {
+        let mut control = daemon.control();
+        let paused = control.pause(PauseRequest { world: world.into(), ..Default::default() }).await.unwrap();
+        Self { control, world: world.into(), first_day: paused.into_inner().clock.unwrap().day, acknowledged: 0 }
     }
-    assert!(acknowledged > first, "no command ever got through");
+
+    pub fn reconnect(&mut self, daemon: &Daemon) {
+        self.control = daemon.control();
+    }
+
+    pub async fn add(&mut self) -> Result<(), Status> {
+        let request = AdvanceRequest { world: self.world.clone(), by: duration(86_400_000), ..Default::default() };
+        self.acknowledged = self.control.advance(request).await?.into_inner().clock.unwrap().day - self.first_day;
+        Ok(())
+    }
+
+    pub async fn add_until_refused(&mut self) -> Result<(), Status> {
+        within("a refusal", async {
+            loop {
+                self.add().await?;
+            }
+        })
+        .await
+    }
+
+    pub async fn read(&self, daemon: &Daemon) -> i64 {
+        daemon.now(&self.world).await.day - self.first_day
+    }
 }
 
 #[tokio::test]
@@ -84,28 +93,25 @@ async fn what_cannot_be_saved_fails_and_changes_nothing() {
 }
 
 #[tokio::test]
-async fn a_damaged_file_is_set_aside_and_never_overwritten() {
+async fn a_newer_format_stops_the_start_and_is_left_untouched() {
     let mut daemon = Daemon::start("").await;
-    let out_of_range = include_str!("../state/format-1.json").replace("-420", "7");
-    let damaged = ["{\"format\": 1, \"sta", "", &out_of_range];
-    for content in damaged {
-        daemon.process.kill();
-        daemon.folder.write("state/state.json", content);
-        daemon.restart().await;
-        daemon.process.says("set aside").await;
-        daemon.set(9, 0).await.unwrap();
+    daemon.stop(Signal::TERM).await;
+    let sound = daemon.folder.files_in("state");
+    let newer_marker = |folder: &Folder| folder.write("state/state.json", r#"{"format": 4, "commits": []}"#);
+    let newer_database = |folder: &Folder| {
+        let database = rusqlite::Connection::open(folder.path("state/state.db")).unwrap();
+        database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+        database.execute_batch("PRAGMA user_version = 4; DROP TABLE seal").unwrap();
+    };
+    for make_newer in [newer_marker, newer_database] {
+        daemon.folder.set_state(&sound);
+        make_newer(&daemon.folder);
+        let newer = daemon.folder.files_in("state");
+        for command in ["check", "serve", "serve --discard-damaged-state"] {
+            daemon.folder.run(command).await.fails_with("format 4, from a newer shichen");
+            assert!(daemon.folder.files_in("state") == newer, "{command}");
+        }
     }
-    let kept = [1, 2, 3]
-        .map(|number| fs::read_to_string(daemon.folder.path(&format!("state/state.json.damaged-{number}"))).unwrap());
-    assert_eq!(kept, damaged);
-}
-
-#[tokio::test]
-async fn a_newer_format_stops_the_start() {
-    let folder = Folder::new("");
-    folder.write("state/state.json", r#"{"format": 3}"#);
-    folder.run("serve").await.fails_with("format 3, from a newer shichen");
-    assert_eq!(fs::read_to_string(folder.path("state/state.json")).unwrap(), r#"{"format": 3}"#);
 }
 
 #[tokio::test]
@@ -116,14 +122,20 @@ async fn check_says_what_is_wrong_with_the_folder_and_changes_nothing() {
     folder.write("state/state.json", r#"{"format": 99}"#);
     folder.run("check").await.fails_with("format 99, from a newer shichen");
     folder.write("state/state.json", "{");
-    assert!(folder.run("check").await.err.contains("state.json will be set aside"));
+    folder.run("check").await.fails_with("it is damaged");
     assert_eq!(fs::read_dir(folder.path("state")).unwrap().count(), 1);
 
     for dir in ["shichen.toml", "shichen.toml/state"] {
         folder.set("SHICHEN__STATE__DIR", dir);
         folder.run("check").await.fails_with("state.dir: cannot write in shichen.toml");
     }
-    Daemon::start("").await.folder.run("check").await.ok();
+
+    let mut daemon = Daemon::start("").await;
+    daemon.folder.run("check").await.ok();
+    daemon.process.kill();
+    let sound = daemon.folder.files_in("state");
+    daemon.folder.run("check").await.ok();
+    assert!(daemon.folder.files_in("state") == sound);
 }
 
 #[tokio::test]
@@ -140,10 +152,8 @@ async fn a_removed_worlds_override_is_dropped_after_thirty_days() {
     daemon.folder.write("shichen.toml", "worlds = {}");
     daemon.reload().await;
     daemon.process.kill();
-    daemon.folder.edit_state(|state| state["removed_at"]["old"] = 0.into());
+    daemon.folder.edit_row("state", |row| row["state"]["removed_at"]["old"] = 0.into());
     daemon.restart().await;
-    let saved = || fs::read_to_string(daemon.folder.path("state/state.json")).unwrap();
-    until("the record to go", async || !saved().contains(r#""old""#)).await;
 
     daemon.folder.write("shichen.toml", "worlds = { recent = {}, old = {} }");
     daemon.reload().await;
@@ -156,9 +166,7 @@ async fn every_format_opens_whole() {
     for sample in [include_str!("../state/format-1.json"), include_str!("../state/format-2.json")] {
         let mut daemon = serve_sample(sample).await;
         assert_sample_is_served(&daemon).await;
-        daemon.process.signal(Signal::TERM);
-        daemon.process.exit().await;
-        assert!(fs::read_to_string(daemon.folder.path("state/state.json")).unwrap().starts_with(r#"{"format":2,"#));
+        daemon.stop(Signal::TERM).await;
         daemon.restart().await;
         assert_sample_is_served(&daemon).await;
     }

@@ -1,5 +1,7 @@
 //! What each release stored opens whole. `tests/state/README.md` describes the fixtures.
 
+use std::time::Duration;
+
 use async_nats::jetstream::stream;
 use watch_events_response::Kind;
 
@@ -11,17 +13,82 @@ use crate::support::*;
 #[tokio::test]
 async fn a_state_file_of_each_format_opens_whole_and_again_once_it_is_rewritten() {
     for format in ["format-1", "format-2"] {
-        let folder = Folder::new(&fixture(format, "shichen.toml"));
-        folder.write("state/state.json", fixture(format, "state.json"));
-        let mut daemon = folder.serve().await;
+        let mut daemon = folder_with_state_file(format).serve().await;
         let expected = fixture(format, "state.expected");
         assert_eq!(transcript(&daemon, &expected).await, expected, "{format}");
 
-        daemon.process.signal(Signal::TERM);
-        daemon.process.exit().await;
+        daemon.stop(Signal::TERM).await;
         daemon.restart().await;
         assert_eq!(transcript(&daemon, &expected).await, expected, "{format}, rewritten");
     }
+}
+
+#[tokio::test]
+async fn the_old_file_is_kept_and_is_migrated_again_after_a_return_to_its_release() {
+    let mut daemon = folder_with_state_file("format-2").serve().await;
+    daemon.cli("advance 1h").await.ok();
+    daemon.stop(Signal::TERM).await;
+    let marker: serde_json::Value = serde_json::from_slice(&daemon.folder.files_in("state")["state.json"]).unwrap();
+    assert_eq!(marker["format"], 3, "an older release would not refuse the folder by name");
+
+    std::fs::copy(daemon.folder.path("state/set-aside-1/state.json"), daemon.folder.path("state/state.json")).unwrap();
+    daemon.restart().await;
+    assert_is_migrated(&daemon).await;
+    assert!(daemon.folder.path("state/set-aside-2/state.db-wal").exists());
+}
+
+#[tokio::test]
+async fn a_migration_that_is_killed_again_and_again_loses_nothing() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..8 {
+        let folder = folder_with_state_file("format-2");
+        for _ in 0..2 {
+            _ = std::fs::remove_file(folder.path("state/lock"));
+            let mut process = Process::spawn(&mut folder.command("serve"));
+            // The migration follows the lock, and is over too soon for a poll that sleeps.
+            let locking = async {
+                while !folder.path("state/lock").exists() {
+                    tokio::task::yield_now().await;
+                }
+            };
+            within("the lock", locking).await;
+            std::thread::sleep(Duration::from_micros(random.u64(0..15_000)));
+            process.kill();
+        }
+        assert_is_migrated(&folder.serve().await).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs strace"]
+async fn a_migration_that_is_killed_at_any_step_loses_nothing() {
+    for call in Folder::STEPS_ON_DISK {
+        for count in 1.. {
+            let mut daemon = Daemon::start("").await;
+            daemon.folder = folder_with_state_file("format-2");
+            daemon.folder.kill_at(call, count);
+            let has_started = daemon.try_restart("").await.is_ok();
+            assert!(daemon.folder.path("state/state.json").exists(), "an older release would start afresh");
+            daemon.folder.wrapper = "";
+            daemon.folder.run("check").await.ok();
+            daemon.restart().await;
+            assert_is_migrated(&daemon).await;
+            if has_started {
+                assert!(count > 3, "only {count} kills at {call}");
+                break;
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_migration_that_finds_no_room_leaves_the_old_file_in_place() {
+    let mut folder = folder_with_state_file("format-2");
+    folder.prelude = "ulimit -f 8";
+    folder.run("serve --discard-damaged-state").await.fails_with("File too large");
+    assert_eq!(folder.files_in("state")["state.json"], fixture("format-2", "state.json").as_bytes());
+    folder.prelude = ":";
+    assert_is_migrated(&folder.serve().await).await;
 }
 
 #[tokio::test]
@@ -56,6 +123,19 @@ async fn a_world_that_is_deleted_after_the_import_of_format_1_does_not_come_back
 
 fn fixture(format: &str, name: &str) -> String {
     project_file(&format!("tests/state/{format}/{name}"))
+}
+
+fn folder_with_state_file(format: &str) -> Folder {
+    let folder = Folder::new(&fixture(format, "shichen.toml"));
+    folder.write("state/state.json", fixture(format, "state.json"));
+    folder
+}
+
+async fn assert_is_migrated(daemon: &Daemon) {
+    let expected = fixture("format-2", "state.expected");
+    assert_eq!(transcript(daemon, &expected).await, expected);
+    let kept = &daemon.folder.files_in("state/set-aside-1")["state.json"];
+    assert_eq!(kept, fixture("format-2", "state.json").as_bytes());
 }
 
 async fn nats_with(revisions: &str) -> Nats {

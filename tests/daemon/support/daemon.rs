@@ -1,12 +1,13 @@
 //! The real binary, in a folder of its own.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::process::Command;
 
 use super::process::{Process, own_loopback};
-use super::within;
+use super::{Signal, until, within};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_shichen");
 
@@ -70,19 +71,60 @@ impl Folder {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
-    /// The daemon must not be running, and no game time in the file may pass 64 bits.
-    pub fn edit_state(&self, edit: impl FnOnce(&mut serde_json::Value)) {
-        let mut file: serde_json::Value =
-            serde_json::from_slice(&fs::read(self.path("state/state.json")).unwrap()).unwrap();
-        edit(&mut file["state"]);
-        self.write("state/state.json", file.to_string());
+    /// The name and content of each file in a folder, without those in its subfolders.
+    pub fn files_in(&self, relative: &str) -> BTreeMap<String, Vec<u8>> {
+        let paths = fs::read_dir(self.path(relative)).unwrap().map(|entry| entry.unwrap().path());
+        let read = |path: PathBuf| (path.file_name().unwrap().to_str().unwrap().to_owned(), fs::read(path).unwrap());
+        paths.filter(|path| path.is_file()).map(read).collect()
     }
 
-    /// Makes the next save wait until the returned pipe is read, as a write to a dead disk would. Then it fails.
-    pub fn block_saving(&self) -> PathBuf {
-        let pipe = self.path("state/state.json.new");
-        rustix::fs::mkfifoat(rustix::fs::CWD, &pipe, rustix::fs::Mode::RWXU).unwrap();
-        pipe
+    /// Leaves these files in the state folder, and nothing else.
+    pub fn set_state(&self, files: &BTreeMap<String, Vec<u8>>) {
+        fs::remove_dir_all(self.path("state")).unwrap();
+        files.iter().for_each(|(name, content)| self.write(&format!("state/{name}"), content));
+    }
+
+    /// Changes a row of the store, and its checksum to match. No daemon may be running, and no number in the row may
+    /// pass 64 bits.
+    pub fn edit_row(&self, key: &str, edit: impl FnOnce(&mut serde_json::Value)) {
+        let database = rusqlite::Connection::open(self.path("state/state.db")).unwrap();
+        let old: Vec<u8> = database.query_row("SELECT value FROM rows WHERE key = ?", [key], |row| row.get(0)).unwrap();
+        let mut value = serde_json::from_slice(&old).unwrap();
+        edit(&mut value);
+        let new = value.to_string().into_bytes();
+        let checksum = |value: &[u8]| crc32fast::hash(&[key.as_bytes(), b"\0", value].concat());
+        database.execute("UPDATE rows SET value = ? WHERE key = ?", (&new, key)).unwrap();
+        database.execute("UPDATE seal SET checksum = checksum - ? + ?", [checksum(&old), checksum(&new)]).unwrap();
+    }
+
+    /// Runs the daemon under strace, which gives `fault` to each sync of the store's log while the disk is broken.
+    pub fn with_disk_fault(mut self, fault: &str) -> Self {
+        self.set("FAULT", fault);
+        self.wrapper = "strace -D -f -qq --seccomp-bpf -o /dev/null -P $PWD/broken -e fsync -e inject=fsync:$FAULT";
+        self
+    }
+
+    /// As a dead disk would, each save takes long enough for liveness to fail, and then fails too.
+    pub fn with_stalling_disk(self) -> Self {
+        self.with_disk_fault("error=EIO:delay_enter=7s")
+    }
+
+    /// Gives the log the name that strace looks for. The daemon has it open, and does not notice.
+    pub fn break_disk(&self) {
+        self.rename("state/state.db-wal", "broken");
+    }
+
+    pub fn mend_disk(&self) {
+        self.rename("broken", "state/state.db-wal");
+    }
+
+    /// The system calls between which the state folder changes, as strace names them.
+    pub const STEPS_ON_DISK: [&str; 2] = ["/^rename", "fsync"];
+
+    /// Has strace kill the binary when it makes `call` for the `count`th time.
+    pub fn kill_at(&mut self, call: &str, count: usize) {
+        self.set("FAULT", &format!("{call}:signal=KILL:when={count}"));
+        self.wrapper = "strace -D -qq -o /dev/null -e inject=$FAULT";
     }
 
     pub fn command(&self, arguments: &str) -> Command {
@@ -108,16 +150,25 @@ impl Folder {
         Output { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
 
-    pub async fn serve(mut self) -> Daemon {
-        let (process, public, admin) = self.launch().await;
+    pub async fn serve(self) -> Daemon {
+        self.serve_with("").await
+    }
+
+    pub async fn serve_with(self, options: &str) -> Daemon {
+        let (process, public, admin) = self.launch(options).await.unwrap();
         Daemon { process, public, admin, folder: self }
     }
 
-    async fn launch(&mut self) -> (Process, String, String) {
-        let process = Process::spawn(&mut self.command("serve --log-format json"));
-        let line: serde_json::Value = serde_json::from_str(&process.says("is listening").await).unwrap();
+    /// If the daemon ends before it listens, the error is all that it has printed.
+    async fn launch(&self, options: &str) -> Result<(Process, String, String), String> {
+        let process = Process::spawn(&mut self.command(&format!("serve --log-format json {options}")));
+        let is_settled = async || process.has_closed_output() || process.output().contains("is listening");
+        until("the daemon to start", is_settled).await;
+        let output = process.output();
+        let line = output.lines().find(|line| line.contains("is listening")).ok_or(&output)?;
+        let line: serde_json::Value = serde_json::from_str(line).unwrap();
         let [public, admin] = ["public", "admin"].map(|port| line[port].as_str().unwrap().to_owned());
-        (process, public, admin)
+        Ok((process, public, admin))
     }
 }
 
@@ -165,10 +216,20 @@ impl Daemon {
 
     /// Kills it if it still runs, and starts it on the same ports.
     pub async fn restart(&mut self) {
+        self.try_restart("").await.unwrap();
+    }
+
+    pub async fn try_restart(&mut self, options: &str) -> Result<(), String> {
         self.process.kill();
         self.folder.set("SHICHEN__SERVER__LISTEN", &self.public);
         self.folder.set("SHICHEN__ADMIN__LISTEN", &self.admin);
-        (self.process, ..) = self.folder.launch().await;
+        (self.process, ..) = self.folder.launch(options).await?;
+        Ok(())
+    }
+
+    pub async fn stop(&mut self, signal: Signal) {
+        self.process.signal(signal);
+        self.process.exit().await;
     }
 
     /// A client command, sent to the port that it needs.

@@ -34,6 +34,15 @@ impl Process {
         self.lines.lock().unwrap().join("\n")
     }
 
+    /// Whether `output` has all that there will be. Each pipe's reader lets go of the lines at the pipe's end.
+    pub fn has_closed_output(&self) -> bool {
+        Arc::strong_count(&self.lines) == 1
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// The first line that holds `text`.
     pub async fn says(&self, text: &str) -> String {
         eventually(text, async || self.lines.lock().unwrap().iter().find(|line| line.contains(text)).cloned()).await
