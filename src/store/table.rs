@@ -67,6 +67,8 @@ impl Table {
         // With an exclusive lock the log's index is in memory, so opening needs no room on the disk.
         connection
             .execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        // The log keeps its size of about 4 MiB for reuse. This shrinks one that a huge transaction has stretched.
+        connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
         Self::verify(connection)
     }
 
