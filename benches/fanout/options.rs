@@ -41,6 +41,8 @@ pub enum Scenario {
     Reads,
     /// Loading a config of 10,000 worlds, and one of ten times that
     Worlds,
+    /// Durable commands among many worlds: their cost, the delay to other worlds, and their rate beside Redis
+    Commands,
     /// The cost of one clock: in the default world, and in year 1,000,000 against year 1
     Clocks,
     /// How long an edge takes to reach all consumers, against a clock
@@ -87,6 +89,9 @@ pub struct Options {
     /// The streams on each of them
     #[arg(long, default_value_t = 1_000, value_parser = value_parser!(u32).range(1..=4_096))]
     pub streams_each: u32,
+    /// The worlds of `commands`
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1_000..))]
+    pub worlds: u32,
     /// Another build of shichen to measure
     #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_shichen"), hide_default_value = true)]
     pub daemon: PathBuf,

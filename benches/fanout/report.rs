@@ -65,6 +65,12 @@ impl Table {
         Target { load: self.title.clone(), figure, measured: self.ratio(row, base, column), at_most }
     }
 
+    pub fn excess_target(&self, row: impl Display, base: impl Display, column: Column, at_most: f64) -> Target {
+        let figure = format!("{}, less that of {base}", column.name);
+        let measured = self.get(row, column).zip(self.get(base, column)).map(|(row, base)| row - base);
+        Target { load: self.title.clone(), figure, measured, at_most }
+    }
+
     /// `None` if the row was left out.
     fn get(&self, row: impl Display, column: Column) -> Option<f64> {
         let row = row.to_string();

@@ -4,6 +4,7 @@
 //! not include the wait for our turn to read it. And we sleep between polls instead of blocking in `epoll_wait`,
 //! so a server's `write` never pays for waking our core, which it would not do across a network either.
 
+mod callers;
 mod link;
 
 use std::net::SocketAddr;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, ensure};
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 
+pub use self::callers::{Aim, Callers, world_name};
 pub use self::link::Link;
 use crate::recording::{self, Tick};
 use crate::tls::{Certificate, Connector, TlsSession};

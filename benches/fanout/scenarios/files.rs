@@ -27,7 +27,7 @@ const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// By then the daemon has started, and is midway between two looks at its files, so that whole seconds hold a fair
 /// share of those.
-const SETTLING: Duration = Duration::from_millis(1_500);
+pub const SETTLING: Duration = Duration::from_millis(1_500);
 
 pub fn idle(bench: &Bench) -> Result<Outcome> {
     let table = bench.table("No subscribers".into(), [Shichen], |_| measure_idle(bench))?;

@@ -1,6 +1,7 @@
 //! The loads. Each has a function that gives its table, and shichen's targets under it.
 
 mod clock_cost;
+mod commands;
 mod files;
 mod flips;
 mod follower_cost;
@@ -51,6 +52,7 @@ impl Bench<'_> {
             Scenario::Reports => stress::reports(self),
             Scenario::Reads => stress::reads(self),
             Scenario::Worlds => files::worlds(self),
+            Scenario::Commands => commands::run(self),
             Scenario::Clocks => clock_cost::clocks(self),
             Scenario::Edges => latency::edges(self),
             Scenario::Events => clock_cost::events(self),

@@ -3,14 +3,15 @@
 pub mod builtin;
 mod daemon;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 use std::{env, fmt, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use prost::Message;
 use tempfile::{TempDir, tempdir};
@@ -121,11 +122,9 @@ impl Launcher {
             Server::Tonic => self.builtin("tonic", recording),
             Server::Floor => self.builtin("floor", recording),
             Server::Redis => {
-                let [address] = free_addresses()?;
-                let (host, port) = (address.ip(), address.port());
                 let clients = self.connections + 16;
-                let arguments = format!("--bind {host} --port {port} --maxclients {clients} --tcp-backlog {BACKLOG}");
-                let process = self.broker("redis-server", &arguments, "Ready to accept connections")?;
+                let arguments = format!("--maxclients {clients} --tcp-backlog {BACKLOG}");
+                let (process, address) = self.redis(&arguments)?;
                 let publisher = Publisher::start(Link::connect(address)?, Redis, recording)?;
                 Ok(Running { _publisher: Some(publisher), process, address, admin: None })
             }
@@ -143,6 +142,22 @@ impl Launcher {
                 Ok(Running { _publisher: Some(publisher), process, address, admin: None })
             }
         }
+    }
+
+    /// A Redis that answers a write only once it is on the disk. Its folder lies beside the daemon's.
+    pub fn durable_redis(&self) -> Result<(Process, SocketAddr)> {
+        let (process, address) = self.redis("--appendonly yes --appendfsync always")?;
+        let mut socket = TcpStream::connect(address)?;
+        socket.write_all(b"CONFIG GET appendonly\r\nCONFIG GET appendfsync\r\nQUIT\r\n")?;
+        let settings = io::read_to_string(socket)?;
+        ensure!(settings.contains("yes") && settings.contains("always"), "Redis is not durable: {settings:?}");
+        Ok((process, address))
+    }
+
+    fn redis(&self, arguments: &str) -> Result<(Process, SocketAddr)> {
+        let [address] = free_addresses()?;
+        let arguments = format!("--bind {} --port {} {arguments}", address.ip(), address.port());
+        Ok((self.broker("redis-server", &arguments, "Ready to accept connections")?, address))
     }
 
     fn nats(&self, has_tls: bool, recording: &Recording) -> Result<Running> {

@@ -1,8 +1,10 @@
 //! The text protocols of NATS and Redis.
 
 use anyhow::{Result, bail};
+use prost::Message;
 
-use super::{Deliver, Publish, TOPIC, Wire, split_before_crlf, split_line};
+use super::{Deliver, Publish, SendCommand, TOPIC, Wire, split_before_crlf, split_line};
+use crate::proto::AdvanceRequest;
 
 /// Core NATS.
 pub struct Nats;
@@ -40,7 +42,7 @@ impl Publish for Nats {
     }
 }
 
-/// Redis pub/sub, in RESP2.
+/// Redis pub/sub and `SET`, in RESP2.
 pub struct Redis;
 
 impl Wire for Redis {
@@ -49,6 +51,10 @@ impl Wire for Redis {
     }
 
     fn read<'a>(&mut self, input: &'a [u8], _: &mut Vec<u8>, deliver: Deliver) -> Result<Option<&'a [u8]>> {
+        if let Some(rest) = input.strip_prefix(b"+OK\r\n") {
+            deliver(0, &[])?;
+            return Ok(Some(rest));
+        }
         let Some(mut rest) = input.strip_prefix(b"*3\r\n") else {
             // An array whose head is not whole yet, or the answer to a PUBLISH.
             return Ok(redis_value(input)?.map(|(_, rest)| rest));
@@ -68,6 +74,12 @@ impl Wire for Redis {
 impl Publish for Redis {
     fn publish(&mut self, message: &[u8], out: &mut Vec<u8>) {
         redis_command(&[b"PUBLISH", TOPIC.as_bytes(), message], out);
+    }
+}
+
+impl SendCommand for Redis {
+    fn send_command(&mut self, command: &AdvanceRequest, out: &mut Vec<u8>) {
+        redis_command(&[b"SET", command.world.as_bytes(), &command.encode_to_vec()], out);
     }
 }
 

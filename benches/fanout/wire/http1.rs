@@ -73,7 +73,7 @@ impl Wire for Http1 {
     fn subscribe(&mut self, out: &mut Vec<u8>) {
         match self.format {
             Format::GrpcWeb => {
-                let body = framed(&watch_clock_request());
+                let body = framed(&watch_clock_request(""));
                 let head = format!(
                     "POST {WATCH_CLOCK} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/grpc-web+proto\r\n\
                      X-Grpc-Web: 1\r\nContent-Length: {}\r\n\r\n",

@@ -59,6 +59,12 @@ pub fn header_block(headers: &[(&str, &str)]) -> Vec<u8> {
     headers.iter().flat_map(|(name, value)| [vec![0x40], string(name), string(value)]).flatten().collect()
 }
 
+/// Repeats the last `header_block` of `count` headers, by their places in the server's table.
+pub fn repeated_header_block(count: usize) -> Vec<u8> {
+    const NEWEST: u8 = 62;
+    (0..count as u8).rev().map(|age| 0x80 | (NEWEST + age)).collect()
+}
+
 /// A receive window, which is given back whenever half of it is used.
 #[derive(Default)]
 pub struct Window {

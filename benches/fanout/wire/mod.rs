@@ -12,6 +12,7 @@ use anyhow::Result;
 pub use self::brokers::{Nats, Redis};
 pub use self::grpc::{Framed, Grpc, framed};
 pub use self::http1::Http1;
+use crate::proto::AdvanceRequest;
 
 /// The subject, channel or key that the brokers carry the clock on.
 const TOPIC: &str = "clock";
@@ -33,6 +34,11 @@ pub trait Publish: Wire {
     fn handshake(&mut self, _out: &mut Vec<u8>) {}
 
     fn publish(&mut self, message: &[u8], out: &mut Vec<u8>);
+}
+
+/// A publisher that can also have a command stored. `read` delivers the answer, and fails if that is a refusal.
+pub trait SendCommand: Publish {
+    fn send_command(&mut self, command: &AdvanceRequest, out: &mut Vec<u8>);
 }
 
 /// The first line without its CRLF, and what follows.
