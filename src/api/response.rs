@@ -30,7 +30,13 @@ impl Protocol {
     }
 
     pub fn refuse(self, status: Status) -> Response {
-        let Self::Grpc(content_type) = self else { return ErrorResponse(status).into_response() };
+        let Self::Grpc(content_type) = self else {
+            // Before a handler has run, only the request's size can be out of range.
+            return match status.code() {
+                Code::OutOfRange => (StatusCode::PAYLOAD_TOO_LARGE, ErrorResponse(status)).into_response(),
+                _ => ErrorResponse(status).into_response(),
+            };
+        };
         let mut response: Response = status.into_http();
         response.headers_mut().insert(CONTENT_TYPE, content_type);
         response
@@ -64,11 +70,10 @@ impl From<Status> for ErrorResponse {
 impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
         let status = match self.0.code() {
-            Code::InvalidArgument => StatusCode::BAD_REQUEST,
+            Code::InvalidArgument | Code::OutOfRange => StatusCode::BAD_REQUEST,
             Code::PermissionDenied => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::DeadlineExceeded => StatusCode::REQUEST_TIMEOUT,
-            Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,
             Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
