@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::stream::{self, BoxStream, StreamExt};
 use tonic::{Request, Response, Status};
 use tracing::info;
 
@@ -25,6 +26,7 @@ const MAX_TRANSITION: Span = Span::DAY;
 const MAX_ADVANCE: Span = Span::days(1_000_000);
 const MAX_HOLD: Span = Span::days(366);
 const DEFAULT_HOLD_TRANSITION: Span = Span::seconds(10);
+const BACKUP_PIECE_BYTES: usize = 256 * 1024;
 
 #[derive(Clone)]
 pub struct AdminApi(pub Arc<Daemon>);
@@ -148,6 +150,17 @@ impl AdminService for AdminApi {
         access.require_all_worlds()?;
         info!(caller = access.caller.name, address = access.caller.address, command = "reload", "command received");
         Ok(self.0.reload().await?.into())
+    }
+
+    type BackupStream = BoxStream<'static, Result<BackupResponse, Status>>;
+
+    async fn backup(&self, request: Request<BackupRequest>) -> Result<Response<Self::BackupStream>, Status> {
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        access.require_all_worlds()?;
+        info!(caller = access.caller.name, address = access.caller.address, command = "backup", "command received");
+        let file = self.0.backup().await.map_err(|error| Status::internal(format!("{error:#}")))?;
+        let pieces = file.chunks(BACKUP_PIECE_BYTES).map(|piece| Ok(BackupResponse { data: piece.to_vec() }));
+        Ok(stream::iter(Vec::from_iter(pieces)).boxed().into())
     }
 
     async fn get_status(&self, request: Request<GetStatusRequest>) -> Result<Response<GetStatusResponse>, Status> {

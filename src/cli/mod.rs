@@ -1,6 +1,7 @@
 //! The command line: arguments in, terminal output out. Each command's arguments are declared beside its code.
 
 mod admin;
+mod backup;
 mod check;
 mod locale;
 mod log;
@@ -47,6 +48,10 @@ enum Cli {
     Reload(remote::AdminArgs),
     /// Describe the daemon: sync, worlds, holds, subscribers and locales
     Status(remote::AdminArgs),
+    /// Write a running daemon's whole state to a file
+    Backup(backup::BackupArgs),
+    /// Put a backup in a stopped daemon's state folder, and set aside what was there
+    Restore(backup::RestoreArgs),
     /// Exit with 0 if the daemon is ready, else with 1, within 2 s
     Health(read::HealthArgs),
     /// Tools for translators, which need no daemon
@@ -85,6 +90,8 @@ fn run(command: Cli) -> anyhow::Result<ExitCode> {
         Cli::History(args) => block_on(admin::history(args)),
         Cli::Reload(args) => block_on(admin::reload(args)),
         Cli::Status(args) => block_on(admin::status(args)),
+        Cli::Backup(args) => block_on(backup::backup(args)),
+        Cli::Restore(args) => backup::restore(args),
         Cli::Health(args) => block_on(read::health(args)),
         Cli::Locale(command) => locale::run(command),
         Cli::Completions { shell } => {

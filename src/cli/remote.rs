@@ -116,8 +116,13 @@ impl DaemonChannel {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
         let mut client = C::on(GrpcChannel::new(self.channel.clone(), require_grpc));
-        match timeout(CALL_TIMEOUT, method(&mut client, request)).await {
-            Ok(Ok(response)) => Ok(response.into_inner()),
+        self.answer(method(&mut client, request)).await.map(Response::into_inner)
+    }
+
+    /// Waits for a call's reply, or for the next message of its stream.
+    pub async fn answer<R>(&self, pending: impl Future<Output = Result<R, Status>>) -> Result<R, CallError> {
+        match timeout(CALL_TIMEOUT, pending).await {
+            Ok(Ok(answer)) => Ok(answer),
             // Only a status that was made from a transport error has a source.
             Ok(Err(status)) if status.source().is_none() => Err(CallError::Refused(status)),
             Ok(Err(status)) => Err(CallError::broken_off(&self.address, &status)),

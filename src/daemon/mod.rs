@@ -4,6 +4,7 @@
 //! reports, commands, reloads ──> writer ──> snapshot ──> hub ──> subscribers
 //! ```
 
+mod backup;
 mod cluster;
 mod files;
 mod hub;

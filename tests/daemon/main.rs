@@ -5,6 +5,7 @@
 
 mod access;
 mod almanac;
+mod backup;
 mod cli;
 mod cli_commands;
 mod cli_events;

@@ -6,6 +6,7 @@ mod delay;
 mod faketime;
 mod games;
 pub mod http1;
+pub mod live;
 pub mod nats;
 pub mod nats_credentials;
 mod process;

@@ -1,0 +1,76 @@
+//! `shichen backup` and `shichen restore`, as an operator's script meets them.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::holds::history;
+use crate::support::live::*;
+use crate::support::*;
+
+#[tokio::test]
+async fn a_backup_of_many_messages_brings_a_world_back_on_another_host() {
+    let config = String::from_iter((0..3_000).map(|world| format!("worlds.w{world} = {{}}\n"))) + &readme_game();
+    let daemon = Daemon::today(&config).await;
+    daemon.cli("advance 3d --reason launch").await.ok();
+    let written = daemon.cli("backup clock.backup --json").await.json();
+    let file = daemon.folder.path("clock.backup");
+    let metadata = fs::metadata(&file).unwrap();
+    assert_eq!((written["bytes"].as_u64(), metadata.permissions().mode() & 0o777), (Some(metadata.len()), 0o600));
+    assert!(metadata.len() > 256 * 1_024, "{metadata:?}");
+
+    let folder = Folder::new(&config);
+    folder.run(&format!("restore {}", file.display())).await.ok();
+    let restored = folder.serve().await;
+    assert_near(restored.game_time_at(SOON).await, daemon.game_time_at(SOON).await);
+    assert_eq!(history(&restored).await[0], history(&daemon).await[0]);
+}
+
+#[tokio::test]
+async fn a_backup_that_fails_leaves_the_earlier_one_and_no_other_file() {
+    let mut daemon = Daemon::start("").await;
+    daemon.folder.write("backups/clock", "earlier");
+    symlink("clock", daemon.folder.path("backups/link")).unwrap();
+    for file in ["backups", "backups/link"] {
+        daemon.cli(&format!("backup {file}")).await.fails_with("want the name of a plain file");
+    }
+    daemon.cli("backup missing/clock").await.fails_with("cannot write missing/clock");
+    daemon.folder.prelude = "trap '' XFSZ && ulimit -f 1";
+    daemon.cli("backup backups/clock").await.fails_with("File too large");
+    daemon.process.kill();
+    daemon.cli("backup backups/clock").await.fails_with("no daemon serves");
+
+    assert_eq!(fs::read_to_string(daemon.folder.path("backups/clock")).unwrap(), "earlier");
+    assert_eq!(fs::read_dir(daemon.folder.path("backups")).unwrap().count(), 2);
+}
+
+#[tokio::test]
+async fn only_a_token_for_all_worlds_may_take_a_backup() {
+    let folder = Folder::new(
+        "admin.tokens.ops = { file = 'ops', role = 'admin' }
+         admin.tokens.anna = { file = 'anna', role = 'admin', worlds = ['default'] }
+         admin.tokens.game = { file = 'game', role = 'ingest' }",
+    );
+    for name in ["ops", "anna", "game"] {
+        folder.write(name, format!("s3cret-{name}"));
+    }
+    let daemon = folder.serve().await;
+    daemon.cli("backup copy").await.fails_with("a token is needed");
+    daemon.cli("backup copy --token-file game").await.fails_with("may only report time");
+    daemon.cli("backup copy --token-file anna").await.fails_with("only for some worlds");
+    daemon.cli("backup copy --token-file ops").await.ok();
+    assert!(daemon.process.says(r#""command":"backup""#).await.contains(r#""caller":"ops""#));
+}
+
+#[tokio::test]
+async fn restore_refuses_a_running_daemons_folder_a_broken_config_and_a_file_that_is_no_backup() {
+    let mut daemon = Daemon::start("").await;
+    daemon.cli("backup copy").await.ok();
+    daemon.cli("pause").await.ok();
+    daemon.folder.run("restore copy").await.fails_with("daemon is using the state folder");
+    daemon.process.kill();
+    daemon.folder.write("typo.toml", "state.dri = 'state'");
+    daemon.folder.run("restore copy --config typo.toml").await.fails_with("state.dri");
+    daemon.folder.run("restore shichen.toml").await.fails_with("cannot restore shichen.toml");
+    daemon.restart().await;
+    assert_eq!(daemon.now("").await.time_scale, 0.0);
+}
