@@ -51,12 +51,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Standard error is not read fast enough, so lines of the log are lost.
-      - alert: ShichenOverrideForgotten
-        expr: shichen_world_overridden == 1
-        for: 3d
-        labels: { severity: info }
+      - alert: ShichenCommandDisplaced
+        expr: increase(shichen_displaced_commands_total[1h]) > 0
+        labels: { severity: warning }
         annotations:
-          summary: A world has not been reset for three days.
+          summary: NATS lost data, and a command that had been acknowledged is undone. The status names it.
       - alert: ShichenNatsAway
         expr: shichen_cluster_connected == 0
         for: 2m

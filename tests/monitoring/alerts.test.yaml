@@ -15,6 +15,7 @@ tests:
       - { series: 'shichen_cluster_connected', values: 1x60 0x60 }
       - { series: 'shichen_config_errors', values: 0x120 }
       - { series: 'shichen_world_overridden', values: 1x120 }
+      - { series: 'shichen_displaced_commands_total', values: 0x60 1x60 }
       - { series: 'shichen_refusals_total{reason="token"}', values: 0+1x120 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
@@ -32,4 +33,5 @@ tests:
           - { labels: '{alertname="ShichenLimitReached"}', value: 1 }
           - { labels: '{alertname="ShichenCertificateExpires"}', value: 1 }
           - { labels: '{alertname="ShichenLogLinesDropped"}', value: 1 }
+          - { labels: '{alertname="ShichenCommandDisplaced"}', value: 1 }
           - { labels: '{alertname="ShichenNatsAway"}', value: 1 }
