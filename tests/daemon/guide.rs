@@ -79,7 +79,10 @@ fn words(command: &str) -> Vec<&str> {
 #[tokio::test]
 async fn each_example_of_the_designers_page_prints_what_it_shows() {
     let page = project_file("docs/game-time.md");
-    let daemon = Daemon::start("").await;
+    // The page is about a world before its launch, which takes each edit as written. This keeps it so after that date.
+    let mut folder = Folder::new("");
+    folder.set("SHICHEN__CLOCK__KEEP_TIME", "false");
+    let daemon = folder.serve().await;
     let mut tables = BTreeMap::new();
     let mut commands_run = 0;
     for block in page.split("```").skip(1).step_by(2) {
