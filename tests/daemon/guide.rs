@@ -79,7 +79,7 @@ fn words(command: &str) -> Vec<&str> {
 #[tokio::test]
 async fn each_example_of_the_designers_page_prints_what_it_shows() {
     let page = project_file("docs/game-time.md");
-    // The page is about a world before its launch, which takes each edit as written. This keeps it so after that date.
+    // The page asks for this once its epoch has passed.
     let mut folder = Folder::new("");
     folder.set("SHICHEN__CLOCK__KEEP_TIME", "false");
     let daemon = folder.serve().await;
