@@ -16,9 +16,10 @@ mod timeline;
 #[cfg(feature = "daemon")]
 pub use almanac::tests::events as event_tests;
 pub use almanac::{
-    Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Conditions, Cycle, Date, DateTexts, Edge,
-    EdgeKind, Event, Impossible, Interval, LeapYears, LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month, Name, Occurrence,
-    PartialDaylight, Phase, PhaseCondition, Schedule, Season, UnknownName, Window, place_of, places_of,
+    Almanac, AlmanacTexts, BadCalendar, Beginning, Calendar, CalendarRules, Conditions, Cycle, Date, DateShift,
+    DateTexts, Edge, EdgeKind, Event, Impossible, Interval, LeapYears, LocalizedAlmanac, MAX_NAMES_IN_A_LIST, Month,
+    Name, Occurrence, PartialDaylight, Phase, PhaseCondition, Schedule, Season, UnknownName, Window, place_of,
+    places_of,
 };
 pub use bias::{BadBias, Bias};
 pub use daylight::{Daylight, Period};

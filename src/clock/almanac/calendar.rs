@@ -2,13 +2,14 @@
 
 use super::leap_years::LeapYears;
 use super::season::{Season, daylight_between};
+use super::shift::DateShift;
 use super::year::{SeasonStart, YearLayout};
 use super::{MAX_NAMES_IN_A_LIST, Name};
 use crate::clock::daylight::Daylight;
 use crate::clock::ids::{stable_hash, stable_hash_text};
 
 /// No world comes near this day. Only a malformed plan does, and further days would overflow.
-const LAST_DAY: i64 = 1_000_000_000_000_000;
+pub(super) const LAST_DAY: i64 = 1_000_000_000_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CalendarRules {
@@ -54,9 +55,10 @@ pub struct Date<'a> {
     pub season: Option<Name<'a>>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Calendar {
     pub rules: CalendarRules,
+    pub shift: DateShift,
     pub(super) digest: u64,
     common_year: YearLayout,
     leap_year: YearLayout,
@@ -81,9 +83,18 @@ impl Calendar {
         let common_year = YearLayout::new(&rules, |month| month.days);
         let leap_year =
             YearLayout::new(&rules, |month| if has_leap_years { month.days_in_leap_year } else { month.days });
-        let calendar = Self { digest: rules.digest(), rules, common_year, leap_year };
+        let calendar = Self { digest: rules.digest(), rules, shift: DateShift::default(), common_year, leap_year };
         calendar.check()?;
         Ok(calendar)
+    }
+
+    /// The same rules, with `shift` in place of this calendar's own.
+    pub fn shifted(&self, shift: DateShift) -> Self {
+        let digest = match shift == DateShift::default() {
+            true => self.rules.digest(),
+            false => stable_hash(&[self.rules.digest().into(), shift.days.into(), shift.weekdays as i128]),
+        };
+        Self { shift, digest, ..self.clone() }
     }
 
     fn check(&self) -> Result<(), BadCalendar> {
@@ -146,11 +157,11 @@ impl Calendar {
 
     /// The game day on which `year` starts.
     pub(super) fn start_of(&self, year: i64) -> i64 {
-        self.days_before(year) - self.days_before(self.rules.first_year)
+        self.days_before(year) - self.days_before_day_0()
     }
 
     pub(super) fn year_and_day(&self, game_day: i64) -> YearAndDay {
-        let since_year_0 = game_day.clamp(-LAST_DAY, LAST_DAY) + self.days_before(self.rules.first_year);
+        let since_year_0 = game_day.clamp(-LAST_DAY, LAST_DAY) + self.days_before_day_0();
         // Every year has days, so it is always found.
         self.year_of_count(since_year_0, |year| year.days).unwrap_or_default()
     }
@@ -171,6 +182,10 @@ impl Calendar {
         }
         let year = total.div_euclid(per_period).checked_mul(period)? + years.start;
         Some(YearAndDay { year, day: in_period - before(years.start) })
+    }
+
+    fn days_before_day_0(&self) -> i64 {
+        self.days_before(self.rules.first_year) + self.shift.days
     }
 
     fn days_before(&self, year: i64) -> i64 {
@@ -212,7 +227,7 @@ impl CalendarRules {
             && self.first_weekday < self.weekdays.len().max(1)
     }
 
-    fn digest(&self) -> u64 {
+    pub(super) fn digest(&self) -> u64 {
         let counts = [self.first_weekday, self.months.len(), self.weekdays.len(), self.seasons.len()];
         let mut numbers = vec![self.first_year.into()];
         numbers.extend(counts.map(|count| count as i128));

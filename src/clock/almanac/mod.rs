@@ -10,6 +10,7 @@ mod occurrence;
 mod schedule;
 mod search;
 mod season;
+mod shift;
 #[cfg(test)]
 pub mod tests;
 mod texts;
@@ -30,6 +31,7 @@ pub use occurrence::{Edge, EdgeKind, Interval, Occurrence};
 pub use schedule::Schedule;
 pub use search::{UnknownName, place_of, places_of};
 pub use season::{PartialDaylight, Season};
+pub use shift::DateShift;
 pub use texts::{AlmanacTexts, DateTexts, LocalizedAlmanac};
 
 use super::daylight::Daylight;
@@ -82,6 +84,11 @@ impl Almanac {
         let events_digest = stable_hash(&Vec::from_iter(events.iter().map(|event| i128::from(event.digest()))));
         let digest = stable_hash(&[self.digest.into(), events_digest.into()]);
         are_valid.then_some(Self { events, digest, events_digest, ..self })
+    }
+
+    /// The same cycles and events, under a calendar that has the same names as this almanac's.
+    pub fn with_calendar(&self, calendar: Calendar) -> Option<Self> {
+        Self::new(Some(Arc::new(calendar)), self.cycles.clone()).with_events(self.events.clone())
     }
 
     pub fn is_empty(&self) -> bool {

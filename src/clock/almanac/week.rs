@@ -13,8 +13,13 @@ impl Calendar {
         if self.rules.weekdays.is_empty() || !self.rules.months[month].in_week {
             return None;
         }
-        let index = self.weekday_after(self.days_in_week_before(date));
+        let index = self.weekday_from(date);
         Some(Name { index, name: &self.rules.weekdays[index] })
+    }
+
+    /// The place of the date's weekday, or of the next one if the date is outside the week. There must be weekdays.
+    pub(super) fn weekday_from(&self, date: YearAndDay) -> usize {
+        self.weekday_after(self.days_in_week_before(date))
     }
 
     /// The first game day after `game_day` with one of the weekdays at `places`.
@@ -46,7 +51,8 @@ impl Calendar {
     /// The place of the weekday that follows so many days in the week, since the start of year 0.
     fn weekday_after(&self, count: i64) -> usize {
         let since_day_0 = count - self.sum_before(self.rules.first_year, days_in_week);
-        (self.rules.first_weekday as i64 + since_day_0).rem_euclid(self.rules.weekdays.len() as i64) as usize
+        let first = (self.rules.first_weekday + self.shift.weekdays) as i64;
+        (first + since_day_0).rem_euclid(self.rules.weekdays.len() as i64) as usize
     }
 }
 

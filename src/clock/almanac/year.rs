@@ -3,7 +3,7 @@
 use super::calendar::{CalendarRules, Month};
 
 /// Days are counted from 0 on the year's first.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct YearLayout {
     pub days: i64,
     /// Without those that are outside the week.
