@@ -11,7 +11,7 @@ use crate::diagnostics::Diagnostics;
 use crate::events::Cursor;
 use crate::locale;
 use crate::state::{
-    self, Action, AllWorlds, Command, Notice, Report, SavedState, State, Stored, SyncRecord, WorldRecord,
+    self, Action, AllWorlds, Command, Notice, Records, Report, SavedState, State, Stored, SyncRecord, WorldRecord,
 };
 
 /// A quarter of a thread's usual stack, so that a guard which lets too much through is found early.
@@ -66,10 +66,12 @@ pub fn cursor(bytes: &[u8]) {
 /// Stored records. One that is read must be written back whole, and must not overflow any arithmetic.
 pub fn state(bytes: &[u8]) {
     assert_round_trip::<SyncRecord>(bytes);
-    assert_round_trip::<WorldRecord>(bytes);
     assert_round_trip::<AllWorlds>(bytes);
     black_box(Notice::decode(bytes).ok());
-    if let Some(saved) = assert_round_trip::<SavedState>(bytes) {
+    let records = assert_round_trip::<WorldRecord>(bytes).map(|record| Records::unit("a".into(), record.into()));
+    let of_one_world = records.map(|records| SavedState { records, ..SavedState::default() });
+    if let Some(saved) = SavedState::from_json_file(bytes).ok().or(of_one_world) {
+        assert_eq!(SavedState::from_rows(saved.rows()).unwrap(), saved);
         serve(saved);
     }
 }
@@ -82,15 +84,17 @@ fn assert_round_trip<T: Stored + PartialEq + std::fmt::Debug>(bytes: &[u8]) -> O
 
 fn serve(saved: SavedState) {
     let wall = ClockSample { at: Monotonic(0) + Span::HOUR, time: UnixTime::from_seconds(1_800_000_000) };
-    let formulas =
-        saved.records.iter().filter_map(|(name, record)| Some((name.clone(), record.state.clone()?.formula)));
+    let formulas = saved
+        .records
+        .iter()
+        .filter_map(|(name, record)| Some((name.to_string(), record.course.clone()?.tuning.formula)));
     let worlds = formulas.map(|(name, formula)| (name, WorldSettings { formula, ..WorldSettings::default() }));
     let settings = Arc::new(state::Settings { worlds: worlds.collect(), ..state::Settings::default() });
     let report = Report::new(wall.time, Some(-480)).unwrap();
     let commands = [Command::Reset { transition: Span::SECOND }, Command::Pause];
     let commands = settings.worlds.keys().flat_map(|name| commands.map(|command| Action::command(name, command)));
     let requests =
-        [Action::Configure(settings.clone()), Action::ExpireRemovedWorlds, Action::Settle, Action::Report(report)];
+        [Action::Configure(settings.clone()), Action::ExpireRemovedWorlds, Action::Edit, Action::Report(report)];
 
     let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });
     let mut state = State::restore(saved, None, 0, wall, boot);
@@ -99,7 +103,7 @@ fn serve(saved: SavedState) {
         state = applied;
         for name in settings.worlds.keys() {
             let world = state.world(name).unwrap();
-            let game = world.timeline().game_at(state.timebase.time_at(wall.at));
+            let game = world.game_at(state.timebase.time_at(wall.at));
             assert!((0.0..1.0).contains(&game.phase()));
         }
     }

@@ -16,7 +16,7 @@ use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::servers::ingest_service_server::IngestService;
 use crate::proto::*;
 use crate::state::{
-    self, Action, Attribution, Command, Effect, HoldOrder, Rejection, Report, read_hold_id, write_hold_id,
+    self, Action, Attribution, Command, Effect, Goal, HoldOrder, Order, Rejection, Report, read_hold_id, write_hold_id,
 };
 
 const DEFAULT_HISTORY_COUNT: usize = 50;
@@ -76,22 +76,22 @@ impl AdminService for AdminApi {
         &self,
         request: Request<SetTimeOfDayRequest>,
     ) -> Result<Response<SetTimeOfDayResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(SetTimeOfDayResponse { clock }.into())
     }
 
     async fn advance(&self, request: Request<AdvanceRequest>) -> Result<Response<AdvanceResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(AdvanceResponse { clock }.into())
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Result<Response<PauseResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(PauseResponse { clock }.into())
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Result<Response<ResumeResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(ResumeResponse { clock }.into())
     }
 
@@ -99,23 +99,23 @@ impl AdminService for AdminApi {
         &self,
         request: Request<SetTimeScaleRequest>,
     ) -> Result<Response<SetTimeScaleResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(SetTimeScaleResponse { clock }.into())
     }
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
-        Ok(ResetWorldResponse { clock, moved: None }.into())
+        let CarriedOut { clock, moved, .. } = self.command(request).await?;
+        Ok(ResetWorldResponse { clock, moved }.into())
     }
 
     async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<HoldResponse>, Status> {
-        let (command, clock) = self.command(request).await?;
+        let CarriedOut { command, clock, .. } = self.command(request).await?;
         let hold_id = if let Command::Hold(order) = command { write_hold_id(order.id) } else { String::new() };
         Ok(HoldResponse { clock, hold_id }.into())
     }
 
     async fn cancel_hold(&self, request: Request<CancelHoldRequest>) -> Result<Response<CancelHoldResponse>, Status> {
-        let (_, clock) = self.command(request).await?;
+        let clock = self.command(request).await?.clock;
         Ok(CancelHoldResponse { clock }.into())
     }
 
@@ -128,7 +128,7 @@ impl AdminService for AdminApi {
         let count = requests::count(*count, DEFAULT_HISTORY_COUNT)?;
         let state = &self.0.snapshots.now().snapshot.state;
         let worlds = if world.is_empty() {
-            state.settings.worlds.keys().map(String::as_str).filter(|world| access.may_see(world)).collect()
+            state.world_names().filter(|world| access.may_see(world)).collect()
         } else {
             access.require_world(world)?;
             state.settings_of(world).map_err(Refusal::from)?;
@@ -183,18 +183,27 @@ fn history_entry((world, entry): (&str, state::HistoryEntry)) -> HistoryEntry {
     }
 }
 
+/// What a response may tell of a command.
+struct CarriedOut {
+    command: Command,
+    /// The world's clock after it.
+    clock: Option<Clock>,
+    moved: Option<Duration>,
+}
+
 impl AdminApi {
-    /// Carries out the request's command. Returns that, and the world's clock after it.
-    async fn command(&self, request: Request<impl CommandRequest>) -> Result<(Command, Option<Clock>), Status> {
+    async fn command(&self, request: Request<impl CommandRequest>) -> Result<CarriedOut, Status> {
         let access = authorize(&self.0, &request, Role::Admin)?;
-        let CommonFields { world, request_id, reason } = request.get_ref().common_fields();
+        let CommonFields { world, end_hold, request_id, reason } = request.get_ref().common_fields();
         access.require_world(world)?;
         let request_id = short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?;
         let reason = short_text("reason", reason, MAX_REASON_CHARS)?;
         let command = request.get_ref().command()?;
-        let action = Action::Command { world: world.to_owned(), command, request_id, reason };
-        self.0.command(state::Request { caller: access.caller, action }).await?;
-        Ok((command, Some(self.0.snapshots.now().clock(world)?)))
+        let action = Action::Command(Order { world: world.to_owned(), command, end_hold, request_id, reason });
+        let effects = self.0.command(state::Request { caller: access.caller, action }).await?;
+        let moved =
+            effects.iter().find_map(|effect| if let &Effect::Moved(span) = effect { Some(span.into()) } else { None });
+        Ok(CarriedOut { command, clock: Some(self.0.snapshots.now_in(world).clock(world)?), moved })
     }
 }
 
@@ -205,18 +214,20 @@ trait CommandRequest {
     fn command(&self) -> Result<Command, Status>;
 }
 
-/// The fields that every command has.
+/// The fields that commands share.
 struct CommonFields<'a> {
     world: &'a str,
+    end_hold: bool,
     request_id: &'a str,
     reason: &'a str,
 }
 
 macro_rules! command_requests {
-    ($($request:ty => $read:expr),* $(,)?) => {$(
+    ($($request:ty $(, $end_hold:ident)? => $read:expr),* $(,)?) => {$(
         impl CommandRequest for $request {
             fn common_fields(&self) -> CommonFields<'_> {
-                CommonFields { world: requests::world(&self.world), request_id: &self.request_id, reason: &self.reason }
+                let Self { world, request_id, reason, .. } = self;
+                CommonFields { world: requests::world(world), end_hold: false $(|| self.$end_hold)?, request_id, reason }
             }
 
             fn command(&self) -> Result<Command, Status> {
@@ -227,24 +238,19 @@ macro_rules! command_requests {
 }
 
 command_requests! {
-    SetTimeOfDayRequest => read_set,
-    AdvanceRequest => read_advance,
-    PauseRequest => |_| Ok(Command::Pause),
+    SetTimeOfDayRequest, end_hold => read_set,
+    AdvanceRequest, end_hold => read_advance,
+    PauseRequest, end_hold => |_| Ok(Command::Pause),
     ResumeRequest => |_| Ok(Command::Resume),
-    SetTimeScaleRequest => read_speed,
-    ResetWorldRequest => read_reset,
+    SetTimeScaleRequest, end_hold => read_speed,
+    ResetWorldRequest, end_hold => read_reset,
     HoldRequest => read_hold,
     CancelHoldRequest => read_cancel,
 }
 
 fn read_set(request: &SetTimeOfDayRequest) -> Result<Command, Status> {
-    let &SetTimeOfDayRequest { hour, minute, .. } = request;
-    let transition = transition(request.transition)?;
-    match (requests::period(request.period)?, hour, minute) {
-        (None, ..) => Ok(Command::Set { time: time_of_day(hour, minute)?, transition }),
-        (Some(period), -1 | 0, 0) => Ok(Command::SetPeriod { period, transition }),
-        (Some(_), ..) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
-    }
+    let goal = goal(request.period, request.hour, request.minute)?;
+    Ok(Command::Set { goal, transition: transition(request.transition)? })
 }
 
 fn read_advance(request: &AdvanceRequest) -> Result<Command, Status> {
@@ -263,7 +269,8 @@ fn read_speed(&SetTimeScaleRequest { time_scale, .. }: &SetTimeScaleRequest) -> 
 }
 
 fn read_reset(request: &ResetWorldRequest) -> Result<Command, Status> {
-    Ok(Command::Reset { transition: transition(request.transition)? })
+    let transition = transition(request.transition)?;
+    Ok(if request.to_formula { Command::ResetToFormula { transition } } else { Command::Reset { transition } })
 }
 
 fn read_hold(request: &HoldRequest) -> Result<Command, Status> {
@@ -279,8 +286,15 @@ fn read_hold(request: &HoldRequest) -> Result<Command, Status> {
     let start = request.start_time.map(|start| requests::server_time("start_time", Some(start), UnixTime(0)));
     // A repeat must get the same id, on any replica.
     let id = if request.request_id.is_empty() { fastrand::u64(..) } else { stable_hash_text(&request.request_id) };
-    let time = time_of_day(request.hour, request.minute)?;
-    Ok(Command::Hold(HoldOrder { id, time, start: start.transpose()?, duration, transition }))
+    let goal = goal(request.period, request.hour, request.minute)?;
+    Ok(Command::Hold(HoldOrder {
+        id,
+        goal,
+        start: start.transpose()?,
+        duration,
+        transition,
+        rejoins: !request.no_rejoin,
+    }))
 }
 
 fn read_cancel(request: &CancelHoldRequest) -> Result<Command, Status> {
@@ -288,9 +302,13 @@ fn read_cancel(request: &CancelHoldRequest) -> Result<Command, Status> {
     Ok(Command::CancelHold(id))
 }
 
-fn time_of_day(hour: i32, minute: i32) -> Result<TimeOfDay, Status> {
+fn goal(period: i32, hour: i32, minute: i32) -> Result<Goal, Status> {
     let out_of_range = || invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59");
-    TimeOfDay::new(hour, minute).ok_or_else(out_of_range)
+    match (requests::period(period)?, hour, minute) {
+        (None, ..) => TimeOfDay::new(hour, minute).map(Goal::Time).ok_or_else(out_of_range),
+        (Some(period), -1 | 0, 0) => Ok(Goal::Period(period)),
+        (Some(_), ..) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
+    }
 }
 
 fn transition(given: Option<Duration>) -> Result<Span, Status> {

@@ -19,10 +19,18 @@ const DEFAULT_COUNT: usize = 24;
 pub struct ClockApi(pub Arc<Daemon>);
 
 impl ClockApi {
-    /// Returns the plan that a request asks for, and the present server time.
-    fn plan(&self, world: &str, locales: &[String]) -> Result<(clock::Plan, UnixTime), Status> {
-        let now = self.0.snapshots.now();
-        Ok((now.plan(requests::world(world), &requests::locales(locales)?)?, now.server_time()))
+    /// Returns the plan that a request asks for, and the server time from which it wants that. `from` is the name and
+    /// the value of the field that gives it, which defaults to the present.
+    fn plan(
+        &self,
+        world: &str,
+        locales: &[String],
+        (field, from): (&str, Option<Timestamp>),
+    ) -> Result<(clock::Plan, UnixTime), Status> {
+        let world = requests::world(world);
+        let now = self.0.snapshots.now_in(world);
+        let from = requests::server_time(field, from, now.server_time())?;
+        Ok((now.plan(world, &requests::locales(locales)?, from)?, from))
     }
 }
 
@@ -34,8 +42,8 @@ impl ClockService for ClockApi {
 
     async fn get_clock(&self, request: Request<GetClockRequest>) -> Result<Response<GetClockResponse>, Status> {
         let GetClockRequest { world, locales, at } = request.into_inner();
-        let (plan, now) = self.plan(&world, &locales)?;
-        Ok(GetClockResponse { clock: Some(Clock::at(&plan, requests::server_time("at", at, now)?)) }.into())
+        let (plan, at) = self.plan(&world, &locales, ("at", at))?;
+        Ok(GetClockResponse { clock: Some(Clock::at(&plan, at)) }.into())
     }
 
     async fn watch_clock(
@@ -47,7 +55,7 @@ impl ClockService for ClockApi {
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
         let GetPlanRequest { world, locales } = request.into_inner();
-        let (plan, now) = self.plan(&world, &locales)?;
+        let (plan, now) = self.plan(&world, &locales, ("now", None))?;
         Ok(GetPlanResponse::write(&plan, now).into())
     }
 
@@ -70,8 +78,7 @@ impl ClockService for ClockApi {
         request: Request<ListChangesRequest>,
     ) -> Result<Response<ListChangesResponse>, Status> {
         let request = request.into_inner();
-        let (plan, now) = self.plan(&request.world, &request.locales)?;
-        let after = requests::server_time("after", request.after, now)?;
+        let (plan, after) = self.plan(&request.world, &request.locales, ("after", request.after))?;
         let count = requests::count(request.count, DEFAULT_COUNT)?;
         let wanted = WantedChanges::read(&request, &plan)?;
         let next = |time| wanted.next_after(time, &plan);
@@ -85,8 +92,7 @@ impl ClockService for ClockApi {
         request: Request<ListOccurrencesRequest>,
     ) -> Result<Response<ListOccurrencesResponse>, Status> {
         let ListOccurrencesRequest { world, locales, event, after, count } = request.into_inner();
-        let (plan, now) = self.plan(&world, &locales)?;
-        let after = requests::server_time("after", after, now)?;
+        let (plan, after) = self.plan(&world, &locales, ("after", after))?;
         let count = requests::count(count, DEFAULT_COUNT)?;
         let events = wanted_events(&event, &plan)?;
         let game = plan.timeline.game_at(after);
@@ -104,8 +110,7 @@ impl ClockService for ClockApi {
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {
         let now = self.0.snapshots.now();
-        let names = now.snapshot.files.config.worlds_in_order().map(|(name, _)| name);
-        let worlds = names.filter_map(|name| describe_world(name, &now));
+        let worlds = now.snapshot.state.world_names().filter_map(|name| describe_world(name, &now));
         Ok(ListWorldsResponse { worlds: worlds.collect() }.into())
     }
 
@@ -123,7 +128,7 @@ impl ClockService for ClockApi {
 fn describe_world(name: &str, now: &SnapshotAt) -> Option<World> {
     let world = now.snapshot.state.world(name).ok()?;
     let formula = &world.settings.formula;
-    let daylight = world.settings.daylight_on(world.timeline().game_at(now.server_time()).day());
+    let daylight = world.settings.daylight_on(world.game_at(now.server_time()).day());
     let since_midnight = |time: TimeOfDay| Some(time.since_midnight().into());
     Some(World {
         name: name.to_owned(),

@@ -260,6 +260,11 @@ impl Pace {
         Self { day_length: total_length(&stretches), stretches, mean }
     }
 
+    /// The same stretches, which `with_mean` has rounded to make `mean`.
+    pub fn rounded_from(self, mean: TimeScale) -> Self {
+        Self { mean, ..self }
+    }
+
     /// Game seconds per real second.
     pub fn rate_at(&self, game: GameTime) -> f64 {
         let stretch = self.stretch_at_game(game);

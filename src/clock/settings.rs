@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::almanac::Almanac;
+use super::almanac::{Almanac, Calendar};
 use super::bias::Bias;
-use super::daylight::Daylight;
+use super::daylight::{Daylight, Period};
 use super::rate::Rate;
 use super::time::{GameTime, Span, TimeOfDay, UnixTime};
 use super::timeline::Leg;
@@ -22,6 +22,8 @@ pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldSettings {
     pub formula: Formula,
+    /// It mirrors another clock, so it keeps neither its time nor its date through an edit: `keep_time = false`.
+    pub is_mirror: bool,
     /// Before the seasons alter it.
     pub daylight: Daylight,
     /// `None` with no calendar, cycles or events.
@@ -33,13 +35,24 @@ impl WorldSettings {
         self.almanac.as_ref().is_some_and(|almanac| !almanac.events.is_empty())
     }
 
+    pub fn calendar(&self) -> Option<&Arc<Calendar>> {
+        self.almanac.as_ref()?.calendar.as_ref()
+    }
+
     pub fn daylight_on(&self, day: i64) -> Daylight {
         self.almanac.as_ref().map_or(self.daylight, |almanac| almanac.daylight_on(day, self.daylight))
     }
+
+    /// The first game time from `game` on that is in `period`.
+    pub fn next_in(&self, period: Period, game: GameTime) -> GameTime {
+        match self.daylight_on(game.day()).period(game.time_of_day()) == period {
+            true => game,
+            false => Daylight::next_start_of(period, game, |day| self.daylight_on(day)),
+        }
+    }
 }
 
-/// The settings that decide what time it is in a world that has had no command. An override lasts only while they
-/// stay the same.
+/// The settings that decide what time it is in a world that has had no command and no edit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Formula {
     pub rate: Rate,

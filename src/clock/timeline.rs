@@ -2,7 +2,7 @@
 
 use super::rate::Rate;
 use super::rate::TimeScale;
-use super::time::{GameTime, Span, UnixTime};
+use super::time::{GameTime, UnixTime};
 
 /// Game time that runs at one rate or pace, through an anchor.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,9 +68,12 @@ impl Timeline {
         self.later.extend(other.later.into_iter().filter(|&(start, _)| start > time));
     }
 
-    pub fn ahead_by(&self, lead: Span) -> Self {
-        let moved = |leg: &Leg| Leg { game_at_anchor: leg.game_at_anchor + lead, ..leg.clone() };
-        Self { first: moved(&self.first), later: self.later.iter().map(|(start, leg)| (*start, moved(leg))).collect() }
+    /// Drops the legs that are over at `time`. Returns the start of the leg that is then the first, if any were.
+    pub fn drop_before(&mut self, time: UnixTime) -> Option<UnixTime> {
+        let started = self.later.partition_point(|&(start, _)| start <= time);
+        let (start, in_force) = self.later.drain(..started).next_back()?;
+        self.first = in_force;
+        Some(start)
     }
 
     pub fn game_at(&self, time: UnixTime) -> GameTime {
@@ -87,11 +90,6 @@ impl Timeline {
     pub fn next_stretch(&self, time: UnixTime) -> Option<GameTime> {
         let (leg, _) = self.leg_at(time);
         Some(leg.rate.as_ref()?.pace()?.next_start(leg.game_at(time)))
-    }
-
-    /// Whether game time is the same at every instant.
-    pub fn stands_still(&self) -> bool {
-        self.first.rate.is_none() && self.later.iter().all(|(_, leg)| leg.rate.is_none())
     }
 
     /// The first instant after `time` at which the leg ends or game time has reached `goal`, which lies ahead.

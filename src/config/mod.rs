@@ -31,7 +31,6 @@ use self::spelling::{SANDBOXED_ORIGIN, parse_frame_ancestor, parse_listen_addres
 pub use self::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
 use self::tree::{ConfigTree, Node, defaults};
 use self::values::{Count, DAY, HOUR, SpanMillis, WaitMillis, each_parsed, number, parsed, path, seconds};
-pub use self::world::Anchor;
 use self::world::{WorldName, WorldTable};
 use crate::clock::{Span, WorldSettings, default_first};
 use crate::diagnostics::Diagnostics;

@@ -14,10 +14,10 @@ use super::values::{
     ChosenName, DAY, List, MAX_NAME_CHARS, SpanMillis, TablesByName, game_time, parsed, start_and_end, time_of_day,
 };
 use crate::clock::{
-    Almanac, Bias, DEFAULT_WORLD, Daylight, Formula, GameTime, Origin, Pace, PartialDaylight, Rate, Span, Stretch,
-    TimeOfDay, TimeScale, UnixTime, WorldSettings,
+    Almanac, Bias, DEFAULT_WORLD, Daylight, Formula, Origin, Pace, PartialDaylight, Rate, Span, Stretch, TimeOfDay,
+    TimeScale, UnixTime, WorldSettings,
 };
-use crate::format::{write_span, write_time};
+use crate::format::write_span;
 
 const DAY_LENGTHS: &str = "8.64s to 1000d";
 const MAX_WORLDS_IN_A_WARNING: usize = 5;
@@ -62,6 +62,7 @@ pub struct WorldTable {
     game_offset: Option<Span>,
     #[serde(deserialize_with = "time_of_day")]
     frozen_at: Option<TimeOfDay>,
+    keep_time: Option<bool>,
     dawn: Option<Twilight>,
     dusk: Option<Twilight>,
     #[serde(deserialize_with = "sunrise")]
@@ -129,7 +130,9 @@ impl WorldTable {
             resolver.reject_impossible(&almanac, &daylight);
         }
 
-        let settings = WorldSettings { formula, daylight, almanac: (!almanac.is_empty()).then(|| Arc::new(almanac)) };
+        let is_mirror = self.keep_time.map_or(inherited.is_mirror, |keep_time| !keep_time);
+        let almanac = (!almanac.is_empty()).then(|| Arc::new(almanac));
+        let settings = WorldSettings { formula, is_mirror, daylight, almanac };
         reject_dawn_in_dusk(table, &settings);
         Inheritable { settings, events }
     }
@@ -149,8 +152,7 @@ fn reject_dawn_in_dusk(table: &Node, world: &WorldSettings) {
     if let Some(wanted) = overlap(world.daylight) {
         return blame(&[table], wanted);
     }
-    let calendar = world.almanac.as_ref().and_then(|almanac| almanac.calendar.as_ref());
-    for (index, season) in calendar.iter().flat_map(|calendar| &calendar.rules.seasons).enumerate() {
+    for (index, season) in world.calendar().iter().flat_map(|calendar| &calendar.rules.seasons).enumerate() {
         if let Some(wanted) = overlap(season.daylight.or(world.daylight)) {
             let why = format!("dawn passes dusk in the season {:?}; {wanted}", season.name);
             blame(&[&table.get("calendar").get("seasons").item(index), table], why);
@@ -273,26 +275,4 @@ pub fn sunset<'de, D: Deserializer<'de>>(value: D) -> Result<Option<TimeOfDay>, 
 /// What ends at midnight ends at 23:59, because the times of one day's light are all within that day.
 fn as_end_of_day(time: TimeOfDay) -> TimeOfDay {
     if time == TimeOfDay::MIDNIGHT { TimeOfDay::hm(23, 59) } else { time }
-}
-
-/// The two settings that make a world show `game` at the server time `time`, whatever its rate.
-#[derive(Clone, Copy)]
-pub struct Anchor {
-    pub time: UnixTime,
-    pub game: GameTime,
-}
-
-impl Anchor {
-    pub fn epoch(self) -> String {
-        write_time(self.time)
-    }
-
-    pub fn game_offset(self) -> String {
-        write_span(self.game - GameTime(0))
-    }
-
-    /// Both settings, as they stand in a config file.
-    pub fn lines(self) -> [String; 2] {
-        [format!("epoch = {:?}", self.epoch()), format!("game_offset = {:?}", self.game_offset())]
-    }
 }

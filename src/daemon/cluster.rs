@@ -28,12 +28,14 @@ use crate::text::printable;
 
 const EXCHANGE_INTERVAL: Duration = Duration::from_secs(1);
 const RECONNECT_DELAY: Duration = Duration::from_millis(500);
-/// A replica that has not caught up by then starts from its own state file.
+/// A replica that has not caught up by then starts from its own state.
 const CATCH_UP_WITHIN: Duration = Duration::from_secs(3);
 /// A report that steps the clock is answered after this long, whether NATS has it or not.
 const SHARE_WITHIN: Duration = Duration::from_millis(500);
 /// A job is begun within this time of its arrival, or never.
 const START_WITHIN: Duration = Duration::from_millis(1_800);
+/// An edit has no caller who waits, and may be of very many worlds.
+const EDIT_WITHIN: Duration = Duration::from_secs(60);
 const QUEUE_LENGTH: usize = 1_024;
 /// The first reading of NATS's clock is applied at once, so it is the best of this many probes.
 const FIRST_PROBES: usize = 4;
@@ -60,7 +62,7 @@ struct Link {
 }
 
 enum Job {
-    /// Stores the result of a caller's request in the bucket.
+    /// Stores the result of a request in the bucket.
     Commit(Box<Request>),
     /// Stores our server time in the bucket, if it is newer.
     ShareTime,
@@ -109,6 +111,17 @@ impl Replica {
         refused
     }
 
+    /// Makes the edits that a new config calls for. If NATS is away, they wait for an exchange.
+    pub async fn make_edits(&self) {
+        if self.has_edits_to_make() && self.is_connected() {
+            self.enqueue(Job::Commit(Box::new(Action::Edit.into()))).await;
+        }
+    }
+
+    fn has_edits_to_make(&self) -> bool {
+        self.snapshots.now().snapshot.state.has_edits_to_make(self.now())
+    }
+
     /// Passes on what a report did. After a step this waits a little for NATS, so that a command which follows on
     /// another replica starts from the new time.
     pub async fn share_time(&self, effects: &[Effect]) {
@@ -125,10 +138,10 @@ impl Replica {
             diagnostics.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
         }
         let worlds = peers.worlds_that_differ(digest, now);
-        if worlds.is_empty() && peers.differ_from(digest, now) {
+        if worlds.is_none() {
             diagnostics.warn("the worlds' settings differ between replicas");
         }
-        for world in worlds {
+        for world in worlds.into_iter().flatten() {
             diagnostics.warn(format_args!("world {world}: its settings differ between replicas"));
         }
         let replicas = peers.count(now).try_into().unwrap_or(i32::MAX);
@@ -266,10 +279,35 @@ impl<'a> Session<'a> {
 
     /// Takes what is newer in the bucket, and stores what is newer here.
     async fn exchange(&mut self) -> anyhow::Result<()> {
-        self.exchange_sync().await?;
-        self.exchange_records().await?;
+        let (reading, _) = self.exchange_sync().await?;
+        self.exchange_records(reading.nats_clock).await?;
+        self.digest_settings();
+        self.make_edits().await?;
         self.announce().await?;
         self.expire_removed_worlds().await
+    }
+
+    async fn make_edits(&mut self) -> anyhow::Result<()> {
+        let replica = self.replica;
+        if replica.snapshots.now().snapshot.state.unmade_edits(replica.now()).next().is_none() {
+            return Ok(());
+        }
+        let differing = {
+            let link = replica.link.borrow();
+            link.peers.worlds_that_differ(&link.digest, replica.now()).filter(|_| self.has_heard_all())
+        };
+        replica.writer.commit(Action::Disagree(differing)).await?;
+        if replica.has_edits_to_make() {
+            let request = Action::Edit.into();
+            let committed = self.commit(&request, Instant::now() + EDIT_WITHIN).await;
+            log_request(&replica.metrics, &request, &committed);
+            committed?;
+        }
+        Ok(())
+    }
+
+    fn has_heard_all(&self) -> bool {
+        self.replica.now() - self.opened_at >= Peers::TIMEOUT
     }
 
     async fn do_job(&mut self, QueuedJob { job, deadline, on_start }: QueuedJob) -> anyhow::Result<()> {
@@ -294,20 +332,20 @@ impl<'a> Session<'a> {
         loop {
             let (reading, revision) = before_sending(deadline, self.catch_up()).await?;
             let snapshots = &self.replica.snapshots;
-            let merge = match state::propose(&snapshots.now().snapshot.state, request, &reading, snapshots.host.wall())?
-            {
-                Proposal::Repeat => return Ok(vec![Effect::Repeated]),
+            let snapshot = snapshots.now().snapshot;
+            let (proposal, effects) = state::propose(&snapshot.state, request, &reading, snapshots.host.wall())?;
+            let merge = match proposal {
                 Proposal::Sync(record) => {
                     let is_stored = self.store_sync(&record, revision).await.map_err(unconfirmed)?;
                     is_stored.then_some(Action::MergeSync(SyncReading { stored: Some(record), ..reading }))
                 }
-                Proposal::Record(world, record) => {
-                    let is_stored = self.store_records(Records::from([(world, record)])).await.map_err(unconfirmed)?;
-                    is_stored.then(|| Action::MergeRecords(self.stored.records.clone()))
+                Proposal::Records(records) => {
+                    let is_stored = self.store_records(records).await.map_err(unconfirmed)?;
+                    is_stored.then(|| Action::MergeRecords(self.stored.records.clone(), reading.nats_clock))
                 }
             };
             if let Some(merge) = merge {
-                return self.replica.writer.commit(merge).await;
+                return self.replica.writer.commit(merge).await.map(|_| effects);
             }
         }
     }
@@ -319,7 +357,7 @@ impl<'a> Session<'a> {
             Some(merged) if merged.1 == revision => merged,
             _ => self.exchange_sync().await?,
         };
-        self.exchange_records().await?;
+        self.exchange_records(sync.0.nats_clock).await?;
         Ok(sync)
     }
 
@@ -348,10 +386,11 @@ impl<'a> Session<'a> {
         bail!("the bucket keeps refusing our time")
     }
 
-    async fn exchange_records(&mut self) -> anyhow::Result<()> {
+    async fn exchange_records(&mut self, nats_clock: ClockSample) -> anyhow::Result<()> {
         for _ in 0..MAX_ATTEMPTS {
             self.stored.refresh(&self.bucket, self.replica.snapshots.now().server_time()).await?;
-            let effects = self.replica.writer.commit(Action::MergeRecords(self.stored.records.clone())).await?;
+            let effects =
+                self.replica.writer.commit(Action::MergeRecords(self.stored.records.clone(), nats_clock)).await?;
             let ours = effects.into_iter().find_map(|effect| match effect {
                 Effect::ShareRecords(ours) => Some(ours),
                 _ => None,
@@ -381,13 +420,19 @@ impl<'a> Session<'a> {
         Ok(self.nats_clock.observe(self.bucket.probe(self.replica.snapshots.host).await?))
     }
 
-    async fn announce(&mut self) -> anyhow::Result<()> {
+    /// Brings the link's digest of our own settings up to date.
+    fn digest_settings(&mut self) {
         let (link, state) = (&self.replica.link, &self.replica.snapshots.now().snapshot.state);
         if !self.digested.as_ref().is_some_and(|digested| Arc::ptr_eq(digested, &state.settings)) {
             let digest = SettingsDigest::of(&state.settings.worlds);
             link.send_modify(|link| link.digest = digest);
             self.digested = Some(state.settings.clone());
         }
+    }
+
+    async fn announce(&mut self) -> anyhow::Result<()> {
+        self.digest_settings();
+        let (link, state) = (&self.replica.link, &self.replica.snapshots.now().snapshot.state);
         let settings = match self.replica.settings_differ() {
             true => link.borrow().digest.clone(),
             false => SettingsDigest { of_all: link.borrow().digest.of_all, by_world: None },
@@ -399,8 +444,7 @@ impl<'a> Session<'a> {
 
     /// A world counts as removed only while no replica has it.
     async fn expire_removed_worlds(&mut self) -> anyhow::Result<()> {
-        let has_heard_all = self.replica.now() - self.opened_at >= Peers::TIMEOUT;
-        if !has_heard_all {
+        if !self.has_heard_all() {
             return Ok(());
         }
         if self.replica.settings_differ() {
@@ -409,7 +453,7 @@ impl<'a> Session<'a> {
         }
         self.replica.writer.commit(Action::ExpireRemovedWorlds).await?;
         let snapshot = self.replica.snapshots.now().snapshot;
-        let unneeded = state::unneeded_records(&snapshot.state, &self.stored.records).cloned().collect();
+        let unneeded = state::unneeded_records(&snapshot.state).cloned().collect();
         if self.may_purge
             && let Err(error) = self.stored.purge(&self.bucket, unneeded).await
         {

@@ -25,6 +25,7 @@ pub struct Metrics {
     state_writes: Counters<ResultLabel>,
     refusals: Counters<RejectReason>,
     dropped_log_lines: Option<ErrorCounter>,
+    pub displaced_commands: Counter,
     pub renderings: Counter,
     pub public_requests: Counter,
     pub connections: Gauge,
@@ -93,6 +94,7 @@ impl Default for Metrics {
             state_writes: Counters::new("result", &[ok, error]),
             refusals: Counters::new("reason", &reasons),
             dropped_log_lines: None,
+            displaced_commands: Counter::default(),
             renderings: Counter::default(),
             public_requests: Counter::default(),
             connections: Gauge::default(),
@@ -153,7 +155,9 @@ impl Metrics {
         registry.register("reports", "Reports of server time", self.reports.family.clone());
         registry.register("commands", "Commands that control the clock", self.commands.family.clone());
         registry.register("reloads", "Reloads of the config and locales", self.reloads.family.clone());
-        registry.register("state_writes", "Writes of the state file", self.state_writes.family.clone());
+        registry.register("state_writes", "Writes of the state to disk", self.state_writes.family.clone());
+        let displaced = self.displaced_commands.clone();
+        registry.register("displaced_commands", "Acknowledged commands and edits that a merge undid", displaced);
         registry.register("refusals", "What a limit or a missing token turned away", self.refusals.family.clone());
         registry.register("renderings", "Clocks and plans rendered for streams", self.renderings.clone());
         registry.register("public_requests", "Requests on the public port", self.public_requests.clone());

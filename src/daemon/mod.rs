@@ -59,9 +59,9 @@ impl Daemon {
         dropped_log_lines: ErrorCounter,
         on_damage: OnDamage,
     ) -> anyhow::Result<Arc<Self>> {
-        let (file, saved) = Database::open(files.config.state_dir.as_deref(), on_damage)?;
+        let (database, saved) = Database::open(files.config.state_dir.as_deref(), on_damage)?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
-        let writer = Writer::new(Arc::new(files), file, saved, HostClock::start(), metrics.clone())?;
+        let writer = Writer::new(Arc::new(files), database, saved, HostClock::start(), metrics.clone());
         let snapshots = writer.snapshots.clone();
         let writer = WriterHandle::spawn(writer)?;
         let replica = match &snapshots.files().config.cluster {
@@ -71,7 +71,8 @@ impl Daemon {
             None => None,
         };
         let hub = Hub::new(snapshots.clone(), metrics.clone());
-        let reloader = Arc::new(Reloader::new(sources, snapshots.clone(), writer.clone(), metrics.clone()));
+        let reloader =
+            Arc::new(Reloader::new(sources, snapshots.clone(), writer.clone(), replica.clone(), metrics.clone()));
         reloader.watch_files()?;
         Ok(Arc::new(Self { snapshots, metrics, hub, replica, writer, reloader }))
     }
@@ -107,7 +108,7 @@ impl Daemon {
         writer::log_refused_report(&self.metrics, caller, error);
     }
 
-    /// A command takes effect once it is stored: in NATS in a cluster, and otherwise in the state file.
+    /// A command takes effect once it is stored: in NATS in a cluster, and otherwise on disk.
     pub async fn command(&self, request: Request) -> Committed {
         match &self.replica {
             Some(replica) => replica.commit(request).await,

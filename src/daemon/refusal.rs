@@ -59,8 +59,8 @@ fn code_of(rejection: &Rejection) -> Code {
     match rejection {
         UnknownWorld(_) | Hold(BadHold::Unknown) => Code::NotFound,
         ReusedRequestId(_) | Hold(BadHold::EndsInThePast(_) | BadHold::EndsTooLate) => Code::InvalidArgument,
-        Frozen(_) | OutOfReach | StepTooLarge(_) | Hold(BadHold::Overlap(_) | BadHold::TooMany) => {
-            Code::FailedPrecondition
-        }
+        Frozen(_) | OutOfReach | StepTooLarge(_) => Code::FailedPrecondition,
+        Hold(BadHold::Overlap(_) | BadHold::UnderWay(_) | BadHold::TooMany) => Code::FailedPrecondition,
+        Forgotten(_) => Code::OutOfRange,
     }
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tracing::{error, info, warn};
 
+use super::cluster::Replica;
 use super::files::{ConfigFile, LoadedFiles};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
@@ -48,6 +49,7 @@ pub struct Reloader {
     sources: Sources,
     snapshots: SnapshotReader,
     writer: WriterHandle,
+    replica: Option<Arc<Replica>>,
     metrics: Arc<Metrics>,
     runtime: Handle,
     reading_config: Mutex<()>,
@@ -60,11 +62,18 @@ pub struct Reloader {
 type Reloaded = Result<Vec<String>, Refusal>;
 
 impl Reloader {
-    pub fn new(sources: Sources, snapshots: SnapshotReader, writer: WriterHandle, metrics: Arc<Metrics>) -> Self {
+    pub fn new(
+        sources: Sources,
+        snapshots: SnapshotReader,
+        writer: WriterHandle,
+        replica: Option<Arc<Replica>>,
+        metrics: Arc<Metrics>,
+    ) -> Self {
         Self {
             sources,
             snapshots,
             writer,
+            replica,
             metrics,
             runtime: Handle::current(),
             reading_config: Mutex::default(),
@@ -203,7 +212,10 @@ impl Reloader {
             files.generation += 1;
         }
         let known_warnings: HashSet<String> = self.diagnostics().warnings.into_iter().collect();
-        self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(files))))??;
+        self.runtime.block_on(self.writer.run(|writer| writer.install(Arc::new(files))))?;
+        if let Some(replica) = &self.replica {
+            self.runtime.block_on(replica.make_edits());
+        }
 
         for what in &changes {
             info!(%what, "reloaded");

@@ -1,7 +1,8 @@
 //! What readers see: an immutable snapshot, and the instant at which they look.
 
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
@@ -10,11 +11,12 @@ use super::refusal::Refusal;
 use crate::clock::{ClockSample, Monotonic, Plan, Span, SyncState, UnixTime};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
+use crate::lock::lock;
 use crate::proto::Clock;
 use crate::state::{State, World};
 
 /// A slow disk keeps readers' time frozen for no longer than this.
-const LONGEST_FREEZE: Span = Span::millis(250);
+pub const LONGEST_FREEZE: Span = Span::millis(250);
 /// Less than this is only the delay between reading two clocks.
 const SHORTEST_SUSPEND: Span = Span::millis(50);
 
@@ -24,12 +26,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Whether this differs from `earlier` only by a slew of server time.
-    fn gives_the_same_plans_as(&self, earlier: &Self, now: Monotonic) -> bool {
-        self.state.timebase.is_refinement_of(&earlier.state.timebase)
-            && self.sync_state(now) == earlier.sync_state(now)
-            && self.state.records == earlier.state.records
-            && Arc::ptr_eq(&self.files, &earlier.files)
+    /// Whether something has changed that every world's plan depends on. A slew of server time is no such change.
+    fn concerns_all_worlds_since(&self, earlier: &Self, now: Monotonic) -> bool {
+        !self.state.timebase.is_refinement_of(&earlier.state.timebase)
+            || self.sync_state(now) != earlier.sync_state(now)
+            || !Arc::ptr_eq(&self.files, &earlier.files)
     }
 
     fn sync_state(&self, now: Monotonic) -> SyncState {
@@ -55,11 +56,12 @@ impl SnapshotAt {
 
     /// The world's clock at this instant, in the fallback locale.
     pub fn clock(&self, world: &str) -> Result<Clock, Refusal> {
-        Ok(Clock::at(&self.plan(world, &[])?, self.server_time()))
+        Ok(Clock::at(&self.plan(world, &[], self.server_time())?, self.server_time()))
     }
 
-    pub fn plan(&self, world: &str, locales: &[Tag]) -> Result<Plan, Refusal> {
-        self.plan_with_strings(world, self.strings(world, locales)?)
+    /// A plan that holds from `from` on, which may be in the past.
+    pub fn plan(&self, world: &str, locales: &[Tag], from: UnixTime) -> Result<Plan, Refusal> {
+        self.plan_with_strings(world, self.strings(world, locales)?, from)
     }
 
     pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
@@ -68,18 +70,19 @@ impl SnapshotAt {
         Ok(self.snapshot.files.catalog.strings(locales, world, settings))
     }
 
-    pub(super) fn plan_with_strings(&self, name: &str, strings: Strings) -> Result<Plan, Refusal> {
+    pub(super) fn plan_with_strings(&self, name: &str, strings: Strings, from: UnixTime) -> Result<Plan, Refusal> {
         let world = self.snapshot.state.world(name)?;
+        let (timeline, start) = self.snapshot.state.timeline_from(name, &world, from, self.server_time())?;
         let step_id = self.snapshot.state.timebase.step_id();
         let mut plan = Plan {
             world: name.to_owned(),
             locale: strings.locale,
-            timeline: world.timeline(),
-            start: None,
+            timeline,
+            start,
             daylight: world.settings.daylight,
             labels: strings.labels,
             almanac: strings.almanac,
-            bias: world.bias,
+            bias: world.bias(),
             sync_state: self.sync_state(),
             jump_id: self.snapshot.state.jump_id(name, &world),
             revision: 0,
@@ -103,15 +106,22 @@ impl SnapshotAt {
 /// A hash of all that decides the coming clocks, so that restarts and replicas agree on it without being told.
 fn revision_of(plan: &Plan, world: &World) -> u64 {
     let mut revision = DefaultHasher::new();
-    (world.jump_id(), plan.step_id, world.bias, &world.settings, world.overridden(), world.holds()).hash(&mut revision);
+    (world.jump_id(), plan.step_id, plan.bias, &world.settings).hash(&mut revision);
+    (world.course.retuned, world.course.overridden, &world.course.holds).hash(&mut revision);
     (&plan.locale, plan.labels.id, plan.almanac.as_ref().map(|almanac| almanac.id)).hash(&mut revision);
     revision.finish()
 }
 
-struct Published {
+/// The worlds whose readers wait for a change.
+pub enum Frozen {
+    All,
+    Only(BTreeSet<String>),
+}
+
+pub struct Published {
     snapshot: Arc<Snapshot>,
-    /// The instant as of which a change is being committed.
-    frozen_at: Option<Monotonic>,
+    /// The instant as of which a change is being committed, and the worlds that wait there for it.
+    frozen: Option<(Monotonic, Frozen)>,
     /// How long the host had been suspended in all.
     slept: Span,
     is_draining: bool,
@@ -121,13 +131,16 @@ struct Published {
 #[derive(Clone)]
 pub struct SnapshotReader {
     pub host: HostClock,
+    /// Its receivers are woken only by what concerns all worlds.
     published: watch::Sender<Published>,
+    /// A channel for each world that someone has watched. It goes at the first change that finds nobody there.
+    watched_worlds: Arc<Mutex<HashMap<String, watch::Sender<()>>>>,
 }
 
-/// Wakes its owner when a plan may have changed.
-pub struct Changes(watch::Receiver<Published>);
+/// Wakes its owner at each change of a kind.
+pub struct Changes<T = Published>(watch::Receiver<T>);
 
-impl Changes {
+impl<T> Changes<T> {
     pub async fn next(&mut self) {
         if self.0.changed().await.is_err() {
             std::future::pending().await
@@ -137,34 +150,49 @@ impl Changes {
 
 impl SnapshotReader {
     pub(super) fn new(host: HostClock, snapshot: Snapshot) -> Self {
-        let published =
-            Published { snapshot: Arc::new(snapshot), frozen_at: None, slept: Span::ZERO, is_draining: false };
-        Self { host, published: watch::Sender::new(published) }
+        let published = Published { snapshot: Arc::new(snapshot), frozen: None, slept: Span::ZERO, is_draining: false };
+        Self { host, published: watch::Sender::new(published), watched_worlds: Arc::default() }
     }
 
+    /// To read one world's clock, use `now_in`.
     pub fn now(&self) -> SnapshotAt {
+        self.now_unless_frozen(|_| false)
+    }
+
+    /// The present as the readers of this world must see it.
+    pub fn now_in(&self, world: &str) -> SnapshotAt {
+        self.now_unless_frozen(|worlds| worlds.contains(world))
+    }
+
+    fn now_unless_frozen(&self, is_among: impl Fn(&BTreeSet<String>) -> bool) -> SnapshotAt {
         let published = self.published.borrow();
         let now = self.host.now();
-        let frozen_at = published.frozen_at.filter(|&frozen_at| now - frozen_at < LONGEST_FREEZE);
-        SnapshotAt {
-            snapshot: published.snapshot.clone(),
-            at: frozen_at.unwrap_or(now),
-            is_draining: published.is_draining,
-        }
+        let at = match &published.frozen {
+            Some((_, Frozen::Only(worlds))) if !is_among(worlds) => now,
+            Some((frozen_at, _)) if now - *frozen_at < LONGEST_FREEZE => *frozen_at,
+            _ => now,
+        };
+        SnapshotAt { snapshot: published.snapshot.clone(), at, is_draining: published.is_draining }
     }
 
     pub fn files(&self) -> Arc<LoadedFiles> {
         self.published.borrow().snapshot.files.clone()
     }
 
+    /// Steps, reloads, changes of the sync state, and the shutdown.
     pub fn changes(&self) -> Changes {
         Changes(self.published.subscribe())
     }
 
-    /// Returns when server time reaches `time`. Only a step can make it late, and `changes` tells of those.
-    pub async fn sleep_until(&self, time: UnixTime) {
+    /// The commands and edits of one world.
+    pub fn changes_in(&self, world: &str) -> Changes<()> {
+        Changes(lock(&self.watched_worlds).entry(world.to_owned()).or_default().subscribe())
+    }
+
+    /// Returns when server time reaches `time` in `world`. Only a step can make it late, and `changes` tells of those.
+    pub async fn sleep_until(&self, world: &str, time: UnixTime) {
         loop {
-            let current = self.now();
+            let current = self.now_in(world);
             let wait = current.wait_for(time);
             if wait <= Span::ZERO {
                 return;
@@ -175,14 +203,14 @@ impl SnapshotReader {
         }
     }
 
-    /// Keeps readers at this instant until `publish`. Otherwise they would run on while a pause is being saved, and
+    /// Keeps the readers of `worlds` at this instant until `publish`. Otherwise they would run on while a pause is being saved, and
     /// then see time go back.
-    pub(super) fn freeze(&self) -> ClockSample {
+    pub(super) fn freeze(&self, worlds: Frozen) -> ClockSample {
         let mut wall = self.host.wall();
         self.published.send_if_modified(|published| {
             // Read again under the lock, so that no reader has seen a later instant.
             wall = self.host.wall();
-            published.frozen_at = Some(wall.at);
+            published.frozen = Some((wall.at, worlds));
             false
         });
         wall
@@ -191,15 +219,21 @@ impl SnapshotReader {
     /// A report that only slews the clock wakes no reader, so its cost does not depend on how many there are.
     /// After a suspend all are woken, because their timers are late by its length.
     pub(super) fn publish(&self, snapshot: Snapshot) {
+        let (snapshot, earlier) = (Arc::new(snapshot), self.published.borrow().snapshot.clone());
         self.published.send_if_modified(|published| {
-            let has_changed = !snapshot.gives_the_same_plans_as(&published.snapshot, self.host.now());
             let slept = self.host.slept();
             let was_suspended = slept - published.slept > SHORTEST_SUSPEND;
-            published.snapshot = Arc::new(snapshot);
-            published.frozen_at = None;
+            published.snapshot = snapshot.clone();
+            published.frozen = None;
             published.slept = slept;
-            has_changed || was_suspended
+            was_suspended || snapshot.concerns_all_worlds_since(&earlier, self.host.now())
         });
+        for world in snapshot.state.worlds_changed_since(&earlier.state) {
+            let mut watched = lock(&self.watched_worlds);
+            if watched.get(world).is_some_and(|watchers| watchers.send(()).is_err()) {
+                watched.remove(world);
+            }
+        }
     }
 
     pub(super) fn begin_draining(&self) {

@@ -5,17 +5,15 @@ use std::fmt;
 
 use super::Daemon;
 use super::snapshot::SnapshotAt;
-use crate::clock::{Monotonic, Span};
-use crate::config::Anchor;
+use crate::clock::{Monotonic, Span, UnixTime};
 use crate::diagnostics::Diagnostics;
-use crate::format::{write_span, write_time};
+use crate::format::write_time;
 use crate::locale::{Catalog, Tag};
 use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WorldOverride, WorldStatus};
-use crate::state::{Hold, write_hold_id};
+use crate::state::{Displaced, Hold, World, write_hold_id};
 
-/// Of several saves in a row, only the first one's warning tells how to get the old time back. So a warning lasts this
-/// long, whatever reloads follow.
-const RELOAD_WARNING_LIFE: Span = Span::HOUR;
+const DISPLACED_WARNING_LIFE: Span = Span::DAY;
+const MAX_UNMADE_EDITS_NAMED: usize = 32;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
@@ -35,7 +33,7 @@ impl Daemon {
             timezone_bias_minutes: timebase.bias().minutes(),
             last_report_age: timebase.last_report().map(|at| (current.at - at).into()),
             subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
-            worlds: files.config.worlds_in_order().filter_map(|(name, _)| world_status(&current, name)).collect(),
+            worlds: current.snapshot.state.world_names().filter_map(|name| world_status(&current, name)).collect(),
             locales: locale_statuses(&files.catalog),
             errors: diagnostics.errors,
             warnings: diagnostics.warnings,
@@ -49,44 +47,22 @@ impl Daemon {
     }
 }
 
-/// What is wrong with the config and its secrets, and which worlds recent reloads have moved or taken holds from.
+/// What is wrong with the config and its secrets, which of its settings are not in force, and what merges have undone.
 pub(super) fn live_diagnostics(current: &SnapshotAt) -> Diagnostics {
     let mut diagnostics = current.snapshot.files.config_diagnostics();
     let state = &current.snapshot.state;
-    for reload in state.adjustments.reloads() {
-        let time = reload.entry.server_time;
-        if (current.server_time() - time).abs() >= RELOAD_WARNING_LIFE {
-            continue;
-        }
-        for (name, &[from, to]) in &reload.moves {
-            let Ok(world) = state.world(name) else { continue };
-            let distance = (to - from).abs().whole_seconds();
-            if reload.undone.contains(name) || distance == Span::ZERO {
-                continue;
-            }
-            let direction = if to < from { "back" } else { "forward" };
-            let mut warning = format!(
-                "world {name}: the reload at {} moved its time {direction} by {}",
-                write_time(time),
-                write_span(distance)
-            );
-            if world.settings.formula.frozen_at.is_none() {
-                let [epoch, offset] = Anchor { time, game: from }.lines();
-                warning +=
-                    &format!("; with no timezone_bias, these two lines would have kept it: `{epoch}` and `{offset}`");
-            }
-            diagnostics.warn(warning);
-        }
-        if reload.moved_more && reload.undone.len() < reload.moves.len() {
-            let (time, count) = (write_time(time), reload.moves.len());
+    for (name, is_due) in state.unmade_edits(current.at).take(MAX_UNMADE_EDITS_NAMED) {
+        let until = if is_due { "it can be stored" } else { "all replicas have had these settings for 60 s" };
+        diagnostics
+            .warn(format_args!("world {name}: the file differs from its settings; the edit waits until {until}"));
+    }
+    for Displaced { world, entry, found_at } in state.displaced.iter() {
+        if current.at - *found_at < DISPLACED_WARNING_LIFE {
+            let (command, time) = (&entry.command, write_time(entry.server_time));
             diagnostics.warn(format_args!(
-                "the reload at {time} moved more worlds than these {count}; the old settings undo it"
+                "world {world}: `{command}` of {time} was displaced by a restore or after NATS lost data; \
+                 give it again if it is still wanted"
             ));
-        }
-        for (name, ids) in &reload.dropped_holds {
-            let ids = Vec::from_iter(ids.iter().copied().map(write_hold_id)).join(", ");
-            diagnostics
-                .warn(format_args!("world {name}: a reload changed its formula, so its holds are dropped: {ids}"));
         }
     }
     diagnostics
@@ -97,14 +73,19 @@ fn world_status(current: &SnapshotAt, name: &str) -> Option<WorldStatus> {
     let world = current.snapshot.state.world(name).ok()?.settled(now);
     Some(WorldStatus {
         clock: Some(current.clock(name).ok()?),
-        r#override: world.overridden().map(|overridden| WorldOverride {
-            paused: overridden.paused,
-            time_scale: overridden.time_scale.as_f64(),
-            lead: Some((world.timeline().game_at(now) - world.formula_leg().game_at(now)).into()),
-            transition_end_time: world.transition_end(now).map(Into::into),
-            date_lead_days: 0,
-        }),
-        holds: world.holds().iter().map(hold_status).collect(),
+        r#override: difference_from_formula(&world, now),
+        holds: world.course.holds.iter().map(hold_status).collect(),
+    })
+}
+
+fn difference_from_formula(world: &World, now: UnixTime) -> Option<WorldOverride> {
+    let run = world.run();
+    (world.course.overridden.is_some() || !world.course.has_no_kept_time()).then(|| WorldOverride {
+        paused: run.paused,
+        time_scale: run.time_scale.as_f64(),
+        lead: Some((world.game_at(now) - world.formula_leg().game_at(now)).into()),
+        transition_end_time: world.transition_end(now).map(Into::into),
+        date_lead_days: world.settings.calendar().map_or(0, |calendar| calendar.shift.days),
     })
 }
 
@@ -116,7 +97,8 @@ fn hold_status(hold: &Hold) -> HoldStatus {
         start_time: Some(hold.start.into()),
         end_time: Some(hold.end.into()),
         transition: Some(hold.transition.into()),
-        ..Default::default()
+        period: hold.period.map(proto::Period::from).unwrap_or_default().into(),
+        no_rejoin: !hold.rejoins,
     }
 }
 

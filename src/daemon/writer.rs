@@ -1,6 +1,7 @@
 //! The one writer of the state. Each change takes the same way: it is applied, saved if it must survive a crash,
-//! published to the readers, and logged.
+//! published to the readers, and logged. Commands that wait in the queue together share one save.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,10 +13,11 @@ use tracing::{debug, info, warn};
 use super::files::LoadedFiles;
 use super::metrics::Metrics;
 use super::refusal::Refusal;
-use super::snapshot::{Snapshot, SnapshotReader};
+use super::snapshot::{Frozen, LONGEST_FREEZE, Snapshot, SnapshotReader};
 use crate::clock::{ClockSample, Monotonic, Span};
+use crate::format::write_span;
 use crate::host::HostClock;
-use crate::state::{self, Action, Caller, Effect, Outcome, Request, SavedState, Settings, State};
+use crate::state::{self, Action, Caller, Displaced, Effect, Outcome, Request, SavedState, Settings, State};
 use crate::store::Database;
 
 /// Routine reports reach the disk only when the saved offset is this far out, and at most once per interval.
@@ -35,89 +37,94 @@ pub struct Writer {
     pub snapshots: SnapshotReader,
     state: State,
     files: Arc<LoadedFiles>,
-    state_file: Database,
+    database: Database,
     metrics: Arc<Metrics>,
-    /// The host offset in the state file, or `None` if the last write failed.
+    /// What the database holds.
+    saved: SavedState,
+    /// The host offset in the database, or `None` if the last write failed.
     saved_offset: Option<Span>,
     last_save: Monotonic,
-    has_unsaved_jump: bool,
     is_stopping: bool,
 }
 
 impl Writer {
     pub fn new(
         files: Arc<LoadedFiles>,
-        state_file: Database,
+        database: Database,
         saved: SavedState,
         host: HostClock,
         metrics: Arc<Metrics>,
-    ) -> Result<Self, Refusal> {
+    ) -> Self {
         let wall = host.wall();
         let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
         let boot = host.boot(wall);
         let wall_step = saved.wall_step(wall.time, boot).span();
-        let was_final = saved.is_final;
-        let state = State::restore(saved, cluster, fastrand::u64(..), wall, boot);
+        let state = State::restore(saved.clone(), cluster, fastrand::u64(..), wall, boot);
         let mut writer = Self {
             snapshots: SnapshotReader::new(host, Snapshot { state: state.clone(), files: files.clone() }),
             saved_offset: Some(state.timebase.host_offset(wall) + wall_step),
             state,
             files: files.clone(),
-            state_file,
+            database,
+            saved,
             metrics,
             last_save: wall.at,
-            has_unsaved_jump: false,
             is_stopping: false,
         };
-        writer.install(files)?;
-        // After a crash, the file must not say that we shut down.
-        if was_final {
+        writer.install(files);
+        // After a crash, the database must not say that we shut down, or that it has just been restored.
+        if writer.saved.is_final || writer.saved.is_restored {
             writer.save_now();
         }
-        Ok(writer)
+        writer
     }
 
     pub fn commit(&mut self, request: impl Into<Request>) -> Committed {
-        let request = request.into();
-        let wall = self.snapshots.freeze();
-        let committed = self.apply_and_save(&request, wall);
+        self.commit_all(&[request.into()]).pop().unwrap_or(Err(Refusal::Dead))
+    }
+
+    /// Carries out the requests in order, at one instant and with one save.
+    fn commit_all(&mut self, requests: &[Request]) -> Vec<Committed> {
+        let wall = self.snapshots.freeze(worlds_to_freeze(requests));
+        let mut state = self.state.clone();
+        let mut results = Vec::from_iter(requests.iter().map(|request| apply_to(&mut state, request, wall)));
+        if results.iter().flatten().flatten().any(Effect::must_be_saved)
+            && let Err(why) = self.save(&state, wall)
+        {
+            // The others take effect all the same. They may be in NATS already.
+            state = self.state.clone();
+            for (request, result) in requests.iter().zip(&mut results) {
+                *result = match request.action.must_be_durable() {
+                    true => Err(Refusal::Unsaved(why.clone())),
+                    false => apply_to(&mut state, request, wall),
+                };
+            }
+        }
+
+        // If the disk was slow, readers have run on without the change.
+        let now = self.snapshots.host.now();
+        let was_slow = now - wall.at >= LONGEST_FREEZE;
+        let jumps = if was_slow { state::mark_late_changes(&mut state, &self.state, now) } else { Vec::new() };
+        self.state = state;
         self.snapshots.publish(Snapshot { state: self.state.clone(), files: self.files.clone() });
-        // A jump that a slow save caused is published before it is saved, since readers are late already.
-        if std::mem::take(&mut self.has_unsaved_jump) {
+        // Such a jump is published before it is saved, since readers are late already.
+        if !jumps.is_empty() {
             self.save_now();
         }
-        committed.iter().flatten().for_each(log_effect);
-        log_request(&self.metrics, &request, &committed);
-        committed
+        jumps.iter().for_each(|jump| log_effect(&self.metrics, jump));
+        requests.iter().zip(&results).for_each(|(request, committed)| log_request(&self.metrics, request, committed));
+        results
     }
 
-    fn apply_and_save(&mut self, request: &Request, wall: ClockSample) -> Committed {
-        let (mut state, mut effects) = state::apply(&self.state, request, wall)?;
-        if effects.iter().any(Effect::must_be_saved) {
-            // What no caller waits for takes effect even if it cannot be saved. It may be in NATS already.
-            if let Err(why) = self.save(&state, wall)
-                && request.action.is_acknowledged()
-            {
-                return Err(Refusal::Unsaved(why));
-            }
-            // If the disk was slow, readers have run on without the change.
-            let jumps = state::mark_late_changes(&mut state, &self.state, self.snapshots.host.now());
-            self.has_unsaved_jump = !jumps.is_empty();
-            effects.extend(jumps);
-        }
-        self.state = state;
-        Ok(effects)
-    }
-
-    /// Puts newly read files in force.
-    pub fn install(&mut self, files: Arc<LoadedFiles>) -> Committed {
-        let settings = Settings {
-            worlds: files.config.worlds.clone(),
-            max_step: files.config.sync.max_step,
-            cluster: files.config.cluster.as_ref().map(|cluster| cluster.name.clone()),
-        };
+    /// Puts newly read files in force. In a cluster the replicator makes the edits that follow.
+    pub fn install(&mut self, files: Arc<LoadedFiles>) {
+        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.clone());
+        let edit = cluster.is_none().then_some(Action::Edit);
+        let settings = Settings { worlds: files.config.worlds.clone(), max_step: files.config.sync.max_step, cluster };
         self.files = files;
-        self.commit(Action::Configure(Arc::new(settings)))
+        self.commit_all(&Vec::from_iter(
+            [Action::Configure(Arc::new(settings))].into_iter().chain(edit).map(Into::into),
+        ));
     }
 
     /// Does the work of each second.
@@ -129,10 +136,13 @@ impl Writer {
         if drift.map_or(is_due, |drift| drift > SAVE_STEP || (is_due && drift > SAVE_DRIFT)) {
             self.save_now();
         }
-        self.commit(Action::Settle)?;
-        // In a cluster the replicator does this, when it knows the other replicas' worlds.
+        // In a cluster the replicator does these, since they depend on the other replicas.
         if self.state.settings.cluster.is_none() {
             self.commit(Action::ExpireRemovedWorlds)?;
+            // An edit waits only while the state cannot be saved.
+            if self.saved_offset.is_some() && self.state.has_edits_to_make(wall.at) {
+                _ = self.commit(Action::Edit);
+            }
         }
         Ok(())
     }
@@ -156,7 +166,10 @@ impl Writer {
     /// A failure is logged and counted here, and `tick` tries again.
     fn save(&mut self, state: &State, wall: ClockSample) -> Result<(), String> {
         let saved = SavedState { is_final: self.is_stopping, ..state.to_saved(wall, self.snapshots.host.boot(wall)) };
-        let written = self.state_file.write(&saved.changes_since(&SavedState::default()));
+        let written = self.database.write(&saved.changes_since(&self.saved));
+        if written.is_ok() {
+            self.saved = saved;
+        }
         self.metrics.count_state_write(written.is_ok());
         self.saved_offset = written.is_ok().then(|| state.timebase.host_offset(wall));
         self.last_save = wall.at;
@@ -164,22 +177,66 @@ impl Writer {
     }
 }
 
-type WriterCall = Box<dyn FnOnce(&mut Writer) + Send>;
+fn apply_to(state: &mut State, request: &Request, wall: ClockSample) -> Committed {
+    let effects;
+    (*state, effects) = state::apply(state, request, wall)?;
+    Ok(effects)
+}
+
+fn worlds_to_freeze(requests: &[Request]) -> Frozen {
+    let mut worlds = BTreeSet::new();
+    for request in requests {
+        match &request.action {
+            Action::Command(order) => _ = worlds.insert(order.world.clone()),
+            // Its changes were made earlier, so they are late whatever the readers do.
+            Action::MergeRecords(..) => {}
+            _ => return Frozen::All,
+        }
+    }
+    Frozen::Only(worlds)
+}
+
+/// If its caller gives up while it is in the queue, it is never done.
+enum Job {
+    Command(Request, oneshot::Sender<Committed>),
+    Call(Box<dyn FnOnce(&mut Writer) + Send>),
+}
+
+/// Does the jobs in order. Commands that follow each other are committed together.
+fn do_jobs(writer: &mut Writer, jobs: impl Iterator<Item = Job>) {
+    let mut jobs = jobs.peekable();
+    while jobs.peek().is_some() {
+        let (mut requests, mut replies) = (Vec::new(), Vec::new());
+        while let Some(Job::Command(request, reply)) = jobs.next_if(|job| matches!(job, Job::Command(..))) {
+            if !reply.is_closed() {
+                requests.push(request);
+                replies.push(reply);
+            }
+        }
+        if !requests.is_empty() {
+            replies.into_iter().zip(writer.commit_all(&requests)).for_each(|(reply, result)| _ = reply.send(result));
+        }
+        if let Some(Job::Call(call)) = jobs.next() {
+            call(writer);
+        }
+    }
+}
 
 /// The queue that leads to the writer. The writer has a thread of its own, because it waits for the disk.
 #[derive(Clone)]
 pub struct WriterHandle {
-    jobs: mpsc::Sender<WriterCall>,
+    jobs: mpsc::Sender<Job>,
     last_job_done: watch::Receiver<Instant>,
 }
 
 impl WriterHandle {
     pub fn spawn(mut writer: Writer) -> io::Result<Self> {
-        let (jobs, mut queue) = mpsc::channel::<WriterCall>(QUEUE_LENGTH);
+        let (jobs, mut queue) = mpsc::channel(QUEUE_LENGTH);
         let (progress, last_job_done) = watch::channel(Instant::now());
         std::thread::Builder::new().name("writer".into()).spawn(move || {
-            while let Some(job) = queue.blocking_recv() {
-                job(&mut writer);
+            let mut waiting = Vec::new();
+            while queue.blocking_recv_many(&mut waiting, QUEUE_LENGTH) > 0 {
+                do_jobs(&mut writer, waiting.drain(..));
                 progress.send_replace(Instant::now());
             }
         })?;
@@ -190,7 +247,12 @@ impl WriterHandle {
 
     pub async fn commit(&self, request: impl Into<Request>) -> Committed {
         let request = request.into();
-        self.run(|writer| writer.commit(request)).await?
+        if !matches!(request.action, Action::Command(_)) {
+            return self.run(|writer| writer.commit(request)).await?;
+        }
+        let (reply, result) = oneshot::channel();
+        self.jobs.send(Job::Command(request, reply)).await.map_err(|_| Refusal::Dead)?;
+        result.await.map_err(|_| Refusal::Dead)?
     }
 
     /// Runs `job` in its turn. Once begun it runs to its end. If the caller gives up before that, it never runs.
@@ -204,7 +266,7 @@ impl WriterHandle {
                 _ = reply.send(job(writer));
             }
         };
-        self.jobs.send(Box::new(job)).await.map_err(|_| Refusal::Dead)?;
+        self.jobs.send(Job::Call(Box::new(job))).await.map_err(|_| Refusal::Dead)?;
         result.await.map_err(|_| Refusal::Dead)
     }
 
@@ -221,34 +283,48 @@ impl WriterHandle {
     }
 }
 
-fn log_effect(effect: &Effect) {
+fn log_effect(metrics: &Metrics, effect: &Effect) {
     match effect {
         Effect::Stepped(step) => info!(seconds = step.ratio_to(Span::SECOND), "server time stepped"),
         Effect::BiasChanged(bias) => info!(minutes = bias.minutes(), "the reported bias changed"),
-        Effect::OverrideDropped(world) => {
+        Effect::Edited { world, description: edit, moved, has_lost_its_time: false } => {
+            info!(world, edit, moved = write_span(*moved), "config edit applied");
+        }
+        Effect::Edited { world, description: edit, moved, has_lost_its_time: true } => {
+            let undo = "put the old settings back within 30 days";
             warn!(
                 world,
-                "its override is dropped, because the config changes its rate, bias, epoch, offset or frozen_at"
+                edit,
+                moved = write_span(*moved),
+                undo,
+                "config edit applied, and the world shows its bare formula"
             );
         }
-        Effect::HoldsDropped(world) => warn!(world, "its holds are dropped, because the config changes its formula"),
+        Effect::Displaced(Displaced { world, entry, .. }) => {
+            metrics.displaced_commands.inc();
+            let (command, caller, request_id) =
+                (&entry.command, &entry.attribution.caller, &entry.attribution.request_id);
+            warn!(world = &**world, command, caller, request_id, "an acknowledged command is displaced");
+        }
         Effect::OwnJump(world) => info!(world, "a change was taken late, so this daemon shows a jump"),
         _ => {}
     }
 }
 
-/// Logs and counts what a caller asked for.
+/// Logs and counts a request and its effects.
 ///
 /// A handler is dropped when its caller hangs up. So this is done by whoever carries the request out.
 pub fn log_request(metrics: &Metrics, Request { caller, action }: &Request, committed: &Committed) {
+    committed.iter().flatten().for_each(|effect| log_effect(metrics, effect));
     let (command, world, request_id, reason) = match (action, committed) {
         (Action::Report(report), Ok(effects)) => return log_report(metrics, caller, report.force, effects),
         (Action::Report(_), Err(refusal)) => return log_refused_report(metrics, caller, &refusal.to_string()),
         (Action::ResetSync, _) => ("reset the sync".to_owned(), None, None, None),
-        (Action::Command { world, command, request_id, reason }, _) => {
-            let [request_id, reason] = [request_id, reason].map(|text| (!text.is_empty()).then_some(text));
+        (Action::Command(order), _) => {
+            let [request_id, reason] =
+                [&order.request_id, &order.reason].map(|text| (!text.is_empty()).then_some(text));
             // A client chooses the world's name, so it is cut short.
-            (command.to_string(), Some(format!("{world:.80}")), request_id, reason)
+            (order.command.to_string(), Some(format!("{:.80}", order.world)), request_id, reason)
         }
         _ => return,
     };

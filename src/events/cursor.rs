@@ -21,7 +21,7 @@ pub struct Cursor {
 pub struct WorldVersion {
     /// A hash of its name.
     pub world: u64,
-    /// A hash of its formula and its events.
+    /// A hash of its events, and of the formula that it last showed bare.
     pub rules: u64,
     /// Of its record.
     pub serial: u64,

@@ -1,12 +1,13 @@
 //! Decides what one consumer is sent next, from its cursor and from the world's events at this instant.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::cursor::{Cursor, Position, WorldVersion};
 use crate::clock::{
-    Almanac, Daylight, Edge, GameTime, Interval, Monotonic, Schedule, Span, Timeline, UnixTime, stable_hash,
-    stable_hash_text,
+    Almanac, Daylight, Edge, GameTime, Interval, Monotonic, Occurrence, Schedule, Span, Timeline, UnixTime,
+    stable_hash, stable_hash_text,
 };
 use crate::state::{State, UnknownWorld};
 
@@ -152,7 +153,8 @@ impl EventReplay {
 
         let Some(edge) = self.backlog.take_next(position, snapshot) else { return Next::UpToDate };
         let cursor = Cursor { version: snapshot.version, position: position.after(edge) };
-        Next::Send(Message { content: Content::Edge(edge), is_late: self.is_late(edge.time(), snapshot, now), cursor })
+        let is_late = self.is_late(edge.time(), snapshot, now) || snapshot.is_rushed_through(edge.occurrence);
+        Next::Send(Message { content: Content::Edge(edge), is_late, cursor })
     }
 
     fn start_afresh(&mut self, message: Message) -> Next {
@@ -199,6 +201,8 @@ pub struct EventSnapshot {
     jump_id: u64,
     /// The game time to which the last command took the world.
     destination: Option<GameTime>,
+    /// The game times that transitions run through.
+    transitions: Vec<Range<GameTime>>,
     world: String,
     almanac: Arc<Almanac>,
     daylight: Daylight,
@@ -212,12 +216,12 @@ impl EventSnapshot {
         let game = timeline.game_at(now);
         let almanac = world.settings.almanac.clone().unwrap_or_default();
         let schedule = Schedule { almanac: &almanac, daylight: &world.settings.daylight };
-        let record = state.records.get(name);
+        let record = state.record_of(name)?;
         let version = WorldVersion {
             world: stable_hash_text(name),
-            rules: stable_hash(&[stable_hash(&world.settings.formula.numbers()).into(), schedule.digest().into()]),
-            serial: record.map_or(0, |record| record.serial),
-            rewinds: record.map_or(0, |record| record.rewinds),
+            rules: stable_hash(&[stable_hash(&world.course.first_formula.numbers()).into(), schedule.digest().into()]),
+            serial: record.rank.serial,
+            rewinds: record.rewinds,
             timebase_id: state.timebase.id(),
             sync_serial: state.sync_serial(),
         };
@@ -227,7 +231,8 @@ impl EventSnapshot {
             game,
             timeline,
             jump_id: state.jump_id(name, &world),
-            destination: world.overridden().map(|overridden| overridden.game_time),
+            destination: world.course.overridden.map(|overridden| overridden.anchor.game_time),
+            transitions: world.transitions(),
             world: name.to_owned(),
             daylight: world.settings.daylight,
             almanac,
@@ -238,6 +243,11 @@ impl EventSnapshot {
     /// The server time of the next edge or midnight.
     pub fn valid_until(&self, now: UnixTime) -> Option<UnixTime> {
         self.timeline.reaches(now, self.interval.times.end)
+    }
+
+    /// Whether the occurrence both begins and ends inside one transition.
+    fn is_rushed_through(&self, occurrence: Occurrence) -> bool {
+        self.transitions.iter().any(|times| times.start < occurrence.start && occurrence.end <= times.end)
     }
 
     /// Where a consumer is that has had every edge.

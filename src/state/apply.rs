@@ -1,20 +1,21 @@
 //! Requests, their effects, and the function that leads from the one to the other.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::command::{BadHold, Command};
-use super::history::{Adjustment, Attribution, CommandLog, HistoryEntry, describe_step};
+use super::command::Order;
+use super::edit::{Tuning, edit};
+use super::history::{Adjustment, Attribution, HistoryEntry, Log, describe_step};
+use super::hold::{BadHold, write_hold_id};
 use super::merge::{self, SyncReading};
+use super::record::{Forgotten, Rank};
 use super::report::Report;
 use super::timebase::{Outcome, StepTooLarge};
-use super::world::{World, WorldState};
-use super::{Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
-use crate::clock::{Bias, ClockSample, GameTime, Span, TimeOfDay, UnixTime, default_first};
+use super::world::{Course, World};
+use super::{Displaced, Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
+use crate::clock::{Bias, ClockSample, GameTime, Span, TimeOfDay, UnixTime, WorldSettings};
 
-/// A follower or a replica may be this far behind, and still need the legs of a hold that is over here.
-const KEPT_AFTER_REJOIN: Span = Span::seconds(2);
 /// A world that is put back into the config within this time gets its state back.
 const REMOVED_STATE_LIFE: Span = Span::days(30);
 /// The record of the drop is kept a little longer, so that it reaches all replicas.
@@ -39,19 +40,15 @@ pub enum Action {
     Report(Report),
     /// Forgets the reported time and bias.
     ResetSync,
-    /// A game master's command. The request id and the reason may be empty.
-    Command {
-        world: String,
-        command: Command,
-        request_id: String,
-        reason: String,
-    },
-    /// Puts the config's settings in force, at a start or a reload.
+    Command(Order),
+    /// Takes the config's settings, at a start or a reload. Those that decide a world's time wait for `Edit`.
     Configure(Arc<Settings>),
+    /// Makes the edits that are due.
+    Edit,
+    /// Notes that another replica has other settings for these worlds, or for any if they are not named.
+    Disagree(Option<BTreeSet<String>>),
     /// Keeps up with the wall clock, while that stands in for server time.
     FollowHost,
-    /// Puts away the holds and rejoins that are over.
-    Settle,
     /// Drops the state of worlds that left the config long ago.
     ExpireRemovedWorlds,
     /// Starts the removed worlds' time again, because another replica may still have them.
@@ -60,8 +57,8 @@ pub enum Action {
     NatsAnswers(bool),
     /// Takes the bucket's server time, unless ours is newer.
     MergeSync(SyncReading),
-    /// Takes each of the bucket's records, unless ours is newer.
-    MergeRecords(Arc<Records>),
+    /// Takes each of the bucket's records, unless ours is newer. The sample is of NATS's clock.
+    MergeRecords(Records, ClockSample),
 }
 
 /// Something that a request did, or that is left for the daemon to do.
@@ -74,15 +71,22 @@ pub enum Effect {
     },
     /// The history has this command's request id already, so nothing was done.
     Repeated,
+    /// The command took its world this far, when it was first given.
+    Moved(Span),
+    Edited {
+        world: String,
+        /// As the history has it.
+        description: String,
+        moved: Span,
+        /// The world counted days, and now shows a bare formula.
+        has_lost_its_time: bool,
+    },
+    Displaced(Displaced),
     /// Server time stepped by this much.
     Stepped(Span),
     BiasChanged(Bias),
-    /// This world's record was made, replaced or removed.
-    RecordChanged(String),
-    /// This world's override was made under a formula that the config no longer has.
-    OverrideDropped(String),
-    /// This world's holds were placed under a formula that the config no longer has.
-    HoldsDropped(String),
+    /// A world's record was made, replaced or removed.
+    RecordChanged,
     /// This world moved so far by a late change that this replica shows a jump.
     OwnJump(String),
     /// Something changed that this replica saves and does not share, such as the date of a world's removal.
@@ -104,6 +108,8 @@ pub enum Rejection {
     #[error("that would take the world more than 1e11 days from day 0")]
     OutOfReach,
     #[error(transparent)]
+    Forgotten(#[from] Forgotten),
+    #[error(transparent)]
     Hold(#[from] BadHold),
     #[error(transparent)]
     StepTooLarge(#[from] StepTooLarge),
@@ -115,15 +121,16 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<(St
     match &request.action {
         Action::Report(report) => draft.take_report(report)?,
         Action::ResetSync => draft.reset_sync(),
-        Action::Command { world, command, request_id, reason } => draft.run(world, *command, request_id, reason)?,
+        Action::Command(order) => draft.carry_out(order)?,
         Action::Configure(settings) => draft.configure(settings),
+        Action::Edit => draft.make_edits()?,
+        Action::Disagree(worlds) => draft.restart_agreement(worlds.as_ref()),
         Action::FollowHost => draft.state.timebase.follow_host(wall),
-        Action::Settle => draft.settle(),
         Action::ExpireRemovedWorlds => draft.expire_removed_worlds(),
         Action::KeepRemovedWorlds => draft.keep_removed_worlds(),
         Action::NatsAnswers(is_connected) => draft.note_standing(*is_connected),
         Action::MergeSync(reading) => merge::merge_sync(&mut draft, reading),
-        Action::MergeRecords(stored) => merge::merge_records(&mut draft, stored),
+        Action::MergeRecords(stored, nats_clock) => merge::merge_records(&mut draft, stored, *nats_clock),
     }
     if draft.state.timebase.id() != before.timebase.id() {
         draft.finish_step();
@@ -159,73 +166,162 @@ impl<'a> Draft<'a> {
         self.state.note_sync_change(self.wall.at);
     }
 
-    fn run(&mut self, name: &str, command: Command, request_id: &str, reason: &str) -> Result<(), Rejection> {
-        let world = self.state.world(name)?;
-        let mut record = self.state.records.get(name).cloned().unwrap_or_default();
-        if let Some(earlier) = record.commands.find(request_id) {
-            if earlier.digest != command.digest() {
+    fn carry_out(&mut self, order: &Order) -> Result<(), Rejection> {
+        let world = self.state.world(&order.world)?;
+        let record = self.state.record_of(&order.world)?;
+        if let Some(earlier) = record.history.find(&order.request_id) {
+            if earlier.digest != order.digest() {
                 return Err(Rejection::ReusedRequestId(earlier.command.clone()));
             }
             self.effects.push(Effect::Repeated);
+            self.effects.extend(earlier.game_times.map(|[from, to]| Effect::Moved(to - from)));
             return Ok(());
         }
-
-        let now = self.server_time();
-        let changed = command.run(&world, now)?;
-        let from = world.timeline().game_at(now);
-        let to = changed.clone().map_or(from, |changed| destination(&world, &world.with_state(changed), now));
-        record.serial = record.serial.saturating_add(1);
-        record.state = changed.or(record.state);
-        record.rewinds = record.rewinds.wrapping_add((to < from).into());
-        let entry = self.history_entry(command.to_string());
-        record.commands.push(HistoryEntry {
-            attribution: Attribution { request_id: request_id.into(), reason: reason.into(), ..entry.attribution },
-            digest: command.digest(),
-            game_times: Some([from, to]),
-            ..entry
-        });
-        self.put_record(name, Some(record));
+        let course = order.carry_out(&world, self.server_time())?;
+        let Order { request_id, reason, .. } = order.clone();
+        let ended = world.hold_at(self.server_time()).filter(|_| order.end_hold && course.is_some());
+        let ending = ended.map(|hold| format!(", ending the hold {}", write_hold_id(hold.id))).unwrap_or_default();
+        let entry = self.history_entry(format!("{}{ending}", order.command));
+        let attribution = Attribution { request_id, reason, ..entry.attribution };
+        let entry = HistoryEntry { attribution, digest: order.digest(), ..entry };
+        let moved = self.log_change(&order.world, record.clone(), &world, course, entry);
+        self.effects.push(Effect::Moved(moved));
         Ok(())
     }
 
-    /// Where the config changes a world's formula, it wins over commands.
-    fn configure(&mut self, settings: &Arc<Settings>) {
-        self.state.settings = settings.clone();
-        let mut dropped_holds = Vec::new();
-        for (name, record) in self.before.records.iter() {
-            // A state that conflicted already is that of a replica with other settings, so it is not ours to drop.
-            let is_outdated = settings.conflict_with(name, record) && !self.before.settings.conflict_with(name, record);
-            let Some(dropped) = record.state.as_ref().filter(|_| is_outdated) else { continue };
-            if dropped.overridden.is_some() {
-                self.effects.push(Effect::OverrideDropped(name.clone()));
-            }
-            if !dropped.holds.is_empty() {
-                self.effects.push(Effect::HoldsDropped(name.clone()));
-                dropped_holds.push((name.clone(), dropped.holds.iter().map(|hold| hold.id).collect()));
-            }
-            // If the formula is put back, the world is behind where commands had taken it.
-            let rewinds = record.rewinds.wrapping_add(1);
-            self.put_record(name, Some(WorldRecord { rewinds, ..record.amended(None) }));
+    fn make_edits(&mut self) -> Result<(), UnknownWorld> {
+        let (before, now) = (self.before, self.server_time());
+        let steady_time = now - before.timebase.steps().total;
+        for (name, _) in before.unmade_edits(self.wall.at).filter(|&(_, is_due)| is_due) {
+            let Some(wanted) = before.settings.worlds.get(name).map(Tuning::of) else { continue };
+            let (world, mut record) = (before.world(name)?, before.record_of(name)?.clone());
+            let description = world.course.tuning.describe_edit_to(&wanted);
+            let (course, has_lost_its_time) = edit(&world, wanted, &mut record.shelf, now, steady_time);
+            let moved = self.log_change(name, record, &world, Some(course), self.history_entry(description.clone()));
+            self.effects.push(Effect::Edited { world: name.to_owned(), description, moved, has_lost_its_time });
         }
-        self.date_removed_worlds();
+        Ok(())
+    }
+
+    /// Puts a world on a new course, if there is one, and the entry in its history. Returns how far that moves it.
+    fn log_change(
+        &mut self,
+        name: &str,
+        mut record: WorldRecord,
+        world: &World,
+        course: Option<Course>,
+        entry: HistoryEntry,
+    ) -> Span {
+        let now = self.server_time();
+        let (from, was_idle) = (world.game_at(now), course.is_none());
+        record.rank = record.rank.next_minor();
+        let changed = course.map(|course| record.change_course(world, course, now, self.state.timebase.steps()));
+        let to = changed.map_or(from, |changed| destination(world, &changed, now));
+        record.history.add(HistoryEntry { game_times: Some([from, to]), was_idle, ..entry });
+        self.put_record(name, Some(record.into()));
+        to - from
+    }
+
+    fn configure(&mut self, settings: &Arc<Settings>) {
         if *settings == self.before.settings {
             return;
         }
-        // A warning gives this time as an epoch for the config, where a whole second is easier to read.
-        let server_time = UnixTime(0) + (self.server_time() - UnixTime(0)).whole_seconds();
-        let entry = HistoryEntry { server_time, ..self.history_entry(Adjustment::RELOAD.to_owned()) };
-        self.add_adjustment(Adjustment::new(entry, &self.moves(server_time, server_time), dropped_holds));
-        if Arc::make_mut(&mut self.state.adjustments).mark_undone_reloads(settings, self.state.timebase.bias()) {
-            self.effects.push(Effect::LocalStateChanged);
+        self.state.settings = settings.clone();
+        let removed =
+            self.before.records.keys().map(|name| &**name).filter(|&name| !settings.worlds.contains_key(name));
+        for name in removed.chain(settings.worlds.keys().map(String::as_str)) {
+            self.reconcile(name);
+        }
+        // A hold at a period must follow an edit of the daylight.
+        for (name, record) in self.before.records.iter() {
+            let has_period = |course: &Course| course.holds.iter().any(|hold| hold.period.is_some());
+            if record.course.as_ref().is_some_and(has_period)
+                && let Ok(world) = self.state.world(name)
+            {
+                let course = Some(world.with_holds_aimed(self.server_time()).course);
+                if course != record.course {
+                    let amended = WorldRecord { course, rank: record.rank.next_minor(), ..WorldRecord::clone(record) };
+                    self.put_record(name, Some(amended.into()));
+                }
+            }
         }
     }
 
-    /// Every replica does this by itself, and all come to the same record. One that is not in step may have the wrong
-    /// time, and would drop a coming hold for all.
-    fn settle(&mut self) {
-        if self.state.standing == Standing::InStep {
-            let time = self.server_time() - KEPT_AFTER_REJOIN;
-            self.tidy_worlds(|world| world.settled(time).into_state());
+    /// Every change of a record is made here, so that none can go unsaved or unshared. `None` removes it.
+    pub fn put_record(&mut self, name: &str, record: Option<Arc<WorldRecord>>) {
+        let (state, key) = (&mut self.state, Arc::<str>::from(name));
+        let replaced = match &record {
+            Some(record) => state.records.insert(key.clone(), record.clone()),
+            None => state.records.remove(name),
+        };
+        if state.settings.cluster.is_some() {
+            state.unshared.insert(key);
+        }
+        self.effects.push(Effect::RecordChanged);
+        let [old, new] = [&replaced, &record].map(|record| {
+            let course = record.as_ref()?.course.as_ref()?;
+            Some((&course.tuning, course.date_shift))
+        });
+        if old != new || new.is_none() {
+            self.reconcile(name);
+        }
+    }
+
+    /// Brings up to date all that follows from a world's record and its settings in the file together.
+    fn reconcile(&mut self, name: &str) {
+        let (settings, key, now) = (self.state.settings.clone(), Arc::<str>::from(name), self.server_time());
+        let Some(configured) = settings.worlds.get(name) else { return self.note_removal(key) };
+        let wanted = Tuning::of(configured);
+        let course = self.state.records.get(name).and_then(|record| record.course.clone());
+        let Some(course) = course.filter(|course| course.tuning.keeps_time.is_some()) else {
+            return self.put_record(name, Some(self.first_record(name, configured, wanted).into()));
+        };
+
+        let state = &mut self.state;
+        let is_in_force = course.tuning.serves(&wanted);
+        let world = World::new(configured.clone(), course.clone(), &state.timebase).on_course(course, now);
+        state.worlds.insert(key.clone(), Arc::new(world.settings));
+        let mut has_news = state.removed_at.remove(name).is_some();
+        if settings.cluster.is_some() && (is_in_force || !state.loaded.contains_key(name)) {
+            let digest = wanted.digest();
+            has_news |=
+                state.loaded.get(name) != Some(&digest) && state.loaded.insert(key.clone(), digest) != Some(digest);
+        }
+        match is_in_force {
+            true => state.unmade_edits.remove(name),
+            false => state.unmade_edits.insert(key, self.wall.at),
+        };
+        self.effects.extend(has_news.then_some(Effect::LocalStateChanged));
+    }
+
+    /// The record of a world that is new, or whose record is of a format that had no tuning.
+    fn first_record(&self, name: &str, configured: &WorldSettings, wanted: Tuning) -> WorldRecord {
+        let (state, now) = (&self.state, self.server_time());
+        let mut record = state.record_of(name).cloned().unwrap_or_default();
+        record.rank = match state.settings.cluster {
+            None if record.rank.is_foreign() => Rank::of_serial(1),
+            _ => record.rank.next_minor(),
+        };
+        let course = match record.course.take() {
+            Some(old) => Course { tuning: Tuning { formula: old.tuning.formula.clone(), ..wanted }, ..old },
+            None => Course::bare(wanted),
+        };
+        // Those formats did not keep what the world showed before its last command.
+        let world = World::new(configured.clone(), course, &state.timebase);
+        let overridden_at = world
+            .course
+            .overridden
+            .map(|run| world.time_of(run.anchor) - run.transition.map_or(Span::ZERO, |transition| transition.duration));
+        let last_command = record.history.iter().next_back().map(|entry| entry.server_time).or(overridden_at);
+        record.past = Log { count: last_command.is_some().into(), ..Log::default() };
+        let (since, stepped) = (last_command.unwrap_or(now).min(now), state.timebase.steps().total);
+        WorldRecord { course: Some(world.course), since, stepped, ..record }
+    }
+
+    fn restart_agreement(&mut self, worlds: Option<&BTreeSet<String>>) {
+        for name in self.before.unmade_edits.keys().filter(|name| worlds.is_none_or(|worlds| worlds.contains(&***name)))
+        {
+            self.state.unmade_edits.insert(name.clone(), self.wall.at);
         }
     }
 
@@ -242,55 +338,33 @@ impl<'a> Draft<'a> {
         self.state.timebase_before_step = Some(old);
         self.state.stepped_by = self.caller.to_owned();
 
-        // The step may take time back into a transition or a hold, and one that was over must not replay. A replica
-        // that is only catching up has shown no time, so for it nothing was over, and no world has moved.
+        // A replica that is only catching up has shown no time, so for it no world has moved.
         let has_shown_time = !before.is_starting();
-        if has_shown_time {
-            let time = old.time_at(now);
-            self.tidy_worlds(|world| match before.standing {
-                Standing::InStep => world.settled(time).without_spent_transition(time),
-                _ => world.without_spent_transition(time),
-            });
+        for name in before.world_names().filter(|_| has_shown_time) {
+            let (Ok(record), Ok(world)) = (before.record_of(name), before.world(name)) else { continue };
+            if let Some(amended) = record.after_step(&world, [&old, &new], now) {
+                self.put_record(name, Some(amended.into()));
+            }
         }
         let moves = self.moves(old.time_at(now), new.time_at(now));
-        if has_shown_time {
-            self.add_adjustment(Adjustment::new(
-                self.history_entry(describe_step(&old, &new, now)),
-                &moves,
-                Vec::new(),
-            ));
+        if has_shown_time && !moves.is_empty() {
+            let adjustment = Adjustment::new(self.history_entry(describe_step(&old, &new, now)), &moves);
+            Arc::make_mut(&mut self.state.adjustments).push(adjustment);
         }
         let has_events = |world: &str| before.settings_of(world).is_ok_and(|settings| settings.has_events());
         let rewound = moves.iter().filter(|(world, [from, to])| to < from && has_events(world));
         Arc::make_mut(&mut self.state.adjustments).note_step(old.id(), rewound.map(|&(world, _)| world));
     }
 
-    /// Replaces the state of each world that has holds or a transition with what `tidy` makes of that world.
-    fn tidy_worlds(&mut self, tidy: impl Fn(World) -> WorldState) {
-        for (name, record) in self.before.records.iter() {
-            let Some(state) = record.state.as_ref().filter(|state| state.has_holds_or_a_transition()) else { continue };
-            let world = self.before.world(name).ok().filter(|world| state.applies_to(&world.settings));
-            if let Some(tidied) = world.map(&tidy).filter(|tidied| tidied != state) {
-                self.put_record(name, Some(record.amended(Some(tidied))));
-            }
-        }
-    }
-
     /// Lists the worlds whose time has moved, each with its game time before and after. Server time has gone from
     /// `old` to `new`.
     fn moves(&self, old: UnixTime, new: UnixTime) -> Vec<(&'a str, [GameTime; 2])> {
-        let game_at = |state: &State, name, time| Some(state.world(name).ok()?.timeline().game_at(time));
-        default_first(&self.before.settings.worlds)
-            .filter_map(|(name, _)| Some((name, [game_at(self.before, name, old)?, game_at(&self.state, name, new)?])))
+        let game_at = |state: &State, name, time| Some(state.world(name).ok()?.game_at(time));
+        self.before
+            .world_names()
+            .filter_map(|name| Some((name, [game_at(self.before, name, old)?, game_at(&self.state, name, new)?])))
             .filter(|(_, [from, to])| from != to)
             .collect()
-    }
-
-    fn add_adjustment(&mut self, adjustment: Adjustment) {
-        if !adjustment.moves.is_empty() || !adjustment.dropped_holds.is_empty() {
-            Arc::make_mut(&mut self.state.adjustments).push(adjustment);
-            self.effects.push(Effect::LocalStateChanged);
-        }
     }
 
     fn history_entry(&self, command: String) -> HistoryEntry {
@@ -303,12 +377,19 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Notes since when each world that has a record is missing from the config.
-    pub fn date_removed_worlds(&mut self) {
-        let State { settings, records, removed_at, .. } = &self.state;
-        let removed = records.keys().filter(|name| !settings.worlds.contains_key(*name));
-        let dates = removed.map(|name| (name.clone(), removed_at.get(name).copied().unwrap_or(self.wall.time)));
-        self.set_removal_dates(dates.collect());
+    /// Notes that a world is not in the config, and since when.
+    fn note_removal(&mut self, name: Arc<str>) {
+        let state = &mut self.state;
+        state.worlds.remove(&name);
+        state.unmade_edits.remove(&name);
+        if !state.records.contains_key(&name) {
+            state.removed_at.remove(&name);
+            state.own_jumps.remove(&name);
+            state.loaded.remove(&name);
+        } else if !state.removed_at.contains_key(&name) {
+            state.removed_at.insert(name, self.wall.time);
+            self.effects.push(Effect::LocalStateChanged);
+        }
     }
 
     fn expire_removed_worlds(&mut self) {
@@ -316,11 +397,10 @@ impl<'a> Draft<'a> {
             let age = self.wall.time - removed_at;
             let record = self.before.records.get(name).filter(|record| record.has_content());
             if let Some(record) = record.filter(|_| age >= REMOVED_STATE_LIFE) {
-                self.put_record(name, Some(WorldRecord { commands: CommandLog::default(), ..record.amended(None) }));
+                let dropped = WorldRecord { rank: record.rank.next_minor(), rewinds: record.rewinds, ..<_>::default() };
+                self.put_record(name, Some(dropped.into()));
             } else if age >= REMOVED_RECORD_LIFE {
                 self.put_record(name, None);
-                Arc::make_mut(&mut self.state.own_jumps).remove(name);
-                Arc::make_mut(&mut self.state.removed_at).remove(name);
             }
         }
     }
@@ -329,13 +409,7 @@ impl<'a> Draft<'a> {
     fn keep_removed_worlds(&mut self) {
         let (dates, now) = (&self.before.removed_at, self.wall.time);
         if dates.values().any(|&removed_at| now - removed_at >= Span::DAY) {
-            self.set_removal_dates(dates.keys().map(|name| (name.clone(), now)).collect());
-        }
-    }
-
-    fn set_removal_dates(&mut self, dates: BTreeMap<String, UnixTime>) {
-        if *self.state.removed_at != dates {
-            self.state.removed_at = Arc::new(dates);
+            self.state.removed_at = dates.keys().map(|name| (name.clone(), now)).collect();
             self.effects.push(Effect::LocalStateChanged);
         }
     }
@@ -347,25 +421,15 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Every change of a record is made here, so that none can go unsaved. `None` removes it.
-    pub fn put_record(&mut self, name: &str, record: Option<WorldRecord>) {
-        let records = Arc::make_mut(&mut self.state.records);
-        match record {
-            Some(record) => records.insert(name.to_owned(), record),
-            None => records.remove(name),
-        };
-        self.effects.push(Effect::RecordChanged(name.to_owned()));
-    }
-
     fn server_time(&self) -> UnixTime {
         self.state.timebase.time_at(self.wall.at)
     }
 }
 
-/// The game time to which a command takes a world: at once, or by the end of a transition that it starts.
+/// The game time to which a change takes a world: at once, or by the end of a transition that it starts.
 fn destination(before: &World, after: &World, now: UnixTime) -> GameTime {
     let new_transition_end = after.transition_end(now).filter(|&end| Some(end) != before.transition_end(now));
-    after.timeline().game_at(new_transition_end.unwrap_or(now))
+    after.game_at(new_transition_end.unwrap_or(now))
 }
 
 impl Effect {
@@ -373,8 +437,10 @@ impl Effect {
     pub fn must_be_saved(&self) -> bool {
         use Effect::*;
         match self {
-            Stepped(_) | BiasChanged(_) | RecordChanged(_) | OwnJump(_) | LocalStateChanged => true,
-            Reported { .. } | Repeated | OverrideDropped(_) | HoldsDropped(_) | ShareSync(_) | ShareRecords(_) => false,
+            Stepped(_) | BiasChanged(_) | RecordChanged | OwnJump(_) | LocalStateChanged => true,
+            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Displaced(_) | ShareSync(_) | ShareRecords(_) => {
+                false
+            }
         }
     }
 
@@ -385,14 +451,18 @@ impl Effect {
 }
 
 impl Action {
-    /// Whether a caller will be told that this is safely stored. If it cannot be stored, it must then fail.
-    pub fn is_acknowledged(&self) -> bool {
-        matches!(self, Self::Report(_) | Self::ResetSync | Self::Command { .. })
+    /// Whether this may take effect only once it is safely stored, because a caller is told so or because a restart
+    /// would make it again from an earlier time.
+    pub fn must_be_durable(&self) -> bool {
+        matches!(self, Self::Report(_) | Self::ResetSync | Self::Command(_) | Self::Edit)
     }
 
     #[cfg(any(test, fuzzing))]
-    pub fn command(world: &str, command: Command) -> Self {
-        Self::Command { world: world.to_owned(), command, request_id: String::new(), reason: String::new() }
+    pub fn command(world: &str, command: super::Command) -> Self {
+        use super::Command::*;
+        let end_hold = !matches!(command, Hold(_) | CancelHold(_) | Resume);
+        let (request_id, reason) = (String::new(), String::new());
+        Self::Command(Order { world: world.to_owned(), command, end_hold, request_id, reason })
     }
 }
 

@@ -3,77 +3,133 @@
 use std::fmt;
 
 use super::apply::Rejection;
-use super::world::{Hold, Override, Transition, World, WorldState, days_to_rejoin};
-use crate::clock::{Daylight, GameTime, Period, Span, TimeOfDay, TimeScale, UnixTime, stable_hash, stable_hash_text};
+use super::hold::{BadHold, Hold, write_hold_id};
+use super::world::{Course, Override, Transition, World, days_to_rejoin};
+use crate::clock::{DateShift, GameTime, Period, Span, TimeOfDay, TimeScale, UnixTime, stable_hash, stable_hash_text};
 use crate::format::{write_span, write_time};
 
 /// Beyond the reach of any formula, and within what the state can store.
 const MAX_GAME_TIME: Span = Span::days(100_000_000_000);
 
-/// A command to one world. `transition` is the real time that the way to its goal takes, and zero makes it a jump.
+/// A command as it is given to a world. The request id and the reason may be empty.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub world: String,
+    pub command: Command,
+    /// Whether it may end a hold that is under way.
+    pub end_hold: bool,
+    pub request_id: String,
+    pub reason: String,
+}
+
+/// `transition` is the real time that the way to a command's goal takes, and zero makes it a jump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
-    Set { time: TimeOfDay, transition: Span },
-    SetPeriod { period: Period, transition: Span },
+    Set { goal: Goal, transition: Span },
     Advance { by: Span, transition: Span },
     Pause,
     Resume,
     Speed(TimeScale),
     Reset { transition: Span },
+    ResetToFormula { transition: Span },
     Hold(HoldOrder),
     CancelHold(u64),
 }
 
-impl Command {
-    /// The world's state after this command at `now`, or `None` if the command has nothing to do.
-    pub(super) fn run(self, world: &World, now: UnixTime) -> Result<Option<WorldState>, Rejection> {
-        if let Some(time) = world.settings.formula.frozen_at {
+/// Where a `set` or a hold takes a world. One that is there already stays where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Time(TimeOfDay),
+    Period(Period),
+}
+
+/// A hold as it is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HoldOrder {
+    pub id: u64,
+    pub goal: Goal,
+    /// `None` starts it at once.
+    pub start: Option<UnixTime>,
+    pub duration: Span,
+    pub transition: Span,
+    pub rejoins: bool,
+}
+
+impl Order {
+    /// The world's course after this at `now`, or `None` if the command has nothing to do.
+    pub(super) fn carry_out(&self, world: &World, now: UnixTime) -> Result<Option<Course>, Rejection> {
+        if let Some(time) = world.formula().frozen_at {
             return Err(Rejection::Frozen(time));
         }
         let world = &world.settled(now);
-        let current = continuation(world, now);
-        let overridden = match self {
-            Self::Hold(order) => return Ok(Some(place_hold(order, world, now)?)),
-            Self::CancelHold(id) => return Ok(cancel_hold(id, world, now)?),
-            Self::Resume if !current.paused => return Ok(None),
-            Self::Reset { .. } if world.overridden().is_none() && !world.is_held(now) => return Ok(None),
-            Self::Reset { transition: Span::ZERO } => None,
-            Self::Reset { transition } => Some(rejoin(world, current, transition)),
-            Self::Pause => Some(Override { paused: true, ..current }),
-            Self::Resume => Some(Override { paused: false, ..current }),
-            Self::Speed(time_scale) => Some(Override { time_scale, ..current }),
-            Self::Set { time, transition } => {
-                Some(move_to(world, current, current.game_time.forward_to(time), transition))
+        let current = world.continuation(now);
+        let game = current.anchor.game_time;
+        let mut changed = world.clone();
+        let run = match self.command {
+            Command::Hold(order) => return Ok(Some(place_hold(order, changed.course, now)?)),
+            Command::CancelHold(id) => return Ok(cancel_hold(id, changed.course, now)?),
+            Command::Resume if !current.paused => return Ok(None),
+            Command::Resume => Override { paused: false, ..current },
+            Command::Pause => Override { paused: true, ..current },
+            Command::Speed(time_scale) => Override { time_scale, ..current },
+            Command::Set { goal, transition } => move_to(world, current, goal.next_from(game, world), transition),
+            Command::Advance { by, transition } => advance(world, current, by, transition)?,
+            Command::Reset { transition } => {
+                let may_go_back = transition == Span::ZERO && !world.course.tuning.counts_days(now);
+                let usual = world.usual_time_at(now + transition);
+                let lead = if may_go_back { Span::ZERO } else { days_to_rejoin(game, usual) };
+                rejoin(world, current, world.usual_run().ahead_by(lead), transition)
             }
-            Self::SetPeriod { period, transition } => {
-                Some(move_to(world, current, start_of(world, period, current.game_time), transition))
+            Command::ResetToFormula { transition } => {
+                (changed.course.retuned, changed.course.date_shift) = (None, DateShift::default());
+                rejoin(world, current, changed.usual_run(), transition)
             }
-            Self::Advance { by, transition } => Some(advance(world, current, by, transition)?),
         };
-        let ends_something = world.transition_end(now).is_some() || world.is_held(now);
-        if overridden == Some(current) && !ends_something {
+
+        let hold = world.hold_at(now);
+        if let Some(&hold) = hold.filter(|_| !self.end_hold) {
+            return Err(BadHold::UnderWay(hold.into()).into());
+        }
+        changed.course.holds.retain(|hold| hold.start > now);
+        if run == current && changed.course == world.course && world.transition_end(now).is_none() {
             return Ok(None);
         }
-        Ok(Some(world.state_with(overridden, now)))
+        let changed = changed.running(run);
+        Ok((changed.course != world.course).then_some(changed.course))
     }
 
     /// Tells a repeat from another command with the same request id. It is stored, so it must never change.
-    pub(super) fn digest(self) -> u64 {
+    pub(super) fn digest(&self) -> u64 {
         let minutes = |time: TimeOfDay| i128::from(time.minutes());
+        let name = |period: Period| i128::from(stable_hash_text(period.name()));
+        let mut numbers = match self.command {
+            Command::Set { goal: Goal::Time(time), transition } => vec![1, minutes(time), transition.0],
+            Command::Set { goal: Goal::Period(period), transition } => vec![2, name(period), transition.0],
+            Command::Advance { by, transition } => vec![3, by.0, transition.0],
+            Command::Pause => vec![4],
+            Command::Resume => vec![5],
+            Command::Speed(scale) => vec![6, scale.terms().0, scale.terms().1],
+            Command::Reset { transition } => vec![7, transition.0],
+            Command::Hold(HoldOrder { goal, start, duration, transition, rejoins, .. }) => {
+                let goal = match goal {
+                    Goal::Time(time) => minutes(time),
+                    Goal::Period(period) => name(period),
+                };
+                vec![if rejoins { 8 } else { 10 }, goal, start.map_or(-1, |start| start.0), duration.0, transition.0]
+            }
+            Command::CancelHold(id) => vec![9, id.into()],
+            Command::ResetToFormula { transition } => vec![11, transition.0],
+        };
+        numbers.extend(self.end_hold.then_some(1));
+        stable_hash(&numbers)
+    }
+}
+
+impl Goal {
+    fn next_from(self, game: GameTime, world: &World) -> GameTime {
         match self {
-            Self::Set { time, transition } => stable_hash(&[1, minutes(time), transition.0]),
-            Self::SetPeriod { period, transition } => {
-                stable_hash(&[2, stable_hash_text(period.name()).into(), transition.0])
-            }
-            Self::Advance { by, transition } => stable_hash(&[3, by.0, transition.0]),
-            Self::Pause => stable_hash(&[4]),
-            Self::Resume => stable_hash(&[5]),
-            Self::Speed(scale) => stable_hash(&[6, scale.terms().0, scale.terms().1]),
-            Self::Reset { transition } => stable_hash(&[7, transition.0]),
-            Self::Hold(HoldOrder { time, start, duration, transition, .. }) => {
-                stable_hash(&[8, minutes(time), start.map_or(-1, |start| start.0), duration.0, transition.0])
-            }
-            Self::CancelHold(id) => stable_hash(&[9, id.into()]),
+            Self::Time(time) => game.forward_to(time),
+            Self::Period(period) => world.settings.next_in(period, game),
         }
     }
 }
@@ -85,150 +141,98 @@ impl fmt::Display for Command {
             _ => format!(" over {}", write_span(transition)),
         };
         match *self {
-            Self::Set { time, transition } => write!(f, "set {time}{}", over(transition)),
-            Self::SetPeriod { period, transition } => write!(f, "set {}{}", period.name(), over(transition)),
+            Self::Set { goal, transition } => write!(f, "set {goal}{}", over(transition)),
             Self::Advance { by, transition } => write!(f, "advance {}{}", write_span(by), over(transition)),
             Self::Pause => f.write_str("pause"),
             Self::Resume => f.write_str("resume"),
             Self::Speed(scale) => write!(f, "speed {}", scale.as_f64()),
             Self::Reset { transition } => write!(f, "reset{}", over(transition)),
-            Self::Hold(HoldOrder { id, time, start, duration, transition }) => {
+            Self::ResetToFormula { transition } => write!(f, "reset to the formula{}", over(transition)),
+            Self::Hold(HoldOrder { id, goal, start, duration, transition, rejoins }) => {
                 let from = start.map_or(String::new(), |start| format!(" from {}", write_time(start)));
-                write!(
-                    f,
-                    "hold {time}{from} for {}{}, as {}",
-                    write_span(duration),
-                    over(transition),
-                    write_hold_id(id)
-                )
+                let (duration, over) = (write_span(duration), over(transition));
+                let ending = if rejoins { "" } else { " with no rejoin" };
+                write!(f, "hold {goal}{from} for {duration}{over}{ending}, as {}", write_hold_id(id))
             }
             Self::CancelHold(id) => write!(f, "cancel the hold {}", write_hold_id(id)),
         }
     }
 }
 
-/// The override under which the world goes on from `now` as it is, except that a transition or a hold ends where it
-/// stands.
-fn continuation(world: &World, now: UnixTime) -> Override {
-    Override {
-        local_time: now - world.bias.span(),
-        game_time: world.timeline().game_at(now),
-        time_scale: world.overridden().map_or(world.settings.formula.rate.mean(), |overridden| overridden.time_scale),
-        paused: world.is_paused(),
-        transition: None,
+impl fmt::Display for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time(time) => time.fmt(f),
+            Self::Period(period) => f.write_str(period.name()),
+        }
     }
 }
 
 fn move_to(world: &World, current: Override, target: GameTime, duration: Span) -> Override {
+    let distance = target - current.anchor.game_time;
+    let mut moved = current.ahead_by(distance);
     // There is no rate for a way back, or for a duration of zero.
-    let Some(time_scale) = TimeScale::covering(target - current.game_time, duration) else {
-        return Override { game_time: target, ..current };
-    };
-    let transition = Some(Transition { duration, time_scale, step_generation: world.step_generation });
-    Override { local_time: current.local_time + duration, game_time: target, transition, ..current }
-}
-
-/// When `period` next begins. If it begins in the current minute, that is now.
-fn start_of(world: &World, period: Period, game: GameTime) -> GameTime {
-    let daylight_on = |day| world.settings.daylight_on(day);
-    if daylight_on(game.day()).start_of(period) == game.time_of_day() {
-        return game;
+    if let Some(time_scale) = TimeScale::covering(distance, duration) {
+        moved.anchor.local_time = moved.anchor.local_time + duration;
+        moved.transition = Some(Transition { duration, time_scale, step_generation: world.step_generation() });
     }
-    Daylight::next_start_of(period, game, daylight_on)
+    moved
 }
 
 /// The world gains `by`, however long the transition is.
 fn advance(world: &World, current: Override, by: Span, transition: Span) -> Result<Override, Rejection> {
     let transition = if by > Span::ZERO { transition } else { Span::ZERO };
-    let otherwise = match current.paused {
-        true => current.game_time,
-        false => world.rate().game_after(current.game_time, transition),
-    };
-    let target = otherwise + by;
+    let target = world.timeline_of(current).game_at(world.time_of(current.anchor) + transition) + by;
     if (target - GameTime(0)).abs() > MAX_GAME_TIME {
         return Err(Rejection::OutOfReach);
     }
     Ok(move_to(world, current, target, transition))
 }
 
-fn rejoin(world: &World, current: Override, transition: Span) -> Override {
-    let formula = world.formula_leg().game_at(current.local_time + world.bias.span() + transition);
-    let target = formula + days_to_rejoin(current.game_time, formula);
-    let running = Override { time_scale: world.settings.formula.rate.mean(), paused: false, ..current };
+/// Takes the world to the time of `goal`, and keeps it on that.
+fn rejoin(world: &World, current: Override, goal: Override, transition: Span) -> Override {
+    let now = world.time_of(current.anchor);
+    let (game, target) = (current.anchor.game_time, world.timeline_of(goal).game_at(now + transition));
+    let is_there = goal == world.run() && world.hold_at(now).is_none();
+    if is_there || transition == Span::ZERO || target < game {
+        return goal;
+    }
     // A transition cannot stand still, so it goes at least a nanosecond.
-    move_to(world, running, target.max(current.game_time + Span(1)), transition)
+    move_to(world, Override { anchor: current.anchor, ..goal }, target.max(game + Span(1)), transition)
 }
 
-/// A hold as it is asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HoldOrder {
-    pub id: u64,
-    pub time: TimeOfDay,
-    /// `None` starts it at once.
-    pub start: Option<UnixTime>,
-    pub duration: Span,
-    pub transition: Span,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum BadHold {
-    #[error("the hold would end at {}, which has passed", write_time(*.0))]
-    EndsInThePast(UnixTime),
-    #[error("the hold would end after the year 9999")]
-    EndsTooLate,
-    #[error(
-        "it overlaps the hold {}, which lasts from {} until it has rejoined at {}",
-        write_hold_id(.0.id), write_time(.0.start), write_time(.0.rejoined_at())
-    )]
-    Overlap(Box<Hold>),
-    #[error("this world has {} holds, which is the limit", Hold::MAX_PER_WORLD)]
-    TooMany,
-    #[error("this world has no such hold under way or to come; the status lists those that it has")]
-    Unknown,
-}
-
-pub fn write_hold_id(id: u64) -> String {
-    format!("{id:016x}")
-}
-
-pub fn read_hold_id(text: &str) -> Result<u64, BadHold> {
-    u64::from_str_radix(text.trim(), 16).map_err(|_| BadHold::Unknown)
-}
-
-/// `world` must be settled as of `now`.
-fn place_hold(order: HoldOrder, world: &World, now: UnixTime) -> Result<WorldState, BadHold> {
-    let HoldOrder { id, time, start, duration, transition } = order;
+/// `course` must be settled as of `now`.
+fn place_hold(order: HoldOrder, mut course: Course, now: UnixTime) -> Result<Course, BadHold> {
+    let HoldOrder { id, goal, start, duration, transition, rejoins } = order;
     let end = start.unwrap_or(now) + duration;
     let start = start.unwrap_or(now).max(now);
-    let hold = Hold { id, time, start, arrival: end.min(start + transition), end, transition };
+    let (time, period) = match goal {
+        Goal::Time(time) => (time, None),
+        // Every change of course aims such holds, this one too.
+        Goal::Period(period) => (TimeOfDay::MIDNIGHT, Some(period)),
+    };
+    let arrival = end.min(start + transition);
+    let hold = Hold { id, time, period, start, arrival, end, transition, rejoins, pinned: None };
     if end <= now {
         return Err(BadHold::EndsInThePast(end));
     }
     if hold.rejoined_at() >= UnixTime::END {
         return Err(BadHold::EndsTooLate);
     }
-    if let Some(&other) = world.holds().iter().find(|other| other.overlaps(&hold)) {
-        return Err(BadHold::Overlap(other.into()));
-    }
-    if world.holds().len() >= Hold::MAX_PER_WORLD {
-        return Err(BadHold::TooMany);
-    }
-    let mut holds = world.holds().to_vec();
-    holds.push(hold);
-    holds.sort_by_key(|hold| hold.start);
-    Ok(world.state_with_holds(holds))
+    hold.place_among(&mut course.holds)?;
+    Ok(course)
 }
 
 /// Returns `None` if the hold is rejoining already.
-fn cancel_hold(id: u64, world: &World, now: UnixTime) -> Result<Option<WorldState>, BadHold> {
-    let mut holds = world.holds().to_vec();
-    let index = holds.iter().position(|hold| hold.id == id).ok_or(BadHold::Unknown)?;
-    if now <= holds[index].start {
-        holds.remove(index);
-    } else if now < holds[index].end {
-        holds[index].end = now;
+fn cancel_hold(id: u64, mut course: Course, now: UnixTime) -> Result<Option<Course>, BadHold> {
+    let index = course.holds.iter().position(|hold| hold.id == id).ok_or(BadHold::Unknown)?;
+    let hold = &mut course.holds[index];
+    if now <= hold.start {
+        course.holds.remove(index);
+    } else if now < hold.end {
+        hold.end = now;
     } else {
         return Ok(None);
     }
-    Ok(Some(world.state_with_holds(holds)))
+    Ok(Some(course))
 }

@@ -1,19 +1,22 @@
 //! The history: what has moved each world, when, and at whose request.
 //!
-//! A command belongs to one world, so its entry is in that world's record and reaches every replica with it. A step
-//! of server time, a change of bias or a reload is an *adjustment*. It may move all worlds, and each replica sees it
-//! for itself, so its entry is kept once and is not shared.
+//! A command or an edit belongs to one world, so its entry is in that world's record and reaches every replica with it.
+//! A step of server time or a change of bias is an *adjustment*. It may move all worlds, and each replica sees it for
+//! itself, so its entry is kept once and is not shared.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use imbl::OrdMap;
+
+use super::Records;
 use super::timebase::Timebase;
-use super::{Records, Settings};
-use crate::clock::{Bias, GameTime, Monotonic, Span, UnixTime};
+use crate::clock::{GameTime, Monotonic, Span, UnixTime};
 use crate::format::write_span;
 
-const MAX_COMMANDS: usize = 256;
+/// How many commands and edits a world remembers, and how many past courses.
+pub const LOG_LENGTH: u64 = 256;
 const MAX_ADJUSTMENTS: usize = 64;
 const MAX_WORLDS_IN_AN_ADJUSTMENT: usize = 32;
 const MAX_EARLIER_TIMEBASES: usize = 256;
@@ -26,8 +29,10 @@ pub struct HistoryEntry {
     pub attribution: Attribution,
     /// What was done, in words.
     pub command: String,
-    /// The command's digest, or 0 for an adjustment.
+    /// The command's digest, or 0 for an edit or an adjustment.
     pub digest: u64,
+    /// The command had nothing to do.
+    pub was_idle: bool,
     /// The world's time before and after, if that is known.
     pub game_times: Option<[GameTime; 2]>,
 }
@@ -40,32 +45,88 @@ pub struct Attribution {
     pub reason: String,
 }
 
-/// One world's last commands, oldest first.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CommandLog(pub(super) Arc<VecDeque<HistoryEntry>>);
+/// The last entries of a list that only grows. A clone is cheap, and so is finding what differs between two.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Log<T> {
+    /// By number, from 0.
+    pub(super) entries: OrdMap<u64, Arc<T>>,
+    /// How many there have ever been.
+    pub(super) count: u64,
+}
 
-impl CommandLog {
-    pub fn entries(&self) -> &VecDeque<HistoryEntry> {
-        &self.0
+impl<T> Log<T> {
+    /// Oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.entries.values().map(Arc::as_ref)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn has_dropped_any(&self) -> bool {
+        self.count > self.entries.len() as u64
+    }
+
+    pub(super) fn push(&mut self, entry: T) {
+        if let Some(oldest) = self.count.checked_sub(LOG_LENGTH) {
+            self.entries.remove(&oldest);
+        }
+        self.entries.insert(self.count, Arc::new(entry));
+        self.count = self.count.saturating_add(1);
+    }
+
+    /// Takes back all entries after the first `count`.
+    pub(super) fn truncate(&mut self, count: u64) {
+        self.entries = self.entries.split(&count).0;
+        self.count = self.count.min(count);
+    }
+
+    /// Returns false if only the newest entry was left.
+    pub(super) fn drop_oldest_quarter(&mut self) -> bool {
+        let count = self.entries.len().saturating_sub(1).div_ceil(4);
+        self.entries = self.entries.skip(count);
+        count > 0
+    }
+}
+
+impl<T> Default for Log<T> {
+    fn default() -> Self {
+        Self { entries: OrdMap::new(), count: 0 }
+    }
+}
+
+impl<T> Clone for Log<T> {
+    fn clone(&self) -> Self {
+        Self { entries: self.entries.clone(), count: self.count }
+    }
+}
+
+impl Log<HistoryEntry> {
     pub(super) fn find(&self, request_id: &str) -> Option<&HistoryEntry> {
-        self.0.iter().rfind(|entry| entry.attribution.request_id == request_id).filter(|_| !request_id.is_empty())
+        if request_id.is_empty() { None } else { self.iter().rfind(|entry| entry.attribution.request_id == request_id) }
     }
 
-    pub(super) fn push(&mut self, mut entry: HistoryEntry) {
+    pub(super) fn add(&mut self, mut entry: HistoryEntry) {
         // The last entry may be from a replica whose wall clock is ahead of ours.
-        if let Some(last) = self.0.back() {
+        if let Some(last) = self.iter().next_back() {
             entry.logged_at = entry.logged_at.max(last.logged_at + Span(1));
         }
-        push_within(MAX_COMMANDS, Arc::make_mut(&mut self.0), entry);
+        self.push(entry);
     }
 
-    /// Makes the log smaller, for a store with little room. Returns false if only the newest entry was left.
-    pub fn drop_oldest_quarter(&mut self) -> bool {
-        let count = self.0.len().saturating_sub(1).div_ceil(4);
-        Arc::make_mut(&mut self.0).drain(..count);
-        count > 0
+    /// The last entries that changed something and that `other` lacks, though it would still have room for them.
+    pub(super) fn missing_from<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a HistoryEntry> {
+        let is_full = other.has_dropped_any() || other.count == LOG_LENGTH;
+        let reaches_back_to = other.iter().next().filter(|_| is_full).map(|oldest| oldest.logged_at);
+        let is_missing = move |ours: &&HistoryEntry| {
+            Some(ours.logged_at) >= reaches_back_to && !other.iter().rev().any(|theirs| theirs == *ours)
+        };
+        self.iter().rev().take_while(is_missing).filter(|entry| !entry.was_idle)
     }
 }
 
@@ -80,43 +141,19 @@ pub struct Adjustments {
     pub(super) steps_since_rewind: BTreeMap<String, usize>,
 }
 
-/// A step of server time, a change of bias or a reload. It keeps only the first worlds that it touched.
+/// A step of server time or a change of bias. It keeps only the first worlds that it moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Adjustment {
     pub entry: HistoryEntry,
     /// The game times of the worlds that it moved, before and after.
     pub moves: BTreeMap<String, [GameTime; 2]>,
     pub moved_more: bool,
-    /// The ids of the holds that a reload dropped, by world.
-    pub dropped_holds: BTreeMap<String, Vec<u64>>,
-    /// The worlds whose move by this reload has since been put right, or was the putting right.
-    pub undone: BTreeSet<String>,
 }
 
 impl Adjustment {
-    /// The `command` in the entry of a reload.
-    pub(super) const RELOAD: &str = "reload";
-
-    fn is_reload(&self) -> bool {
-        self.entry.command == Self::RELOAD
-    }
-
-    pub(super) fn new(
-        entry: HistoryEntry,
-        moves: &[(&str, [GameTime; 2])],
-        dropped_holds: Vec<(String, Vec<u64>)>,
-    ) -> Self {
-        Self {
-            entry,
-            moves: moves
-                .iter()
-                .take(MAX_WORLDS_IN_AN_ADJUSTMENT)
-                .map(|&(world, times)| (world.into(), times))
-                .collect(),
-            moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT,
-            dropped_holds: dropped_holds.into_iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).collect(),
-            undone: BTreeSet::new(),
-        }
+    pub(super) fn new(entry: HistoryEntry, moves: &[(&str, [GameTime; 2])]) -> Self {
+        let first = moves.iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).map(|&(world, times)| (world.into(), times));
+        Self { entry, moves: first.collect(), moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT }
     }
 }
 
@@ -125,27 +162,6 @@ impl Adjustments {
     pub fn has_rewound_since(&self, timebase_id: u64, world: &str) -> Option<bool> {
         let later_steps = self.earlier_timebases.iter().rev().position(|&id| id == timebase_id)?;
         Some(self.steps_since_rewind.get(world).is_some_and(|&steps| steps <= later_steps))
-    }
-
-    /// Oldest first.
-    pub fn reloads(&self) -> impl Iterator<Item = &Adjustment> {
-        self.recent.iter().filter(|adjustment| adjustment.is_reload())
-    }
-
-    /// Marks each reload that `settings` undo for a world, and with it that world's later reloads. Returns whether
-    /// there was any. A reload is undone if the world's formula gives the time that the world had just before it.
-    pub(super) fn mark_undone_reloads(&mut self, settings: &Settings, reported_bias: Bias) -> bool {
-        let mut put_right = BTreeSet::new();
-        for reload in self.recent.iter_mut().filter(|adjustment| adjustment.is_reload()) {
-            for (world, [from, _]) in &reload.moves {
-                let formula = settings.worlds.get(world).map(|settings| settings.formula.leg(reported_bias));
-                let is_undone = formula.is_some_and(|formula| formula.game_at(reload.entry.server_time) == *from);
-                if (is_undone || put_right.contains(world)) && reload.undone.insert(world.clone()) {
-                    put_right.insert(world.clone());
-                }
-            }
-        }
-        !put_right.is_empty()
     }
 
     pub(super) fn push(&mut self, adjustment: Adjustment) {
@@ -168,7 +184,7 @@ pub(super) fn list<'a>(
 ) -> Vec<(&'a str, HistoryEntry)> {
     let mut listed = Vec::new();
     for &world in worlds {
-        let commands = records.get(world).into_iter().flat_map(|record| record.commands.entries());
+        let commands = records.get(world).into_iter().flat_map(|record| record.history.iter());
         listed.extend(commands.map(|entry| (world, entry, entry.game_times)));
         for Adjustment { entry, moves, moved_more, .. } in &adjustments.recent {
             // A world that has no times here may not have moved, so that is listed only if it is asked for by name.

@@ -1,17 +1,23 @@
 //! The rules between a replica and its cluster's bucket: whose state is newer, what a request stores there, and what
 //! late news does to the time that subscribers see.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::apply::{Action, Draft, Effect, Rejection, Request, apply};
+use super::record::Rank;
 use super::world::World;
-use super::{OwnJump, Records, State, SyncChange, SyncRecord, WorldRecord};
+use super::{Displaced, OwnJump, Records, State, SyncChange, SyncRecord, WorldRecord, differences};
 use crate::clock::{ClockSample, GameTime, Monotonic, Span, UnixTime, stable_hash};
 
 /// A record that is dated further ahead than this was dated before NATS's clock was set back.
 const MAX_DATE_AHEAD: Span = Span::seconds(2);
 /// Late news of a command may move time by this much real time under the same jump id.
 const MAX_SETTLING: Span = Span::SECOND;
+/// A foreign record that fills the bucket gets this serial, unless it is blank. That outranks blank records, whose
+/// serials begin at 1, and no command that was given in the cluster.
+const FIRST_SERIAL_WITH_CONTENT: u64 = 1_000;
+const MAX_DISPLACED_KEPT: usize = 32;
 
 /// What a replica found when it read the bucket's server time.
 #[derive(Clone, Debug)]
@@ -23,34 +29,40 @@ pub struct SyncReading {
     pub nats_clock_stepped: bool,
 }
 
-/// What a caller's request would store in the bucket. It takes effect when it has been stored, and is merged.
+/// What a request would store in the bucket. It takes effect when it has been stored, and is merged.
 #[derive(Debug)]
 pub enum Proposal {
-    /// The command has been carried out before.
-    Repeat,
     Sync(SyncRecord),
-    Record(String, WorldRecord),
+    /// There are none if the command has been carried out before.
+    Records(Records),
 }
 
-/// Tries a command or a reset of server time on a state that is in step with the bucket.
+/// Tries a command, the edits that are due or a reset of server time on a state that is in step with the bucket.
 pub fn propose(
     state: &State,
     request: &Request,
     reading: &SyncReading,
     wall: ClockSample,
-) -> Result<Proposal, Rejection> {
+) -> Result<(Proposal, Vec<Effect>), Rejection> {
     let (proposed, effects) = apply(state, request, wall)?;
-    let Action::Command { world, .. } = &request.action else {
-        return Ok(Proposal::Sync(successor_record(&proposed, reading)));
-    };
-    if effects.contains(&Effect::Repeated) {
-        return Ok(Proposal::Repeat);
+    if matches!(request.action, Action::ResetSync) {
+        return Ok((Proposal::Sync(successor_record(&proposed, reading)), Vec::new()));
     }
-    // A command that had nothing to do is stored too. It must outrank one that NATS has lost and that comes back.
-    let mut record = proposed.records.get(world).cloned().unwrap_or_default();
-    let nats_microseconds = u64::try_from(reading.nats_clock.time_at(wall.at).0 / 1_000).unwrap_or(0);
-    record.serial = record.serial.max(nats_microseconds);
-    Ok(Proposal::Record(world.clone(), record))
+    let microseconds = serial_at(reading.nats_clock, wall.at);
+    let dated = differences(&state.records, &proposed.records).filter_map(|(name, record)| {
+        let mut record = WorldRecord::clone(record?);
+        let rank = &mut record.rank;
+        // A command that had nothing to do is stored too, for its request id.
+        let was_idle = state.records.get(name).is_some_and(|old| old.rank.serial == rank.serial);
+        let counter = if was_idle { &mut rank.minor } else { &mut rank.serial };
+        *counter = microseconds.max(*counter);
+        Some((name.clone(), Arc::new(record)))
+    });
+    Ok((Proposal::Records(dated.collect()), effects))
+}
+
+fn serial_at(nats_clock: ClockSample, now: Monotonic) -> u64 {
+    u64::try_from(nats_clock.time_at(now).0 / 1_000).unwrap_or(0)
 }
 
 pub(super) fn merge_sync<'a>(draft: &mut Draft<'a>, reading: &'a SyncReading) {
@@ -80,7 +92,7 @@ fn ours_wins(ours: SyncChange, stored: &SyncRecord, reading: &SyncReading, now: 
     }
     let is_later = reading.nats_clock.time_at(ours.at) > stored.change_time;
     let stored_is_misdated = stored.change_time > reading.nats_clock.time_at(now) + MAX_DATE_AHEAD;
-    // A change from the state file was dated across a restart by a wall clock. Trust that only if the serials agree.
+    // A change from our own disk was dated across a restart by a wall clock. Trust that only if the serials agree.
     let is_trusted = ours.is_unshared || ours.serial > stored.serial;
     (is_later || stored_is_misdated) && is_trusted
 }
@@ -113,42 +125,82 @@ fn successor_record(state: &State, reading: &SyncReading) -> SyncRecord {
     SyncRecord { serial: ours.serial.max(least_serial), ..ours }
 }
 
-/// Our record of a world is newer than the bucket's when NATS has lost data, or when we have amended it.
-pub(super) fn merge_records(draft: &mut Draft, stored: &Records) {
-    // Records that were made alone or in another cluster are kept only if the bucket has none at all.
-    for (name, foreign) in draft.before.records.iter().filter(|(_, record)| record.serial == WorldRecord::FOREIGN) {
-        let kept = stored.is_empty().then(|| WorldRecord { serial: WorldRecord::FOREIGN + 1, ..foreign.clone() });
-        draft.put_record(name, kept);
-    }
-    for (name, record) in stored {
-        let is_news = match draft.state.records.get(name) {
-            Some(ours) => record != ours && record.serial >= ours.serial,
-            None => !is_unneeded(&draft.state, name, record),
-        };
-        if is_news {
-            draft.put_record(name, Some(record.clone()));
+/// Looks only at the worlds that have changed since the last merge, here or in the bucket.
+pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: ClockSample) {
+    let before = draft.before;
+    let names = BTreeSet::from_iter(differences(&before.bucket, stored).map(|(name, _)| name).chain(&before.unshared));
+    let is_bucket_blank = std::cell::LazyCell::new(|| stored.values().all(|record| record.is_blank()));
+    let mut newer = Records::new();
+    for name in names {
+        let (ours, theirs) = (before.records.get(name), stored.get(name));
+        let next_serial = theirs.map_or(Rank::of_serial(1), |theirs| theirs.rank.next_serial());
+        let raised_rank = ours.filter(|&ours| Some(ours) != theirs).and_then(|ours| match ours.rank.is_foreign() {
+            // What a daemon did alone fills a bucket in which nothing has been done.
+            true if !ours.is_blank() && (theirs.is_none() || *is_bucket_blank) => {
+                Some(next_serial.max(Rank::of_serial(FIRST_SERIAL_WITH_CONTENT)))
+            }
+            true => None,
+            false if before.is_restored => Some(next_serial.max(Rank::of_serial(serial_at(nats_clock, draft.wall.at)))),
+            // A new replica with another file has filled the bucket after a loss of data. That is no edit.
+            false => theirs.filter(|theirs| is_a_rival(ours, theirs)).map(|_| next_serial),
+        });
+        if let Some((ours, rank)) = ours.zip(raised_rank) {
+            draft.put_record(name, Some(Arc::new(WorldRecord { rank, ..WorldRecord::clone(ours) })));
+        } else if let Some(theirs) = theirs.filter(|&theirs| is_news(before, name, theirs)) {
+            note_displaced(draft, name, theirs);
+            draft.put_record(name, Some(theirs.clone()));
+        }
+
+        match draft.state.records.get(name) {
+            // Ours is newer when NATS has lost data, or when we have amended it.
+            Some(ours) if theirs.map_or(!is_unneeded(before, name, ours), |theirs| ours.rank > theirs.rank) => {
+                // A foreign record stays so here until it is read back, since another replica may write first.
+                let rank = if ours.rank.is_foreign() { next_serial } else { ours.rank };
+                newer.insert(name.clone(), Arc::new(WorldRecord { rank, ..WorldRecord::clone(ours) }));
+            }
+            _ => _ = draft.state.unshared.remove(name),
         }
     }
-    if !Arc::ptr_eq(&draft.state.records, &draft.before.records) {
-        draft.date_removed_worlds();
-        draft.effects.extend(mark_late_changes(&mut draft.state, draft.before, draft.wall.at));
-    }
-
-    let is_newer = |&(name, ours): &(&String, &WorldRecord)| match stored.get(name) {
-        Some(stored) => ours.serial > stored.serial,
-        None => !is_unneeded(&draft.state, name, ours),
-    };
-    let newer: Records =
-        draft.state.records.iter().filter(is_newer).map(|(name, ours)| (name.clone(), ours.clone())).collect();
+    let state = &mut draft.state;
+    state.bucket = stored.clone();
+    state.unshared.extend(newer.keys().cloned());
+    draft.effects.extend(std::mem::take(&mut state.is_restored).then_some(Effect::LocalStateChanged));
+    draft.effects.extend(mark_late_changes(state, before, draft.wall.at));
     if !newer.is_empty() {
         draft.effects.push(Effect::ShareRecords(newer));
     }
 }
 
+/// Whether the two have the same serial and yet other settings.
+fn is_a_rival(ours: &WorldRecord, theirs: &WorldRecord) -> bool {
+    let Some((our_course, their_course)) = ours.course.as_ref().zip(theirs.course.as_ref()) else { return false };
+    let are_known = our_course.tuning.keeps_time.and(their_course.tuning.keeps_time).is_some();
+    ours.rank.serial == theirs.rank.serial && are_known && our_course.tuning != their_course.tuning
+}
+
+fn is_news(state: &State, name: &str, theirs: &Arc<WorldRecord>) -> bool {
+    match state.records.get(name) {
+        Some(ours) => theirs != ours && theirs.rank >= ours.rank,
+        None => !is_unneeded(state, name, theirs),
+    }
+}
+
+/// Tells of the commands and edits in our record that `winner` lacks.
+fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
+    let Some(ours) = draft.before.records.get(name).filter(|_| winner.has_content()) else { return };
+    for entry in ours.history.missing_from(&winner.history) {
+        let displaced = Displaced { world: name.clone(), entry: entry.clone(), found_at: draft.wall.at };
+        let kept = Arc::make_mut(&mut draft.state.displaced);
+        kept.push_back(displaced.clone());
+        kept.drain(..kept.len().saturating_sub(MAX_DISPLACED_KEPT));
+        draft.effects.push(Effect::Displaced(displaced));
+    }
+}
+
 /// Names the stored records that have outlived their use here, and may be deleted.
-pub fn unneeded_records<'a>(state: &State, stored: &'a Records) -> impl Iterator<Item = &'a String> {
-    let is_forgotten = |name: &String, record| !state.records.contains_key(name) && is_unneeded(state, name, record);
-    stored.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
+pub fn unneeded_records(state: &State) -> impl Iterator<Item = &Arc<str>> {
+    let is_forgotten = |name, record| is_unneeded(state, name, record) && !state.records.contains_key(name);
+    state.bucket.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
 }
 
 /// Whether the record says only that a world which we do not have has no state and no history.
@@ -161,29 +213,31 @@ fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
 /// A command is late when another replica gave it some time ago, or when the disk was slow to save it.
 pub fn mark_late_changes(state: &mut State, shown: &State, now: Monotonic) -> Vec<Effect> {
     let mut effects = Vec::new();
-    if state.is_starting() || Arc::ptr_eq(&state.records, &shown.records) {
+    if state.is_starting() || state.records.ptr_eq(&shown.records) {
         return effects;
     }
     // A paused world keeps the id that it had at the pause. If a step came since, that is the id from before the
     // step, so we compare with what was shown then too.
     let shown_before_step = shown.timebase_before_step.map(|timebase| State { timebase, ..shown.clone() });
-    let changed = state.records.iter().filter(|&(name, record)| shown.records.get(name) != Some(record));
-    let dropped = shown.records.iter().filter(|&(name, _)| !state.records.contains_key(name));
-    for (name, record) in changed.chain(dropped) {
+    let records = state.records.clone();
+    for (name, record) in differences(&shown.records, &records) {
         let Ok(after) = state.world(name) else { continue };
         let under_same_id = [shown].into_iter().chain(&shown_before_step).find_map(|earlier| {
             let before = earlier.world(name).ok()?;
             (before.jump_id() == after.jump_id()).then_some((earlier, before))
         });
         let Some((earlier, before)) = under_same_id else {
-            Arc::make_mut(&mut state.own_jumps).remove(name);
+            state.own_jumps.remove(name);
             continue;
         };
         if !may_settle((&before, earlier.timebase.time_at(now)), (&after, state.timebase.time_at(now))) {
-            let id = stable_hash(&[earlier.jump_id(name, &before).into(), record.serial.into()]);
+            let id = stable_hash(&[
+                earlier.jump_id(name, &before).into(),
+                record.map_or(0, |record| record.rank.serial).into(),
+            ]);
             let jump = OwnJump { shared_id: after.jump_id(), id };
-            if Arc::make_mut(&mut state.own_jumps).insert(name.clone(), jump) != Some(jump) {
-                effects.push(Effect::OwnJump(name.clone()));
+            if state.own_jumps.insert(name.clone(), jump) != Some(jump) {
+                effects.push(Effect::OwnJump(name.to_string()));
             }
         }
     }
@@ -202,7 +256,7 @@ fn time_and_tolerance(world: &World, now: UnixTime) -> (GameTime, Span) {
     let time = timeline.game_at(now);
     let covered = time - timeline.game_at(now - MAX_SETTLING);
     // A world that stands needs some too. Replicas' clocks differ a little, and one may learn of two commands at once.
-    let stands = world.is_paused() || world.is_held(now);
+    let stands = world.is_paused() || world.hold_at(now).is_some();
     let if_resumed = if stands { world.rate().game_after(time, MAX_SETTLING) - time } else { Span::ZERO };
     (time, covered.max(if_resumed))
 }

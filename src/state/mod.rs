@@ -5,10 +5,13 @@
 
 mod apply;
 mod command;
+mod edit;
 mod estimate;
 mod history;
+mod hold;
 mod merge;
 mod peers;
+mod record;
 mod report;
 mod stored;
 #[cfg(test)]
@@ -16,34 +19,75 @@ pub mod tests;
 mod timebase;
 mod world;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use imbl::ordmap::DiffItem;
+use imbl::{OrdMap, OrdSet};
+
 pub use self::apply::{Action, Caller, Effect, Rejection, Request, apply};
-pub use self::command::{BadHold, Command, HoldOrder, read_hold_id, write_hold_id};
+pub use self::command::{Command, Goal, HoldOrder, Order};
+use self::edit::Tuning;
 use self::estimate::RecentReports;
-use self::history::{Adjustments, CommandLog};
+use self::history::Adjustments;
 pub use self::history::{Attribution, HistoryEntry};
+pub use self::hold::{BadHold, Hold, read_hold_id, write_hold_id};
 pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose, unneeded_records};
 pub use self::peers::{Notice, Peers, SettingsDigest};
+use self::record::Rank;
+pub use self::record::WorldRecord;
 pub use self::report::Report;
 pub use self::stored::{AllWorlds, RowChange, Stored, Unreadable};
 pub use self::timebase::Outcome;
 use self::timebase::{Arrivals, Checkpoint, Timebase};
-use self::world::WorldState;
-pub use self::world::{Hold, World};
-use crate::clock::{Boot, ClockSample, Monotonic, Span, UnixTime, WorldSettings, default_first, stable_hash};
+pub use self::world::World;
+use crate::clock::{Boot, ClockSample, DEFAULT_WORLD, Monotonic, Span, Timeline, UnixTime, WorldSettings, stable_hash};
+
+/// Settings on which all running replicas have agreed for this long are put in force, whoever has loaded them.
+const AGREEMENT: Span = Span::seconds(60);
+/// A follower or a replica may be this far behind, and still need the legs that are over here.
+const LEGS_KEPT_FOR: Span = Span::MINUTE;
+
+/// A value for each of some worlds, by name. A clone is cheap, and so is finding what differs between two.
+pub type ByWorld<T> = OrdMap<Arc<str>, T>;
+pub type Records = ByWorld<Arc<WorldRecord>>;
+
+/// The keys whose values differ between two maps, each with its value in `new`.
+pub fn differences<'a, K: Ord, V: PartialEq>(
+    old: &'a OrdMap<K, V>,
+    new: &'a OrdMap<K, V>,
+) -> impl Iterator<Item = (&'a K, Option<&'a V>)> {
+    old.diff(new).map(|difference| match difference {
+        DiffItem::Add(key, value) | DiffItem::Update { new: (key, value), .. } => (key, Some(value)),
+        DiffItem::Remove(key, _) => (key, None),
+    })
+}
 
 /// All that decides what time it is in each world. A clone is cheap.
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
     pub settings: Arc<Settings>,
     pub timebase: Timebase,
-    pub records: Arc<Records>,
+    /// The worlds that are served, each with the formula and the dates of its course.
+    worlds: ByWorld<Arc<WorldSettings>>,
+    /// Each of those has a record with a course, and so have the worlds that were removed lately.
+    pub records: Records,
     pub adjustments: Arc<Adjustments>,
-    own_jumps: Arc<BTreeMap<String, OwnJump>>,
+    own_jumps: ByWorld<OwnJump>,
     /// When each world that has a record was found missing from the config, by the wall clock.
-    removed_at: Arc<BTreeMap<String, UnixTime>>,
+    removed_at: ByWorld<UnixTime>,
+    /// The worlds whose file differs from their tuning, each with the time since which all replicas agree on the file.
+    unmade_edits: ByWorld<Monotonic>,
+    /// In a cluster, the digest of the tuning that this replica last loaded and saw in force. It tells a new file,
+    /// which is an edit, from an old one, which is only outdated.
+    loaded: ByWorld<u64>,
+    /// The bucket's records at the last merge, and the worlds in which ours may differ from them.
+    bucket: Records,
+    unshared: OrdSet<Arc<str>>,
+    /// The records are a backup's, and have not yet replaced the bucket's.
+    is_restored: bool,
+    /// The last commands and edits that merges have undone, oldest first.
+    pub displaced: Arc<VecDeque<Displaced>>,
     standing: Standing,
     /// The timebase as it was until the last step or change of bias.
     timebase_before_step: Option<Timebase>,
@@ -55,6 +99,14 @@ pub struct State {
     recent_reports: RecentReports,
     /// Random for each run of each replica.
     pub replica_id: u64,
+}
+
+/// A command or an edit that was acknowledged, and that the record which won a merge lacks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Displaced {
+    pub world: Arc<str>,
+    pub entry: HistoryEntry,
+    pub found_at: Monotonic,
 }
 
 /// The part of the config that the state's rules depend on.
@@ -110,9 +162,22 @@ impl State {
         boot: Option<Boot>,
     ) -> Self {
         // Serials that were counted alone or in another cluster must not outrank this cluster's.
-        if saved.cluster.as_deref() != cluster {
+        let is_foreign = saved.cluster.as_deref() != cluster;
+        if is_foreign {
             saved.sync.serial = 0;
-            saved.records.values_mut().for_each(|record| record.serial = WorldRecord::FOREIGN);
+            saved.loaded.clear();
+        }
+        if is_foreign || saved.is_restored {
+            let adapt = |mut record: WorldRecord| {
+                record.rank = Rank::of_serial(if saved.is_restored { record.rank.serial.max(1) } else { 0 });
+                if let Some(course) = record.course.as_mut().filter(|_| saved.is_restored) {
+                    // Subscribers may have seen another time under the backup's jump id.
+                    course.jump_salt = stable_hash(&[course.jump_salt.into(), wall.time.0]);
+                }
+                Arc::new(record)
+            };
+            let records = saved.records.iter().map(|(name, record)| (name.clone(), adapt(WorldRecord::clone(record))));
+            saved.records = records.collect();
         }
         let wall_step = saved.wall_step(wall.time, boot);
         let wall_of_the_save = ClockSample { time: wall.time - wall_step.span(), ..wall };
@@ -124,16 +189,23 @@ impl State {
         timebase.follow_host(wall);
         if timebase.id() != saved_timebase_id {
             // What was shown last is not known, so neither is whether this took a world back.
-            saved.adjustments.note_step(saved_timebase_id, []);
+            Arc::make_mut(&mut saved.adjustments).note_step(saved_timebase_id, []);
             saved.sync.stepped_by.clear();
         }
         Self {
             settings: Arc::default(),
             timebase,
-            records: Arc::new(saved.records),
-            adjustments: Arc::new(saved.adjustments),
-            own_jumps: Arc::new(saved.own_jumps),
-            removed_at: Arc::new(saved.removed_at),
+            worlds: ByWorld::new(),
+            unshared: saved.records.keys().filter(|_| cluster.is_some()).cloned().collect(),
+            records: saved.records,
+            adjustments: saved.adjustments,
+            own_jumps: saved.own_jumps,
+            removed_at: saved.removed_at,
+            unmade_edits: ByWorld::new(),
+            loaded: saved.loaded,
+            bucket: Records::new(),
+            is_restored: saved.is_restored && cluster.is_some(),
+            displaced: Arc::default(),
             standing: match cluster {
                 Some(_) if saved.is_cut_off => Standing::CutOff,
                 Some(_) => Standing::Starting,
@@ -149,36 +221,83 @@ impl State {
     }
 
     pub fn to_saved(&self, wall: ClockSample, boot: Option<Boot>) -> SavedState {
-        // Overrides that were made under other settings are left out. After a restart we would take them for our own,
-        // and drop them for the whole cluster.
-        let mut records = Records::clone(&self.records);
-        records.retain(|name, record| !self.settings.conflict_with(name, record));
         SavedState {
             cluster: self.settings.cluster.clone(),
             is_cut_off: self.is_cut_off(),
             saved_at: Some(wall.time),
             boot,
             is_final: false,
-            is_restored: false,
+            is_restored: self.is_restored,
             sync: self.sync_record(wall),
-            records,
-            own_jumps: BTreeMap::clone(&self.own_jumps),
-            removed_at: BTreeMap::clone(&self.removed_at),
-            adjustments: Adjustments::clone(&self.adjustments),
+            records: self.records.clone(),
+            own_jumps: self.own_jumps.clone(),
+            removed_at: self.removed_at.clone(),
+            loaded: self.loaded.clone(),
+            adjustments: self.adjustments.clone(),
         }
     }
 
+    /// The worlds that are served: "default", and then the others by name.
+    pub fn world_names(&self) -> impl Iterator<Item = &str> {
+        let others = self.worlds.keys().map(|name| &**name).filter(|&name| name != DEFAULT_WORLD);
+        self.worlds.contains_key(DEFAULT_WORLD).then_some(DEFAULT_WORLD).into_iter().chain(others)
+    }
+
     pub fn world(&self, name: &str) -> Result<World, UnknownWorld> {
-        let state = self.records.get(name).and_then(|record| record.state.as_ref());
-        Ok(World::new(self.settings_of(name)?.clone(), state, &self.timebase))
+        let settings = self.settings_of(name)?;
+        let course = self.record_of(name)?.course.clone().ok_or_else(|| self.unknown(name))?;
+        Ok(World::new(settings.clone(), course, &self.timebase))
     }
 
     pub fn settings_of(&self, world: &str) -> Result<&WorldSettings, UnknownWorld> {
-        self.settings.worlds.get(world).ok_or_else(|| {
-            // Any client can ask for this error, so both of its parts are cut short.
-            let known = Vec::from_iter(default_first(&self.settings.worlds).map(|(name, _)| name).take(20));
-            UnknownWorld { asked: format!("{world:.80}"), known: known.join(", ") }
+        self.worlds.get(world).map(Arc::as_ref).ok_or_else(|| self.unknown(world))
+    }
+
+    pub fn record_of(&self, world: &str) -> Result<&WorldRecord, UnknownWorld> {
+        self.records.get(world).map(Arc::as_ref).ok_or_else(|| self.unknown(world))
+    }
+
+    /// Any client can ask for this error, so both of its parts are cut short.
+    fn unknown(&self, world: &str) -> UnknownWorld {
+        UnknownWorld { asked: format!("{world:.80}"), known: Vec::from_iter(self.world_names().take(20)).join(", ") }
+    }
+
+    /// A timeline that gives the world's time from `from` on, which may be in the past. Also returns the earliest time
+    /// for which it does, if there is one.
+    pub fn timeline_from(
+        &self,
+        name: &str,
+        world: &World,
+        from: UnixTime,
+        now: UnixTime,
+    ) -> Result<(Timeline, Option<UnixTime>), Rejection> {
+        let record = self.record_of(name)?;
+        let since = record.in_force_since(self.timebase.steps(), now);
+        let mut timeline = match since {
+            Some(since) if from < since => record.timeline_from(from, world, since)?,
+            _ => world.timeline(),
+        };
+        let dropped_before = timeline.drop_before(from.min(now - LEGS_KEPT_FOR));
+        Ok((timeline, since.map(|since| since.min(from)).max(dropped_before)))
+    }
+
+    /// The worlds whose time or history may differ from what it is in `earlier`, under the same timebase and settings.
+    pub fn worlds_changed_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
+        let jumped = differences(&earlier.own_jumps, &self.own_jumps).map(|(name, _)| &**name);
+        differences(&earlier.records, &self.records).map(|(name, _)| &**name).chain(jumped)
+    }
+
+    /// The worlds whose settings in the file are not in force, each with whether this replica is to make that edit.
+    pub fn unmade_edits(&self, now: Monotonic) -> impl Iterator<Item = (&str, bool)> {
+        self.unmade_edits.iter().map(move |(name, &agreed_since)| {
+            let digest = self.settings.worlds.get(&**name).map(|settings| Tuning::of(settings).digest());
+            let is_newly_loaded = self.settings.cluster.is_none() || self.loaded.get(name).copied() != digest;
+            (&**name, is_newly_loaded || now - agreed_since >= AGREEMENT)
         })
+    }
+
+    pub fn has_edits_to_make(&self, now: Monotonic) -> bool {
+        self.unmade_edits(now).any(|(_, is_due)| is_due)
     }
 
     /// The id that this replica shows for a world. It is that of all replicas, unless this one took a command late.
@@ -224,49 +343,11 @@ impl State {
     }
 }
 
-impl Settings {
-    /// Whether the record's state was made under a formula other than the one that its world has here.
-    fn conflict_with(&self, world: &str, record: &WorldRecord) -> bool {
-        self.worlds.get(world).zip(record.state.as_ref()).is_some_and(|(settings, state)| !state.applies_to(settings))
-    }
-}
-
 impl SyncChange {
     /// `reference` is a sample of the clock that dated the record.
     fn of(record: &SyncRecord, reference: ClockSample) -> Self {
         let at = reference.instant_of(record.change_time);
         Self { id: record.change_id, serial: record.serial, at, is_unshared: false }
-    }
-}
-
-/// The record of each world that has had a command, by the world's name.
-pub type Records = BTreeMap<String, WorldRecord>;
-
-/// What commands have done to one world. Replicas share it as a whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct WorldRecord {
-    /// Grows with each change, and the higher one wins a merge. In a cluster it keeps up with NATS's clock, in
-    /// microseconds, so that a command outranks older ones even if NATS had lost those.
-    pub serial: u64,
-    /// `None` once it is dropped. The record stays, so that an outdated replica cannot bring the state back.
-    pub state: Option<WorldState>,
-    /// How often a change of the state may have taken the world back.
-    pub rewinds: u64,
-    pub commands: CommandLog,
-}
-
-impl WorldRecord {
-    /// The serial of a record that was made alone or in another cluster, until this cluster's bucket has been read.
-    const FOREIGN: u64 = 0;
-
-    fn has_content(&self) -> bool {
-        self.state.is_some() || !self.commands.entries().is_empty()
-    }
-
-    /// Makes a change that each replica comes to by itself. The result outranks this record, but no later command.
-    fn amended(&self, state: Option<WorldState>) -> Self {
-        let serial = if self.serial == Self::FOREIGN { self.serial } else { self.serial.saturating_add(1) };
-        Self { serial, state, ..self.clone() }
     }
 }
 
@@ -284,7 +365,7 @@ pub struct SyncRecord {
     stepped_by: String,
 }
 
-/// What the state file holds.
+/// What a daemon keeps on its own disk. A clone is cheap.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SavedState {
     /// The cluster in which the serials count.
@@ -296,13 +377,14 @@ pub struct SavedState {
     pub boot: Option<Boot>,
     /// Whether it was saved at a shutdown. Otherwise the daemon may have shown times long after `saved_at`.
     pub is_final: bool,
-    /// Whether it comes from a backup.
+    /// Whether it is a backup that has been put in place, and so outranks a cluster's bucket.
     pub is_restored: bool,
     pub sync: SyncRecord,
     pub records: Records,
-    pub own_jumps: BTreeMap<String, OwnJump>,
-    pub removed_at: BTreeMap<String, UnixTime>,
-    pub adjustments: Adjustments,
+    pub own_jumps: ByWorld<OwnJump>,
+    pub removed_at: ByWorld<UnixTime>,
+    pub loaded: ByWorld<u64>,
+    pub adjustments: Arc<Adjustments>,
 }
 
 impl SavedState {

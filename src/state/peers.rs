@@ -30,15 +30,15 @@ impl Peers {
         self.alive(now).any(|notice| notice.settings.of_all != ours.of_all)
     }
 
-    /// Names the worlds whose settings differ on any replica, as far as the notices tell.
-    pub fn worlds_that_differ<'a>(&'a self, ours: &'a SettingsDigest, now: Monotonic) -> BTreeSet<&'a String> {
+    /// Names the worlds whose settings differ on any replica. `None` if a notice says only that some do.
+    pub fn worlds_that_differ(&self, ours: &SettingsDigest, now: Monotonic) -> Option<BTreeSet<String>> {
         let mut differing = BTreeSet::new();
-        for notice in self.alive(now) {
-            let (Some(ours), Some(theirs)) = (&ours.by_world, &notice.settings.by_world) else { continue };
+        for notice in self.alive(now).filter(|notice| notice.settings.of_all != ours.of_all) {
+            let (ours, theirs) = (ours.by_world.as_ref()?, notice.settings.by_world.as_ref()?);
             let names = ours.keys().chain(theirs.keys());
-            differing.extend(names.filter(|&name| ours.get(name) != theirs.get(name)));
+            differing.extend(names.filter(|&name| ours.get(name) != theirs.get(name)).cloned());
         }
-        differing
+        Some(differing)
     }
 }
 
@@ -67,12 +67,13 @@ impl SettingsDigest {
     }
 }
 
-fn digest(name: &str, WorldSettings { formula, daylight, almanac }: &WorldSettings) -> u64 {
+fn digest(name: &str, WorldSettings { formula, is_mirror, daylight, almanac }: &WorldSettings) -> u64 {
     let Daylight { dawn, dusk, sunrise, sunset } = *daylight;
     let nanos = |time: TimeOfDay| time.since_midnight().0;
     let mut parts = formula.numbers();
     parts.extend(dawn.into_iter().chain(dusk).chain([sunrise, sunset]).map(nanos));
     parts.extend(name.bytes().map(i128::from));
     parts.extend(almanac.as_ref().map(|almanac| i128::from(almanac.digest)));
+    parts.extend(is_mirror.then_some(1));
     stable_hash(&parts)
 }

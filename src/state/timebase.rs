@@ -50,6 +50,17 @@ pub struct Timebase {
     held: Option<ClockSample>,
     bias: Bias,
     step_id: u64,
+    steps: Steps,
+}
+
+/// What steps have done to server time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Steps {
+    /// Server time less this is a steady clock, which only elapsed time moves.
+    pub total: Span,
+    pub last: Span,
+    /// The server time just after the last.
+    pub landed_at: UnixTime,
 }
 
 impl Timebase {
@@ -62,6 +73,7 @@ impl Timebase {
             held: None,
             bias: Bias::default(),
             step_id: 0,
+            steps: Steps::default(),
         }
     }
 
@@ -99,6 +111,10 @@ impl Timebase {
     /// Differs after each step.
     pub fn step_id(&self) -> u64 {
         self.step_id
+    }
+
+    pub fn steps(&self) -> Steps {
+        self.steps
     }
 
     /// Differs after each step and each change of bias.
@@ -183,12 +199,14 @@ impl Timebase {
     /// Forgets the reported time and bias.
     pub fn reset(&mut self, wall: ClockSample) {
         if self.source != TimeSource::Host {
-            *self = Self { step_id: self.step_id, ..Self::local(wall) };
+            *self = Self { slew: self.slew, step_id: self.step_id, steps: self.steps, ..Self::local(wall) };
             self.step_to(wall);
         }
     }
 
     pub fn step_to(&mut self, sample: ClockSample) {
+        let last = sample.time - self.time_at(sample.at);
+        self.steps = Steps { total: self.steps.total + last, last, landed_at: sample.time };
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
         self.step_id = stable_hash(&[self.step_id.into(), sample.time.0]);
@@ -240,6 +258,7 @@ impl Timebase {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Checkpoint {
     pub step_id: u64,
+    pub steps: Steps,
     pub bias: Bias,
     /// `None` while the host's clock stands in.
     pub reported: Option<ReportedTime>,
@@ -274,6 +293,7 @@ impl Timebase {
         };
         Checkpoint {
             step_id: self.step_id,
+            steps: self.steps,
             bias: self.bias,
             reported: if self.follows_host() { None } else { Some(reported) },
         }
@@ -281,7 +301,7 @@ impl Timebase {
 
     /// Starts from a checkpoint that was dated by the wall clock.
     pub fn restore(saved: &Checkpoint, wall: ClockSample) -> Self {
-        let local = Self { step_id: saved.step_id, bias: saved.bias, ..Self::local(wall) };
+        let local = Self { step_id: saved.step_id, steps: saved.steps, bias: saved.bias, ..Self::local(wall) };
         let Some(reported) = saved.reported else { return local };
         Self { slew: reported.slew(wall), source: TimeSource::Restored, uncertainty: Uncertainty::RESTORED, ..local }
     }

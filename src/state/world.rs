@@ -1,244 +1,87 @@
-//! A world's timeline, as it follows from its settings and from the overrides and holds that commands have left.
+//! A world's course, which is what edits and commands have made of its time, and the timeline that follows from that.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::edit::Tuning;
+use super::hold::Hold;
 use super::timebase::Timebase;
 use crate::clock::{
-    Bias, DateTexts, Formula, GameTime, Leg, Rate, Span, TimeOfDay, TimeScale, Timeline, UnixTime, WorldSettings,
-    stable_hash,
+    Bias, Calendar, DateShift, DateTexts, Formula, GameTime, Leg, Rate, Span, TimeScale, Timeline, UnixTime,
+    WorldSettings, stable_hash,
 };
 
-/// A world under one timebase.
-#[derive(Clone, Debug)]
-pub struct World {
-    pub settings: WorldSettings,
-    pub bias: Bias,
-    state: WorldState,
-    /// Differs after each discontinuity of this world's local time.
-    pub step_generation: u64,
-}
-
-impl World {
-    pub fn new(settings: WorldSettings, state: Option<&WorldState>, timebase: &Timebase) -> Self {
-        let bias = settings.formula.origin.bias().unwrap_or(timebase.bias());
-        let state = match state {
-            Some(state) if state.applies_to(&settings) => state.clone(),
-            _ => WorldState { formula: settings.formula.clone(), jump_salt: 0, overridden: None, holds: Vec::new() },
-        };
-        Self {
-            settings,
-            bias,
-            state,
-            step_generation: stable_hash(&[timebase.step_id().into(), bias.minutes().into()]),
-        }
-    }
-
-    pub fn overridden(&self) -> Option<Override> {
-        self.state.overridden
-    }
-
-    pub fn is_paused(&self) -> bool {
-        self.overridden().is_some_and(|overridden| overridden.paused)
-    }
-
-    pub fn holds(&self) -> &[Hold] {
-        &self.state.holds
-    }
-
-    /// A hold is under way until it has rejoined.
-    pub fn is_held(&self, now: UnixTime) -> bool {
-        !self.is_paused() && self.holds().iter().any(|hold| (hold.start..hold.rejoined_at()).contains(&now))
-    }
-
-    pub fn timeline(&self) -> Timeline {
-        self.timeline_with(self.holds()).0
-    }
-
-    /// Also returns the whole days that `holds` gain. A paused world skips them.
-    fn timeline_with(&self, holds: &[Hold]) -> (Timeline, Span) {
-        let mut timeline = self.timeline_without_holds();
-        let mut gained = Span::ZERO;
-        for hold in holds.iter().filter(|_| !self.is_paused()) {
-            let (with_hold, days) = hold.laid_over(&timeline);
-            timeline = with_hold;
-            gained = gained + days;
-        }
-        (timeline, gained)
-    }
-
-    fn timeline_without_holds(&self) -> Timeline {
-        let Some(overridden) = self.overridden() else { return self.formula_leg().into() };
-        let steady = Leg {
-            anchor: overridden.local_time + self.bias.span(),
-            game_at_anchor: overridden.game_time,
-            rate: if overridden.paused { None } else { Some(self.rate()) },
-        };
-        let Some(transition) = self.transition() else { return steady.into() };
-        let start = steady.anchor - transition.duration;
-        let during = Leg { rate: Some(Rate::Steady(transition.time_scale)), ..steady };
-        let before = Leg { anchor: start, game_at_anchor: during.game_at(start), rate: steady.rate.clone() };
-        Timeline { first: before, later: vec![(start, during), (steady.anchor, steady)] }
-    }
-
-    /// How fast the world runs, apart from pauses, transitions and holds.
-    pub fn rate(&self) -> Rate {
-        let rate = &self.settings.formula.rate;
-        self.overridden().map_or_else(|| rate.clone(), |overridden| rate.with_mean(overridden.time_scale))
-    }
-
-    /// The world's time if no command had been given.
-    pub fn formula_leg(&self) -> Leg {
-        self.settings.formula.leg(self.bias)
-    }
-
-    /// A step must not move a paused world, so there the first step completes the transition.
-    fn transition(&self) -> Option<Transition> {
-        let overridden = self.overridden()?;
-        let transition = overridden.transition?;
-        let was_completed = overridden.paused && transition.step_generation != self.step_generation;
-        if was_completed { None } else { Some(transition) }
-    }
-
-    /// When the transition that is under way at `now` ends.
-    pub fn transition_end(&self, now: UnixTime) -> Option<UnixTime> {
-        self.transition()?;
-        let end = self.overridden()?.local_time + self.bias.span();
-        (now < end).then_some(end)
-    }
-
-    /// Differs after each discontinuity. It is derived rather than counted, so a step or a config change needs no
-    /// write for each world, and every replica arrives at the same id.
-    pub fn jump_id(&self) -> u64 {
-        self.state.jump_salt ^ self.formula_hash()
-    }
-
-    /// The state that has `overridden` in force from `now` on. It ends any hold that has begun. Its jump id differs only
-    /// if game time jumps then.
-    pub fn state_with(&self, overridden: Option<Override>, now: UnixTime) -> WorldState {
-        let holds = self.holds().iter().copied().filter(|hold| hold.start > now).collect();
-        let changed = self.with_state(WorldState { overridden, holds, ..self.state.clone() });
-        // A transition whose rate had to be rounded starts a hair ahead.
-        let is_eased = overridden.is_some_and(|overridden| overridden.transition.is_some());
-        let jumps = !is_eased && changed.timeline().game_at(now) != self.timeline().game_at(now);
-        let jump_id = if jumps { stable_hash(&[self.jump_id().into(), now.0]) } else { self.jump_id() };
-        WorldState { jump_salt: jump_id ^ changed.formula_hash(), ..changed.state }
-    }
-
-    pub fn state_with_holds(&self, holds: Vec<Hold>) -> WorldState {
-        WorldState { holds, ..self.state.clone() }
-    }
-
-    pub fn into_state(self) -> WorldState {
-        self.state
-    }
-
-    pub fn with_state(&self, state: WorldState) -> Self {
-        Self { state, settings: self.settings.clone(), ..*self }
-    }
-
-    /// The same world from `now` on, without the holds and the rejoin that are over. Their gain stays as an override.
-    pub fn settled(&self, now: UnixTime) -> Self {
-        let is_over = |hold: &Hold| now >= if self.is_paused() { hold.start } else { hold.rejoined_at() };
-        let (over, holds) = self.holds().split_at(self.holds().partition_point(is_over));
-        let (_, gained) = self.timeline_with(over);
-        let overridden = match self.overridden() {
-            Some(overridden) => Some(Override { game_time: overridden.game_time + gained, ..overridden }),
-            None => self.formula_ahead_by(gained),
-        };
-        let mut settled = self.with_state(WorldState { overridden, holds: holds.to_vec(), ..self.state.clone() });
-        if let Some(lead) = settled.lead_after_rejoin(now) {
-            settled.state.overridden = self.formula_ahead_by(lead);
-        }
-        settled
-    }
-
-    /// The world's state, less a transition that is spent by `now`.
-    pub fn without_spent_transition(self, now: UnixTime) -> WorldState {
-        let is_spent = self.has_spent_transition(now);
-        let mut state = self.state;
-        if let Some(overridden) = state.overridden.as_mut().filter(|_| is_spent) {
-            overridden.transition = None;
-        }
-        state
-    }
-
-    /// Whether the world has a transition on which no time from `now` on depends. A hold that began during it does.
-    /// A paused world keeps its transition, since any step completes that.
-    fn has_spent_transition(&self, now: UnixTime) -> bool {
-        let Some(overridden) = self.overridden() else { return false };
-        let end = overridden.local_time + self.bias.span();
-        let is_needed = now < end || self.holds().iter().any(|hold| hold.start < end);
-        overridden.transition.is_some() && !overridden.paused && !is_needed
-    }
-
-    /// The whole days by which the world leads the formula, if a transition has left it just that far ahead.
-    fn lead_after_rejoin(&self, now: UnixTime) -> Option<Span> {
-        let overridden = self.overridden().filter(|_| self.has_spent_transition(now))?;
-        let lead = overridden.game_time - self.formula_leg().game_at(overridden.local_time + self.bias.span());
-        let has_the_formulas_rate = overridden.time_scale == self.settings.formula.rate.mean();
-        (has_the_formulas_rate && lead.0 % Span::DAY.0 == 0).then_some(lead)
-    }
-
-    /// It has the formula's own anchor, so that the two round alike and the lead is exact at every instant.
-    fn formula_ahead_by(&self, lead: Span) -> Option<Override> {
-        let formula = self.formula_leg();
-        (lead != Span::ZERO).then_some(Override {
-            local_time: formula.anchor - self.bias.span(),
-            game_time: formula.game_at_anchor + lead,
-            time_scale: self.settings.formula.rate.mean(),
-            paused: false,
-            transition: None,
-        })
-    }
-
-    /// When a follower needs more date texts, if nothing is changed before that.
-    pub fn next_renewal(&self, now: UnixTime) -> Option<UnixTime> {
-        self.settings.almanac.as_ref()?.calendar.as_ref()?;
-        let timeline = self.timeline();
-        let today = timeline.game_at(now).day();
-        timeline.reaches(now, GameTime::midnight_of(DateTexts::days_served(today).end))
-    }
-
-    /// A hash of everything but commands that can make this world's time jump.
-    fn formula_hash(&self) -> u64 {
-        let step_generation = if self.timeline_without_holds().stands_still() { 0 } else { self.step_generation };
-        let mut numbers = self.settings.formula.numbers();
-        numbers.push(step_generation.into());
-        stable_hash(&numbers)
-    }
-}
-
-/// What commands have done to a world.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct WorldState {
-    /// The formula under which they were given.
-    pub formula: Formula,
-    /// The commands' share of the jump id.
-    pub jump_salt: u64,
+/// How a world's time runs from now on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Course {
+    /// The settings in force. They need not be those of this replica's file.
+    pub tuning: Tuning,
+    /// The formula that the world last showed bare. Retunes leave it as it is.
+    pub first_formula: Formula,
+    /// The usual time at the last retune. The *usual time* is what the world would show with its edits and no
+    /// commands. Without this, that is the formula's.
+    pub retuned: Option<Anchor>,
+    /// It belongs to the calendar in `tuning`.
+    pub date_shift: DateShift,
     pub overridden: Option<Override>,
-    /// In order. None overlaps another.
+    /// In order. None overlaps another. Those that are over stay until the next change of course.
     pub holds: Vec<Hold>,
+    /// The share of commands and edits in the jump id.
+    pub jump_salt: u64,
 }
 
-impl WorldState {
-    pub fn has_holds_or_a_transition(&self) -> bool {
-        !self.holds.is_empty() || self.overridden.is_some_and(|overridden| overridden.transition.is_some())
+impl Course {
+    pub fn bare(tuning: Tuning) -> Self {
+        Self {
+            first_formula: tuning.formula.clone(),
+            tuning,
+            retuned: None,
+            date_shift: DateShift::default(),
+            overridden: None,
+            holds: Vec::new(),
+            jump_salt: 0,
+        }
     }
 
-    pub fn applies_to(&self, settings: &WorldSettings) -> bool {
-        self.formula == settings.formula
+    /// Whether its edits have left it on the time and the date of its formula.
+    pub fn has_no_kept_time(&self) -> bool {
+        self.retuned.is_none() && self.date_shift == DateShift::default()
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.has_no_kept_time() && self.overridden.is_none() && self.holds.is_empty()
+    }
+
+    /// The calendar in force, with the dates that the world has kept.
+    pub fn calendar(&self) -> Option<Calendar> {
+        Some(self.tuning.calendar.as_ref()?.shifted(self.date_shift))
     }
 }
 
-/// A leg that replaces the formula's.
+/// A game time, and when the world shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Override {
+pub struct Anchor {
     /// Local rather than server time, so that a running world follows a change of bias as the formula does.
     pub local_time: UnixTime,
     pub game_time: GameTime,
+}
+
+/// What commands have put in the place of the usual time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Override {
+    pub anchor: Anchor,
     /// The mean, in a world with a pace.
     pub time_scale: TimeScale,
     pub paused: bool,
-    /// Ends at `local_time`.
+    /// Ends at the anchor.
     pub transition: Option<Transition>,
+}
+
+impl Override {
+    pub fn ahead_by(mut self, lead: Span) -> Self {
+        self.anchor.game_time = self.anchor.game_time + lead;
+        self
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -249,46 +92,258 @@ pub struct Transition {
     pub step_generation: u64,
 }
 
-/// Keeps a world at one time of day for a while. From `start` the world runs forward to `time` and stands.
-/// From `end` it rejoins the time that it would otherwise show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Hold {
-    pub id: u64,
-    pub time: TimeOfDay,
-    pub start: UnixTime,
-    /// When it reaches `time`. A hold that is cancelled on the way there ends before this.
-    pub arrival: UnixTime,
-    pub end: UnixTime,
-    /// How long the rejoin takes.
-    pub transition: Span,
+/// A world on one course, under one timebase.
+#[derive(Clone, Debug)]
+pub struct World {
+    /// The file's settings, but with the course's formula and dates.
+    pub settings: WorldSettings,
+    pub course: Course,
+    reported_bias: Bias,
+    step_id: u64,
 }
 
-impl Hold {
-    pub const MAX_PER_WORLD: usize = 16;
-
-    pub fn rejoined_at(&self) -> UnixTime {
-        self.end + self.transition
+impl World {
+    /// `settings` must agree with `course`. `on_course` makes them so.
+    pub fn new(settings: WorldSettings, course: Course, timebase: &Timebase) -> Self {
+        Self { settings, course, reported_bias: timebase.bias(), step_id: timebase.step_id() }
     }
 
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.start < other.rejoined_at() && other.start < self.rejoined_at()
+    /// The same world on a course that may have another tuning.
+    pub fn on_course(&self, course: Course, now: UnixTime) -> Self {
+        let mut world = self.with(|old| *old = course);
+        world.settings.formula = world.course.tuning.formula.clone();
+        if let Some(calendar) = self.settings.calendar() {
+            let shift = world.shift_for(calendar, now);
+            if shift != calendar.shift {
+                let almanac = self.settings.almanac.as_ref();
+                world.settings.almanac =
+                    almanac.and_then(|old| old.with_calendar(calendar.shifted(shift))).map(Arc::new);
+            }
+        }
+        world
     }
 
-    /// `otherwise` is the world's time without this hold. Also returns the whole days that the world gains by it.
-    fn laid_over(&self, otherwise: &Timeline) -> (Timeline, Span) {
-        let from = otherwise.game_at(self.start);
-        let held = from.forward_to(self.time);
-        let mut timeline = otherwise.clone();
-        timeline.replace_from(self.start, Leg::between((self.start, from), (self.arrival, held)).into());
-        timeline.replace_from(self.arrival, Leg { anchor: self.arrival, game_at_anchor: held, rate: None }.into());
+    /// A replica whose file has another calendar than the one in force shows today's date in its own.
+    fn shift_for(&self, calendar: &Calendar, now: UnixTime) -> DateShift {
+        let Course { tuning, date_shift, .. } = &self.course;
+        match &tuning.calendar {
+            Some(in_force) if in_force.rules.has_the_dates_of(&calendar.rules) => *date_shift,
+            Some(in_force) if tuning.counts_days(now) => {
+                DateShift::keeping_date(&in_force.shifted(*date_shift), calendar, self.game_at(now).day())
+            }
+            _ => DateShift::default(),
+        }
+    }
 
-        let left = timeline.game_at(self.end);
-        let gained = days_to_rejoin(left, otherwise.game_at(self.rejoined_at()));
-        let rejoined = otherwise.ahead_by(gained);
-        let rejoin = Leg::between((self.end, left), (self.rejoined_at(), rejoined.game_at(self.rejoined_at())));
-        timeline.replace_from(self.end, rejoin.into());
-        timeline.replace_from(self.rejoined_at(), rejoined);
-        (timeline, gained)
+    /// The same world after a change that leaves its tuning and its dates as they are.
+    pub fn with(&self, change: impl FnOnce(&mut Course)) -> Self {
+        let mut world = self.clone();
+        change(&mut world.course);
+        world
+    }
+
+    pub fn formula(&self) -> &Formula {
+        &self.course.tuning.formula
+    }
+
+    pub fn bias(&self) -> Bias {
+        self.formula().origin.bias().unwrap_or(self.reported_bias)
+    }
+
+    /// Differs after each discontinuity of this world's local time.
+    pub fn step_generation(&self) -> u64 {
+        stable_hash(&[self.step_id.into(), self.bias().minutes().into()])
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.course.overridden.is_some_and(|overridden| overridden.paused)
+    }
+
+    /// A hold is under way until it has rejoined.
+    pub fn hold_at(&self, now: UnixTime) -> Option<&Hold> {
+        self.course.holds.iter().find(|hold| !self.is_paused() && (hold.start..hold.rejoined_at()).contains(&now))
+    }
+
+    pub fn game_at(&self, time: UnixTime) -> GameTime {
+        self.timeline().game_at(time)
+    }
+
+    pub fn timeline(&self) -> Timeline {
+        match self.formula().frozen_at {
+            Some(_) => self.formula_leg().into(),
+            None => self.lay_holds(&self.course.holds).0,
+        }
+    }
+
+    /// Returns the timeline with `holds`, and the override that gives the time after them. A paused world skips them.
+    fn lay_holds(&self, holds: &[Hold]) -> (Timeline, Override) {
+        let mut run = self.run();
+        let mut timeline = self.timeline_of(run);
+        for hold in holds.iter().filter(|_| !self.is_paused()) {
+            let (left, rejoin_from) = hold.lay_over(&mut timeline);
+            run = match hold.rejoins {
+                true => run.ahead_by(days_to_rejoin(left, self.timeline_of(run).game_at(hold.rejoined_at()))),
+                false => Override { anchor: self.anchor(hold.end, left), transition: None, ..run },
+            };
+            let (after, rejoined_at) = (self.timeline_of(run), hold.rejoined_at());
+            let rejoin = Leg::between((rejoin_from, left), (rejoined_at, after.game_at(rejoined_at)));
+            timeline.replace_from(rejoin_from, rejoin.into());
+            timeline.replace_from(rejoined_at, after);
+        }
+        (timeline, run)
+    }
+
+    /// How the world runs, apart from its holds.
+    pub fn run(&self) -> Override {
+        self.course.overridden.unwrap_or_else(|| self.usual_run())
+    }
+
+    /// How it would run with its edits and no commands.
+    pub fn usual_run(&self) -> Override {
+        let formula = self.formula_leg();
+        Override {
+            anchor: self.course.retuned.unwrap_or(self.anchor(formula.anchor, formula.game_at_anchor)),
+            time_scale: self.formula().rate.mean(),
+            paused: false,
+            transition: None,
+        }
+    }
+
+    pub fn usual_time_at(&self, time: UnixTime) -> GameTime {
+        self.timeline_of(self.usual_run()).game_at(time)
+    }
+
+    /// What the world would show at `time` if no hold were under way then.
+    pub fn unheld_time_at(&self, time: UnixTime) -> GameTime {
+        self.timeline_of(self.settled(time).run()).game_at(time)
+    }
+
+    /// The world's time with no edits and no commands.
+    pub fn formula_leg(&self) -> Leg {
+        self.formula().leg(self.reported_bias)
+    }
+
+    pub fn timeline_of(&self, run: Override) -> Timeline {
+        let steady = Leg {
+            anchor: self.time_of(run.anchor),
+            game_at_anchor: run.anchor.game_time,
+            rate: (!run.paused).then(|| self.rate_of(run)),
+        };
+        let Some(transition) = self.transition_of(run) else { return steady.into() };
+        let start = steady.anchor - transition.duration;
+        let during = Leg { rate: Some(Rate::Steady(transition.time_scale)), ..steady };
+        let before = Leg { anchor: start, game_at_anchor: during.game_at(start), rate: steady.rate.clone() };
+        Timeline { first: before, later: vec![(start, during), (steady.anchor, steady)] }
+    }
+
+    /// How fast the world runs, apart from pauses, transitions and holds.
+    pub fn rate(&self) -> Rate {
+        self.rate_of(self.run())
+    }
+
+    fn rate_of(&self, run: Override) -> Rate {
+        let rate = &self.formula().rate;
+        if run.time_scale == rate.mean() { rate.clone() } else { rate.with_mean(run.time_scale) }
+    }
+
+    /// A step must not move a paused world, so there the first step completes the transition.
+    fn transition_of(&self, run: Override) -> Option<Transition> {
+        run.transition.filter(|transition| !run.paused || transition.step_generation == self.step_generation())
+    }
+
+    /// When the transition that is under way at `now` ends.
+    pub fn transition_end(&self, now: UnixTime) -> Option<UnixTime> {
+        self.transition_times().map(|times| times.end).filter(|&end| now < end)
+    }
+
+    fn transition_times(&self) -> Option<Range<UnixTime>> {
+        let (run, end) = (self.run(), self.time_of(self.run().anchor));
+        Some(end - self.transition_of(run)?.duration..end)
+    }
+
+    /// The game times that transitions run through: a command's, and those into and out of each hold.
+    pub fn transitions(&self) -> Vec<Range<GameTime>> {
+        let of_holds = self.course.holds.iter().filter(|_| !self.is_paused()).flat_map(Hold::transition_times);
+        let timeline = self.timeline();
+        let times = self.transition_times().into_iter().chain(of_holds);
+        times.map(|times| timeline.game_at(times.start)..timeline.game_at(times.end)).collect()
+    }
+
+    pub fn anchor(&self, time: UnixTime, game_time: GameTime) -> Anchor {
+        Anchor { local_time: time - self.bias().span(), game_time }
+    }
+
+    /// The anchor's server time.
+    pub fn time_of(&self, anchor: Anchor) -> UnixTime {
+        anchor.local_time + self.bias().span()
+    }
+
+    /// The override under which the world goes on from `now` as it is, except that a transition or a hold ends where
+    /// it stands.
+    pub fn continuation(&self, now: UnixTime) -> Override {
+        Override { anchor: self.anchor(now, self.game_at(now)), transition: None, ..self.run() }
+    }
+
+    /// The same world from `now` on, without the holds and the transition that are over.
+    pub fn settled(&self, now: UnixTime) -> Self {
+        let is_over = |hold: &Hold| now >= if self.is_paused() { hold.start } else { hold.rejoined_at() };
+        let (over, holds) = self.course.holds.split_at(self.course.holds.partition_point(is_over));
+        let (_, mut run) = self.lay_holds(over);
+        let end = self.time_of(run.anchor);
+        // A hold that began during the transition depends on it. In a paused world, any step completes it.
+        if run.transition.is_some() && !run.paused && end <= now && holds.iter().all(|hold| end <= hold.start) {
+            let lead = run.anchor.game_time - self.usual_time_at(end);
+            let has_rejoined = run.time_scale == self.usual_run().time_scale && lead.0 % Span::DAY.0 == 0;
+            // With the usual time's own anchor the two round alike, so that the lead is exact at every instant.
+            run = if has_rejoined { self.usual_run().ahead_by(lead) } else { Override { transition: None, ..run } };
+        }
+        self.with(|course| course.holds = holds.to_vec()).running(run)
+    }
+
+    /// The same world under `run`, which is no override if it is the usual one.
+    pub fn running(mut self, run: Override) -> Self {
+        self.course.overridden = (run != self.usual_run()).then_some(run);
+        self
+    }
+
+    /// Points each hold at a period that has not begun by `now` at the time that the world will then need.
+    pub fn with_holds_aimed(mut self, now: UnixTime) -> Self {
+        for index in 0..self.course.holds.len() {
+            let Hold { period: Some(period), start, .. } = self.course.holds[index] else { continue };
+            if start >= now {
+                let from = self.lay_holds(&self.course.holds[..index]).0.game_at(start);
+                self.course.holds[index].time = self.settings.next_in(period, from).time_of_day();
+            }
+        }
+        self
+    }
+
+    /// Differs after each discontinuity. It is derived rather than counted, so a step needs no write for each world,
+    /// and every replica arrives at the same id.
+    pub fn jump_id(&self) -> u64 {
+        self.course.jump_salt ^ self.formula_hash()
+    }
+
+    pub fn with_jump_id(mut self, id: u64) -> Self {
+        self.course.jump_salt = id ^ self.formula_hash();
+        self
+    }
+
+    /// A hash of all that can make this world's time jump with no change of course.
+    fn formula_hash(&self) -> u64 {
+        let is_paused_for_good = self.is_paused() && self.transition_times().is_none();
+        let stands_still = is_paused_for_good || self.formula().frozen_at.is_some();
+        let mut numbers = self.formula().numbers();
+        numbers.push(if stands_still { 0 } else { self.step_generation().into() });
+        stable_hash(&numbers)
+    }
+
+    /// When a follower needs more date texts, if nothing is changed before that.
+    pub fn next_renewal(&self, now: UnixTime) -> Option<UnixTime> {
+        self.settings.calendar()?;
+        let timeline = self.timeline();
+        let today = timeline.game_at(now).day();
+        timeline.reaches(now, GameTime::midnight_of(DateTexts::days_served(today).end))
     }
 }
 

@@ -20,7 +20,7 @@ const MAX_REVISIONS_BEHIND: u64 = 1_000;
 
 #[derive(Default)]
 pub struct StoredRecords {
-    pub records: Arc<Records>,
+    pub records: Records,
     /// The revision of each world's key, by the world's name.
     revisions: HashMap<String, u64>,
     /// The bucket as it was just before the last reading.
@@ -79,10 +79,9 @@ impl StoredRecords {
 
     fn remember(&mut self, KeyValue { key, value, revision }: KeyValue<WorldRecord>) {
         let Some(name) = name_in(&key) else { return };
-        let records = Arc::make_mut(&mut self.records);
         match value {
-            Some(record) => records.insert(name.clone(), record),
-            None => records.remove(&name),
+            Some(record) => self.records.insert(name.as_str().into(), record.into()),
+            None => self.records.remove(name.as_str()),
         };
         self.revisions.insert(name, revision);
     }
@@ -90,8 +89,8 @@ impl StoredRecords {
     /// Stores each record by compare-and-set. Returns whether all were stored.
     pub async fn replace(&mut self, bucket: &Bucket, records: Records) -> anyhow::Result<bool> {
         let writes = records.into_iter().map(|(name, record)| {
-            let revision = self.revisions.get(&name).copied().unwrap_or(0);
-            replace_one(bucket, key_of(&name), record, revision)
+            let revision = self.revisions.get(&*name).copied().unwrap_or(0);
+            replace_one(bucket, key_of(&name), Arc::unwrap_or_clone(record), revision)
         });
         let writes: Vec<_> = writes.collect();
         let mut results = stream::iter(writes).buffer_unordered(CALLS_AT_ONCE).boxed();
@@ -104,10 +103,10 @@ impl StoredRecords {
     }
 
     /// Deletes some of the keys. The rest are left for the next exchange.
-    pub async fn purge(&mut self, bucket: &Bucket, names: Vec<String>) -> anyhow::Result<()> {
+    pub async fn purge(&mut self, bucket: &Bucket, names: Vec<Arc<str>>) -> anyhow::Result<()> {
         for name in names.into_iter().take(CALLS_AT_ONCE) {
-            bucket.purge(&key_of(&name), self.revisions.remove(&name).unwrap_or(0)).await?;
-            Arc::make_mut(&mut self.records).remove(&name);
+            bucket.purge(&key_of(&name), self.revisions.remove(&*name).unwrap_or(0)).await?;
+            self.records.remove(&name);
         }
         Ok(())
     }
@@ -120,8 +119,8 @@ async fn replace_one(
     mut record: WorldRecord,
     revision: u64,
 ) -> anyhow::Result<(KeyValue<WorldRecord>, bool)> {
-    // A long history must not keep a world's state out of the bucket.
-    while !bucket.fits(&record.encode()?) && record.commands.drop_oldest_quarter() {}
+    // A long history must not keep a world's course out of the bucket.
+    while !bucket.fits(&record.encode()?) && record.forget_some() {}
     match bucket.replace(&key, &record, revision, EarlierRevisions::Drop).await? {
         Some(revision) => Ok((KeyValue { key, value: Some(record), revision }, true)),
         None => Ok((bucket.read(&key).await?, false)),

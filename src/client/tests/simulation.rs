@@ -11,7 +11,7 @@ use crate::client::reading::Reading;
 use crate::client::tracker::{RoundTrip, Tracker};
 use crate::clock::*;
 use crate::proto::PlanTime;
-use crate::state::{Action, Command, SavedState, Settings, State, World, apply};
+use crate::state::{Action, Command, Goal, SavedState, Settings, State, World, apply};
 
 /// The daemon and the device have the same monotonic clock here, which the follower does not know.
 const START: ClockSample = ClockSample { at: Monotonic(0), time: UnixTime::from_seconds(1_700_006_400) };
@@ -77,7 +77,8 @@ impl Simulation {
 
 /// None of them is a jump in the daemon.
 fn smooth_command() -> impl Strategy<Value = Command> {
-    let set = |(hour, millis)| Command::Set { time: TimeOfDay::hm(hour, 0), transition: Span::millis(millis) };
+    let set =
+        |(hour, millis)| Command::Set { goal: Goal::Time(TimeOfDay::hm(hour, 0)), transition: Span::millis(millis) };
     prop_oneof![
         (0..24_u16, 100..5_000_i64).prop_map(set),
         prop::sample::select(vec![0.5, 6.0, 12.0, 10_000.0])

@@ -130,7 +130,7 @@ impl EventStream {
     }
 
     fn now(&self) -> Now {
-        let now = self.reader.snapshots().now();
+        let now = self.reader.now();
         Now { at: now.at, server_time: now.server_time(), is_cut_off: now.snapshot.state.is_cut_off() }
     }
 

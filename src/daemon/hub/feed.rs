@@ -86,7 +86,7 @@ impl<R: Renderer> FeedReader<R> {
     /// is too late for that.
     pub fn schedule_heartbeat(&self, last_sent_at: Monotonic) -> bool {
         let mut state = lock(&self.feed.state);
-        let scheduled = state.groups.schedule_heartbeat(self.membership.group, last_sent_at, self.snapshots().now().at);
+        let scheduled = state.groups.schedule_heartbeat(self.membership.group, last_sent_at, self.now().at);
         if scheduled == Scheduled::Earlier {
             self.feed.schedule_changed.notify_one();
         }
@@ -95,6 +95,10 @@ impl<R: Renderer> FeedReader<R> {
 
     pub fn snapshots(&self) -> &SnapshotReader {
         &self.feed.feeds.snapshots
+    }
+
+    pub fn now(&self) -> SnapshotAt {
+        self.snapshots().now_in(&self.interest.world)
     }
 
     #[cfg(test)]
@@ -239,7 +243,12 @@ impl<R: Renderer> Feed<R> {
 
     fn start_task(self: &Arc<Self>) {
         let guard = TaskGuard(Arc::downgrade(self));
-        let task = tokio::spawn(run(guard, self.feeds.snapshots.clone(), self.schedule_changed.clone()));
+        let task = tokio::spawn(run(
+            guard,
+            self.feeds.snapshots.clone(),
+            self.key.world.clone(),
+            self.schedule_changed.clone(),
+        ));
         lock(&self.state).task = Some(task.abort_handle());
     }
 
@@ -296,15 +305,18 @@ impl<R: Renderer> Feed<R> {
     }
 
     fn now_unless_retired(&self) -> Option<SnapshotAt> {
-        let now = self.feeds.snapshots.now();
-        let is_current = !now.is_draining && now.snapshot.files.generation == self.key.generation;
+        let now = self.feeds.snapshots.now_in(&self.key.world);
+        // Another replica's edit or a reset can give the world other dates with no reload.
+        let almanac = now.snapshot.state.settings_of(&self.key.world).ok()?.almanac.as_ref();
+        let has_same_dates = almanac.map(|new| new.digest) == self.strings.almanac.as_ref().map(|old| old.rules.digest);
+        let is_current = !now.is_draining && now.snapshot.files.generation == self.key.generation && has_same_dates;
         is_current.then_some(now)
     }
 
     /// Returns `None` if the world is gone.
     fn render(&self, state: &mut FeedState<R>, now: &SnapshotAt) -> Option<Rendering<R>> {
         self.feeds.metrics.renderings.inc();
-        let plan = now.plan_with_strings(&self.key.world, self.strings.clone()).ok()?;
+        let plan = now.plan_with_strings(&self.key.world, self.strings.clone(), now.server_time()).ok()?;
         let (payload, version) = state.renderer.render(plan, now)?;
         Some(Rendering { payload, version, rendered_at: now.at, is_heartbeat: false })
     }
@@ -349,13 +361,19 @@ impl<R: Renderer> Drop for TaskGuard<R> {
     }
 }
 
-async fn run<R: Renderer>(guard: TaskGuard<R>, snapshots: SnapshotReader, schedule_changed: Arc<Notify>) {
-    let mut changes = snapshots.changes();
+async fn run<R: Renderer>(
+    guard: TaskGuard<R>,
+    snapshots: SnapshotReader,
+    world: String,
+    schedule_changed: Arc<Notify>,
+) {
+    let (mut changes, mut changes_in_world) = (snapshots.changes(), snapshots.changes_in(&world));
     while let Some(next_look) = guard.0.upgrade().and_then(|feed| feed.advance()) {
         tokio::select! {
             () = tokio::time::sleep(next_look.after.to_duration()) => {}
-            () = snapshots.sleep_until(next_look.at_change.unwrap_or(UnixTime::END)) => {}
+            () = snapshots.sleep_until(&world, next_look.at_change.unwrap_or(UnixTime::END)) => {}
             () = changes.next() => {}
+            () = changes_in_world.next() => {}
             () = schedule_changed.notified() => {}
         }
     }

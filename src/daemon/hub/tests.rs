@@ -16,7 +16,7 @@ use crate::daemon::{LoadedFiles, Refusal};
 use crate::host::HostClock;
 use crate::locale::Tag;
 use crate::proto::{Clock, SyncState, WatchClockResponse};
-use crate::state::{Action, Command, Report};
+use crate::state::{Action, Command, Goal, Report};
 use crate::store::{Database, OnDamage};
 
 /// 00:00 of a game day at scales 6 and 3600.
@@ -43,8 +43,7 @@ impl Rig {
         assert_eq!(files.config_diagnostics().errors, [""; 0]);
         let (file, saved) = Database::open(Some(dir.path()), OnDamage::Refuse).unwrap();
         let metrics = Arc::new(Metrics::default());
-        let writer =
-            Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone()).unwrap();
+        let writer = Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone());
         let mut rig = Self { hub: Hub::new(writer.snapshots.clone(), metrics.clone()), metrics, writer, dir };
         rig.report(MIDNIGHT);
         rig
@@ -69,7 +68,7 @@ impl Rig {
         let running = self.writer.snapshots.files();
         let files = LoadedFiles { generation: running.generation + 1, ..LoadedFiles::load(&sources) };
         assert_eq!(files.changes_since(&running), ["config"]);
-        self.writer.install(Arc::new(files)).unwrap();
+        self.writer.install(Arc::new(files));
     }
 
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
@@ -143,7 +142,7 @@ async fn a_stalled_reader_skips_1_000_renderings_and_delays_no_one() {
 async fn a_stream_gets_at_most_twenty_clocks_a_second() {
     let mut rig = Rig::new("");
     let mut subscription = rig.subscribe("de", Some(1));
-    rig.command(Command::Set { time: TimeOfDay::hm(23, 0), transition: Span::SECOND * 3 });
+    rig.command(Command::Set { goal: Goal::Time(TimeOfDay::hm(23, 0)), transition: Span::SECOND * 3 });
     rig.command(Command::Speed(TimeScale::new(10_000.0).unwrap()));
     let mut times = Vec::new();
     for _ in 0..300 {
@@ -269,9 +268,9 @@ proptest! {
         offsets in prop::collection::vec(prop_oneof![0..20_000_000_000_i128, 0..10_i128.pow(20)], 20),
     ) {
         let mut rig = Rig::new(&format!("clock.time_scale = {scale:?}\nclock.dawn = ['03:20', '06:45']"));
-        let set = Command::Set { time: TimeOfDay::hm(13, 13), transition: Span::seconds(transition * 7) };
+        let set = Command::Set { goal: Goal::Time(TimeOfDay::hm(13, 13)), transition: Span::seconds(transition * 7) };
         rig.command(set);
-        let plan = rig.hub.snapshots.now().plan("default", &Vec::from_iter(Tag::parse(&locale))).unwrap();
+        let plan = rig.hub.snapshots.now().plan("default", &Vec::from_iter(Tag::parse(&locale)), MIDNIGHT).unwrap();
         let shown = |time| {
             let clock = Clock::at(&plan, time);
             (clock.text, clock.branch_index, clock.hour, clock.period, clock.time_scale)

@@ -8,12 +8,12 @@ use super::{Consumer, WORLD, wait};
 use crate::clock::*;
 use crate::events::cursor::BadCursor;
 use crate::events::*;
-use crate::state::Command;
-use crate::state::tests::simulation::{Cluster, WORLDS, cluster_settings};
+use crate::state::tests::simulation::Cluster;
+use crate::state::{Command, Goal};
 
 const CURSOR: &str = "1.af63dc4c8601ec8c.ab.7.1.cd.9.fffffffffffffa60.2.474dbf5d187027d7";
 const NIGHT: Window = Window::Period(Period::Night);
-const SET_NIGHT: Command = Command::SetPeriod { period: Period::Night, transition: Span::ZERO };
+const SET_NIGHT: Command = Command::Set { goal: Goal::Period(Period::Night), transition: Span::ZERO };
 
 fn world_with(count: usize, window: Window) -> WorldSettings {
     let event = |number| Event { name: format!("{number:04}"), window, conditions: Conditions::default() };
@@ -61,11 +61,40 @@ fn an_edge_is_late_if_it_is_passed_over_before_the_request_or_old() {
 
     cluster.command(0, WORLD, advance(19));
     assert_eq!(consumer.read_all(&cluster), ["late began"]);
+    cluster.command(0, WORLD, advance(8));
     cluster.command(0, WORLD, SET_NIGHT);
     assert_eq!(consumer.read_all(&cluster), ["late ended", "began"]);
     wait(&mut cluster, Span::HOUR);
     consumer.connect(0);
     assert_eq!(consumer.read_all(&cluster), ["late ended"]);
+}
+
+#[test]
+fn an_occurrence_that_a_transition_runs_through_is_late_on_both_edges() {
+    for (hour, expected) in [(5, ["late began", "late ended"].as_slice()), (2, &["began"])] {
+        let (mut cluster, mut consumer) = start(1, NIGHT);
+        let (goal, transition) = (Goal::Time(TimeOfDay::hm(hour, 0)), Span::seconds(10));
+        cluster.command(0, WORLD, Command::Set { goal, transition });
+        let heard = (0..100).flat_map(|_| {
+            wait(&mut cluster, Span::millis(100));
+            consumer.read_all(&cluster)
+        });
+        assert_eq!(Vec::from_iter(heard), expected);
+    }
+}
+
+#[test]
+fn a_retune_costs_a_consumer_nothing_and_an_offset_is_a_jump() {
+    let mut world = world_with(1, NIGHT);
+    world.formula.origin = Origin::Epoch(UnixTime(0));
+    let (mut cluster, mut consumer) = (Cluster::of(world.clone()), Consumer::default());
+    consumer.read_all(&cluster);
+    for (days, expected) in [(0, [].as_slice()), (1, &["late began", "late ended"]), (0, &["rewound"])] {
+        (world.formula.rate, world.formula.game_offset) =
+            (Rate::Steady(TimeScale::new(60.0).unwrap()), Span::days(days));
+        cluster.reload(0, world.clone());
+        assert_eq!(consumer.read_all(&cluster), expected);
+    }
 }
 
 #[test]
@@ -96,7 +125,7 @@ fn a_reload_brings_a_late_state_only_if_it_changes_the_events_or_the_formula() {
     ];
     for (edit, expected) in edits {
         edit(&mut world);
-        cluster.apply(0, &cluster_settings(&WORLDS, world.clone()));
+        cluster.reload(0, world.clone());
         assert_eq!(consumer.read_all(&cluster), expected);
     }
 }

@@ -10,7 +10,7 @@ use crate::clock::event_tests::{MinuteWalk, WalkedEdge, any_almanac_with_events}
 use crate::clock::*;
 use crate::events::{Content, Message, Next};
 use crate::state::tests::simulation::{Cluster, REPLICAS};
-use crate::state::{Action, Command, HoldOrder, Report};
+use crate::state::{Action, Command, Goal, HoldOrder, Report};
 
 #[derive(Clone, Copy, Debug)]
 enum Turn {
@@ -32,17 +32,23 @@ fn any_turn() -> impl Strategy<Value = Turn> {
     let time = || (0..TimeOfDay::PER_DAY).prop_map(|minute| TimeOfDay::hm(0, minute));
     let period = prop::sample::select(Period::ALL.to_vec());
     let command = prop_oneof![
-        (time(), transition()).prop_map(|(time, transition)| Command::Set { time, transition }),
-        (period, transition()).prop_map(|(period, transition)| Command::SetPeriod { period, transition }),
+        (time(), transition()).prop_map(|(time, transition)| Command::Set { goal: Goal::Time(time), transition }),
+        (period, transition()).prop_map(|(period, transition)| Command::Set { goal: Goal::Period(period), transition }),
         (seconds(-100_000..300_000), transition()).prop_map(|(by, transition)| Command::Advance { by, transition }),
         (1.0..5_000.0).prop_map(|rate| Command::Speed(TimeScale::new(rate).unwrap())),
         transition().prop_map(|transition| Command::Reset { transition }),
         prop::sample::select(vec![Command::Pause, Command::Resume, Command::Resume]),
         (0..2_u64).prop_map(Command::CancelHold),
     ];
-    let hold = (0..2_u64, time(), seconds(1..10), seconds(0..30)).prop_map(|(id, time, transition, standing)| {
-        HoldOrder { id, time, start: None, duration: transition + standing, transition }
-    });
+    let hold =
+        (0..2_u64, time(), seconds(1..10), seconds(0..30)).prop_map(|(id, time, transition, standing)| HoldOrder {
+            id,
+            goal: Goal::Time(time),
+            rejoins: true,
+            start: None,
+            duration: transition + standing,
+            transition,
+        });
     prop_oneof![
         6 => seconds(0..20).prop_map(Turn::Wait),
         5 => command.prop_map(Turn::Command),
@@ -103,10 +109,6 @@ impl Model<'_> {
             Turn::Wait(span) => {
                 self.spread_the_news();
                 wait(&mut self.cluster, span);
-                let unsettled = self.game(0);
-                (0..REPLICAS).for_each(|replica| _ = self.cluster.apply(replica, &Action::Settle));
-                assert!((self.game(0) - unsettled).abs() < Span::millis(1));
-                self.spread_the_news();
             }
             Turn::Command(command) => self.change(replica, |cluster, _| _ = cluster.command(replica, WORLD, command)),
             Turn::Hold(delay, order) => self.change(replica, |cluster, now| {
@@ -119,7 +121,7 @@ impl Model<'_> {
             }),
             Turn::Restart => {
                 self.spread_the_news();
-                self.cluster.restart_from(replica, &self.cluster.saved(replica));
+                self.cluster.restart(replica);
                 self.consumer.connect(replica);
             }
             Turn::Reconnect => self.consumer.connect(replica),

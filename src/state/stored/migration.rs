@@ -1,20 +1,49 @@
-//! Format 1 kept all worlds together under one serial. This gives each world a record of its own.
+//! Reading formats 1 and 2, which kept all state in one file. Format 1 also kept all worlds under one serial.
+//!
+//! Neither has a world's tuning. A record gets that when it first meets the config.
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Schema, Stored, format_of, read, schema};
+use super::{Envelope, Result, Schema, Stored, format_of, read, schema};
 use crate::clock::UnixTime;
-use crate::state::world::WorldState;
-use crate::state::{Records, WorldRecord};
+use crate::state::record::Rank;
+use crate::state::world::Course;
+use crate::state::{ByWorld, Records, SavedState, WorldRecord};
+
+impl SavedState {
+    /// Reads `state.json`.
+    pub fn from_json_file(bytes: &[u8]) -> Result<Self> {
+        fn part<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+            Ok(serde_json::from_slice::<Envelope<T>>(bytes)?.state)
+        }
+        fn by_world<T: Schema + Clone>(forms: BTreeMap<String, T::Form>) -> Result<ByWorld<T>> {
+            Ok(read::<BTreeMap<String, T>>(forms)?.into_iter().collect())
+        }
+        if format_of(bytes, 2)? < 2 {
+            let schema::FileOfFormat1 { cluster, sync, worlds } = part(bytes)?;
+            let records = AllWorlds::read(worlds)?.into_records();
+            return Ok(Self { cluster, sync: read(sync)?, records, ..Self::default() });
+        }
+        let schema::WorldsOfFormat2 { worlds, own_jumps, removed_at } = part(bytes)?;
+        Ok(Self {
+            records: by_world(worlds)?,
+            own_jumps: by_world(own_jumps)?,
+            removed_at: by_world(removed_at)?,
+            adjustments: read(part(bytes)?)?,
+            ..read(part(bytes)?)?
+        })
+    }
+}
 
 /// The worlds of a state file in format 1, or one revision of the bucket's key `worlds`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AllWorlds {
     pub serial: u64,
     /// Format 1 has no holds.
-    pub states: BTreeMap<String, WorldState>,
+    pub states: BTreeMap<String, Course>,
     /// The worlds' own keys have everything up to this revision. Without this mark, a world whose key was deleted
     /// would be imported again.
     pub is_imported: bool,
@@ -40,15 +69,15 @@ impl AllWorlds {
         for revision in revisions {
             for (name, change) in revision.changes_since(earlier) {
                 let known = imported.get(&name).or(stored.get(&name));
-                if known.is_none_or(|known| known.serial < change.serial) {
-                    let record = known.map_or(change.clone(), |known| with_state_of(change, known, now));
+                if known.is_none_or(|known| known.rank.serial < change.rank.serial) {
+                    let record = known.map_or(change.clone(), |known| with_course_of(&change, known, now).into());
                     imported.insert(name, record);
                 }
             }
             if let Some((name, record)) = &revision.command
-                && stored.get(name).is_none_or(|stored| stored.serial < record.serial)
+                && stored.get(name.as_str()).is_none_or(|stored| stored.rank.serial < record.rank.serial)
             {
-                imported.insert(name.clone(), record.clone());
+                imported.insert(name.as_str().into(), record.clone().into());
             }
             if revision.is_imported {
                 imported.clear();
@@ -60,12 +89,12 @@ impl AllWorlds {
 
     /// A record for each world whose state differs from that in `earlier`, apart from the world of `command`.
     fn changes_since(&self, earlier: &Self) -> Records {
-        let serial = self.serial.max(WorldRecord::FOREIGN + 1);
+        let rank = Rank::of_serial(self.serial.max(1));
         let names = self.states.keys().chain(earlier.states.keys());
         names
             .filter(|&name| self.states.get(name) != earlier.states.get(name))
             .filter(|&name| self.command.as_ref().is_none_or(|(commanded, _)| commanded != name))
-            .map(|name| (name.clone(), WorldRecord { serial, state: self.states.get(name).cloned(), ..<_>::default() }))
+            .map(|name| (name.clone(), WorldRecord { rank, course: self.states.get(name).cloned(), ..<_>::default() }))
             .collect()
     }
 }
@@ -108,23 +137,24 @@ impl Stored for AllWorlds {
 }
 
 /// Keeps what format 1 knows nothing of: the history, and the holds that are still to come.
-fn with_state_of(mut change: WorldRecord, known: &WorldRecord, now: UnixTime) -> WorldRecord {
-    if let Some((new, old)) = change.state.as_mut().zip(known.state.as_ref())
-        && new.formula == old.formula
+fn with_course_of(change: &WorldRecord, known: &WorldRecord, now: UnixTime) -> WorldRecord {
+    let mut course = change.course.clone();
+    if let Some((new, old)) = course.as_mut().zip(known.course.as_ref())
+        && new.tuning.formula == old.tuning.formula
     {
         let is_same = (new.jump_salt, new.overridden) == (old.jump_salt, old.overridden);
         new.holds = old.holds.iter().copied().filter(|hold| is_same || hold.start > now).collect();
     }
-    WorldRecord { serial: change.serial, state: change.state, ..known.clone() }
+    WorldRecord { rank: change.rank, course, ..known.clone() }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clock::Formula;
+    use crate::state::edit::Tuning;
 
-    fn state(jump_salt: u64) -> WorldState {
-        WorldState { formula: Formula::default(), jump_salt, overridden: None, holds: Vec::new() }
+    fn state(jump_salt: u64) -> Course {
+        Course { jump_salt, ..Course::bare(Tuning::of(&<_>::default())) }
     }
 
     fn revision(serial: u64, salts: &[(&str, u64)]) -> AllWorlds {
@@ -133,7 +163,10 @@ mod tests {
     }
 
     fn record(name: &str, serial: u64, salt: Option<u64>) -> (String, WorldRecord) {
-        (name.to_owned(), WorldRecord { serial, state: salt.map(state), ..WorldRecord::default() })
+        (
+            name.to_owned(),
+            WorldRecord { rank: Rank::of_serial(serial), course: salt.map(state), ..WorldRecord::default() },
+        )
     }
 
     #[test]
@@ -143,9 +176,9 @@ mod tests {
             revision(50, &[("stale", 1), ("set", 2), ("dropped", 1), ("outdone", 2)]),
             revision(51, &[("stale", 1), ("set", 2), ("outdone", 2)]),
         ];
-        let stored = Records::from([record("set", 9, Some(1)), record("outdone", 60, Some(3))]);
+        let stored = Records::from_iter([record("set", 9, Some(1)), record("outdone", 60, Some(3))]);
         let imported = AllWorlds::import(&revisions, &stored, UnixTime(0));
-        assert_eq!(imported, Records::from([record("set", 50, Some(2)), record("dropped", 51, None)]));
+        assert_eq!(imported, Records::from_iter([record("set", 50, Some(2)), record("dropped", 51, None)]));
     }
 
     #[test]
@@ -153,6 +186,6 @@ mod tests {
         let (name, plain) = record("a", 20, Some(2));
         let command = (name, WorldRecord { rewinds: 7, ..plain });
         let revisions = [AllWorlds { command: Some(command.clone()), ..revision(21, &[("a", 2)]) }];
-        assert_eq!(AllWorlds::import(&revisions, &Records::new(), UnixTime(0)), Records::from([command]));
+        assert_eq!(AllWorlds::import(&revisions, &Records::new(), UnixTime(0)), Records::from_iter([command]));
     }
 }

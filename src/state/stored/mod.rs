@@ -1,25 +1,33 @@
 //! The state as bytes: JSON that names its format. Every format that was ever released is still read.
 
 mod migration;
+mod rows;
 mod schema;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::migration::AllWorlds;
+pub use self::rows::RowChange;
 use self::schema::Nanos;
-use super::history::{Adjustment, Adjustments, Attribution, CommandLog, HistoryEntry};
+use super::edit::{Shelf, Shelved, Tuning};
+use super::estimate::Uncertainty;
+use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log};
+use super::hold::Hold;
 use super::peers::{Notice, SettingsDigest};
+use super::record::{BeforeStep, PastCourse, Rank};
+use super::timebase::{Checkpoint, ReportedTime, Steps};
+use super::world::{Anchor, Course, Override, Transition};
 use super::{OwnJump, SavedState, SyncRecord, WorldRecord};
-use crate::clock::{Bias, Boot, Formula, GameTime, Origin, Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime};
-use crate::state::estimate::Uncertainty;
-use crate::state::timebase::{Checkpoint, ReportedTime};
-use crate::state::world::{Hold, Override, Transition, WorldState};
+use crate::clock::{
+    Bias, Boot, Calendar, CalendarRules, DateShift, Formula, GameTime, LeapYears, Leg, Month, Origin, Pace, Period,
+    Rate, Span, Stretch, TimeOfDay, TimeScale, Timeline, UnixTime,
+};
 
-/// The whole content of the state file, of one of the bucket's keys, or of a message between replicas.
+/// The whole content of one of the bucket's keys, or of a message between replicas.
 pub trait Stored: Sized {
     fn encode(&self) -> serde_json::Result<Vec<u8>>;
 
@@ -38,42 +46,7 @@ pub enum Unreadable {
 
 type Result<T> = std::result::Result<T, Unreadable>;
 
-/// A row's key, and its new value. `None` deletes it.
-pub type RowChange = (String, Option<Vec<u8>>);
-
-impl SavedState {
-    pub fn rows(&self) -> Vec<(String, Vec<u8>)> {
-        Vec::from_iter(self.encode().map(|bytes| ("state".to_owned(), bytes)))
-    }
-
-    pub fn changes_since(&self, _earlier: &Self) -> Vec<RowChange> {
-        self.rows().into_iter().map(|(key, value)| (key, Some(value))).collect()
-    }
-
-    pub fn from_rows(rows: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Self> {
-        rows.into_iter().next().map_or(Ok(Self::default()), |(_, bytes)| Self::decode(&bytes))
-    }
-
-    pub fn from_json_file(bytes: &[u8]) -> Result<Self> {
-        Self::decode(bytes)
-    }
-}
-
-impl Stored for SavedState {
-    fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        encode(2, self)
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self> {
-        if format_of(bytes, 2)? == 2 {
-            return decode(2, bytes);
-        }
-        let schema::FileOfFormat1 { cluster, sync, worlds } = serde_json::from_slice::<Envelope<_>>(bytes)?.state;
-        Ok(Self { cluster, sync: read(sync)?, records: AllWorlds::read(worlds)?.into_records(), ..Self::default() })
-    }
-}
-
-/// Format 2 left this as it was.
+/// Later formats have only added fields that a reader may ignore.
 impl Stored for SyncRecord {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
         encode(1, self)
@@ -86,11 +59,11 @@ impl Stored for SyncRecord {
 
 impl Stored for WorldRecord {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        encode(2, self)
+        encode(3, self)
     }
 
     fn decode(bytes: &[u8]) -> Result<Self> {
-        decode(2, bytes)
+        decode(3, bytes)
     }
 }
 
@@ -144,23 +117,19 @@ fn read<T: Schema>(form: T::Form) -> Result<T> {
     T::read(form)
 }
 
+/// The worlds and the adjustments have rows of their own.
 impl Schema for SavedState {
-    type Form = schema::File;
+    type Form = schema::Daemon;
 
     fn write(&self) -> Self::Form {
-        schema::File {
+        schema::Daemon {
             cluster: self.cluster.clone(),
             is_cut_off: self.is_cut_off,
             saved_at: self.saved_at.write(),
             boot: self.boot.map(|boot| schema::Boot { id: boot.id, wall_time: boot.wall_time.0 }),
             is_final: self.is_final,
+            is_restored: self.is_restored,
             sync: self.sync.write(),
-            worlds: self.records.write(),
-            own_jumps: self.own_jumps.write(),
-            removed_at: self.removed_at.write(),
-            adjustments: self.adjustments.recent.iter().map(Schema::write).collect(),
-            earlier_timebases: self.adjustments.earlier_timebases.clone(),
-            steps_since_rewind: self.adjustments.steps_since_rewind.clone(),
         }
     }
 
@@ -172,17 +141,27 @@ impl Schema for SavedState {
             saved_at: read(form.saved_at)?,
             boot: boot.transpose()?,
             is_final: form.is_final,
-            is_restored: false,
+            is_restored: form.is_restored,
             sync: read(form.sync)?,
-            records: read(form.worlds)?,
-            own_jumps: read(form.own_jumps)?,
-            removed_at: read(form.removed_at)?,
-            adjustments: Adjustments {
-                recent: read_each(form.adjustments)?,
-                earlier_timebases: form.earlier_timebases,
-                steps_since_rewind: form.steps_since_rewind,
-            },
+            ..Self::default()
         })
+    }
+}
+
+impl Schema for Adjustments {
+    type Form = schema::Adjustments;
+
+    fn write(&self) -> Self::Form {
+        schema::Adjustments {
+            adjustments: self.recent.iter().map(Schema::write).collect(),
+            earlier_timebases: self.earlier_timebases.clone(),
+            steps_since_rewind: self.steps_since_rewind.clone(),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        let schema::Adjustments { adjustments, earlier_timebases, steps_since_rewind } = form;
+        Ok(Self { recent: read::<Vec<_>>(adjustments)?.into(), earlier_timebases, steps_since_rewind })
     }
 }
 
@@ -190,23 +169,25 @@ impl Schema for SyncRecord {
     type Form = schema::SyncRecord;
 
     fn write(&self) -> Self::Form {
-        let Checkpoint { step_id, bias, reported } = self.checkpoint;
+        let Checkpoint { step_id, steps, bias, reported } = self.checkpoint;
+        let steps = [steps.total.0, steps.last.0, steps.landed_at.0];
         schema::SyncRecord {
             change_id: self.change_id,
             serial: self.serial,
             change_time: self.change_time.0,
-            checkpoint: schema::Checkpoint { step_id, bias_minutes: bias.write(), reported: reported.write() },
+            checkpoint: schema::Checkpoint { step_id, bias_minutes: bias.write(), reported: reported.write(), steps },
             stepped_by: self.stepped_by.clone(),
         }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let schema::Checkpoint { step_id, bias_minutes, reported } = form.checkpoint;
+        let schema::Checkpoint { step_id, bias_minutes, reported, steps: [total, last, landed_at] } = form.checkpoint;
+        let steps = Steps { total: read(total)?, last: read(last)?, landed_at: read(landed_at)? };
         Ok(Self {
             change_id: form.change_id,
             serial: form.serial,
             change_time: read(form.change_time)?,
-            checkpoint: Checkpoint { step_id, bias: read(bias_minutes)?, reported: read(reported)? },
+            checkpoint: Checkpoint { step_id, steps, bias: read(bias_minutes)?, reported: read(reported)? },
             stepped_by: form.stepped_by,
         })
     }
@@ -241,59 +222,235 @@ impl Schema for WorldRecord {
     type Form = schema::WorldRecord;
 
     fn write(&self) -> Self::Form {
-        let formula = self.state.as_ref().map(|state| &state.formula);
-        let stretches = formula.and_then(|formula| formula.rate.pace()).map_or(&[][..], Pace::stretches);
         schema::WorldRecord {
-            serial: self.serial,
-            state: self.state.write(),
-            epoch: formula.and_then(|formula| formula.origin.epoch()).write(),
-            pace: stretches.iter().map(Schema::write).collect(),
-            holds: self.state.iter().flat_map(|state| &state.holds).map(Schema::write).collect(),
-            rewinds: self.rewinds,
-            history: self.commands.entries().iter().map(Schema::write).collect(),
+            history: self.history.iter().map(Schema::write).collect(),
+            past: self.past.iter().map(Schema::write).collect(),
+            ..self.write_without_entries()
         }
     }
 
-    fn read(form: Self::Form) -> Result<Self> {
-        let mut state: Option<WorldState> = read(form.state)?;
-        if let Some(state) = &mut state {
-            state.holds = read_each(form.holds)?;
-            let is_in_order = state.holds.is_sorted_by(|earlier, later| earlier.rejoined_at() <= later.start);
-            require(is_in_order && state.holds.len() <= Hold::MAX_PER_WORLD, "a list of holds")?;
-            if let Some(epoch) = form.epoch {
-                state.formula.origin = Origin::Epoch(timestamp(epoch, "an epoch")?);
-            }
-            if !form.pace.is_empty() {
-                state.formula.rate = Rate::Paced(in_range(Pace::new(read_each(form.pace)?), "a pace")?);
-            }
+    fn read(mut form: Self::Form) -> Result<Self> {
+        if let Some(course) = &mut form.state {
+            course.formula.epoch = course.formula.epoch.or(form.epoch);
+            course.formula.pace.extend(form.pace);
+            course.holds.extend(form.holds);
         }
-        let commands = CommandLog(Arc::new(read_each::<_, VecDeque<_>>(form.history)?));
-        Ok(Self { serial: form.serial, state, rewinds: form.rewinds, commands })
+        Ok(Self {
+            rank: Rank { serial: form.serial, minor: form.minor },
+            course: read(form.state)?,
+            since: read(form.since)?,
+            stepped: read(form.stepped)?,
+            past: read_log(form.past, form.past_count)?,
+            shelf: Shelf(read(form.shelf)?),
+            before_step: read(form.before_step)?,
+            rewinds: form.rewinds,
+            history: read_log(form.history, form.history_count)?,
+        })
     }
 }
 
-/// The epoch, the pace and the holds came with format 2, and are stored beside this in the world's record.
-impl Schema for WorldState {
-    type Form = schema::WorldState;
+impl WorldRecord {
+    fn write_without_entries(&self) -> schema::WorldRecord {
+        schema::WorldRecord {
+            serial: self.rank.serial,
+            state: self.course.write(),
+            epoch: None,
+            pace: Vec::new(),
+            holds: Vec::new(),
+            rewinds: self.rewinds,
+            history: Vec::new(),
+            history_count: self.history.count,
+            minor: self.rank.minor,
+            since: self.since.0,
+            stepped: self.stepped.0,
+            past: Vec::new(),
+            past_count: self.past.count,
+            shelf: self.shelf.0.write(),
+            before_step: self.before_step.write(),
+        }
+    }
+}
+
+/// `last` are the last entries of `count`.
+fn read_log<T: Schema>(last: Vec<T::Form>, count: u64) -> Result<Log<T>> {
+    let length = last.len() as u64;
+    require(length <= LOG_LENGTH, "a history")?;
+    let count = count.max(length);
+    Ok(Log { entries: (count - length..count).zip(read::<Vec<Arc<T>>>(last)?).collect(), count })
+}
+
+impl Schema for Course {
+    type Form = schema::Course;
 
     fn write(&self) -> Self::Form {
-        let formula = schema::Formula {
-            time_scale: self.formula.rate.mean().write(),
-            timezone_bias: self.formula.origin.bias().write(),
-            game_offset: self.formula.game_offset.0,
-            frozen_at: self.formula.frozen_at.write(),
-        };
-        schema::WorldState { formula, jump_salt: self.jump_salt, r#override: self.overridden.write() }
+        let Tuning { formula, keeps_time, calendar } = &self.tuning;
+        schema::Course {
+            formula: formula.write(),
+            jump_salt: self.jump_salt,
+            r#override: self.overridden.write(),
+            keeps_time: *keeps_time,
+            calendar: calendar.write(),
+            first_formula: (self.first_formula != *formula).then(|| self.first_formula.write()),
+            retuned: self.retuned.write(),
+            date_shift: (self.date_shift.days, self.date_shift.weekdays),
+            holds: self.holds.write(),
+        }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let formula = Formula {
-            rate: Rate::Steady(read(form.formula.time_scale)?),
-            origin: read::<Option<Bias>>(form.formula.timezone_bias)?.map_or(Origin::ReportedBias, Origin::Bias),
-            game_offset: Span(within(GAME_NANOS_LIMIT, form.formula.game_offset, "a game offset")?),
-            frozen_at: read(form.formula.frozen_at)?,
-        };
-        Ok(Self { formula, jump_salt: form.jump_salt, overridden: read(form.r#override)?, holds: Vec::new() })
+        let holds: Vec<Hold> = read(form.holds)?;
+        let is_in_order = holds.is_sorted_by(|earlier, later| earlier.rejoined_at() <= later.start);
+        require(is_in_order && holds.len() <= Hold::MAX_PER_WORLD, "a list of holds")?;
+        let tuning =
+            Tuning { formula: read(form.formula)?, keeps_time: form.keeps_time, calendar: read(form.calendar)? };
+        Ok(Self {
+            first_formula: read::<Option<_>>(form.first_formula)?.unwrap_or_else(|| tuning.formula.clone()),
+            tuning,
+            retuned: read(form.retuned)?,
+            date_shift: in_range(DateShift::new(form.date_shift.0, form.date_shift.1), "a date's shift")?,
+            overridden: read(form.r#override)?,
+            holds,
+            jump_salt: form.jump_salt,
+        })
+    }
+}
+
+impl Schema for Formula {
+    type Form = schema::Formula;
+
+    fn write(&self) -> Self::Form {
+        schema::Formula {
+            time_scale: self.rate.mean().write(),
+            timezone_bias: self.origin.bias().write(),
+            game_offset: self.game_offset.0,
+            frozen_at: self.frozen_at.write(),
+            epoch: self.origin.epoch().write(),
+            pace: write_pace(&self.rate),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self {
+            rate: read_rate(form.time_scale, form.pace)?,
+            origin: match form.epoch {
+                Some(epoch) => Origin::Epoch(timestamp(epoch, "an epoch")?),
+                None => read::<Option<Bias>>(form.timezone_bias)?.map_or(Origin::ReportedBias, Origin::Bias),
+            },
+            game_offset: Span(within(GAME_NANOS_LIMIT, form.game_offset, "a game offset")?),
+            frozen_at: read(form.frozen_at)?,
+        })
+    }
+}
+
+fn write_pace(rate: &Rate) -> Vec<schema::Stretch> {
+    rate.pace().iter().flat_map(|pace| pace.stretches()).map(Schema::write).collect()
+}
+
+fn read_rate(mean: schema::Fraction, pace: Vec<schema::Stretch>) -> Result<Rate> {
+    let mean = read(mean)?;
+    if pace.is_empty() {
+        return Ok(Rate::Steady(mean));
+    }
+    Ok(Rate::Paced(in_range(Pace::new(read(pace)?), "a pace")?.rounded_from(mean)))
+}
+
+/// Its seasons are left out, since they do not decide the date.
+impl Schema for Calendar {
+    type Form = schema::Calendar;
+
+    fn write(&self) -> Self::Form {
+        let rules = &self.rules;
+        let month = |month: &Month| (month.name.clone(), month.days, month.days_in_leap_year, month.in_week);
+        schema::Calendar {
+            first_year: rules.first_year,
+            leap_years: rules.leap_years.rules().to_vec(),
+            months: rules.months.iter().map(month).collect(),
+            weekdays: rules.weekdays.clone(),
+            first_weekday: rules.first_weekday,
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        let schema::Calendar { first_year, leap_years, months, weekdays, first_weekday } = form;
+        let leap_years = in_range(LeapYears::new(leap_years), "a leap year")?;
+        let month = |(name, days, days_in_leap_year, in_week)| Month { name, days, days_in_leap_year, in_week };
+        let months = months.into_iter().map(month).collect();
+        let rules = CalendarRules { first_year, leap_years, months, weekdays, first_weekday, seasons: Vec::new() };
+        in_range(Self::new(rules).ok(), "a calendar")
+    }
+}
+
+impl Schema for PastCourse {
+    type Form = schema::PastCourse;
+
+    fn write(&self) -> Self::Form {
+        schema::PastCourse {
+            since: self.since.0,
+            first: self.timeline.first.write(),
+            later: self.timeline.later.write(),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self { since: read(form.since)?, timeline: Timeline { first: read(form.first)?, later: read(form.later)? } })
+    }
+}
+
+impl Schema for Leg {
+    type Form = schema::Leg;
+
+    fn write(&self) -> Self::Form {
+        schema::Leg {
+            anchor: self.anchor.0,
+            game: self.game_at_anchor.0,
+            time_scale: self.rate.as_ref().map(|rate| rate.mean().write()),
+            pace: self.rate.as_ref().map(write_pace).unwrap_or_default(),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        let rate = form.time_scale.map(|mean| read_rate(mean, form.pace)).transpose()?;
+        Ok(Self { anchor: read(form.anchor)?, game_at_anchor: read(form.game)?, rate })
+    }
+}
+
+impl Schema for Shelved {
+    type Form = schema::Shelved;
+
+    fn write(&self) -> Self::Form {
+        schema::Shelved {
+            course: self.course.write(),
+            steady_time: self.steady_time.0,
+            counted_days: self.counted_days,
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self { course: read(form.course)?, steady_time: read(form.steady_time)?, counted_days: form.counted_days })
+    }
+}
+
+impl Schema for BeforeStep {
+    type Form = schema::BeforeStep;
+
+    fn write(&self) -> Self::Form {
+        schema::BeforeStep {
+            course: self.course.write(),
+            since: self.since.0,
+            replaced_at: self.replaced_at.0,
+            past_count: self.past_count,
+            stepped: self.stepped.write(),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self {
+            course: read(form.course)?,
+            since: read(form.since)?,
+            replaced_at: read(form.replaced_at)?,
+            past_count: form.past_count,
+            stepped: read(form.stepped)?,
+        })
     }
 }
 
@@ -301,20 +458,14 @@ impl Schema for Override {
     type Form = schema::Override;
 
     fn write(&self) -> Self::Form {
-        schema::Override {
-            local_time: self.local_time.0,
-            game_time: self.game_time.0,
-            time_scale: self.time_scale.write(),
-            paused: self.paused,
-            transition: self.transition.write(),
-        }
+        let (local_time, game_time) = self.anchor.write();
+        let (time_scale, transition) = (self.time_scale.write(), self.transition.write());
+        schema::Override { local_time, game_time, time_scale, paused: self.paused, transition }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
         Ok(Self {
-            // A world that is whole days ahead of its formula has the anchor of that, which may be any epoch.
-            local_time: timestamp(form.local_time, "a time").or_else(|_| read(form.local_time))?,
-            game_time: read(form.game_time)?,
+            anchor: read((form.local_time, form.game_time))?,
             time_scale: read(form.time_scale)?,
             paused: form.paused,
             transition: read(form.transition)?,
@@ -339,14 +490,16 @@ impl Schema for Hold {
     type Form = schema::Hold;
 
     fn write(&self) -> Self::Form {
-        let Self { id, time, start, arrival, end, transition } = *self;
         schema::Hold {
-            id,
-            time: time.write(),
-            start: start.0,
-            arrival: arrival.0,
-            end: end.0,
-            transition: transition.0,
+            id: self.id,
+            time: self.time.write(),
+            start: self.start.0,
+            arrival: self.arrival.0,
+            end: self.end.0,
+            transition: self.transition.0,
+            period: self.period.write(),
+            no_rejoin: !self.rejoins,
+            pinned: self.pinned.write(),
         }
     }
 
@@ -358,6 +511,9 @@ impl Schema for Hold {
             arrival: timestamp(form.arrival, "a time")?,
             end: timestamp(form.end, "a time")?,
             transition: read(form.transition)?,
+            period: read(form.period)?,
+            rejoins: !form.no_rejoin,
+            pinned: read(form.pinned)?,
         };
         let transitions = [hold.arrival - hold.start, hold.transition];
         require(transitions.iter().all(|length| (Span(1)..=Span::DAY).contains(length)), "a hold")?;
@@ -391,6 +547,7 @@ impl Schema for HistoryEntry {
             reason,
             command: self.command.clone(),
             digest: self.digest,
+            was_idle: self.was_idle,
             game_times: self.game_times.write(),
         }
     }
@@ -402,6 +559,7 @@ impl Schema for HistoryEntry {
             attribution: Attribution { caller: form.caller, request_id: form.request_id, reason: form.reason },
             command: form.command,
             digest: form.digest,
+            was_idle: form.was_idle,
             game_times: read(form.game_times)?,
         })
     }
@@ -411,23 +569,11 @@ impl Schema for Adjustment {
     type Form = schema::Adjustment;
 
     fn write(&self) -> Self::Form {
-        schema::Adjustment {
-            entry: self.entry.write(),
-            moves: self.moves.write(),
-            moved_more: self.moved_more,
-            dropped_holds: self.dropped_holds.clone(),
-            undone: self.undone.clone(),
-        }
+        schema::Adjustment { entry: self.entry.write(), moves: self.moves.write(), moved_more: self.moved_more }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        Ok(Self {
-            entry: read(form.entry)?,
-            moves: read(form.moves)?,
-            moved_more: form.moved_more,
-            dropped_holds: form.dropped_holds,
-            undone: form.undone,
-        })
+        Ok(Self { entry: read(form.entry)?, moves: read(form.moves)?, moved_more: form.moved_more })
     }
 }
 
@@ -457,8 +603,8 @@ impl Schema for Notice {
     }
 }
 
-/// About 3,000 years.
-const REAL_NANOS_LIMIT: u128 = 10_u128.pow(20);
+/// Just over 10,000 years. An epoch may be any time up to the year 9999, and a step may be as long.
+const REAL_NANOS_LIMIT: u128 = 32 * 10_u128.pow(19);
 const GAME_NANOS_LIMIT: u128 = 10_u128.pow(25);
 
 /// Implements `Schema` for types that are stored as one plain value.
@@ -491,9 +637,17 @@ plain_values! {
         write: |time| time.0,
         read: |nanos| within(GAME_NANOS_LIMIT, nanos, "a game time").map(GameTime),
     }
-    [GameTime; 2] as [Nanos; 2] {
-        write: |times| times.map(|time| time.0),
-        read: |[before, after]| Ok([read(before)?, read(after)?]),
+    Anchor as (Nanos, Nanos) {
+        write: |anchor| (anchor.local_time.0, anchor.game_time.0),
+        read: |(local_time, game_time)| Ok(Anchor { local_time: read(local_time)?, game_time: read(game_time)? }),
+    }
+    Period as String {
+        write: |period| period.name().to_owned(),
+        read: |name| in_range(name.parse().ok(), "a period"),
+    }
+    u64 as u64 {
+        write: |number| number,
+        read: Ok,
     }
     TimeOfDay as schema::HourAndMinute {
         write: |time| time.to_string(),
@@ -521,6 +675,54 @@ impl<T: Schema> Schema for Option<T> {
     }
 }
 
+impl<T: Schema> Schema for Arc<T> {
+    type Form = T::Form;
+
+    fn write(&self) -> Self::Form {
+        T::write(self)
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        read(form).map(Self::new)
+    }
+}
+
+impl<T: Schema> Schema for Vec<T> {
+    type Form = Vec<T::Form>;
+
+    fn write(&self) -> Self::Form {
+        self.iter().map(T::write).collect()
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        form.into_iter().map(read).collect()
+    }
+}
+
+impl<T: Schema> Schema for [T; 2] {
+    type Form = [T::Form; 2];
+
+    fn write(&self) -> Self::Form {
+        self.each_ref().map(T::write)
+    }
+
+    fn read([first, second]: Self::Form) -> Result<Self> {
+        Ok([read(first)?, read(second)?])
+    }
+}
+
+impl<A: Schema, B: Schema> Schema for (A, B) {
+    type Form = (A::Form, B::Form);
+
+    fn write(&self) -> Self::Form {
+        (self.0.write(), self.1.write())
+    }
+
+    fn read((first, second): Self::Form) -> Result<Self> {
+        Ok((read(first)?, read(second)?))
+    }
+}
+
 impl<T: Schema> Schema for BTreeMap<String, T> {
     type Form = BTreeMap<String, T::Form>;
 
@@ -531,10 +733,6 @@ impl<T: Schema> Schema for BTreeMap<String, T> {
     fn read(form: Self::Form) -> Result<Self> {
         form.into_iter().map(|(world, value)| Ok((world, read(value)?))).collect()
     }
-}
-
-fn read_each<T: Schema, List: FromIterator<T> + IntoIterator<Item = T>>(forms: Vec<T::Form>) -> Result<List> {
-    forms.into_iter().map(read).collect()
 }
 
 /// Reads a time in the years 1 to 9999.

@@ -1,7 +1,7 @@
 //! The stored formats, field for field. What a release has written must stay readable, so a field may be added only
 //! with a default, and none may change.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,9 @@ pub struct Checkpoint {
     pub step_id: u64,
     pub bias_minutes: i32,
     pub reported: Option<Reported>,
+    /// The sum of all steps, the last step, and the server time after that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steps: [Nanos; 3],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,22 +60,54 @@ pub struct Doubt {
 #[derive(Serialize, Deserialize)]
 pub struct AllWorlds {
     pub serial: u64,
-    pub states: BTreeMap<String, WorldState>,
+    pub states: BTreeMap<String, Course>,
 }
 
+/// Formats 1 and 2 have only the first three fields.
 #[derive(Serialize, Deserialize)]
-pub struct WorldState {
+pub struct Course {
     pub formula: Formula,
     pub jump_salt: u64,
     pub r#override: Option<Override>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keeps_time: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calendar: Option<Calendar>,
+    /// Left out if it is `formula`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_formula: Option<Formula>,
+    /// A local time and a game time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retuned: Option<(Nanos, Nanos)>,
+    /// Days and weekdays.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub date_shift: (i64, usize),
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Formula {
+    /// With a pace, its mean.
     pub time_scale: Fraction,
+    /// An epoch replaces it.
     pub timezone_bias: Option<i32>,
     pub game_offset: Nanos,
     pub frozen_at: Option<HourAndMinute>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epoch: Option<Nanos>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pace: Vec<Stretch>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Calendar {
+    pub first_year: i64,
+    pub leap_years: Vec<i32>,
+    /// The name, the days, the days in a leap year, and whether those are in the week.
+    pub months: Vec<(String, u32, u32, bool)>,
+    pub weekdays: Vec<String>,
+    pub first_weekday: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,23 +126,31 @@ pub struct Transition {
     pub epoch: u64,
 }
 
-/// `state.json` in format 2.
+/// `state.json` in format 2 has the fields of `Daemon` and `Adjustments`, and these.
 #[derive(Serialize, Deserialize)]
-pub struct File {
+pub struct WorldsOfFormat2 {
+    pub worlds: BTreeMap<String, WorldRecord>,
+    pub own_jumps: BTreeMap<String, OwnJump>,
+    pub removed_at: BTreeMap<String, Nanos>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Daemon {
     pub cluster: Option<String>,
     pub is_cut_off: bool,
     pub saved_at: Option<Nanos>,
     pub boot: Option<Boot>,
     pub is_final: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_restored: bool,
     pub sync: SyncRecord,
-    pub worlds: BTreeMap<String, WorldRecord>,
-    pub own_jumps: BTreeMap<String, OwnJump>,
-    pub removed_at: BTreeMap<String, Nanos>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Adjustments {
     pub adjustments: Vec<Adjustment>,
-    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
     pub earlier_timebases: VecDeque<u64>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub steps_since_rewind: BTreeMap<String, usize>,
 }
 
@@ -117,23 +160,73 @@ pub struct Boot {
     pub wall_time: Nanos,
 }
 
-/// One world in format 2. It is also the bucket's key `worlds.<name>`.
+/// One world in formats 2 and 3. It is also the bucket's key `worlds.<name>`.
 #[derive(Serialize, Deserialize)]
 pub struct WorldRecord {
     pub serial: u64,
-    pub state: Option<WorldState>,
-    /// If this is set, it replaces the bias of the formula in `state`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<Course>,
+    /// Format 2 has this and the next two here, and not in `state`.
+    #[serde(default, skip_serializing)]
     pub epoch: Option<Nanos>,
-    /// If there are any, the formula in `state` has only their mean rate.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing)]
     pub pace: Vec<Stretch>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing)]
     pub holds: Vec<Hold>,
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub rewinds: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
+    /// With those that are dropped. Format 2 has neither this nor the fields after it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history_count: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub minor: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Nanos,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stepped: Nanos,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub past: Vec<PastCourse>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub past_count: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shelf: Vec<Shelved>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_step: Option<BeforeStep>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PastCourse {
+    pub since: Nanos,
+    pub first: Leg,
+    /// Each with its start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later: Vec<(Nanos, Leg)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Leg {
+    pub anchor: Nanos,
+    pub game: Nanos,
+    pub time_scale: Option<Fraction>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pace: Vec<Stretch>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Shelved {
+    pub course: Course,
+    pub steady_time: Nanos,
+    pub counted_days: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BeforeStep {
+    pub course: Course,
+    pub since: Nanos,
+    pub replaced_at: Nanos,
+    pub past_count: u64,
+    pub stepped: [Nanos; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -144,6 +237,13 @@ pub struct Hold {
     pub arrival: Nanos,
     pub end: Nanos,
     pub transition: Nanos,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub no_rejoin: bool,
+    /// A server time and a game time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pinned: Option<(Nanos, Nanos)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -155,6 +255,8 @@ pub struct HistoryEntry {
     pub reason: String,
     pub command: String,
     pub digest: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub was_idle: bool,
     pub game_times: Option<[Nanos; 2]>,
 }
 
@@ -163,10 +265,6 @@ pub struct Adjustment {
     pub entry: HistoryEntry,
     pub moves: BTreeMap<String, [Nanos; 2]>,
     pub moved_more: bool,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub dropped_holds: BTreeMap<String, Vec<u64>>,
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub undone: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -190,6 +288,6 @@ pub struct Notice {
     pub world_digests: Option<BTreeMap<String, u64>>,
 }
 
-fn is_zero(number: &u64) -> bool {
-    *number == 0
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -32,9 +32,10 @@ impl Rig {
     }
 
     pub fn configure(&mut self, change: impl FnOnce(&mut WorldSettings)) {
-        let mut world = self.world().settings;
+        let mut world = self.state.settings.worlds[DEFAULT_WORLD].clone();
         change(&mut world);
         self.apply(Action::Configure(settings(&[DEFAULT_WORLD], world)));
+        self.apply(Action::Edit);
     }
 
     pub fn world(&self) -> World {
@@ -46,7 +47,7 @@ impl Rig {
     }
 
     pub fn game(&self) -> GameTime {
-        self.world().timeline().game_at(self.now())
+        self.world().game_at(self.now())
     }
 
     pub fn shows(&self) -> String {
@@ -59,9 +60,9 @@ impl Rig {
 
     /// Returns whether the command did anything.
     pub fn command(&mut self, command: Command) -> bool {
-        let before = self.world().into_state();
+        let before = self.world().course;
         self.apply(Action::command(DEFAULT_WORLD, command));
-        self.world().into_state() != before
+        self.world().course != before
     }
 
     pub fn try_apply(&mut self, request: &Action) -> Result<(), Rejection> {
@@ -179,7 +180,7 @@ fn a_removed_world_gets_its_override_back_for_thirty_days() {
         }
         assert_eq!(rig.state.records.is_empty(), days == 31);
         rig.apply(Action::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));
-        assert_eq!(rig.world().overridden().is_some(), is_kept);
+        assert_eq!(rig.world().course.overridden.is_some(), is_kept);
     }
 }
 

@@ -1,7 +1,5 @@
 //! Forecasts against the clock, under any pace and commands.
 
-use std::sync::Arc;
-
 use proptest::prelude::*;
 
 use super::commands::Rig;
@@ -11,7 +9,7 @@ use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::locale::Catalog;
 use crate::proto::Clock;
-use crate::state::{Action, Command, SavedState, Stored, apply};
+use crate::state::{Action, Command, SavedState, apply};
 
 const ALMANAC: &str = "
     [clock]
@@ -43,7 +41,7 @@ fn plan_of(rig: &Rig) -> Plan {
         daylight: world.settings.daylight,
         labels: Labels::builtin(),
         almanac: Catalog::default().strings(&[], DEFAULT_WORLD, &world.settings).almanac,
-        bias: world.bias,
+        bias: world.bias(),
         sync_state: SyncState::Local,
         jump_id: world.jump_id(),
         revision: 0,
@@ -111,7 +109,7 @@ proptest! {
     fn the_state_of_any_formula_is_stored_whole(rate in any_rate(), offset in any_offset(), commands in any_commands()) {
         let rig = rig_after(rate, offset, &commands);
         let saved = rig.state.to_saved(ClockSample { at: rig.at, time: rig.now() }, None);
-        let read = SavedState::decode(&saved.encode().unwrap()).unwrap();
-        prop_assert_eq!(Arc::new(read.records), rig.state.records);
+        let read = SavedState::from_rows(saved.rows()).unwrap();
+        prop_assert_eq!(read.records, rig.state.records);
     }
 }

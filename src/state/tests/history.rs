@@ -3,12 +3,18 @@
 use super::commands::Rig;
 use super::{hold, set};
 use crate::clock::*;
-use crate::state::{Action, Command, SavedState, Stored};
+use crate::state::{Action, Command, Order, SavedState};
 
 const DAY_ON: Command = Command::Advance { by: Span::DAY, transition: Span::ZERO };
 
 fn with_id(id: &str, command: Command) -> Action {
-    Action::Command { world: DEFAULT_WORLD.to_owned(), command, request_id: id.to_owned(), reason: String::new() }
+    Action::Command(Order {
+        world: DEFAULT_WORLD.into(),
+        command,
+        end_hold: false,
+        request_id: id.into(),
+        reason: "".into(),
+    })
 }
 
 fn listed(rig: &Rig, count: usize) -> Vec<String> {
@@ -58,11 +64,15 @@ fn what_moves_time_is_listed_among_the_commands_and_saved() {
     rig.wait(1);
     rig.command(Command::Pause);
     rig.report(Span::HOUR, -420);
-    let moves =
-        ["reload", "change of bias, from 0 to -420", "step of server time, forward by 1h", "set 09:00 over 10s"];
+    let moves = [
+        "reload: game_offset 0s to 1h",
+        "change of bias, from 0 to -420",
+        "step of server time, forward by 1h",
+        "set 09:00 over 10s",
+    ];
     assert_eq!(listed(&rig, 1), ["pause"]);
     assert_eq!(listed(&rig, 9)[1..], moves);
 
     let saved = rig.state.to_saved(ClockSample { at: rig.at, time: rig.now() }, None);
-    assert_eq!(SavedState::decode(&saved.encode().unwrap()).unwrap(), saved);
+    assert_eq!(SavedState::from_rows(saved.rows()).unwrap(), saved);
 }

@@ -6,13 +6,13 @@ use super::commands::Rig;
 use super::simulation::Cluster;
 use super::{MIDNIGHT, RESET, any_rate, hold, millis, set, speed};
 use crate::clock::*;
-use crate::state::{Action, Command, HoldOrder, Report};
+use crate::state::{Action, Command, Goal, HoldOrder, Report};
 
 const REJOIN: Command = Command::Reset { transition: Span::seconds(10) };
 
 impl Rig {
     /// Whole days and the rest, by which the world is ahead of the formula.
-    fn lead(&self) -> (i64, Span) {
+    pub fn lead(&self) -> (i64, Span) {
         let lead = GameTime(0) + (self.game() - self.world().formula_leg().game_at(self.now()));
         (lead.day(), lead.since_midnight())
     }
@@ -21,8 +21,8 @@ impl Rig {
         self.try_apply(&Action::command(DEFAULT_WORLD, command)).unwrap_err().to_string()
     }
 
-    fn hold_ids(&self) -> Vec<u64> {
-        self.world().holds().iter().map(|hold| hold.id).collect()
+    pub fn hold_ids(&self) -> Vec<u64> {
+        self.world().settled(self.now()).course.holds.iter().map(|hold| hold.id).collect()
     }
 }
 
@@ -33,11 +33,9 @@ fn a_hold_runs_to_its_time_stands_and_rejoins_with_no_jump() {
     rig.command(hold(22, 600, 590));
     for (seconds, shows) in [(600, "01:00"), (5, "11:30"), (5, "22:00"), (580, "22:00"), (5, "00:00"), (5, "02:00")] {
         rig.wait(seconds);
-        rig.apply(Action::Settle);
         assert_eq!((rig.shows().as_str(), rig.world().jump_id()), (shows, jump_id));
     }
     rig.wait(2);
-    rig.apply(Action::Settle);
     assert_eq!((rig.lead(), rig.hold_ids(), rig.world().jump_id()), ((1, Span::ZERO), vec![], jump_id));
     assert!(rig.command(RESET) && rig.lead() == (0, Span::ZERO));
 }
@@ -47,8 +45,7 @@ fn a_hold_that_the_formula_overtakes_leaves_no_override() {
     let mut rig = Rig::new();
     rig.command(hold(1, 0, 7_200));
     rig.wait(7_212);
-    rig.apply(Action::Settle);
-    assert_eq!((rig.shows().as_str(), rig.world().overridden()), ("12:01", None));
+    assert_eq!((rig.shows().as_str(), rig.world().settled(rig.now()).course.overridden), ("12:01", None));
 }
 
 #[test]
@@ -98,7 +95,7 @@ fn holds_must_not_overlap_be_over_or_be_too_many() {
     rig.wait(100);
     assert!(rig.refusal_of(hold(0, 0, 100)).ends_with("which has passed"));
     rig.command(hold(0, 0, 200));
-    assert_eq!(rig.world().holds()[0].start, rig.now());
+    assert_eq!(rig.world().course.holds[0].start, rig.now());
     assert!(rig.refusal_of(hold(0, 209, 10)).starts_with("it overlaps the hold 0000000000000000"));
     for number in 0..15 {
         rig.command(hold(0, 210 + 20 * number, 10));
@@ -107,23 +104,30 @@ fn holds_must_not_overlap_be_over_or_be_too_many() {
 }
 
 #[test]
-fn a_step_leaves_a_holds_times_but_does_not_replay_one_that_is_over() {
-    let mut rig = Rig::new();
-    rig.command(hold(22, 1_000, 600));
-    rig.report(Span::seconds(1_100), -480);
-    assert_eq!(rig.shows(), "22:00");
-    rig.wait(510);
-    rig.report(Span::seconds(-4_000), -480);
-    assert!(rig.hold_ids().is_empty());
+fn a_step_back_replays_a_hold_only_if_a_step_forward_had_skipped_it() {
+    for (skipped, waited, holds) in [(1_100, 510, vec![1_000]), (0, 1_610, vec![])] {
+        let mut rig = Rig::new();
+        rig.command(hold(22, 1_000, 600));
+        rig.report(Span::seconds(skipped), -480);
+        rig.wait(waited);
+        rig.report(Span::seconds(-4_000), -480);
+        assert_eq!(rig.hold_ids(), holds);
+    }
 }
 
 #[test]
-fn a_new_formula_drops_the_holds() {
-    let mut rig = Rig::new();
-    rig.command(hold(22, 1_000, 600));
-    rig.configure(|world| world.formula.game_offset = Span::HOUR);
-    rig.configure(|world| world.formula.game_offset = Span::ZERO);
-    assert!(rig.hold_ids().is_empty());
+fn a_hold_at_a_period_stops_a_world_that_is_in_it_wherever_commands_take_that() {
+    let Command::Hold(order) = hold(0, 600, 600) else { unreachable!() };
+    for (hour, held_at) in [(22, "23:00"), (12, "21:00")] {
+        let mut rig = Rig::new();
+        rig.command(Command::Hold(HoldOrder { goal: Goal::Period(Period::Night), rejoins: false, ..order }));
+        rig.command(set(hour, 0));
+        rig.wait(1_200);
+        let (day, shows) = (rig.game().day(), rig.shows());
+        assert_eq!((shows.as_str(), rig.hold_ids()), (held_at, vec![]));
+        rig.wait(300);
+        assert_eq!((rig.game().day(), rig.shows()), (day, held_at.replace(":00", ":30")));
+    }
 }
 
 #[test]
@@ -140,15 +144,17 @@ fn a_reset_with_a_transition_never_takes_the_date_back() {
         let jump_id = rig.world().jump_id();
         rig.command(REJOIN);
         rig.wait(12);
-        rig.apply(Action::Settle);
         assert_eq!((rig.lead(), rig.world().jump_id()), ((days_gained, Span::ZERO), jump_id));
-        assert_eq!(rig.world().overridden().is_some(), days_gained > 0);
+        assert_eq!(rig.world().settled(rig.now()).course.overridden.is_some(), days_gained > 0);
     }
 }
 
 #[test]
 fn a_hold_that_began_during_a_transition_stands_on_after_it() {
-    for ends_it in [Action::Settle, Action::Report(Report { time: MIDNIGHT + Span::MINUTE, bias: None, force: true })] {
+    for ends_it in [
+        Action::command(DEFAULT_WORLD, hold(1, 9_000, 60)),
+        Action::Report(Report { time: MIDNIGHT + Span::MINUTE, bias: None, force: true }),
+    ] {
         let mut rig = Rig::new();
         rig.command(Command::Advance { by: Span::days(3), transition: Span::seconds(30) });
         rig.command(hold(22, 0, 600));
@@ -167,22 +173,22 @@ fn a_replica_that_is_cut_off_with_the_wrong_time_drops_no_hold() {
     cluster.settle();
     cluster.set_cut_off(1, true);
     cluster.report(1, Span::DAY);
-    cluster.apply(1, &Action::Settle);
     cluster.now = cluster.now + Span::SECOND;
     cluster.report(0, Span::ZERO);
     cluster.settle();
-    assert!(cluster.replicas.iter().all(|replica| replica.world("a").unwrap().holds().len() == 1));
+    assert!(cluster.replicas.iter().all(|replica| replica.world("a").unwrap().course.holds.len() == 1));
 }
 
 #[test]
 fn a_period_is_set_by_the_daylight_of_the_world() {
     let mut rig = Rig::new();
-    let night = Command::SetPeriod { period: Period::Night, transition: Span::ZERO };
+    let night = Command::Set { goal: Goal::Period(Period::Night), transition: Span::ZERO };
     let day = rig.game().day();
+    rig.wait(3_600);
     assert!(rig.command(night) && !rig.command(night));
     rig.wait(60);
-    rig.command(night);
-    assert_eq!((rig.shows().as_str(), rig.game().day()), ("21:00", day + 1));
+    assert!(!rig.command(night));
+    assert_eq!((rig.shows().as_str(), rig.game().day()), ("21:06", day));
 }
 
 proptest! {
@@ -202,12 +208,12 @@ proptest! {
         for (minute, gap, transition, standing) in holds {
             let (start, duration) = (free_from + gap, transition + standing);
             let time = TimeOfDay::hm(0, minute);
-            rig.command(Command::Hold(HoldOrder { id: 0, time, start: Some(start), duration, transition }));
+            rig.command(Command::Hold(HoldOrder { id: 0, goal: Goal::Time(time), rejoins: true, start: Some(start), duration, transition }));
             free_from = start + duration + transition;
         }
         let planned = rig.world();
         let timeline = planned.timeline();
-        for hold in planned.holds() {
+        for hold in &planned.course.holds {
             prop_assert_eq!(timeline.game_at(hold.arrival).time_of_day(), hold.time);
             prop_assert_eq!(timeline.game_at(hold.arrival), timeline.game_at(hold.end));
         }
@@ -216,13 +222,12 @@ proptest! {
         }
         for look in looks {
             rig.at = rig.at + look;
-            rig.apply(Action::Settle);
             // The formula's own anchor rounds less than that of a transition's end.
-            prop_assert!((Span::ZERO..Span::millis(1)).contains(&(rig.game() - timeline.game_at(rig.now()))));
-            prop_assert_eq!(rig.world().jump_id(), planned.jump_id());
+            let settled = planned.settled(rig.now());
+            prop_assert!((Span::ZERO..Span::millis(1)).contains(&(settled.game_at(rig.now()) - rig.game())));
+            prop_assert_eq!(settled.jump_id(), planned.jump_id());
         }
         rig.wait(200);
-        rig.apply(Action::Settle);
         // An advance anchors the world anew, which may round it down.
         prop_assert!(rig.lead().1 == Span::ZERO || first != RESET);
     }

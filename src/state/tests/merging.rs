@@ -1,13 +1,14 @@
 //! The merge rules as properties of a simulated cluster, with cuts, restarts and lost data.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 
 use super::simulation::{Bucket, Cluster, REPLICAS, WORLDS, cluster_settings};
 use super::{any_command, any_lead, millis, set, speed};
-use crate::clock::{Monotonic, Rate, Span, TimeScale, UnixTime, WorldSettings};
+use crate::clock::{Monotonic, Span, TimeScale, UnixTime, WorldSettings};
 use crate::state::report::Report;
 use crate::state::timebase::Outcome;
-use crate::state::world::{Override, WorldState};
 use crate::state::*;
 
 #[derive(Clone, Debug)]
@@ -50,14 +51,15 @@ impl Cluster {
                 }
             }
             Event::Command(replica, world, command) => {
-                let record = self.command(replica, world, command);
-                acknowledged.worlds.extend(record.map(|record| (world.to_owned(), record)));
+                let has_changed = |record: &Arc<WorldRecord>| !record.history.iter().next_back().unwrap().was_idle;
+                let record = self.command(replica, world, command).filter(has_changed);
+                acknowledged.worlds.extend(record.map(|record| (world, record)));
             }
             Event::Cut(replica, is_cut_off) => self.set_cut_off(replica, is_cut_off),
             Event::Restart(replica) => {
                 // A replica that runs learns of a cut within a second.
                 self.exchange(replica);
-                self.restart_from(replica, &self.saved(replica));
+                self.restart(replica);
             }
             Event::LoseBucket => self.bucket = Bucket::default(),
             Event::LoseWorld(world) => _ = self.bucket.worlds.remove(world),
@@ -80,11 +82,12 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
     prop::collection::vec(event, 1..60)
 }
 
-/// A step drops a transition that has finished, which loses nothing of its command.
-fn without_transition(record: &WorldRecord) -> Option<WorldState> {
-    let state = record.state.clone()?;
-    let overridden = state.overridden.map(|overridden| Override { transition: None, ..overridden });
-    Some(WorldState { overridden, ..state })
+/// The last command that changed the world, and what it left that no step of server time alters.
+fn last_change(records: &Records, world: &str) -> Option<(HistoryEntry, Option<(bool, TimeScale)>)> {
+    let record = records.get(world)?;
+    let run = record.course.as_ref()?.overridden.map(|run| (run.paused, run.time_scale));
+    let entry = record.history.iter().rfind(|entry| !entry.was_idle)?;
+    Some((entry.clone(), run.filter(|&run| run != (false, TimeScale::default()))))
 }
 
 proptest! {
@@ -119,11 +122,11 @@ proptest! {
     }
 
     #[test]
-    fn each_worlds_last_acknowledged_command_ends_up_everywhere(events in events()) {
+    fn each_worlds_last_acknowledged_change_ends_up_everywhere(events in events()) {
         let mut cluster = Cluster::new();
         let acknowledged = cluster.run(events);
         cluster.settle();
-        let states = |worlds: &Records| WORLDS.map(|world| worlds.get(world).map(without_transition));
+        let states = |worlds: &Records| WORLDS.map(|world| last_change(worlds, world));
         for replica in &cluster.replicas {
             prop_assert_eq!(states(&replica.records), states(&acknowledged.worlds));
         }
@@ -182,7 +185,7 @@ proptest! {
         let request = Action::command("a", command);
         let alone = apply(&cluster.replicas[0], &request.into(), cluster.wall(0)).unwrap().0;
         let stored = cluster.command(0, "a", command).unwrap();
-        prop_assert_eq!(stored.state, alone.records.get("a").and_then(|record| record.state.clone()));
+        prop_assert_eq!(&stored.course, &alone.records["a"].course);
     }
 }
 
@@ -274,32 +277,37 @@ fn of_two_game_servers_on_two_replicas_the_one_that_is_behind_does_not_win() {
     }
 }
 
-fn faster_world() -> Action {
-    let mut world = WorldSettings::default();
-    world.formula.rate = Rate::Steady(TimeScale::new(12.0).unwrap());
-    cluster_settings(&WORLDS, world)
+#[test]
+fn after_a_loss_of_data_only_a_command_that_changes_something_displaces_another_and_that_is_told() {
+    for (command, is_displaced) in [(Command::Resume, false), (speed(2.0), true)] {
+        let mut cluster = Cluster::new();
+        cluster.set_cut_off(1, true);
+        cluster.command(0, "a", Command::Pause);
+        cluster.now = cluster.now + Span::SECOND;
+        cluster.bucket = Bucket::default();
+        cluster.set_cut_off(1, false);
+        cluster.command(1, "a", command);
+        cluster.settle();
+        assert_eq!(cluster.replicas[0].world("a").unwrap().is_paused(), !is_displaced);
+        let told = cluster
+            .replicas
+            .map(|replica| Vec::from_iter(replica.displaced.iter().map(|lost| lost.entry.command.clone())));
+        assert_eq!(told, [Vec::from_iter(is_displaced.then_some("pause")), vec![], vec![]]);
+    }
 }
 
 #[test]
-fn a_change_of_formula_on_one_replica_drops_the_override_for_all() {
+fn what_is_restored_outranks_the_bucket_once() {
     let mut cluster = Cluster::new();
-    cluster.command(0, "a", set(9, 0));
+    cluster.command(0, "a", Command::Pause);
+    let backup = SavedState { is_restored: true, ..cluster.saved(0) };
+    cluster.command(1, "a", Command::Resume);
+    cluster.restart_from(0, &backup);
     cluster.settle();
-    cluster.apply(1, &faster_world());
-    cluster.settle();
-    assert!(cluster.replicas.iter().all(|replica| replica.records["a"].state.is_none()));
-}
-
-#[test]
-fn a_replica_that_always_had_other_settings_drops_nothing() {
-    let mut cluster = Cluster::new();
-    cluster.apply(1, &faster_world());
-    let stored = cluster.command(0, "a", set(9, 0)).unwrap();
-    cluster.settle();
-    cluster.apply(1, &faster_world());
-    cluster.settle();
-    assert_eq!(cluster.bucket.worlds["a"], stored);
-    assert!(cluster.saved(1).records.is_empty());
+    assert!(cluster.replicas.iter().all(|replica| replica.world("a").unwrap().is_paused()));
+    cluster.command(1, "a", Command::Resume);
+    cluster.restart(0);
+    assert!(!cluster.replicas[0].world("a").unwrap().is_paused());
 }
 
 #[test]
@@ -314,7 +322,7 @@ fn what_a_daemon_did_alone_fills_only_an_empty_bucket() {
         }
         cluster.restart_from(0, &saved);
         cluster.settle();
-        assert_eq!(cluster.replicas.map(|replica| replica.records.contains_key("a")), [is_empty; REPLICAS]);
+        assert_eq!(cluster.replicas.map(|replica| replica.world("a").unwrap().is_paused()), [is_empty; REPLICAS]);
     }
 }
 
@@ -336,7 +344,7 @@ fn a_newcomer_that_served_its_own_pause_jumps_when_that_gives_way() {
 fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
     let mut cluster = Cluster::new();
     cluster.command(0, "a", Command::Pause);
-    cluster.apply(0, &cluster_settings(&["b"], WorldSettings::default()));
+    (0..REPLICAS).for_each(|replica| _ = cluster.apply(replica, &cluster_settings(&["b"], WorldSettings::default())));
     for (days, request, has_state) in [
         (40, Action::KeepRemovedWorlds, true),
         (29, Action::ExpireRemovedWorlds, true),
@@ -347,7 +355,7 @@ fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
             cluster.apply(0, &request);
             cluster.settle();
         }
-        assert_eq!(cluster.bucket.worlds["a"].state.is_some(), has_state);
+        assert_eq!(cluster.bucket.worlds["a"].course.is_some(), has_state);
     }
-    assert_eq!(Vec::from_iter(unneeded_records(&cluster.replicas[0], &cluster.bucket.worlds)), ["a"]);
+    assert_eq!(Vec::from_iter(unneeded_records(&cluster.replicas[0])), [&"a".into()]);
 }

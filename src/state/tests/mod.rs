@@ -2,11 +2,13 @@
 
 mod accuracy;
 pub mod commands;
+mod edits;
 mod forecasts;
 mod formats;
 mod history;
 mod holds;
 mod merging;
+mod model;
 mod restarts;
 pub mod simulation;
 mod timebase;
@@ -15,7 +17,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::{Command, HoldOrder, Settings};
+use super::{Command, Goal, HoldOrder, Settings};
 use crate::clock::{Pace, Rate, Span, Stretch, TimeOfDay, TimeScale, UnixTime, WorldSettings};
 
 /// 00:00 of a game day under the default settings.
@@ -28,7 +30,7 @@ fn settings(worlds: &[&str], settings: WorldSettings) -> Arc<Settings> {
 }
 
 fn set(hour: u16, over_seconds: i64) -> Command {
-    Command::Set { time: TimeOfDay::hm(hour, 0), transition: Span::seconds(over_seconds) }
+    Command::Set { goal: Goal::Time(TimeOfDay::hm(hour, 0)), transition: Span::seconds(over_seconds) }
 }
 
 fn speed(rate: f64) -> Command {
@@ -39,7 +41,8 @@ fn speed(rate: f64) -> Command {
 fn hold(hour: u16, start: i64, seconds: i64) -> Command {
     Command::Hold(HoldOrder {
         id: start as u64,
-        time: TimeOfDay::hm(hour, 0),
+        goal: Goal::Time(TimeOfDay::hm(hour, 0)),
+        rejoins: true,
         start: Some(MIDNIGHT + Span::seconds(start)),
         duration: Span::seconds(seconds),
         transition: Span::seconds(10),

@@ -1,5 +1,6 @@
 //! Three replicas and a bucket, on simulated time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{MIDNIGHT, settings};
@@ -25,8 +26,16 @@ pub struct Cluster {
     is_cut_off: [bool; REPLICAS],
     pub bucket: Bucket,
     pub now: Monotonic,
-    /// Of each world, at each start.
-    world: WorldSettings,
+    /// What each replica's config says of each world.
+    pub files: [WorldSettings; REPLICAS],
+    disks: [Disk; REPLICAS],
+}
+
+/// The rows that a replica's changes have left, and the state that it last saved.
+#[derive(Default)]
+struct Disk {
+    rows: BTreeMap<String, Vec<u8>>,
+    saved: SavedState,
 }
 
 impl Cluster {
@@ -38,8 +47,15 @@ impl Cluster {
     pub fn of(world: WorldSettings) -> Self {
         let start = |replica| started(SavedState::default(), replica as u64, &world, wall_clock(replica, Monotonic(0)));
         let replicas = std::array::from_fn(start);
-        let mut cluster =
-            Self { replicas, is_cut_off: [false; REPLICAS], bucket: Bucket::default(), now: Monotonic(0), world };
+        let (files, disks) = (std::array::from_fn(|_| world.clone()), Default::default());
+        let mut cluster = Self {
+            replicas,
+            is_cut_off: [false; REPLICAS],
+            bucket: Bucket::default(),
+            now: Monotonic(0),
+            files,
+            disks,
+        };
         cluster.report(0, Span::HOUR);
         cluster.settle();
         cluster
@@ -53,6 +69,9 @@ impl Cluster {
         let request = request.clone().into();
         let effects;
         (self.replicas[replica], effects) = apply(&self.replicas[replica], &request, self.wall(replica)).unwrap();
+        if effects.iter().any(Effect::must_be_saved) {
+            self.save(replica);
+        }
         let mut reported = None;
         for effect in effects {
             match effect {
@@ -63,6 +82,17 @@ impl Cluster {
             }
         }
         reported
+    }
+
+    fn save(&mut self, replica: usize) {
+        let (saved, disk) = (self.saved(replica), &mut self.disks[replica]);
+        for (key, value) in saved.changes_since(&disk.saved) {
+            match value {
+                Some(value) => disk.rows.insert(key, value),
+                None => disk.rows.remove(&key),
+            };
+        }
+        disk.saved = saved;
     }
 
     fn read_bucket(&self) -> SyncReading {
@@ -77,9 +107,38 @@ impl Cluster {
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
             self.apply(replica, &Action::MergeSync(self.read_bucket()));
-            self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone().into()));
+            self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone(), self.read_bucket().nats_clock));
+        }
+        if is_connected {
+            self.make_edits(replica);
         }
         self.apply(replica, &Action::NatsAnswers(is_connected));
+    }
+
+    fn make_edits(&mut self, replica: usize) {
+        let peers_agree = (0..REPLICAS).all(|peer| self.is_cut_off[peer] || self.files[peer] == self.files[replica]);
+        if !peers_agree || self.replicas[replica].is_cut_off() {
+            self.apply(replica, &Action::Disagree(None));
+        }
+        if self.replicas[replica].has_edits_to_make(self.now) {
+            self.commit(replica, Action::Edit);
+        }
+    }
+
+    /// Returns what was stored, or `None` if the request was refused.
+    fn commit(&mut self, replica: usize, action: Action) -> Option<Records> {
+        let reading = self.read_bucket();
+        let (proposal, _) = propose(&self.replicas[replica], &action.into(), &reading, self.wall(replica)).ok()?;
+        let Proposal::Records(records) = proposal else { return None };
+        self.bucket.worlds.extend(records.clone());
+        self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone(), reading.nats_clock));
+        Some(records)
+    }
+
+    pub fn reload(&mut self, replica: usize, world: WorldSettings) {
+        self.files[replica] = world.clone();
+        self.apply(replica, &cluster_settings(&WORLDS, world));
+        self.exchange(replica);
     }
 
     pub fn set_cut_off(&mut self, replica: usize, is_cut_off: bool) {
@@ -102,23 +161,25 @@ impl Cluster {
     }
 
     /// Returns what was stored, or `None` if the command was refused.
-    pub fn command(&mut self, replica: usize, world: &str, command: Command) -> Option<WorldRecord> {
+    pub fn command(&mut self, replica: usize, world: &str, command: Command) -> Option<Arc<WorldRecord>> {
         if self.is_cut_off[replica] {
             return None;
         }
         self.exchange(replica);
-        let request = Action::command(world, command).into();
-        let proposal = propose(&self.replicas[replica], &request, &self.read_bucket(), self.wall(replica)).ok()?;
-        let Proposal::Record(name, record) = proposal else { return None };
-        self.bucket.worlds.insert(name, record.clone());
-        self.exchange(replica);
-        Some(record)
+        self.commit(replica, Action::command(world, command))?.remove(world)
+    }
+
+    /// It comes back with the rows that it has written.
+    pub fn restart(&mut self, replica: usize) {
+        self.save(replica);
+        let read = SavedState::from_rows(self.disks[replica].rows.clone()).unwrap();
+        assert_eq!(read, self.saved(replica));
+        self.restart_from(replica, &read);
     }
 
     /// It comes back with `saved`, and tries an exchange before it serves.
     pub fn restart_from(&mut self, replica: usize, saved: &SavedState) {
-        let saved = SavedState::decode(&saved.encode().unwrap()).unwrap();
-        self.replicas[replica] = started(saved, self.now.0 as u64, &self.world, self.wall(replica));
+        self.replicas[replica] = started(saved.clone(), self.now.0 as u64, &self.files[replica], self.wall(replica));
         self.exchange(replica);
     }
 
@@ -138,9 +199,9 @@ impl Cluster {
         let state = &self.replicas[replica];
         let world = state.world(name).unwrap();
         let now = state.timebase.time_at(self.now);
-        let mut time = world.timeline().game_at(now - ago);
-        if let Some(paused) = world.overridden().filter(|overridden| overridden.paused) {
-            time = time.min(world.timeline().game_at(now) - paused.time_scale.game_span(ago));
+        let mut time = world.game_at(now - ago);
+        if let Some(paused) = world.course.overridden.filter(|overridden| overridden.paused) {
+            time = time.min(world.game_at(now) - paused.time_scale.game_span(ago));
         }
         (state.jump_id(name, &world), time)
     }
