@@ -129,7 +129,7 @@ async fn a_removed_worlds_key_is_deleted_when_its_time_is_up() {
     replica.reload().await;
     replica.process.kill();
     assert!(nats.read("worlds.old").await.is_some());
-    replica.folder.edit_row("state", |row| row["state"]["removed_at"]["old"] = 0.into());
+    replica.folder.edit_row("old/removed-at", |time| *time = 0.into());
     replica.restart().await;
     until("the key to go", async || nats.read("worlds.old").await.is_none()).await;
 }

@@ -163,7 +163,7 @@ async fn a_reboot_is_a_jump_unless_the_daemon_was_shut_down() {
     for (signal, is_a_jump) in [(Signal::TERM, false), (Signal::KILL, true)] {
         let jump_id = daemon.now("").await.jump_id;
         daemon.stop(signal).await;
-        daemon.folder.edit_row("state", |row| row["state"]["boot"]["id"] = 1.into());
+        daemon.folder.edit_row("daemon", |row| row["boot"]["id"] = 1.into());
         daemon.restart().await;
         assert_eq!(daemon.now("").await.jump_id != jump_id, is_a_jump);
     }

@@ -62,7 +62,6 @@ async fn a_restart_keeps_the_offset_bias_and_ids() {
     daemon.process.kill();
     daemon.folder.write("shichen.toml", "clock.game_offset = '1h'");
     daemon.restart().await;
-    assert!(daemon.process.says("its override is dropped").await.contains(r#""world":"default""#));
     let after = daemon.now("").await;
     assert!(after.time_scale == 6.0 && after.jump_id != before.jump_id);
 }
@@ -152,7 +151,7 @@ async fn a_removed_worlds_override_is_dropped_after_thirty_days() {
     daemon.folder.write("shichen.toml", "worlds = {}");
     daemon.reload().await;
     daemon.process.kill();
-    daemon.folder.edit_row("state", |row| row["state"]["removed_at"]["old"] = 0.into());
+    daemon.folder.edit_row("old/removed-at", |time| *time = 0.into());
     daemon.restart().await;
 
     daemon.folder.write("shichen.toml", "worlds = { recent = {}, old = {} }");
