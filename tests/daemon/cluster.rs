@@ -87,6 +87,8 @@ async fn a_command_that_takes_effect_after_its_caller_hung_up_is_logged() {
     let nats = Nats::start(1, "").await;
     let replica = Folder::new(&nats.urls()).with_stalling_disk().serve().await;
     replica.report(MIDNIGHT, true).await.unwrap();
+    // After this, the replica has nothing of its own left to save.
+    set_when_nats_allows(&replica, 8).await;
     abandon_a_command(&replica).await;
     replica.process.says(r#""command":"set 09:00""#).await;
     assert_eq!(replica.now("").await.hour, 9);

@@ -113,11 +113,14 @@ impl Command {
         let game_time = |hours| Some(shichen::proto::Duration { seconds: hours * 3_600, nanos: 0 });
         match self {
             Self::Set { hour, over_ms } => {
-                call!(set_time_of_day, SetTimeOfDayRequest { hour: hour, transition: duration(over_ms) })
+                call!(
+                    set_time_of_day,
+                    SetTimeOfDayRequest { hour: hour, transition: duration(over_ms), end_hold: true }
+                )
             }
-            Self::Advance { hours } => call!(advance, AdvanceRequest { by: game_time(hours) }),
-            Self::Speed(rate) => call!(set_time_scale, SetTimeScaleRequest { time_scale: rate }),
-            Self::Pause => call!(pause, PauseRequest {}),
+            Self::Advance { hours } => call!(advance, AdvanceRequest { by: game_time(hours), end_hold: true }),
+            Self::Speed(rate) => call!(set_time_scale, SetTimeScaleRequest { time_scale: rate, end_hold: true }),
+            Self::Pause => call!(pause, PauseRequest { end_hold: true }),
             Self::Resume => call!(resume, ResumeRequest {}),
             Self::Hold { hour } => {
                 call!(hold, HoldRequest { hour: hour, duration: duration(1_200), transition: duration(1_000) })
