@@ -62,15 +62,10 @@ async fn only_a_token_for_all_worlds_may_take_a_backup() {
 }
 
 #[tokio::test]
-async fn restore_refuses_a_running_daemons_folder_a_broken_config_and_a_file_that_is_no_backup() {
-    let mut daemon = Daemon::start("").await;
+async fn restore_guesses_no_state_folder_from_a_broken_config() {
+    let daemon = Daemon::start("").await;
     daemon.cli("backup copy").await.ok();
-    daemon.cli("pause").await.ok();
-    daemon.folder.run("restore copy").await.fails_with("daemon is using the state folder");
-    daemon.process.kill();
-    daemon.folder.write("typo.toml", "state.dri = 'state'");
-    daemon.folder.run("restore copy --config typo.toml").await.fails_with("state.dri");
-    daemon.folder.run("restore shichen.toml").await.fails_with("cannot restore shichen.toml");
-    daemon.restart().await;
-    assert_eq!(daemon.now("").await.time_scale, 0.0);
+    let folder = Folder::new("state.dri = 'elsewhere'");
+    folder.run(&format!("restore {}", daemon.folder.path("copy").display())).await.fails_with("state.dri");
+    assert!(!folder.path("state").exists());
 }

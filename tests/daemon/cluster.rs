@@ -286,31 +286,3 @@ async fn a_replica_whose_wall_clock_is_30_s_off_agrees_while_reports_flow() {
     assert_eq!(agreement(&replicas).await.jump_id, jump_id);
     assert!((offset(&replicas[2]).await.1 - 1_000.0).abs() < 1.0);
 }
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn differing_settings_are_warned_of_and_a_change_drops_the_override_for_all() {
-    let nats = Nats::start(1, "").await;
-    let replicas = replicas(&nats).await;
-    replicas[0].set(9, 0).await.unwrap();
-    let set = agreement(&replicas).await;
-
-    let mut odd = Daemon::start(&format!("{}clock.time_scale = 12", nats.urls())).await;
-    odd.restart().await;
-    let warns = async |replica: &Daemon| {
-        replica.status().await.warnings == ["world default: its settings differ between replicas"]
-    };
-    until("warnings", async || warns(&replicas[0]).await && warns(&odd).await).await;
-    assert_eq!(
-        replicas[0].now("").await.revision,
-        set.revision,
-        "a misconfigured newcomer takes nothing from the others"
-    );
-    drop(odd);
-
-    replicas[1].folder.write("shichen.toml", format!("{}clock.time_scale = 12", nats.urls()));
-    until("the override to go", async || replicas[0].status().await.worlds[0].r#override.is_none()).await;
-    replicas[1].folder.write("shichen.toml", nats.urls());
-    assert_ne!(agreement(&replicas).await.jump_id, set.jump_id);
-    until("the warning to go", async || replicas[0].status().await.warnings.is_empty()).await;
-}

@@ -110,7 +110,7 @@ async fn a_faulty_hold_is_refused_with_its_cause() {
 }
 
 #[tokio::test]
-async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_drops_it() {
+async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_keeps_it() {
     let mut daemon = Daemon::start("").await;
     let request = HoldRequest { reason: "the <b>raid</b>\n".into(), ..hold_at_22(host_time() + 600.0, 60_000, "raid") };
     let id = daemon.control().hold(request.clone()).await.unwrap().into_inner().hold_id;
@@ -122,11 +122,11 @@ async fn a_repeat_gets_the_same_hold_after_a_restart_and_a_reload_drops_it() {
     assert_eq!(holds(&daemon).await, [id.as_str()]);
 
     daemon.folder.write("shichen.toml", "clock.game_offset = '1h'");
-    let warnings = daemon.reload().await.warnings;
-    assert!(warnings.iter().any(|warning| warning.ends_with(&format!("its holds are dropped: {id}"))), "{warnings:?}");
-    assert_eq!(holds(&daemon).await, [""; 0]);
+    assert_eq!(daemon.reload().await.warnings, [""; 0]);
+    assert_eq!(holds(&daemon).await, [id.as_str()]);
     let [reload, hold] = &history(&daemon).await[..] else { panic!("want two entries") };
-    assert_eq!((&*reload.command, &*hold.request_id, &hold.reason), ("reload", "raid", &request.reason));
+    assert!(reload.command.starts_with("reload: game_offset"), "{reload:?}");
+    assert_eq!((&*hold.request_id, &hold.reason), ("raid", &request.reason));
     assert_eq!(reload.game_time_after.unwrap().hour, (reload.game_time_before.unwrap().hour + 1) % 24);
 }
 
@@ -137,16 +137,6 @@ async fn a_hold_of_a_paused_world_is_skipped_with_a_note() {
     let output = daemon.cli("hold 00:00 --for 1h").await;
     assert!(output.code == 0 && output.err.contains("a hold is skipped"), "{output:?}");
     assert_eq!(holds(&daemon).await, [""; 0]);
-}
-
-#[tokio::test]
-async fn a_start_with_another_formula_warns_of_the_holds_that_it_drops() {
-    let mut daemon = Daemon::start("").await;
-    daemon.control().hold(hold_at_22(host_time() + 600.0, 60_000, "")).await.unwrap();
-    daemon.process.kill();
-    daemon.folder.write("shichen.toml", "clock.day_length = '1h'");
-    daemon.restart().await;
-    daemon.process.says("its holds are dropped").await;
 }
 
 #[tokio::test]

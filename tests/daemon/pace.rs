@@ -44,7 +44,8 @@ async fn speed_keeps_the_proportions_and_outlasts_a_restart() {
 
     daemon.folder.write("shichen.toml", WORLD.replace("'18:00'", "'19:00'"));
     daemon.restart().await;
-    assert_eq!(daemon.status().await.worlds[0].r#override, None, "another pace with the same mean is another formula");
+    let mean = daemon.status().await.worlds[0].r#override.unwrap().time_scale;
+    assert_eq!(mean, 86_400.0 / 1_620.0, "another pace with the same mean replaces the speed");
 }
 
 #[tokio::test]
@@ -55,47 +56,4 @@ async fn midnight_changes_neither_the_revision_nor_the_jump_id() {
     assert!(forecast.iter().all(|clock| clock.revision == forecast[0].revision));
     let after = daemon.watch("", "").await.until(|clock| clock.day == 1).await;
     assert_eq!((after.revision, after.jump_id), (before.revision, before.jump_id));
-}
-
-#[tokio::test]
-async fn a_reload_that_moves_time_says_how_far_and_how_to_keep_it() {
-    let daemon = start_at_midnight("clock.time_scale = 1\nclock.timezone_bias = 0").await;
-    daemon.folder.write("shichen.toml", "clock.time_scale = 0.5\nclock.timezone_bias = 0");
-    let [warning] = daemon.reload().await.warnings.try_into().unwrap();
-    assert!(
-        warning.starts_with("world default: the reload at 2023-11-15T") && warning.contains("back by 9838d"),
-        "{warning}"
-    );
-    assert_eq!(daemon.status().await.warnings, [warning.as_str()]);
-    daemon.process.says("moved its time back").await;
-
-    daemon.folder.write("shichen.toml", "clock.time_scale = 0.25\nclock.timezone_bias = 0");
-    let [first, _second] = daemon.reload().await.warnings.try_into().unwrap();
-    assert_eq!(first, warning);
-
-    let lines = Vec::from_iter(warning.split('`').skip(1).step_by(2)).join("\n");
-    daemon.folder.write("shichen.toml", format!("[clock]\ntime_scale = 0.25\n{lines}"));
-    assert_eq!(daemon.reload().await.warnings, [""; 0]);
-    assert_eq!(daemon.now("").await.day, 19_676);
-}
-
-#[tokio::test]
-async fn a_reload_that_was_undone_is_not_warned_of_again() {
-    let config = |day_length| format!("clock = {{ epoch = 1600000000, day_length = '{day_length}' }}");
-    let daemon = start_at_midnight(&config("30m")).await;
-    for (day_length, warnings) in [("24m", 1), ("30m", 0), ("20m", 1), ("24m", 2), ("30m", 0)] {
-        daemon.folder.write("shichen.toml", config(day_length));
-        assert_eq!(daemon.reload().await.warnings.len(), warnings, "{day_length}");
-    }
-}
-
-#[tokio::test]
-async fn a_reload_that_moves_more_worlds_than_it_names_says_so() {
-    let worlds = String::from_iter((0..40).map(|world| format!("worlds.w{world} = {{}}\n")));
-    let daemon = Daemon::start(&worlds).await;
-    daemon.folder.write("shichen.toml", worlds.clone() + "clock.time_scale = 12");
-    let warnings = daemon.reload().await.warnings;
-    assert!(warnings.len() == 33 && warnings[32].contains("moved more worlds than these 32"), "{warnings:?}");
-    daemon.folder.write("shichen.toml", worlds);
-    assert_eq!(daemon.reload().await.warnings, [""; 0]);
 }

@@ -69,12 +69,8 @@ async fn the_legs_give_the_daemons_own_clocks_to_the_nanosecond() {
 
     daemon.cli("set 22:00 --over 1000s").await.ok();
     let (plan, _) = get_plan(&daemon, "", "en").await;
-    let request = ListChangesRequest {
-        locales: vec!["en".into()],
-        after: timestamp(MIDNIGHT - 900.0),
-        count: 60,
-        ..Default::default()
-    };
+    let request =
+        ListChangesRequest { locales: vec!["en".into()], after: plan.start_time, count: 60, ..Default::default() };
     let clocks = daemon.clocks().list_changes(request).await.unwrap().into_inner().clocks;
     assert_eq!((plan.legs.len(), clocks.len()), (3, 60));
     for clock in clocks {

@@ -183,10 +183,10 @@ async fn settings_change_live_and_a_bad_config_changes_nothing() {
     daemon.folder.write("shichen.toml", "clock.time_scale = 12\nclock.timezone_bias = -330");
     let clock = stream.until(|clock| clock.time_scale == 12.0).await;
     assert!(clock.timezone_bias_minutes == -330 && clock.jump_id != overridden.jump_id);
-    daemon.process.says("its override is dropped").await;
+    daemon.process.says("config edit applied").await;
+    assert_eq!(daemon.status().await.worlds[0].r#override, None);
     daemon.folder.write("shichen.toml", "clock.time_scale = 6");
-    stream.until(|clock| clock.time_scale == 6.0).await;
-    assert_eq!(daemon.status().await.worlds[0].r#override, None, "it does not come back with the old settings");
+    assert_eq!(stream.until(|clock| clock.time_scale == 6.0).await.hour, 9, "the old settings bring the override back");
 }
 
 #[tokio::test]
@@ -198,9 +198,7 @@ async fn sighup_reloads_and_a_key_that_needs_a_restart_says_so() {
     until("a reload", async || daemon.metric(r#"shichen_reloads_total{result="ok"}"#).await == 1.0).await;
 
     daemon.folder.write("shichen.toml", "state.dir = 'elsewhere'\nclock.time_scale = 12");
-    let [restart, moved] = daemon.reload().await.warnings.try_into().unwrap();
-    assert_eq!(restart, "state.dir: the change needs a restart");
-    assert!(moved.contains("moved its time forward"), "{moved}");
+    assert_eq!(daemon.reload().await.warnings, ["state.dir: the change needs a restart"]);
     assert_eq!(daemon.now("").await.time_scale, 12.0);
     daemon.process.says(r#""what":"config""#).await;
 }

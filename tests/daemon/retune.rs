@@ -35,9 +35,9 @@ fn with_months(months: &str) -> String {
 
 #[tokio::test]
 async fn a_new_rate_goes_on_from_the_present_and_keeps_the_holds() {
-    let pace = "pace = [{ from = '06:00', lasts = '20m' }, { from = '18:00', lasts = '4m' }]";
+    let pace = "pace = [{ from = '06:00', lasts = '24m' }, { from = '18:00', lasts = '6m' }]";
     for saved in Saved::BOTH {
-        for (setting, rate) in [("day_length = '24m'", 60.0), ("time_scale = 12", 12.0), (pace, 36.0)] {
+        for (setting, rate) in [("day_length = '24m'", 60.0), ("time_scale = 12", 12.0), (pace, 30.0)] {
             let mut daemon = Daemon::today(&readme_game()).await;
             let hold = daemon.cli(COMING_HOLD).await.ok();
             let before = daemon.now("").await;

@@ -29,7 +29,7 @@ test("keeps the list of changes full through every command", async (t) => {
   await shows(page, FIRST_ROW, "17:00");
   await daemon.run("hold", "00:00", "--for", "1h", "--over", "1s");
   await shows(page, "#speed", "Paused");
-  await daemon.run("reset");
+  await daemon.run("reset", "--end-hold");
   await shows(page, FIRST_ROW, "20:00");
 
   for (const { times, texts } of await records()) {

@@ -26,7 +26,7 @@ internal static class ComponentEventTests
         CheckHeard(clock, heard, "+lunch/0 +fair/0");
         daemon.Control("set", "21:00");
         CheckHeard(clock, heard, "-lunch/0 +market/0");
-        daemon.Control("reset");
+        daemon.Control("reset", "--to-formula");
         CheckHeard(clock, heard, "-market/0 +lunch/0");
         Send(clock, "OnDisable");
     }
