@@ -397,6 +397,7 @@ impl<'a> Session<'a> {
             });
             let Some(ours) = ours else { return Ok(()) };
             if self.store_records(ours).await? {
+                self.replica.writer.commit(Action::MergeRecords(self.stored.records.clone(), nats_clock)).await?;
                 return Ok(());
             }
         }
