@@ -69,7 +69,7 @@ async fn serve(sources: Sources, files: LoadedFiles, on_damage: OnDamage, log: &
     let admin = ports.admin.address()?;
     let daemon = Daemon::start(sources, files, log.dropped_lines.clone(), on_damage).await?;
     let server = ports.serve(&daemon, descriptor_limit)?;
-    log_what_is_served(&daemon)?;
+    log_what_is_served(&daemon);
     info!(%public, %admin, descriptor_limit, version = env!("CARGO_PKG_VERSION"), "shichen is listening");
     #[cfg(unix)]
     tell_systemd_of_health(daemon.clone());
@@ -105,7 +105,7 @@ async fn serve(sources: Sources, files: LoadedFiles, on_damage: OnDamage, log: &
     Ok(())
 }
 
-fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
+fn log_what_is_served(daemon: &Arc<Daemon>) {
     let now = daemon.snapshots.now();
     let files = &now.snapshot.files;
     let diagnostics = files.diagnostics();
@@ -119,12 +119,12 @@ fn log_what_is_served(daemon: &Arc<Daemon>) -> anyhow::Result<()> {
         info!(%tag, source, "serving a locale");
     }
     for (world, _) in files.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
-        info!(world, clock = output::describe_clock(&now.clock(world)?), "serving a world");
+        let clock = now.clock(world).map_or_else(|why| why.to_string(), |clock| output::describe_clock(&clock));
+        info!(world, clock, "serving a world");
     }
     if let Some(count) = files.config.worlds.len().checked_sub(MAX_WORLDS_LOGGED).filter(|&count| count > 0) {
         info!(count, "serving more worlds");
     }
-    Ok(())
 }
 
 /// Says that the daemon is ready, and feeds the watchdog for as long as it is live. Without systemd it does nothing.

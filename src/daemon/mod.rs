@@ -89,6 +89,8 @@ impl Daemon {
             Health::ShuttingDown
         } else if now.snapshot.files.config.sync.required && now.sync_state() == SyncState::Local {
             Health::AwaitingReport
+        } else if !now.snapshot.state.knows_all_times(now.server_time()) {
+            Health::AwaitingNats
         } else {
             Health::Ready
         }
@@ -134,6 +136,7 @@ impl Daemon {
 pub enum Health {
     Ready,
     AwaitingReport,
+    AwaitingNats,
     ShuttingDown,
     /// The task that owns the clock has died or stalled.
     Stuck,
@@ -152,6 +155,7 @@ impl Health {
         match self {
             Self::Ready => "ready",
             Self::AwaitingReport => "waiting for the first report of server time",
+            Self::AwaitingNats => "waiting for NATS, which has the worlds' times",
             Self::ShuttingDown => "shutting down",
             Self::Stuck => "the task that owns the clock has died or stalled",
         }

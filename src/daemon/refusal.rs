@@ -24,6 +24,8 @@ pub enum Refusal {
         "NATS did not confirm the command, so it may or may not take effect; a retry is safe only with the same request id: {0}"
     )]
     Unconfirmed(String),
+    #[error("this replica is new and has not reached NATS yet, so it does not know this world's time")]
+    TimeUnknown,
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -44,7 +46,8 @@ impl From<Refusal> for Status {
         let code = match refusal {
             Rejected(ref rejection) => code_of(rejection),
             Full { .. } => Code::ResourceExhausted,
-            Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
+            Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) => Code::Unavailable,
+            TimeUnknown | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
         };
         let mut status = Self::new(code, refusal.to_string());
         if matches!(refusal, Unsaved(_) | Unsent(_) | TooLate) {

@@ -30,6 +30,7 @@ impl Snapshot {
     fn concerns_all_worlds_since(&self, earlier: &Self, now: Monotonic) -> bool {
         !self.state.timebase.is_refinement_of(&earlier.state.timebase)
             || self.sync_state(now) != earlier.sync_state(now)
+            || self.state.is_newcomer != earlier.state.is_newcomer
             || !Arc::ptr_eq(&self.files, &earlier.files)
     }
 
@@ -67,6 +68,9 @@ impl SnapshotAt {
     pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
         // First, so that a client cannot have labels rendered for a world of its own invention.
         let settings = self.snapshot.state.settings_of(world)?;
+        if !self.snapshot.state.knows_time_of(world, self.server_time()) {
+            return Err(Refusal::TimeUnknown);
+        }
         Ok(self.snapshot.files.catalog.strings(locales, world, settings))
     }
 

@@ -162,7 +162,7 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
         }
     }
     let state = &mut draft.state;
-    state.bucket = stored.clone();
+    (state.bucket, state.is_newcomer) = (stored.clone(), false);
     state.unshared.extend(newer.keys().cloned());
     draft.effects.extend(std::mem::take(&mut state.is_restored).then_some(Effect::LocalStateChanged));
     draft.effects.extend(mark_late_changes(state, before, draft.wall.at));

@@ -86,6 +86,8 @@ pub struct State {
     unshared: OrdSet<Arc<str>>,
     /// The records are a backup's, and have not yet replaced the bucket's.
     is_restored: bool,
+    /// This replica began with nothing of its own, and has not read the bucket yet.
+    pub is_newcomer: bool,
     /// The last commands and edits that merges have undone, oldest first.
     pub displaced: Arc<VecDeque<Displaced>>,
     standing: Standing,
@@ -197,6 +199,7 @@ impl State {
             timebase,
             worlds: ByWorld::new(),
             unshared: saved.records.keys().filter(|_| cluster.is_some()).cloned().collect(),
+            is_newcomer: cluster.is_some() && saved.records.values().all(|old| old.rank.is_foreign() && old.is_blank()),
             records: saved.records,
             adjustments: saved.adjustments,
             own_jumps: saved.own_jumps,
@@ -279,6 +282,15 @@ impl State {
         };
         let dropped_before = timeline.drop_before(from.min(now - LEGS_KEPT_FOR));
         Ok((timeline, since.map(|since| since.min(from)).max(dropped_before)))
+    }
+
+    /// Whether this replica knows the world's time. A newcomer has only the formula, which may be years from it.
+    pub fn knows_time_of(&self, world: &str, now: UnixTime) -> bool {
+        !self.is_newcomer || !self.world(world).is_ok_and(|world| world.course.tuning.counts_days(now))
+    }
+
+    pub fn knows_all_times(&self, now: UnixTime) -> bool {
+        !self.is_newcomer || self.world_names().all(|world| self.knows_time_of(world, now))
     }
 
     /// The worlds whose time or history may differ from what it is in `earlier`, under the same timebase and settings.
