@@ -337,7 +337,7 @@ impl<'a> Session<'a> {
             let merge = match proposal {
                 Proposal::Sync(record) => {
                     let is_stored = self.store_sync(&record, revision).await.map_err(unconfirmed)?;
-                    is_stored.then_some(Action::MergeSync(SyncReading { stored: Some(record), ..reading }))
+                    is_stored.then_some(Action::MergeSync(SyncReading { stored: Some(*record), ..reading }.into()))
                 }
                 Proposal::Records(records) => {
                     let is_stored = self.store_records(records).await.map_err(unconfirmed)?;
@@ -369,7 +369,7 @@ impl<'a> Session<'a> {
             let key = self.bucket.read_sync().await?;
             let nats_clock = self.read_nats_clock().await?;
             let reading = SyncReading { stored: key.value, nats_clock, nats_clock_stepped: self.nats_clock.stepped };
-            let effects = self.replica.writer.commit(Action::MergeSync(reading.clone())).await?;
+            let effects = self.replica.writer.commit(Action::MergeSync(reading.clone().into())).await?;
             let ours = effects.into_iter().find_map(|effect| match effect {
                 Effect::ShareSync(ours) if !has_stored => Some(ours),
                 _ => None,

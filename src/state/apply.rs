@@ -56,7 +56,7 @@ pub enum Action {
     /// Notes whether NATS answers.
     NatsAnswers(bool),
     /// Takes the bucket's server time, unless ours is newer.
-    MergeSync(SyncReading),
+    MergeSync(Box<SyncReading>),
     /// Takes each of the bucket's records, unless ours is newer. The sample is of NATS's clock.
     MergeRecords(Records, ClockSample),
 }
@@ -92,7 +92,7 @@ pub enum Effect {
     /// Something changed that this replica saves and does not share, such as the date of a world's removal.
     LocalStateChanged,
     /// Our server time is newer than the bucket's, and should replace it.
-    ShareSync(SyncRecord),
+    ShareSync(Box<SyncRecord>),
     /// These records are newer than the bucket's, and should replace them.
     ShareRecords(Records),
 }
@@ -152,7 +152,8 @@ impl<'a> Draft<'a> {
     fn take_report(&mut self, report: &Report) -> Result<(), StepTooLarge> {
         let (state, now) = (&mut self.state, self.wall.at);
         let arrival = state.arrivals.at(now);
-        let outcome = state.timebase.ingest(report, arrival, &mut state.recent_reports, state.settings.max_step)?;
+        let recent_reports = Arc::make_mut(&mut state.recent_reports);
+        let outcome = state.timebase.ingest(report, arrival, recent_reports, state.settings.max_step)?;
         if outcome != Outcome::Held {
             state.arrivals.note_accepted(now);
             state.note_sync_change(now);

@@ -139,7 +139,7 @@ pub fn edit(world: &World, wanted: Tuning, shelf: &mut Shelf, now: UnixTime, ste
             shelf.forget_rivals_of(&course.tuning, now);
             (retune(&take_up(course, world, now), wanted, now), false)
         }
-        None => (take_up(Course::bare(wanted), world, now).course, counted_days),
+        None => (take_up(Course { started_at: now, ..Course::bare(wanted) }, world, now).course, counted_days),
     }
 }
 

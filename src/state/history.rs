@@ -80,10 +80,16 @@ impl<T> Log<T> {
         self.count = self.count.saturating_add(1);
     }
 
-    /// Takes back all entries after the first `count`.
-    pub(super) fn truncate(&mut self, count: u64) {
-        self.entries = self.entries.split(&count).0;
-        self.count = self.count.min(count);
+    /// Replaces each entry after the first `count`.
+    pub(super) fn change_after(&mut self, count: u64, change: impl Fn(&T) -> T) {
+        let changed = self.entries.range(count..).map(|(&number, entry)| (number, Arc::new(change(entry))));
+        self.entries.extend(Vec::from_iter(changed));
+    }
+
+    /// Takes back the newest entry.
+    pub(super) fn pop(&mut self) {
+        self.count = self.count.saturating_sub(1);
+        self.entries.remove(&self.count);
     }
 
     /// Returns false if only the newest entry was left.

@@ -32,7 +32,7 @@ pub struct SyncReading {
 /// What a request would store in the bucket. It takes effect when it has been stored, and is merged.
 #[derive(Debug)]
 pub enum Proposal {
-    Sync(SyncRecord),
+    Sync(Box<SyncRecord>),
     /// There are none if the command has been carried out before.
     Records(Records),
 }
@@ -46,7 +46,7 @@ pub fn propose(
 ) -> Result<(Proposal, Vec<Effect>), Rejection> {
     let (proposed, effects) = apply(state, request, wall)?;
     if matches!(request.action, Action::ResetSync) {
-        return Ok((Proposal::Sync(successor_record(&proposed, reading)), Vec::new()));
+        return Ok((Proposal::Sync(successor_record(&proposed, reading).into()), Vec::new()));
     }
     let microseconds = serial_at(reading.nats_clock, wall.at);
     let dated = differences(&state.records, &proposed.records).filter_map(|(name, record)| {
@@ -82,7 +82,7 @@ pub(super) fn merge_sync<'a>(draft: &mut Draft<'a>, reading: &'a SyncReading) {
         }
     };
     if must_share {
-        draft.effects.push(Effect::ShareSync(successor_record(state, reading)));
+        draft.effects.push(Effect::ShareSync(successor_record(state, reading).into()));
     }
 }
 
@@ -102,7 +102,7 @@ fn adopt_sync(state: &mut State, stored: &SyncRecord, nats_clock: ClockSample, w
     let is_known = state.last_sync_change.id == stored.change_id;
     state.last_sync_change = SyncChange::of(stored, nats_clock);
     if !is_known {
-        state.recent_reports.clear();
+        state.recent_reports = Arc::default();
     } else if state.timebase.follows_host() {
         return;
     }

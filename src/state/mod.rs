@@ -98,7 +98,7 @@ pub struct State {
     last_sync_change: SyncChange,
     /// These two know only the reports that came to this replica.
     arrivals: Arrivals,
-    recent_reports: RecentReports,
+    recent_reports: Arc<RecentReports>,
     /// Random for each run of each replica.
     pub replica_id: u64,
 }
@@ -218,7 +218,7 @@ impl State {
             last_sync_change: SyncChange::of(&saved.sync, wall_of_the_save),
             stepped_by: saved.sync.stepped_by,
             arrivals: Arrivals::default(),
-            recent_reports: RecentReports::default(),
+            recent_reports: Arc::default(),
             replica_id,
         }
     }

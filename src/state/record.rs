@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use super::edit::{Shelf, retune, take_up};
 use super::history::{HistoryEntry, Log};
+use super::hold::Hold;
 use super::timebase::{Steps, Timebase};
 use super::world::{Course, Override, World};
-use crate::clock::{Monotonic, Span, Timeline, UnixTime, stable_hash};
+use crate::clock::{GameTime, Monotonic, Span, Timeline, UnixTime, stable_hash};
 use crate::format::write_time;
 
 /// Rounding a transition's rate may put a world this far ahead, which is no jump.
 const ROUNDING: Span = Span::millis(1);
-/// Smaller steps there and back come from game servers whose clocks disagree, and neither is a correction.
-const LEAST_CORRECTION: Span = Span::MINUTE;
 /// A wrong report that stands for this long is no longer expected to be corrected.
 const CORRECTED_WITHIN: Span = Span::days(30);
 
@@ -81,8 +80,17 @@ pub struct BeforeStep {
     pub replaced_at: UnixTime,
     /// How many past courses had been logged before it.
     pub past_count: u64,
+    /// What replaced it was a correction. That may itself turn out to be the wrong report.
+    pub is_of_a_correction: bool,
     /// The sum of steps when it came into force, and just before the last step. A correction returns to one of them.
     pub stepped: [Span; 2],
+}
+
+impl BeforeStep {
+    /// `now` is by the timebase under which it was replaced.
+    fn may_be_corrected(&self, now: UnixTime) -> bool {
+        now - self.replaced_at <= CORRECTED_WITHIN
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -134,16 +142,18 @@ impl WorldRecord {
 
     /// Puts `world` on `course` at `now`, for a command or an edit. Returns the world after that.
     pub fn change_course(&mut self, world: &World, course: Course, now: UnixTime, steps: Steps) -> World {
-        if self.stepped != steps.total {
+        if (steps.total - self.stepped).abs() > Steps::LEAST_CORRECTION {
             self.before_step = Some(Arc::new(BeforeStep {
                 course: world.course.clone(),
                 since: self.since,
                 replaced_at: now,
                 past_count: self.past.count(),
-                stepped: [self.stepped, steps.total - steps.last],
+                is_of_a_correction: false,
+                stepped: [self.stepped, steps.total_before],
             }));
         }
-        self.before_step.take_if(|before| now - before.replaced_at > CORRECTED_WITHIN);
+        // A correction that is built on is taken to be right.
+        self.before_step.take_if(|before| before.is_of_a_correction || !before.may_be_corrected(now));
 
         let changed = world.on_course(course, now).with_holds_aimed(now);
         let moved = changed.game_at(now) - world.game_at(now);
@@ -177,11 +187,15 @@ impl WorldRecord {
         let amended = || Self { rank: self.rank.next_minor(), ..self.clone() };
 
         let step = new.steps().total - self.stepped;
-        let returns_to = |&total: &Span| step.abs() > LEAST_CORRECTION.max((new.steps().total - total).abs() * 10);
-        if let Some(before) = self.before_step.as_ref().filter(|before| before.stepped.iter().any(returns_to)) {
+        if let Some(before) = &self.before_step
+            && before.may_be_corrected(new_time - step)
+            && before.stepped.iter().any(|&right| new.steps().have_corrected(self.stepped, right))
+            // A return to the host's clock says nothing of which time was right, so it must not move a paused world.
+            && !(new.follows_host() && world.is_paused())
+        {
             let mut record = amended();
             record.correct(&stepped_world, before, step, new_time);
-            return Some(Self { stepped: new.steps().total, before_step: None, ..record });
+            return Some(record);
         }
 
         // What is over must not replay. But what only a step forward has skipped is not over.
@@ -189,10 +203,12 @@ impl WorldRecord {
         let timeline = world.timeline();
         let would_replay = timeline.later.iter().any(|&(start, _)| new_time < start && start <= lived_until);
         let would_alter_the_past = stepped_world.timeline() != timeline;
+        let is_a_correction = new.steps().have_corrected(old.steps().total, old.steps().total_before);
+        let right_time = if is_a_correction { new_time } else { old_time };
         (would_replay || would_alter_the_past).then(|| {
             let settled = stepped_world.with(|course| *course = world.settled(lived_until).course);
             let mut record = amended();
-            record.put_course(world, settled.with_holds_aimed(new_time).course, old_time.max(new_time));
+            record.put_course(world, settled.with_holds_aimed(new_time).course, right_time);
             record
         })
     }
@@ -201,44 +217,94 @@ impl WorldRecord {
     /// than the time that they were given.
     fn correct(&mut self, world: &World, before: &BeforeStep, step: Span, now: UnixTime) {
         let earlier = world.on_course(before.course.clone(), now);
-        let (wrong_time, right_time) = (before.replaced_at, before.replaced_at + step);
-        let (mut corrected, truly) = (world.clone(), earlier.settled(right_time));
-
-        let was_skipped = |start, over| start <= now - step && (right_time < start || over <= wrong_time);
-        for &hold in truly.course.holds.iter().filter(|hold| was_skipped(hold.start, hold.rejoined_at())) {
-            corrected.course.holds.retain(|other| other.id != hold.id);
-            // One that was ordered meanwhile keeps its place.
-            _ = hold.place_among(&mut corrected.course.holds);
-        }
-
-        let is_same_start = earlier.course.first_formula == world.course.first_formula;
-        for hold in &mut corrected.course.holds {
-            let is_under_way = is_same_start && earlier.hold_at(now).is_some_and(|known| known.id == hold.id);
-            hold.pinned = is_under_way.then(|| (now, earlier.game_at(now)));
-        }
-        if is_same_start {
-            let moved_back = |run: Override, leap: Span| {
-                let game = world.timeline_of(Override { transition: None, ..run }).game_at(now - step);
-                Override { anchor: world.anchor(now, game - leap), transition: None, ..run }
-            };
-            if world.course.retuned.is_some() && world.course.retuned != earlier.course.retuned {
-                let leap = earlier.usual_time_at(wrong_time) - earlier.usual_time_at(right_time);
-                corrected.course.retuned = Some(moved_back(world.usual_run(), leap).anchor);
-            }
-            if let Some(run) = world.course.overridden {
-                let [wrong, right] = [wrong_time, right_time].map(|time| earlier.unheld_time_at(time));
-                corrected = corrected.running(moved_back(run, wrong - right));
-            }
-        } else if earlier.course.tuning.goes_on_as(&world.course.tuning, now) {
+        let correction = Correction { earlier: &earlier, wrong_time: before.replaced_at, step, now };
+        let tuning = &world.course.tuning;
+        let undoes_a_correction = before.is_of_a_correction && self.since == before.replaced_at;
+        let corrected = if undoes_a_correction {
+            self.past.pop();
+            earlier.clone()
+        } else if earlier.course.started_at == world.course.started_at {
+            correction.without_the_leap(correction.with_skipped_holds(world))
+        } else if earlier.course.tuning.goes_on_as(tuning, now) {
             // The wrong time was before the epoch, so an edit took the live world for one that is being designed.
-            corrected.course =
-                retune(&take_up(before.course.clone(), &corrected, now), world.course.tuning.clone(), now);
-            self.shelf.forget_rivals_of(&world.course.tuning, now);
-        }
+            self.shelf.forget_rivals_of(tuning, now);
+            let restored = take_up(before.course.clone(), &correction.with_skipped_holds(world).settled(now), now);
+            world.on_course(retune(&restored, tuning.clone(), now), now)
+        } else {
+            correction.with_skipped_holds(world)
+        };
 
-        self.past.truncate(before.past_count);
-        self.since = before.since;
+        self.before_step = Some(Arc::new(BeforeStep {
+            course: world.course.clone(),
+            since: self.since,
+            replaced_at: now,
+            past_count: before.past_count,
+            is_of_a_correction: !undoes_a_correction,
+            stepped: [self.stepped; 2],
+        }));
+        // The earlier course is logged again, over all that was logged under the wrong time. If that was behind, those
+        // entries are also dated anew, or they would hide older ones.
+        if (step > Span::ZERO) != undoes_a_correction {
+            self.past.change_after(before.past_count, |past| PastCourse { since: past.since + step, ..past.clone() });
+        }
+        (self.since, self.stepped) = (before.since, self.stepped + step);
         let jump_id = stable_hash(&[world.jump_id().into(), step.0]);
         self.put_course(&earlier, corrected.with_holds_aimed(now).with_jump_id(jump_id).course, now);
+    }
+}
+
+/// A step that undoes a wrong report, in a world whose course was changed while that stood.
+struct Correction<'a> {
+    /// The world before the first of those changes.
+    earlier: &'a World,
+    /// The server time that the change was given.
+    wrong_time: UnixTime,
+    step: Span,
+    now: UnixTime,
+}
+
+impl Correction<'_> {
+    fn right_time(&self) -> UnixTime {
+        self.wrong_time + self.step
+    }
+
+    /// Puts back the holds that only the wrong time had begun or ended.
+    fn with_skipped_holds(&self, world: &World) -> World {
+        let was_skipped = |hold: &Hold| {
+            let seemed_begun = hold.start <= self.now - self.step;
+            seemed_begun && (self.right_time() < hold.start || hold.rejoined_at() <= self.wrong_time)
+        };
+        world.with(|course| {
+            for hold in self.earlier.settled(self.right_time()).course.holds.into_iter().filter(was_skipped) {
+                course.holds.retain(|other| other.id != hold.id);
+                // One that was ordered meanwhile keeps its place.
+                _ = hold.place_among(&mut course.holds);
+            }
+            course.holds.iter_mut().for_each(|hold| hold.pinned = None);
+        })
+    }
+
+    /// Takes the world back by as much as the wrong report took it forward, or the other way.
+    fn without_the_leap(&self, mut world: World) -> World {
+        let Self { earlier, wrong_time, step, now } = *self;
+        let leap_in = |time_at: fn(&World, UnixTime) -> GameTime| {
+            time_at(earlier, wrong_time) - time_at(earlier, self.right_time())
+        };
+        let corrected = |run: Override, leap: Span| {
+            let run = Override { transition: None, ..run };
+            Override { anchor: world.anchor(now, world.timeline_of(run).game_at(now - step) - leap), ..run }
+        };
+        let usual = corrected(world.usual_run(), leap_in(World::usual_time_at));
+        let overridden = world.course.overridden.map(|run| corrected(run, leap_in(World::unheld_time_at)));
+
+        if world.course.retuned.is_some() && world.course.retuned != earlier.course.retuned {
+            world.course.retuned = Some(usual.anchor);
+        }
+        let held = earlier.hold_at(now).map(|hold| hold.id);
+        if let Some(hold) = world.course.holds.iter_mut().find(|hold| Some(hold.id) == held) {
+            hold.pinned = Some((now, earlier.game_at(now)));
+        }
+        let run = overridden.unwrap_or(world.usual_run());
+        world.running(run)
     }
 }

@@ -58,9 +58,30 @@ pub struct Timebase {
 pub struct Steps {
     /// Server time less this is a steady clock, which only elapsed time moves.
     pub total: Span,
-    pub last: Span,
-    /// The server time just after the last.
+    /// The total before the last step, which a correction of that would return to.
+    pub total_before: Span,
+    /// The server time just after the last step.
     pub landed_at: UnixTime,
+}
+
+impl Steps {
+    /// Smaller steps there and back come from game servers whose clocks disagree, and neither is a correction.
+    pub const LEAST_CORRECTION: Span = Span::MINUTE;
+
+    /// Whether the steps since the total was `wrong` have brought it back to about `right`.
+    pub fn have_corrected(self, wrong: Span, right: Span) -> bool {
+        (self.total - wrong).abs() > Self::LEAST_CORRECTION.max((self.total - right).abs() * 10)
+    }
+
+    fn and(self, step: Span, landed_at: UnixTime) -> Self {
+        let next = Self { total: self.total + step, total_before: self.total, landed_at };
+        // If the wrong report comes again, that is no correction of the correction.
+        if next.have_corrected(self.total, self.total_before) {
+            Self { total_before: next.total, ..next }
+        } else {
+            next
+        }
+    }
 }
 
 impl Timebase {
@@ -205,8 +226,7 @@ impl Timebase {
     }
 
     pub fn step_to(&mut self, sample: ClockSample) {
-        let last = sample.time - self.time_at(sample.at);
-        self.steps = Steps { total: self.steps.total + last, last, landed_at: sample.time };
+        self.steps = self.steps.and(sample.time - self.time_at(sample.at), sample.time);
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
         self.step_id = stable_hash(&[self.step_id.into(), sample.time.0]);

@@ -18,6 +18,8 @@ pub struct Course {
     pub tuning: Tuning,
     /// The formula that the world last showed bare. Retunes leave it as it is.
     pub first_formula: Formula,
+    /// When an edit made it show that. It is 0 if the world began so.
+    pub started_at: UnixTime,
     /// The usual time at the last retune. The *usual time* is what the world would show with its edits and no
     /// commands. Without this, that is the formula's.
     pub retuned: Option<Anchor>,
@@ -34,6 +36,7 @@ impl Course {
     pub fn bare(tuning: Tuning) -> Self {
         Self {
             first_formula: tuning.formula.clone(),
+            started_at: UnixTime(0),
             tuning,
             retuned: None,
             date_shift: DateShift::default(),

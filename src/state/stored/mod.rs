@@ -170,7 +170,7 @@ impl Schema for SyncRecord {
 
     fn write(&self) -> Self::Form {
         let Checkpoint { step_id, steps, bias, reported } = self.checkpoint;
-        let steps = [steps.total.0, steps.last.0, steps.landed_at.0];
+        let steps = [steps.total.0, steps.total_before.0, steps.landed_at.0];
         schema::SyncRecord {
             change_id: self.change_id,
             serial: self.serial,
@@ -181,8 +181,8 @@ impl Schema for SyncRecord {
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let schema::Checkpoint { step_id, bias_minutes, reported, steps: [total, last, landed_at] } = form.checkpoint;
-        let steps = Steps { total: read(total)?, last: read(last)?, landed_at: read(landed_at)? };
+        let schema::Checkpoint { step_id, bias_minutes, reported, steps: [total, before, landed_at] } = form.checkpoint;
+        let steps = Steps { total: read(total)?, total_before: read(before)?, landed_at: read(landed_at)? };
         Ok(Self {
             change_id: form.change_id,
             serial: form.serial,
@@ -291,6 +291,7 @@ impl Schema for Course {
             keeps_time: *keeps_time,
             calendar: calendar.write(),
             first_formula: (self.first_formula != *formula).then(|| self.first_formula.write()),
+            started_at: self.started_at.0,
             retuned: self.retuned.write(),
             date_shift: (self.date_shift.days, self.date_shift.weekdays),
             holds: self.holds.write(),
@@ -306,6 +307,7 @@ impl Schema for Course {
         Ok(Self {
             first_formula: read::<Option<_>>(form.first_formula)?.unwrap_or_else(|| tuning.formula.clone()),
             tuning,
+            started_at: read(form.started_at)?,
             retuned: read(form.retuned)?,
             date_shift: in_range(DateShift::new(form.date_shift.0, form.date_shift.1), "a date's shift")?,
             overridden: read(form.r#override)?,
@@ -439,6 +441,7 @@ impl Schema for BeforeStep {
             since: self.since.0,
             replaced_at: self.replaced_at.0,
             past_count: self.past_count,
+            is_of_a_correction: self.is_of_a_correction,
             stepped: self.stepped.write(),
         }
     }
@@ -449,6 +452,7 @@ impl Schema for BeforeStep {
             since: read(form.since)?,
             replaced_at: read(form.replaced_at)?,
             past_count: form.past_count,
+            is_of_a_correction: form.is_of_a_correction,
             stepped: read(form.stepped)?,
         })
     }

@@ -36,7 +36,7 @@ pub struct Checkpoint {
     pub step_id: u64,
     pub bias_minutes: i32,
     pub reported: Option<Reported>,
-    /// The sum of all steps, the last step, and the server time after that.
+    /// The sum of all steps, that sum before the last, and the server time after the last.
     #[serde(default, skip_serializing_if = "is_default")]
     pub steps: [Nanos; 3],
 }
@@ -76,6 +76,8 @@ pub struct Course {
     /// Left out if it is `formula`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_formula: Option<Formula>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started_at: Nanos,
     /// A local time and a game time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retuned: Option<(Nanos, Nanos)>,
@@ -226,6 +228,7 @@ pub struct BeforeStep {
     pub since: Nanos,
     pub replaced_at: Nanos,
     pub past_count: u64,
+    pub is_of_a_correction: bool,
     pub stepped: [Nanos; 2],
 }
 

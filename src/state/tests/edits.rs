@@ -29,6 +29,10 @@ impl Rig {
         rig
     }
 
+    fn game_at(&self, time: UnixTime) -> Option<GameTime> {
+        Some(self.state.timeline_from(DEFAULT_WORLD, &self.world(), time, self.now()).ok()?.0.game_at(time))
+    }
+
     fn save(&mut self, lines: &[&str]) {
         self.apply(Action::Configure(settings(&[DEFAULT_WORLD], file(lines))));
         self.apply(Action::Edit);
@@ -125,6 +129,54 @@ fn what_is_done_under_a_wrong_report_counts_from_the_right_time_once_that_is_cor
 }
 
 #[test]
+fn a_wrong_report_that_comes_again_leaves_what_was_done_in_between() {
+    let mut rig = Rig::live();
+    let mut shown = Vec::new();
+    // The first wrong report then gives the host's time, as if it corrected this one.
+    rig.report(Span::days(-2), 0);
+    rig.command(speed(2.0));
+    let commands = [speed(600.0), Command::Pause, Command::Resume];
+    for (days, command) in [2, -2].into_iter().flat_map(|days| commands.map(|command| (days, command))) {
+        let before = rig.game();
+        for lead in [days, -days, days, -days] {
+            rig.report(Span::days(lead), 0);
+        }
+        assert_eq!(rig.game(), before);
+        for _ in 0..2 {
+            rig.wait(100);
+            rig.command(command);
+            rig.wait(100);
+            shown.push((rig.now(), rig.game()));
+        }
+    }
+    shown.iter().for_each(|&(time, game)| assert_eq!(rig.game_at(time), Some(game)));
+}
+
+#[test]
+fn a_reported_bias_moves_a_retuned_world_by_the_difference_and_leaves_its_past() {
+    let (mut rig, moon) = (Rig::new(), "cycles.moon = { length = '8d', phases = ['new', 'full'] }");
+    let mut shown = Vec::new();
+    rig.report(Span::ZERO, 0);
+    for (scale, bias, hours) in [(6, 0, 0), (12, -60, 12), (2, 0, -2)] {
+        rig.wait(100);
+        let before = rig.game();
+        rig.save(&[moon, &format!("time_scale = {scale}")]);
+        rig.report(Span::ZERO, bias);
+        assert_eq!(rig.game(), before + Span::HOUR * hours);
+        rig.wait(100);
+        shown.push((rig.now(), rig.game()));
+    }
+    for lead in [Span::days(-400), Span::days(2)] {
+        rig.wait(100);
+        let before = rig.game();
+        rig.report(lead, 480);
+        rig.report(-lead, 0);
+        assert_eq!(rig.game(), before);
+        shown.iter().for_each(|&(time, game)| assert_eq!(rig.game_at(time), Some(game)));
+    }
+}
+
+#[test]
 fn a_world_remembers_its_last_256_courses() {
     let mut rig = Rig::live();
     let mut shown = Vec::new();
@@ -135,8 +187,7 @@ fn a_world_remembers_its_last_256_courses() {
         rig.command(speed((1 + number).into()));
     }
     for (number, (time, game)) in shown.into_iter().enumerate() {
-        let timeline = rig.state.timeline_from(DEFAULT_WORLD, &rig.world(), time, rig.now()).ok();
-        assert_eq!(timeline.map(|(timeline, _)| timeline.game_at(time)), (number >= 300 - 256).then_some(game));
+        assert_eq!(rig.game_at(time), (number >= 300 - 256).then_some(game));
     }
 }
 

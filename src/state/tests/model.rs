@@ -162,7 +162,7 @@ impl Model {
         self.cluster.settle();
     }
 
-    /// Lets time pass with nothing done. Returns the world as it was planned before.
+    /// Lets time pass with nothing done.
     fn wait(&mut self, span: Span) {
         let (planned, from) = (self.world(0), self.game());
         self.pass(span);

@@ -76,7 +76,7 @@ impl Cluster {
         for effect in effects {
             match effect {
                 Effect::Reported { outcome, .. } => reported = Some(outcome),
-                Effect::ShareSync(record) => self.bucket.sync = Some(record),
+                Effect::ShareSync(record) => self.bucket.sync = Some(*record),
                 Effect::ShareRecords(records) => self.bucket.worlds.extend(records),
                 _ => {}
             }
@@ -106,7 +106,7 @@ impl Cluster {
         let is_connected = !self.is_cut_off[replica];
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
-            self.apply(replica, &Action::MergeSync(self.read_bucket()));
+            self.apply(replica, &Action::MergeSync(self.read_bucket().into()));
             self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone(), self.read_bucket().nats_clock));
         }
         if is_connected {
