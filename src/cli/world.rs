@@ -213,8 +213,9 @@ async fn hold(HoldArgs { goal, from, duration, over, no_rejoin, target, .. }: Ho
         reason,
     };
     let response = target.deliver(AdminClient::hold, request).await?;
-    if response.clock.as_ref().is_some_and(|clock| clock.time_scale == 0.0) {
-        print_diagnostic("note", "this world stands still now; a hold is skipped if it starts during a pause");
+    // A held world stands still too, but its clock knows when that ends.
+    if response.clock.as_ref().is_some_and(|clock| clock.next_change_time.is_none()) {
+        print_diagnostic("note", "this world is paused; a hold is skipped if it starts during a pause");
     }
     print_reply(&response, target.admin.remote.json, || [&response.hold_id])
 }

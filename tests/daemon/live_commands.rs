@@ -83,7 +83,7 @@ async fn a_hold_at_a_period_runs_to_its_beginning_or_stops_where_it_is() {
     for (from, hour) in [("15:00", 21), ("22:00", 22)] {
         let daemon = Daemon::today(&readme_game()).await;
         daemon.cli(&format!("set {from}")).await.ok();
-        daemon.cli("hold night --for 1h").await.ok();
+        assert_eq!(daemon.cli("hold night --for 1h").await.err, "");
         let held = daemon.clock_at("", timestamp(SOON)).await;
         assert_eq!((held.day, held.hour, held.time_scale), (707, hour, 0.0));
         let status = daemon.cli("status").await.ok();
