@@ -43,7 +43,7 @@ async fn a_bucket_or_a_key_that_is_purged_or_damaged_is_refilled() {
     let replica = Daemon::start(&nats.urls()).await;
     set_when_nats_allows(&replica, 9).await;
     let stored = nats.read("worlds.default").await;
-    assert!(stored.as_ref().unwrap().starts_with(r#"{"format":2,"#));
+    assert!(stored.as_ref().unwrap().starts_with(r#"{"format":3,"#));
     let wait_for_refill = async || until("a refill", async || nats.read("worlds.default").await == stored).await;
     nats.write("worlds.default", "{").await;
     wait_for_refill().await;
@@ -102,7 +102,7 @@ async fn a_replica_that_hears_of_a_pause_late_marks_a_jump() {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_key_of_a_newer_format_is_refused_by_name_and_left_untouched() {
-    const NEWER: &str = r#"{"format": 3}"#;
+    const NEWER: &str = r#"{"format": 4}"#;
     for key in ["sync", "worlds", "worlds.default"] {
         let nats = Nats::start(1, "").await;
         let mut replica = Daemon::start(&nats.urls()).await;
@@ -113,7 +113,7 @@ async fn a_key_of_a_newer_format_is_refused_by_name_and_left_untouched() {
         if key == "worlds" {
             replica.restart().await;
         }
-        let says = format!("the key {key} cannot be read: it has format 3, from a newer shichen");
+        let says = format!("the key {key} cannot be read: it has format 4, from a newer shichen");
         assert_refused(replica.set(10, 0).await, Code::Unavailable, &says);
         assert_eq!((nats.read(key).await.as_deref(), replica.now("").await.hour), (Some(NEWER), 9));
     }
