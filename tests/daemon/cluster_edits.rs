@@ -116,6 +116,26 @@ async fn an_edit_waits_for_nats_even_through_a_restart() {
     assert_eq!(edits(&replicas[1]).await.len(), 1);
 }
 
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_replica_with_no_state_of_its_own_shows_no_live_world_until_it_has_read_the_bucket() {
+    let mut nats = Nats::start(1, "").await;
+    let [mut veteran, _] = two_replicas(&nats).await;
+    veteran.edit(Saved::Live, &config(&nats, "24m")).await;
+    nats.stop();
+
+    let mut newcomer = Daemon::start(&config(&nats, "24m")).await;
+    for _ in 0..2 {
+        assert_refused(newcomer.clocks().get_clock(GetClockRequest::default()).await, Code::Unavailable, "NATS");
+        assert_eq!(http(&newcomer.admin, "GET /readyz", "").await.0, 503);
+        newcomer.restart().await;
+    }
+
+    nats.restart().await;
+    until("the newcomer to be ready", async || newcomer.status().await.ready).await;
+    agreement_at_rate(&[veteran, newcomer], 60.0).await;
+}
+
 /// The first replica acknowledges `advance 1d`. NATS loses that, and the second, which never heard of it, is given
 /// `command` before the first can refill the bucket.
 async fn lose_an_advance_and_give(nats: &mut Nats, command: &str) -> [Daemon; 2] {
