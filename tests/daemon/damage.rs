@@ -110,6 +110,21 @@ async fn a_changed_byte_that_sqlite_does_not_notice_stops_the_start() {
     }
 }
 
+/// The last resort that `docs/operations.md` gives.
+#[tokio::test]
+async fn a_count_of_no_commits_accepts_those_that_are_left() {
+    let mut daemon = Daemon::start("").await;
+    daemon.set(8, 0).await.unwrap();
+    let earlier_log = daemon.folder.files_in("state").remove("state.db-wal").unwrap();
+    daemon.set(9, 0).await.unwrap();
+    daemon.process.kill();
+    daemon.folder.write("state/state.db-wal", earlier_log);
+    daemon.folder.run("serve").await.fails_with("commits");
+    daemon.folder.write("state/state.json", r#"{"format": 3, "commits": 0}"#);
+    daemon.restart().await;
+    assert_eq!(daemon.now("").await.hour, 8);
+}
+
 #[tokio::test]
 async fn a_damaged_file_of_an_older_format_stops_the_start_until_it_is_discarded() {
     let out_of_range = include_str!("../state/format-1.json").replace("-420", "7");
