@@ -1,5 +1,6 @@
 //! What each release stored opens whole. `tests/state/README.md` describes the fixtures.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_nats::jetstream::stream;
@@ -11,9 +12,9 @@ use crate::support::nats::Nats;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_state_file_of_each_format_opens_whole_and_again_once_it_is_rewritten() {
-    for format in ["format-1", "format-2"] {
-        let mut daemon = folder_with_state_file(format).serve().await;
+async fn a_store_of_each_format_opens_whole_and_again_once_it_is_rewritten() {
+    for format in ["format-1", "format-2", "format-3"] {
+        let mut daemon = folder_with_store(format).serve().await;
         let expected = fixture(format, "state.expected");
         assert_eq!(transcript(&daemon, &expected).await, expected, "{format}");
 
@@ -24,8 +25,24 @@ async fn a_state_file_of_each_format_opens_whole_and_again_once_it_is_rewritten(
 }
 
 #[tokio::test]
+async fn a_backup_of_format_3_restores_whole() {
+    let folder = Folder::new(&fixture("format-3", "shichen.toml"));
+    folder.run_words(&["restore", fixture_path("format-3", "clock.backup").to_str().unwrap()]).await.ok();
+    let expected = fixture("format-3", "state.expected");
+    let answers = transcript(&folder.serve().await, &expected).await;
+    assert_eq!(answers.lines().count(), expected.lines().count());
+    for (answer, expected) in answers.lines().zip(expected.lines()) {
+        match (answer.split_once(", jump "), expected.split_once(", jump ")) {
+            // Followers may have shown a later state than the backup's, so a restore is a jump.
+            (Some((time, id)), Some((old_time, old_id))) => assert!(time == old_time && id != old_id, "{answer}"),
+            _ => assert_eq!(answer, expected),
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_old_file_is_kept_and_is_migrated_again_after_a_return_to_its_release() {
-    let mut daemon = folder_with_state_file("format-2").serve().await;
+    let mut daemon = folder_with_store("format-2").serve().await;
     daemon.cli("advance 1h").await.ok();
     daemon.stop(Signal::TERM).await;
     let marker: serde_json::Value = serde_json::from_slice(&daemon.folder.files_in("state")["state.json"]).unwrap();
@@ -41,7 +58,7 @@ async fn the_old_file_is_kept_and_is_migrated_again_after_a_return_to_its_releas
 async fn a_migration_that_is_killed_again_and_again_loses_nothing() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..8 {
-        let folder = folder_with_state_file("format-2");
+        let folder = folder_with_store("format-2");
         for _ in 0..2 {
             _ = std::fs::remove_file(folder.path("state/lock"));
             let mut process = Process::spawn(&mut folder.command("serve"));
@@ -65,7 +82,7 @@ async fn a_migration_that_is_killed_at_any_step_loses_nothing() {
     for call in Folder::STEPS_ON_DISK {
         for count in 1.. {
             let mut daemon = Daemon::start("").await;
-            daemon.folder = folder_with_state_file("format-2");
+            daemon.folder = folder_with_store("format-2");
             daemon.folder.kill_at(call, count);
             let has_started = daemon.try_restart("").await.is_ok();
             assert!(daemon.folder.path("state/state.json").exists(), "an older release would start afresh");
@@ -83,7 +100,7 @@ async fn a_migration_that_is_killed_at_any_step_loses_nothing() {
 
 #[tokio::test]
 async fn a_migration_that_finds_no_room_leaves_the_old_file_in_place() {
-    let mut folder = folder_with_state_file("format-2");
+    let mut folder = folder_with_store("format-2");
     folder.prelude = "ulimit -f 8";
     folder.run("serve --discard-damaged-state").await.fails_with("File too large");
     assert_eq!(folder.files_in("state")["state.json"], fixture("format-2", "state.json").as_bytes());
@@ -94,7 +111,9 @@ async fn a_migration_that_finds_no_room_leaves_the_old_file_in_place() {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_bucket_of_each_format_opens_whole_on_the_first_replica_and_on_the_next() {
-    for (format, name) in [("format-1", "bucket"), ("format-2", "bucket"), ("format-2", "mixed")] {
+    for (format, name) in
+        [("format-1", "bucket"), ("format-2", "bucket"), ("format-2", "mixed"), ("format-3", "bucket")]
+    {
         let nats = nats_with(&fixture(format, &format!("{name}.nats"))).await;
         let config = nats.urls() + &fixture(format, "shichen.toml");
         let expected = fixture(format, &format!("{name}.expected"));
@@ -122,12 +141,18 @@ async fn a_world_that_is_deleted_after_the_import_of_format_1_does_not_come_back
 }
 
 fn fixture(format: &str, name: &str) -> String {
-    project_file(&format!("tests/state/{format}/{name}"))
+    std::fs::read_to_string(fixture_path(format, name)).unwrap()
 }
 
-fn folder_with_state_file(format: &str) -> Folder {
+fn fixture_path(format: &str, name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/state", format, name].into_iter().collect()
+}
+
+fn folder_with_store(format: &str) -> Folder {
     let folder = Folder::new(&fixture(format, "shichen.toml"));
-    folder.write("state/state.json", fixture(format, "state.json"));
+    for name in ["state.json", "state.db"].into_iter().filter(|name| fixture_path(format, name).exists()) {
+        folder.write(&format!("state/{name}"), std::fs::read(fixture_path(format, name)).unwrap());
+    }
     folder
 }
 
@@ -163,6 +188,7 @@ async fn transcript(daemon: &Daemon, questions: &str) -> String {
         match Vec::from_iter(question.split(' '))[1..] {
             ["sync"] => lines.push(sync(daemon).await),
             ["clock", world, at] => lines.push(clock(daemon, world, at.parse().unwrap()).await),
+            ["date", world, at] => lines.push(date(daemon, world, at.parse().unwrap()).await),
             ["holds", world] => lines.extend(holds(daemon, world).await),
             ["history", world] => lines.extend(history(daemon, world).await),
             ["events", world, cursor] => lines.extend(events(daemon, world, cursor).await),
@@ -180,6 +206,11 @@ async fn sync(daemon: &Daemon) -> String {
 async fn clock(daemon: &Daemon, world: &str, at: f64) -> String {
     let Clock { day, hour, minute, phase, time_scale, jump_id, .. } = daemon.clock_at(world, timestamp(at)).await;
     format!("day {day} {hour:02}:{minute:02}, phase {phase}, x{time_scale}, jump {jump_id}")
+}
+
+async fn date(daemon: &Daemon, world: &str, at: f64) -> String {
+    let Date { year, month, day, weekday, .. } = daemon.clock_at(world, timestamp(at)).await.date.unwrap();
+    format!("{} {day} {} {year}", weekday.unwrap().name, month.unwrap().name)
 }
 
 async fn holds(daemon: &Daemon, world: &str) -> Vec<String> {
