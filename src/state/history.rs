@@ -86,10 +86,10 @@ impl<T> Log<T> {
         self.entries.extend(Vec::from_iter(changed));
     }
 
-    /// Takes back the newest entry.
-    pub(super) fn pop(&mut self) {
-        self.count = self.count.saturating_sub(1);
-        self.entries.remove(&self.count);
+    /// Takes back each entry after the first `count`.
+    pub(super) fn truncate(&mut self, count: u64) {
+        self.entries = self.entries.split(&count).0;
+        self.count = self.count.min(count);
     }
 
     /// Returns false if only the newest entry was left.

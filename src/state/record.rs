@@ -80,8 +80,8 @@ pub struct BeforeStep {
     pub replaced_at: UnixTime,
     /// How many past courses had been logged before it.
     pub past_count: u64,
-    /// What replaced it was a correction. That may itself turn out to be the wrong report.
-    pub is_of_a_correction: bool,
+    /// If a correction replaced it, what that was made from. It may itself turn out to be the wrong report.
+    pub corrected: Option<Arc<Self>>,
     /// The sum of steps when it came into force, and just before the last step. A correction returns to one of them.
     pub stepped: [Span; 2],
 }
@@ -148,12 +148,12 @@ impl WorldRecord {
                 since: self.since,
                 replaced_at: now,
                 past_count: self.past.count(),
-                is_of_a_correction: false,
+                corrected: None,
                 stepped: [self.stepped, steps.total_before],
             }));
         }
         // A correction that is built on is taken to be right.
-        self.before_step.take_if(|before| before.is_of_a_correction || !before.may_be_corrected(now));
+        self.before_step.take_if(|before| before.corrected.is_some() || !before.may_be_corrected(now));
 
         let changed = world.on_course(course, now).with_holds_aimed(now);
         let moved = changed.game_at(now) - world.game_at(now);
@@ -194,8 +194,11 @@ impl WorldRecord {
             && !(new.follows_host() && world.is_paused())
         {
             let mut record = amended();
-            record.correct(&stepped_world, before, step, new_time);
-            return Some(record);
+            match &before.corrected {
+                Some(original) => record.undo_correction(before, original, step),
+                None => record.correct(&stepped_world, before, step, new_time),
+            }
+            return Some(Self { stepped: new.steps().total, ..record });
         }
 
         // What is over must not replay. But what only a step forward has skipped is not over.
@@ -215,15 +218,11 @@ impl WorldRecord {
 
     /// Makes the course what it would be if its last changes had been made at the right time, which is `step` later
     /// than the time that they were given.
-    fn correct(&mut self, world: &World, before: &BeforeStep, step: Span, now: UnixTime) {
+    fn correct(&mut self, world: &World, before: &Arc<BeforeStep>, step: Span, now: UnixTime) {
         let earlier = world.on_course(before.course.clone(), now);
         let correction = Correction { earlier: &earlier, wrong_time: before.replaced_at, step, now };
         let tuning = &world.course.tuning;
-        let undoes_a_correction = before.is_of_a_correction && self.since == before.replaced_at;
-        let corrected = if undoes_a_correction {
-            self.past.pop();
-            earlier.clone()
-        } else if earlier.course.started_at == world.course.started_at {
+        let corrected = if earlier.course.started_at == world.course.started_at {
             correction.without_the_leap(correction.with_skipped_holds(world))
         } else if earlier.course.tuning.goes_on_as(tuning, now) {
             // The wrong time was before the epoch, so an edit took the live world for one that is being designed.
@@ -238,18 +237,28 @@ impl WorldRecord {
             course: world.course.clone(),
             since: self.since,
             replaced_at: now,
-            past_count: before.past_count,
-            is_of_a_correction: !undoes_a_correction,
+            past_count: self.past.count(),
+            corrected: Some(before.clone()),
             stepped: [self.stepped; 2],
         }));
         // The earlier course is logged again, over all that was logged under the wrong time. If that was behind, those
         // entries are also dated anew, or they would hide older ones.
-        if (step > Span::ZERO) != undoes_a_correction {
-            self.past.change_after(before.past_count, |past| PastCourse { since: past.since + step, ..past.clone() });
-        }
-        (self.since, self.stepped) = (before.since, self.stepped + step);
+        self.date_anew(before.past_count, step.max(Span::ZERO));
+        self.since = before.since;
         let jump_id = stable_hash(&[world.jump_id().into(), step.0]);
         self.put_course(&earlier, corrected.with_holds_aimed(now).with_jump_id(jump_id).course, now);
+    }
+
+    fn undo_correction(&mut self, before: &BeforeStep, original: &Arc<BeforeStep>, step: Span) {
+        self.past.truncate(before.past_count);
+        self.date_anew(original.past_count, step.min(Span::ZERO));
+        (self.course, self.since, self.before_step) =
+            (Some(before.course.clone()), before.since, Some(original.clone()));
+    }
+
+    /// Moves the start of each past course after the first `count`.
+    fn date_anew(&mut self, count: u64, by: Span) {
+        self.past.change_after(count, |past| PastCourse { since: past.since + by, ..past.clone() });
     }
 }
 

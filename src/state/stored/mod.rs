@@ -441,7 +441,7 @@ impl Schema for BeforeStep {
             since: self.since.0,
             replaced_at: self.replaced_at.0,
             past_count: self.past_count,
-            is_of_a_correction: self.is_of_a_correction,
+            corrected: self.corrected.write().map(Box::new),
             stepped: self.stepped.write(),
         }
     }
@@ -452,7 +452,7 @@ impl Schema for BeforeStep {
             since: read(form.since)?,
             replaced_at: read(form.replaced_at)?,
             past_count: form.past_count,
-            is_of_a_correction: form.is_of_a_correction,
+            corrected: read(form.corrected.map(|corrected| *corrected))?,
             stepped: read(form.stepped)?,
         })
     }

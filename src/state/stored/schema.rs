@@ -228,7 +228,8 @@ pub struct BeforeStep {
     pub since: Nanos,
     pub replaced_at: Nanos,
     pub past_count: u64,
-    pub is_of_a_correction: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<Box<Self>>,
     pub stepped: [Nanos; 2],
 }
 
