@@ -49,6 +49,7 @@ impl<W: SendCommand> Callers<W> {
         let epoll = Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC)?;
         let connect = |index: u32| {
             let (mut link, mut wire) = (Link::connect(address)?, new_wire());
+            link.needs_stamps = false;
             wire.handshake(&mut link.outbox);
             let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLOUT | EpollFlags::EPOLLET;
             epoll.add(&link, EpollEvent::new(interest, index.into()))?;

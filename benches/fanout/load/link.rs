@@ -28,6 +28,8 @@ pub struct Link {
     unsent: Vec<u8>,
     /// A TLS handshake does not count.
     pub has_received: bool,
+    /// Whether its reader goes by the times of arrival.
+    pub needs_stamps: bool,
 }
 
 impl Link {
@@ -47,6 +49,7 @@ impl Link {
                 outbox: Vec::new(),
                 unsent: Vec::new(),
                 has_received: false,
+                needs_stamps: true,
             }),
         }
     }
@@ -130,7 +133,7 @@ impl Link {
         let arrival = match read.cmsgs()?.next() {
             Some(ControlMessageOwned::ScmTimestampns(stamp)) => UNIX_EPOCH + Duration::from(stamp),
             // The kernel takes a moment to start stamping, after the first socket asks.
-            _ if !self.has_received => SystemTime::now(),
+            _ if !self.has_received || !self.needs_stamps => SystemTime::now(),
             _ => bail!("the kernel did not stamp a segment"),
         };
         Ok(Some((read.bytes, arrival)))
