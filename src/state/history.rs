@@ -12,7 +12,7 @@ use imbl::OrdMap;
 
 use super::Records;
 use super::timebase::Timebase;
-use crate::clock::{GameTime, Monotonic, Span, UnixTime};
+use crate::clock::{GameTime, Monotonic, Span, UnixTime, stable_hash_text};
 use crate::format::write_span;
 
 /// How many commands and edits a world remembers, and how many past courses.
@@ -48,16 +48,30 @@ pub struct Attribution {
 /// The last entries of a list that only grows. A clone is cheap, and so is finding what differs between two.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Log<T> {
-    /// By number, from 0.
-    pub(super) entries: OrdMap<u64, Arc<T>>,
+    /// By number, from 0. Each has its tag beside it, so that a search need not visit the entries.
+    pub(super) entries: OrdMap<u64, (u64, Arc<T>)>,
     /// How many there have ever been.
     pub(super) count: u64,
 }
 
-impl<T> Log<T> {
+/// An entry of a log.
+pub trait Tagged {
+    /// A hash of what it is searched by, if it is.
+    fn tag(&self) -> u64 {
+        0
+    }
+}
+
+impl Tagged for HistoryEntry {
+    fn tag(&self) -> u64 {
+        stable_hash_text(&self.attribution.request_id)
+    }
+}
+
+impl<T: Tagged> Log<T> {
     /// Oldest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
-        self.entries.values().map(Arc::as_ref)
+        self.entries.values().map(|(_, entry)| &**entry)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,14 +90,19 @@ impl<T> Log<T> {
         if let Some(oldest) = self.count.checked_sub(LOG_LENGTH) {
             self.entries.remove(&oldest);
         }
-        self.entries.insert(self.count, Arc::new(entry));
+        self.put(self.count, entry);
         self.count = self.count.saturating_add(1);
+    }
+
+    pub(super) fn put(&mut self, number: u64, entry: T) {
+        self.entries.insert(number, (entry.tag(), Arc::new(entry)));
     }
 
     /// Replaces each entry after the first `count`.
     pub(super) fn change_after(&mut self, count: u64, change: impl Fn(&T) -> T) {
-        let changed = self.entries.range(count..).map(|(&number, entry)| (number, Arc::new(change(entry))));
-        self.entries.extend(Vec::from_iter(changed));
+        for (&number, (_, entry)) in self.entries.clone().range(count..) {
+            self.put(number, change(entry));
+        }
     }
 
     /// Takes back each entry after the first `count`.
@@ -114,7 +133,9 @@ impl<T> Clone for Log<T> {
 
 impl Log<HistoryEntry> {
     pub(super) fn find(&self, request_id: &str) -> Option<&HistoryEntry> {
-        if request_id.is_empty() { None } else { self.iter().rfind(|entry| entry.attribution.request_id == request_id) }
+        let wanted = (!request_id.is_empty()).then(|| stable_hash_text(request_id))?;
+        let candidates = self.entries.values().filter(|(tag, _)| *tag == wanted);
+        candidates.map(|(_, entry)| &**entry).find(|entry| entry.attribution.request_id == request_id)
     }
 
     pub(super) fn add(&mut self, mut entry: HistoryEntry) {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::edit::{Shelf, retune, take_up};
-use super::history::{HistoryEntry, Log};
+use super::history::{HistoryEntry, Log, Tagged};
 use super::hold::Hold;
 use super::timebase::{Steps, Timebase};
 use super::world::{Course, Override, World};
@@ -70,6 +70,8 @@ pub struct PastCourse {
     pub since: UnixTime,
     pub timeline: Timeline,
 }
+
+impl Tagged for PastCourse {}
 
 /// The course that the first change after a step of server time replaced. If the step turns out to be a wrong report's,
 /// this tells how far it took the world, and which holds it skipped.

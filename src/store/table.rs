@@ -3,7 +3,7 @@
 //! SQLite does not see a changed byte inside a row. So each transaction also writes a seal: a checksum of all rows, and
 //! a count of commits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -33,7 +33,7 @@ pub struct Table {
     connection: Connection,
     /// The index of keys is here and not on disk. So the rows that a transaction adds share the table's last pages,
     /// whatever their keys, and the checksum is kept up without reading any row.
-    slots: BTreeMap<String, Slot>,
+    slots: HashMap<String, Slot>,
     seal: Seal,
 }
 
@@ -77,7 +77,7 @@ impl Table {
         let connection = Connection::open_in_memory()?;
         connection.execute_batch(SCHEMA)?;
         connection.pragma_update(None, "user_version", FORMAT)?;
-        let mut table = Self { connection, slots: BTreeMap::new(), seal: Seal::default() };
+        let mut table = Self { connection, slots: HashMap::new(), seal: Seal::default() };
         table.commit(&Vec::from_iter(rows.into_iter().map(|(key, value)| (key, Some(value)))))?;
         Ok(table.connection.serialize(MAIN_DB)?.to_vec())
     }
@@ -120,7 +120,7 @@ impl Table {
         if slots.iter().map(|(_, slot)| i64::from(slot.checksum)).sum::<i64>() != seal.checksum {
             return Err(Fault::damaged("the rows do not match their checksum"));
         }
-        Ok((Self { connection, slots: BTreeMap::from_iter(slots), seal }, rows))
+        Ok((Self { connection, slots: HashMap::from_iter(slots), seal }, rows))
     }
 
     pub fn commits(&self) -> i64 {

@@ -15,7 +15,7 @@ pub use self::rows::RowChange;
 use self::schema::Nanos;
 use super::edit::{Shelf, Shelved, Tuning};
 use super::estimate::Uncertainty;
-use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log};
+use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log, Tagged};
 use super::hold::Hold;
 use super::peers::{Notice, SettingsDigest};
 use super::record::{BeforeStep, PastCourse, Rank};
@@ -272,11 +272,12 @@ impl WorldRecord {
 }
 
 /// `last` are the last entries of `count`.
-fn read_log<T: Schema>(last: Vec<T::Form>, count: u64) -> Result<Log<T>> {
+fn read_log<T: Schema + Tagged>(last: Vec<T::Form>, count: u64) -> Result<Log<T>> {
     let length = last.len() as u64;
     require(length <= LOG_LENGTH, "a history")?;
-    let count = count.max(length);
-    Ok(Log { entries: (count - length..count).zip(read::<Vec<Arc<T>>>(last)?).collect(), count })
+    let mut log = Log { count: count.saturating_sub(length), ..Log::default() };
+    read::<Vec<T>>(last)?.into_iter().for_each(|entry| log.push(entry));
+    Ok(log)
 }
 
 impl Schema for Course {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Result, Schema, Unreadable, read, require};
-use crate::state::history::{LOG_LENGTH, Log};
+use crate::state::history::{LOG_LENGTH, Log, Tagged};
 use crate::state::{ByWorld, SavedState, WorldRecord, differences};
 
 /// A row's key, and its new value. `None` deletes it.
@@ -78,7 +78,7 @@ fn log_changes<T: Schema + PartialEq>(world: &str, kind: &str, old: &Log<T>, new
     let mut slots = BTreeMap::new();
     for (number, entry) in differences(&old.entries, &new.entries) {
         let slot = slots.entry(number % LOG_LENGTH).or_insert(None);
-        *slot = entry.map(|entry| (number, entry)).or(*slot);
+        *slot = entry.map(|(_, entry)| (number, entry)).or(*slot);
     }
     let row = |(slot, numbered): (u64, Option<(&u64, &Arc<T>)>)| {
         (format!("{world}/{kind}.{slot}"), numbered.and_then(|(number, entry)| json(&(number, entry.write()))))
@@ -86,10 +86,10 @@ fn log_changes<T: Schema + PartialEq>(world: &str, kind: &str, old: &Log<T>, new
     slots.into_iter().map(row).collect()
 }
 
-fn add_entry<T: Schema>(log: &mut Log<T>, value: &[u8]) -> Result<()> {
+fn add_entry<T: Schema + Tagged>(log: &mut Log<T>, value: &[u8]) -> Result<()> {
     let (number, form): (u64, _) = serde_json::from_slice(value)?;
     require(number < log.count && log.count - number <= LOG_LENGTH, "an entry's number")?;
-    log.entries.insert(number, Arc::new(read(form)?));
+    log.put(number, read(form)?);
     Ok(())
 }
 
