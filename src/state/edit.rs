@@ -90,7 +90,7 @@ fn written_values(formula: &Formula) -> [(&'static str, String); 5] {
     let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());
     let bias = if let Origin::Bias(bias) = formula.origin { Some(bias.minutes().to_string()) } else { None };
     [
-        ("time_scale", formula.rate.mean().as_f64().to_string()),
+        ("time_scale", ((formula.rate.mean().as_f64() * 1e6).round() / 1e6).to_string()),
         ("epoch", or_none(formula.origin.epoch().map(write_time))),
         ("timezone_bias", or_none(bias)),
         ("game_offset", write_span(formula.game_offset)),
