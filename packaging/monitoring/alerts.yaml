@@ -55,7 +55,7 @@ groups:
         expr: increase(shichen_displaced_commands_total[1h]) > 0
         labels: { severity: warning }
         annotations:
-          summary: NATS lost data, and a command that had been acknowledged is undone. The status names it.
+          summary: After a restore or a loss of data in NATS, a command that had been acknowledged is undone. The status names it.
       - alert: ShichenNatsAway
         expr: shichen_cluster_connected == 0
         for: 2m

@@ -5,11 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::command::Order;
-use super::edit::{Tuning, edit};
+use super::edit::Tuning;
 use super::history::{Adjustment, Attribution, HistoryEntry, Log, describe_step};
 use super::hold::{BadHold, write_hold_id};
+use super::journal::Change;
 use super::merge::{self, SyncReading};
-use super::record::{Forgotten, Rank};
+use super::record::{Changed, Forgotten, Rank};
 use super::report::Report;
 use super::timebase::{Outcome, StepTooLarge};
 use super::world::{Course, World};
@@ -178,46 +179,49 @@ impl<'a> Draft<'a> {
             self.effects.extend(earlier.game_times.map(|[from, to]| Effect::Moved(to - from)));
             return Ok(());
         }
-        let course = order.carry_out(&world, self.server_time())?;
-        let Order { request_id, reason, .. } = order.clone();
-        let ended = world.hold_at(self.server_time()).filter(|_| order.end_hold && course.is_some());
+        let Order { command, end_hold, request_id, reason, .. } = order.clone();
+        let (now, mut record) = (self.server_time(), record.clone());
+        let changed =
+            record.change(&world, &Change::Command { command, end_hold }, now, self.state.timebase.steps())?;
+        let ended = world.hold_at(now).filter(|_| end_hold && changed.is_some());
         let ending = ended.map(|hold| format!(", ending the hold {}", write_hold_id(hold.id))).unwrap_or_default();
-        let entry = self.history_entry(format!("{}{ending}", order.command));
+        let entry = self.history_entry(format!("{command}{ending}"));
         let attribution = Attribution { request_id, reason, ..entry.attribution };
         let entry = HistoryEntry { attribution, digest: order.digest(), ..entry };
-        let moved = self.log_change(&order.world, record.clone(), &world, course, entry);
+        let moved = self.log_change(&order.world, record, &world, changed, entry);
         self.effects.push(Effect::Moved(moved));
         Ok(())
     }
 
-    fn make_edits(&mut self) -> Result<(), UnknownWorld> {
-        let (before, now) = (self.before, self.server_time());
-        let steady_time = now - before.timebase.steps().total;
+    fn make_edits(&mut self) -> Result<(), Rejection> {
+        let before = self.before;
         for (name, _) in before.unmade_edits(self.wall.at).filter(|&(_, is_due)| is_due) {
             let Some(wanted) = before.settings.worlds.get(name).map(Tuning::of) else { continue };
             let (world, mut record) = (before.world(name)?, before.record_of(name)?.clone());
             let description = world.course.tuning.describe_edit_to(&wanted);
-            let (course, has_lost_its_time) = edit(&world, wanted, &mut record.shelf, now, steady_time);
-            let moved = self.log_change(name, record, &world, Some(course), self.history_entry(description.clone()));
+            let changed = record.change(&world, &Change::Edit(wanted), self.server_time(), before.timebase.steps())?;
+            let has_lost_its_time = changed.as_ref().is_some_and(|changed| changed.has_lost_its_time);
+            let moved = self.log_change(name, record, &world, changed, self.history_entry(description.clone()));
             self.effects.push(Effect::Edited { world: name.to_owned(), description, moved, has_lost_its_time });
         }
         Ok(())
     }
 
-    /// Puts a world on a new course, if there is one, and the entry in its history. Returns how far that moves it.
+    /// Puts the entry in the record's history, and the record in the state. Returns how far the world has moved.
     fn log_change(
         &mut self,
         name: &str,
         mut record: WorldRecord,
         world: &World,
-        course: Option<Course>,
+        changed: Option<Changed>,
         entry: HistoryEntry,
     ) -> Span {
         let now = self.server_time();
-        let (from, was_idle) = (world.game_at(now), course.is_none());
-        record.rank = record.rank.next_minor();
-        let changed = course.map(|course| record.change_course(world, course, now, self.state.timebase.steps()));
-        let to = changed.map_or(from, |changed| destination(world, &changed, now));
+        let (from, was_idle) = (world.game_at(now), changed.is_none());
+        let to = changed.map_or(from, |changed| destination(world, &changed.world, now));
+        if was_idle {
+            record.rank = record.rank.next_minor();
+        }
         record.history.add(HistoryEntry { game_times: Some([from, to]), was_idle, ..entry });
         self.put_record(name, Some(record.into()));
         to - from
@@ -315,8 +319,8 @@ impl<'a> Draft<'a> {
             .map(|run| world.time_of(run.anchor) - run.transition.map_or(Span::ZERO, |transition| transition.duration));
         let last_command = record.history.iter().next_back().map(|entry| entry.server_time).or(overridden_at);
         record.past = Log { count: last_command.is_some().into(), ..Log::default() };
-        let (since, stepped) = (last_command.unwrap_or(now).min(now), state.timebase.steps().total);
-        WorldRecord { course: Some(world.course), since, stepped, ..record }
+        let (since, step_total) = (last_command.unwrap_or(now).min(now), state.timebase.steps().total);
+        WorldRecord { course: Some(world.course), since, step_total, ..record }
     }
 
     fn restart_agreement(&mut self, worlds: Option<&BTreeSet<String>>) {

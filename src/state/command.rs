@@ -55,9 +55,9 @@ pub struct HoldOrder {
     pub rejoins: bool,
 }
 
-impl Order {
-    /// The world's course after this at `now`, or `None` if the command has nothing to do.
-    pub(super) fn carry_out(&self, world: &World, now: UnixTime) -> Result<Option<Course>, Rejection> {
+impl Command {
+    /// The world's course after this at `now`, or `None` if it has nothing to do.
+    pub(super) fn carry_out(self, world: &World, end_hold: bool, now: UnixTime) -> Result<Option<Course>, Rejection> {
         if let Some(time) = world.formula().frozen_at {
             return Err(Rejection::Frozen(time));
         }
@@ -65,29 +65,29 @@ impl Order {
         let current = world.continuation(now);
         let game = current.anchor.game_time;
         let mut changed = world.clone();
-        let run = match self.command {
-            Command::Hold(order) => return Ok(Some(place_hold(order, changed.course, now)?)),
-            Command::CancelHold(id) => return Ok(cancel_hold(id, changed.course, now)?),
-            Command::Resume if !current.paused => return Ok(None),
-            Command::Resume => Override { paused: false, ..current },
-            Command::Pause => Override { paused: true, ..current },
-            Command::Speed(time_scale) => Override { time_scale, ..current },
-            Command::Set { goal, transition } => move_to(world, current, goal.next_from(game, world), transition),
-            Command::Advance { by, transition } => advance(world, current, by, transition)?,
-            Command::Reset { transition } => {
+        let run = match self {
+            Self::Hold(order) => return Ok(Some(place_hold(order, changed.course, now)?)),
+            Self::CancelHold(id) => return Ok(cancel_hold(id, changed.course, now)?),
+            Self::Resume if !current.paused => return Ok(None),
+            Self::Resume => Override { paused: false, ..current },
+            Self::Pause => Override { paused: true, ..current },
+            Self::Speed(time_scale) => Override { time_scale, ..current },
+            Self::Set { goal, transition } => move_to(world, current, goal.next_from(game, world), transition),
+            Self::Advance { by, transition } => advance(world, current, by, transition)?,
+            Self::Reset { transition } => {
                 let may_go_back = transition == Span::ZERO && !world.course.tuning.counts_days(now);
                 let usual = world.usual_time_at(now + transition);
                 let lead = if may_go_back { Span::ZERO } else { days_to_rejoin(game, usual) };
                 rejoin(world, current, world.usual_run().ahead_by(lead), transition)
             }
-            Command::ResetToFormula { transition } => {
+            Self::ResetToFormula { transition } => {
                 (changed.course.retuned, changed.course.date_shift) = (None, DateShift::default());
                 rejoin(world, current, changed.usual_run(), transition)
             }
         };
 
         let hold = world.hold_at(now);
-        if let Some(&hold) = hold.filter(|_| !self.end_hold) {
+        if let Some(&hold) = hold.filter(|_| !end_hold) {
             return Err(BadHold::UnderWay(hold.into()).into());
         }
         changed.course.holds.retain(|hold| hold.start > now);
@@ -97,7 +97,9 @@ impl Order {
         let changed = changed.running(run);
         Ok((changed.course != world.course).then_some(changed.course))
     }
+}
 
+impl Order {
     /// Tells a repeat from another command with the same request id. It is stored, so it must never change.
     pub(super) fn digest(&self) -> u64 {
         let minutes = |time: TimeOfDay| i128::from(time.minutes());

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::hold::Hold;
+use super::record::Changed;
 use super::world::{Course, Override, World};
 use crate::clock::{Calendar, DateShift, Formula, Origin, Span, UnixTime, WorldSettings, stable_hash};
 use crate::format::{write_span, write_time};
@@ -43,7 +44,7 @@ impl Tuning {
     }
 
     /// Whether time goes on through an edit from this to `next`.
-    pub fn goes_on_as(&self, next: &Self, now: UnixTime) -> bool {
+    fn goes_on_as(&self, next: &Self, now: UnixTime) -> bool {
         self.counts_days(now) && next.counts_days(now) && self.formula.origin.epoch() == next.formula.origin.epoch()
     }
 
@@ -82,7 +83,7 @@ impl Tuning {
 
 impl PartialEq for Tuning {
     fn eq(&self, other: &Self) -> bool {
-        self.serves(other) && self.calendar.is_some() == other.calendar.is_some()
+        (&self.formula, self.keeps_time) == (&other.formula, other.keeps_time) && self.has_the_dates_of(other)
     }
 }
 
@@ -110,9 +111,8 @@ pub struct Shelved {
     pub counted_days: bool,
 }
 
-/// Returns the world's course after an edit to `wanted`, and whether that has lost the time of a world that counted
-/// days.
-pub fn edit(world: &World, wanted: Tuning, shelf: &mut Shelf, now: UnixTime, steady_time: UnixTime) -> (Course, bool) {
+/// Puts `wanted` in force at `now`.
+pub fn edit(world: &World, wanted: Tuning, shelf: &mut Shelf, now: UnixTime, steady_time: UnixTime) -> Changed {
     let world = &world.settled(now);
     let old = &world.course.tuning;
     let goes_on = old.goes_on_as(&wanted, now);
@@ -126,21 +126,21 @@ pub fn edit(world: &World, wanted: Tuning, shelf: &mut Shelf, now: UnixTime, ste
     let thawed = before_freeze.filter(|&index| is_frozen && is_thawed(&shelf.0[index]));
     let undone = thawed.or_else(|| shelf.0.iter().rposition(is_undone)).map(|index| shelf.0.remove(index).course);
 
+    let kept = |course| Changed { world: world.on_course(course, now), has_lost_its_time: false };
     if undone.is_none() && goes_on {
-        return (retune(world, wanted, now), false);
+        return kept(retune(world, wanted, now));
     }
     if undone.is_none() && old.formula == wanted.formula && world.course.has_no_kept_time() {
-        return (Course { tuning: wanted, ..world.course.clone() }, false);
+        return kept(Course { tuning: wanted, ..world.course.clone() });
     }
     let counted_days = old.counts_days(now);
     shelf.put(Shelved { course: world.course.clone(), steady_time, counted_days });
-    match undone {
-        Some(course) => {
-            shelf.forget_rivals_of(&course.tuning, now);
-            (retune(&take_up(course, world, now), wanted, now), false)
-        }
-        None => (take_up(Course { started_at: now, ..Course::bare(wanted) }, world, now).course, counted_days),
-    }
+    let Some(course) = undone else {
+        return Changed { world: take_up(Course::bare(wanted), world, now), has_lost_its_time: counted_days };
+    };
+    // Once a world has its time back, a retune must not be taken for the undoing of a failed try at the same.
+    shelf.0.retain(|shelved| !course.tuning.goes_on_as(&shelved.course.tuning, now));
+    kept(retune(&take_up(course, world, now), wanted, now))
 }
 
 impl Shelf {
@@ -152,15 +152,10 @@ impl Shelf {
         }
         self.0.push(newest);
     }
-
-    /// Once a world has its time back, a retune must not be taken for the undoing of a failed try at the same.
-    pub fn forget_rivals_of(&mut self, tuning: &Tuning, now: UnixTime) {
-        self.0.retain(|shelved| !tuning.goes_on_as(&shelved.course.tuning, now));
-    }
 }
 
 /// Puts a settled world on another course. Its pause and its holds stay.
-pub fn take_up(course: Course, world: &World, now: UnixTime) -> World {
+fn take_up(course: Course, world: &World, now: UnixTime) -> World {
     let mut other = world.on_course(course, now).settled(now);
     if other.is_paused() != world.is_paused() {
         let run = Override { paused: world.is_paused(), ..other.continuation(now) };
@@ -176,7 +171,7 @@ pub fn take_up(course: Course, world: &World, now: UnixTime) -> World {
 }
 
 /// The course on which a settled world goes on from `now` under `wanted`.
-pub fn retune(world: &World, wanted: Tuning, now: UnixTime) -> Course {
+fn retune(world: &World, wanted: Tuning, now: UnixTime) -> Course {
     let (old, new) = (world.formula(), &wanted.formula);
     let (game, moved) = (world.game_at(now), new.game_offset - old.game_offset);
     let mut course = world.course.clone();
@@ -202,8 +197,9 @@ pub fn retune(world: &World, wanted: Tuning, now: UnixTime) -> Course {
         anchor.game_time = anchor.game_time + moved;
     }
     if let Some(hold) = course.holds.first_mut().filter(|_| old != new && world.hold_at(now).is_some()) {
-        // A held world keeps its time of day. The rest of the move reaches it when it rejoins.
-        hold.pinned = Some((now, game + Span::DAY * (moved.0 / Span::DAY.0)));
+        // A held world keeps its time of day, if the rest of the move can reach it when it rejoins.
+        let moved = if hold.rejoins { Span::DAY * (moved.0 / Span::DAY.0) } else { moved };
+        hold.pinned = Some((now, game + moved));
     }
     if let Some((old, new)) = course.calendar().zip(wanted.calendar.as_ref()) {
         course.date_shift = DateShift::keeping_date(&old, new, game.day());

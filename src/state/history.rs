@@ -98,13 +98,6 @@ impl<T: Tagged> Log<T> {
         self.entries.insert(number, (entry.tag(), Arc::new(entry)));
     }
 
-    /// Replaces each entry after the first `count`.
-    pub(super) fn change_after(&mut self, count: u64, change: impl Fn(&T) -> T) {
-        for (&number, (_, entry)) in self.entries.clone().range(count..) {
-            self.put(number, change(entry));
-        }
-    }
-
     /// Takes back each entry after the first `count`.
     pub(super) fn truncate(&mut self, count: u64) {
         self.entries = self.entries.split(&count).0;

@@ -134,18 +134,23 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     for name in names {
         let (ours, theirs) = (before.records.get(name), stored.get(name));
         let next_serial = theirs.map_or(Rank::of_serial(1), |theirs| theirs.rank.next_serial());
-        let raised_rank = ours.filter(|&ours| Some(ours) != theirs).and_then(|ours| match ours.rank.is_foreign() {
-            // What a daemon did alone fills a bucket in which nothing has been done.
-            true if !ours.is_blank() && (theirs.is_none() || *is_bucket_blank) => {
-                Some(next_serial.max(Rank::of_serial(FIRST_SERIAL_WITH_CONTENT)))
-            }
-            true => None,
-            false if before.is_restored => Some(next_serial.max(Rank::of_serial(serial_at(nats_clock, draft.wall.at)))),
-            // A new replica with another file has filled the bucket after a loss of data. That is no edit.
-            false => theirs.filter(|theirs| is_a_rival(ours, theirs)).map(|_| next_serial),
+        let nats_time = serial_at(nats_clock, draft.wall.at);
+        let raised = ours.filter(|&ours| Some(ours) != theirs).and_then(|ours| {
+            let (least_serial, founded_at) = match ours.rank.is_foreign() {
+                // What a daemon did alone fills a bucket in which nothing has been done.
+                true if !ours.is_blank() && (theirs.is_none() || *is_bucket_blank) => {
+                    (FIRST_SERIAL_WITH_CONTENT, nats_time)
+                }
+                false if before.is_restored => (nats_time, 0),
+                false if theirs.is_some_and(|theirs| must_outrank_a_new_start(ours, theirs)) => (0, ours.founded_at),
+                _ => return None,
+            };
+            let rank = next_serial.max(Rank::of_serial(least_serial));
+            let founded_at = theirs.map_or(founded_at, |theirs| theirs.founded_at.min(founded_at));
+            Some(WorldRecord { rank, founded_at, ..WorldRecord::clone(ours) })
         });
-        if let Some((ours, rank)) = ours.zip(raised_rank) {
-            draft.put_record(name, Some(Arc::new(WorldRecord { rank, ..WorldRecord::clone(ours) })));
+        if let Some(raised) = raised {
+            draft.put_record(name, Some(raised.into()));
         } else if let Some(theirs) = theirs.filter(|&theirs| is_news(before, name, theirs)) {
             note_displaced(draft, name, theirs);
             draft.put_record(name, Some(theirs.clone()));
@@ -155,8 +160,8 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
             // Ours is newer when NATS has lost data, or when we have amended it.
             Some(ours) if theirs.map_or(!is_unneeded(before, name, ours), |theirs| ours.rank > theirs.rank) => {
                 // A foreign record stays so here until it is read back, since another replica may write first.
-                let rank = if ours.rank.is_foreign() { next_serial } else { ours.rank };
-                newer.insert(name.clone(), Arc::new(WorldRecord { rank, ..WorldRecord::clone(ours) }));
+                let founded = || WorldRecord { rank: next_serial, founded_at: nats_time, ..WorldRecord::clone(ours) };
+                newer.insert(name.clone(), if ours.rank.is_foreign() { founded().into() } else { ours.clone() });
             }
             _ => _ = draft.state.unshared.remove(name),
         }
@@ -171,11 +176,12 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     }
 }
 
-/// Whether the two have the same serial and yet other settings.
-fn is_a_rival(ours: &WorldRecord, theirs: &WorldRecord) -> bool {
-    let Some((our_course, their_course)) = ours.course.as_ref().zip(theirs.course.as_ref()) else { return false };
-    let are_known = our_course.tuning.keeps_time.and(their_course.tuning.keeps_time).is_some();
-    ours.rank.serial == theirs.rank.serial && are_known && our_course.tuning != their_course.tuning
+/// After NATS has lost its data, a replica that has no state begins each world anew, from its formula. That must not
+/// replace the world's settings, and even with a command it must not replace the time that the world has kept.
+fn must_outrank_a_new_start(ours: &WorldRecord, theirs: &WorldRecord) -> bool {
+    let keeps_time = ours.course.as_ref().is_some_and(|course| course.tuning.keeps_time == Some(true));
+    let has_more_to_lose = theirs.is_blank() || (keeps_time && !ours.is_blank());
+    ours.founded_at < theirs.founded_at && ours.rank <= theirs.rank && ours.course.is_some() && has_more_to_lose
 }
 
 fn is_news(state: &State, name: &str, theirs: &Arc<WorldRecord>) -> bool {

@@ -9,6 +9,7 @@ mod edit;
 mod estimate;
 mod history;
 mod hold;
+mod journal;
 mod merge;
 mod peers;
 mod record;

@@ -1,34 +1,35 @@
 //! All that is stored and shared of one world, and the two things that change its course: a command or an edit, and a
 //! step of server time.
 
-use std::sync::Arc;
-
-use super::edit::{Shelf, retune, take_up};
+use super::apply::Rejection;
+use super::command::Command;
+use super::edit::{Shelf, edit};
 use super::history::{HistoryEntry, Log, Tagged};
-use super::hold::Hold;
+use super::journal::{Change, Journal, Savepoint, Section};
 use super::timebase::{Steps, Timebase};
-use super::world::{Course, Override, World};
-use crate::clock::{GameTime, Monotonic, Span, Timeline, UnixTime, stable_hash};
+use super::world::{Course, World};
+use crate::clock::{Monotonic, Span, Timeline, UnixTime, stable_hash};
 use crate::format::write_time;
 
 /// Rounding a transition's rate may put a world this far ahead, which is no jump.
 const ROUNDING: Span = Span::millis(1);
-/// A wrong report that stands for this long is no longer expected to be corrected.
-const CORRECTED_WITHIN: Span = Span::days(30);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WorldRecord {
     pub rank: Rank,
+    /// When the world first reached a bucket, by NATS's clock in microseconds. It is 0 before that, and in a record that
+    /// an older format began.
+    pub founded_at: u64,
     /// `None` once it is dropped. The record stays, so that an outdated replica cannot bring the course back.
     pub course: Option<Course>,
     /// The server time at which the course came into force.
     pub since: UnixTime,
     /// The sum of all steps of server time, as of the last command or edit that changed the course.
-    pub stepped: Span,
+    pub step_total: Span,
     /// The courses before it.
     pub past: Log<PastCourse>,
     pub shelf: Shelf,
-    pub before_step: Option<Arc<BeforeStep>>,
+    pub journal: Journal,
     /// How often a change of course may have taken the world back.
     pub rewinds: u64,
     /// The commands and the edits.
@@ -73,26 +74,11 @@ pub struct PastCourse {
 
 impl Tagged for PastCourse {}
 
-/// The course that the first change after a step of server time replaced. If the step turns out to be a wrong report's,
-/// this tells how far it took the world, and which holds it skipped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BeforeStep {
-    pub course: Course,
-    pub since: UnixTime,
-    pub replaced_at: UnixTime,
-    /// How many past courses had been logged before it.
-    pub past_count: u64,
-    /// If a correction replaced it, what that was made from. It may itself turn out to be the wrong report.
-    pub corrected: Option<Arc<Self>>,
-    /// The sum of steps when it came into force, and just before the last step. A correction returns to one of them.
-    pub stepped: [Span; 2],
-}
-
-impl BeforeStep {
-    /// `now` is by the timebase under which it was replaced.
-    fn may_be_corrected(&self, now: UnixTime) -> bool {
-        now - self.replaced_at <= CORRECTED_WITHIN
-    }
+/// What a command or an edit has made of a world.
+pub struct Changed {
+    pub world: World,
+    /// It counted days, and now shows a bare formula.
+    pub has_lost_its_time: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -121,7 +107,7 @@ impl WorldRecord {
 
     /// A step back may have taken the course into a time before it was made.
     fn start_of_course(&self, steps: Steps) -> UnixTime {
-        if self.stepped == steps.total { self.since } else { self.since.min(steps.landed_at) }
+        if self.step_total == steps.total { self.since } else { self.since.min(steps.landed_at) }
     }
 
     /// What `world` showed from `time` on, which is before `in_force_since`.
@@ -142,33 +128,55 @@ impl WorldRecord {
         Ok(timeline)
     }
 
-    /// Puts `world` on `course` at `now`, for a command or an edit. Returns the world after that.
-    pub fn change_course(&mut self, world: &World, course: Course, now: UnixTime, steps: Steps) -> World {
-        if (steps.total - self.stepped).abs() > Steps::LEAST_CORRECTION {
-            self.before_step = Some(Arc::new(BeforeStep {
+    /// Makes a change to `world`, which is on this record's course. Returns `None` if it has nothing to do.
+    pub fn change(
+        &mut self,
+        world: &World,
+        change: &Change,
+        now: UnixTime,
+        steps: Steps,
+    ) -> Result<Option<Changed>, Rejection> {
+        let has_stepped = (steps.total - self.step_total).abs() > Steps::LEAST_CORRECTION;
+        let section = has_stepped.then(|| Section {
+            step_totals: [self.step_total, steps.total_before, steps.total],
+            start: Savepoint {
                 course: world.course.clone(),
                 since: self.since,
-                replaced_at: now,
+                shelf: self.shelf.clone(),
                 past_count: self.past.count(),
-                corrected: None,
-                stepped: [self.stepped, steps.total_before],
-            }));
-        }
-        // A correction that is built on is taken to be right.
-        self.before_step.take_if(|before| before.corrected.is_some() || !before.may_be_corrected(now));
-
-        let changed = world.on_course(course, now).with_holds_aimed(now);
-        let moved = changed.game_at(now) - world.game_at(now);
-        let is_a_jump = !(Span::ZERO..ROUNDING).contains(&moved);
-        let jump_id = if is_a_jump { stable_hash(&[world.jump_id().into(), now.0]) } else { world.jump_id() };
-        let changed = changed.with_jump_id(jump_id);
-
-        self.since = self.start_of_course(steps);
-        self.put_course(world, changed.course.clone(), now);
-        self.stepped = steps.total;
+            },
+            changes: Vec::new(),
+        });
+        let Some(changed) = self.change_course(world, change, now, steps)? else { return Ok(None) };
+        self.journal.0.extend(section);
+        self.journal.add(change, now - steps.total);
         self.rank = self.rank.next_serial();
-        self.rewinds = self.rewinds.wrapping_add((moved < Span::ZERO).into());
-        changed
+        self.rewinds = self.rewinds.wrapping_add((changed.world.game_at(now) < world.game_at(now)).into());
+        Ok(Some(changed))
+    }
+
+    fn change_course(
+        &mut self,
+        world: &World,
+        change: &Change,
+        now: UnixTime,
+        steps: Steps,
+    ) -> Result<Option<Changed>, Rejection> {
+        let changed = match change {
+            Change::Edit(tuning) => edit(world, tuning.clone(), &mut self.shelf, now, now - steps.total),
+            &Change::Command { command, end_hold } => {
+                let Some(course) = command.carry_out(world, end_hold, now)? else { return Ok(None) };
+                Changed { world: world.on_course(course, now), has_lost_its_time: false }
+            }
+        };
+        let after = changed.world.with_holds_aimed(now);
+        let is_a_jump = !(Span::ZERO..ROUNDING).contains(&(after.game_at(now) - world.game_at(now)));
+        let jump_id = if is_a_jump { stable_hash(&[world.jump_id().into(), now.0]) } else { world.jump_id() };
+        let after = after.with_jump_id(jump_id);
+
+        (self.since, self.step_total) = (self.start_of_course(steps), steps.total);
+        self.put_course(world, after.course.clone(), now);
+        Ok(Some(Changed { world: after, ..changed }))
     }
 
     /// `world` is on the course that ends.
@@ -186,25 +194,18 @@ impl WorldRecord {
     pub fn after_step(&self, world: &World, [old, new]: [&Timebase; 2], at: Monotonic) -> Option<Self> {
         let (old_time, new_time) = (old.time_at(at), new.time_at(at));
         let stepped_world = World::new(world.settings.clone(), world.course.clone(), new);
-        let amended = || Self { rank: self.rank.next_minor(), ..self.clone() };
+        let mut record = Self { rank: self.rank.next_minor(), ..self.clone() };
 
-        let step = new.steps().total - self.stepped;
-        if let Some(before) = &self.before_step
-            && before.may_be_corrected(new_time - step)
-            && before.stepped.iter().any(|&right| new.steps().have_corrected(self.stepped, right))
-            // A return to the host's clock says nothing of which time was right, so it must not move a paused world.
-            && !(new.follows_host() && world.is_paused())
+        // A return to the host's clock says nothing of which time was right, so it must not move a paused world.
+        if !(new.follows_host() && world.is_paused())
+            && let Some(section) = record.journal.take_for_correction(new.steps(), self.step_total, new_time)
         {
-            let mut record = amended();
-            match &before.corrected {
-                Some(original) => record.undo_correction(before, original, step),
-                None => record.correct(&stepped_world, before, step, new_time),
-            }
-            return Some(Self { stepped: new.steps().total, ..record });
+            record.do_again(section, &stepped_world, new_time, new.steps());
+            return Some(record);
         }
 
         // What is over must not replay. But what only a step forward has skipped is not over.
-        let lived_until = old_time - (old.steps().total - self.stepped).max(Span::ZERO);
+        let lived_until = old_time - (old.steps().total - self.step_total).max(Span::ZERO);
         let timeline = world.timeline();
         let would_replay = timeline.later.iter().any(|&(start, _)| new_time < start && start <= lived_until);
         let would_alter_the_past = stepped_world.timeline() != timeline;
@@ -212,110 +213,29 @@ impl WorldRecord {
         let right_time = if is_a_correction { new_time } else { old_time };
         (would_replay || would_alter_the_past).then(|| {
             let settled = stepped_world.with(|course| *course = world.settled(lived_until).course);
-            let mut record = amended();
-            record.put_course(world, settled.with_holds_aimed(new_time).course, right_time);
+            record.put_course(world, settled.with_holds_aimed(lived_until).course, right_time);
             record
         })
     }
 
-    /// Makes the course what it would be if its last changes had been made at the right time, which is `step` later
-    /// than the time that they were given.
-    fn correct(&mut self, world: &World, before: &Arc<BeforeStep>, step: Span, now: UnixTime) {
-        let earlier = world.on_course(before.course.clone(), now);
-        let correction = Correction { earlier: &earlier, wrong_time: before.replaced_at, step, now };
-        let tuning = &world.course.tuning;
-        let corrected = if earlier.course.started_at == world.course.started_at {
-            correction.without_the_leap(correction.with_skipped_holds(world))
-        } else if earlier.course.tuning.goes_on_as(tuning, now) {
-            // The wrong time was before the epoch, so an edit took the live world for one that is being designed.
-            self.shelf.forget_rivals_of(tuning, now);
-            let restored = take_up(before.course.clone(), &correction.with_skipped_holds(world).settled(now), now);
-            world.on_course(retune(&restored, tuning.clone(), now), now)
-        } else {
-            correction.with_skipped_holds(world)
-        };
-
-        self.before_step = Some(Arc::new(BeforeStep {
-            course: world.course.clone(),
-            since: self.since,
-            replaced_at: now,
-            past_count: self.past.count(),
-            corrected: Some(before.clone()),
-            stepped: [self.stepped; 2],
-        }));
-        // The earlier course is logged again, over all that was logged under the wrong time. If that was behind, those
-        // entries are also dated anew, or they would hide older ones.
-        self.date_anew(before.past_count, step.max(Span::ZERO));
-        self.since = before.since;
-        let jump_id = stable_hash(&[world.jump_id().into(), step.0]);
-        self.put_course(&earlier, corrected.with_holds_aimed(now).with_jump_id(jump_id).course, now);
-    }
-
-    fn undo_correction(&mut self, before: &BeforeStep, original: &Arc<BeforeStep>, step: Span) {
-        self.past.truncate(before.past_count);
-        self.date_anew(original.past_count, step.min(Span::ZERO));
-        (self.course, self.since, self.before_step) =
-            (Some(before.course.clone()), before.since, Some(original.clone()));
-    }
-
-    /// Moves the start of each past course after the first `count`.
-    fn date_anew(&mut self, count: u64, by: Span) {
-        self.past.change_after(count, |past| PastCourse { since: past.since + by, ..past.clone() });
-    }
-}
-
-/// A step that undoes a wrong report, in a world whose course was changed while that stood.
-struct Correction<'a> {
-    /// The world before the first of those changes.
-    earlier: &'a World,
-    /// The server time that the change was given.
-    wrong_time: UnixTime,
-    step: Span,
-    now: UnixTime,
-}
-
-impl Correction<'_> {
-    fn right_time(&self) -> UnixTime {
-        self.wrong_time + self.step
-    }
-
-    /// Puts back the holds that only the wrong time had begun or ended.
-    fn with_skipped_holds(&self, world: &World) -> World {
-        let was_skipped = |hold: &Hold| {
-            let seemed_begun = hold.start <= self.now - self.step;
-            seemed_begun && (self.right_time() < hold.start || hold.rejoined_at() <= self.wrong_time)
-        };
-        world.with(|course| {
-            for hold in self.earlier.settled(self.right_time()).course.holds.into_iter().filter(was_skipped) {
-                course.holds.retain(|other| other.id != hold.id);
-                // One that was ordered meanwhile keeps its place.
-                _ = hold.place_among(&mut course.holds);
+    /// Goes back to the section's start, and makes its changes again at the times that they have under `steps`.
+    fn do_again(&mut self, section: Section, world: &World, now: UnixTime, steps: Steps) {
+        let Savepoint { course, since, shelf, past_count } = section.start.clone();
+        let mut world = world.on_course(course.clone(), now);
+        self.past.truncate(past_count);
+        (self.course, self.since, self.shelf, self.step_total) = (Some(course), since, shelf, steps.total);
+        for (steady_time, change) in &section.changes {
+            // What would have been refused at the right time is left out. But a world that was paused must stay so.
+            let change = match change {
+                Change::Command { command: Command::Pause, .. } => {
+                    &Change::Command { command: Command::Pause, end_hold: true }
+                }
+                other => other,
+            };
+            if let Ok(Some(changed)) = self.change_course(&world, change, *steady_time + steps.total, steps) {
+                world = changed.world;
             }
-            course.holds.iter_mut().for_each(|hold| hold.pinned = None);
-        })
-    }
-
-    /// Takes the world back by as much as the wrong report took it forward, or the other way.
-    fn without_the_leap(&self, mut world: World) -> World {
-        let Self { earlier, wrong_time, step, now } = *self;
-        let leap_in = |time_at: fn(&World, UnixTime) -> GameTime| {
-            time_at(earlier, wrong_time) - time_at(earlier, self.right_time())
-        };
-        let corrected = |run: Override, leap: Span| {
-            let run = Override { transition: None, ..run };
-            Override { anchor: world.anchor(now, world.timeline_of(run).game_at(now - step) - leap), ..run }
-        };
-        let usual = corrected(world.usual_run(), leap_in(World::usual_time_at));
-        let overridden = world.course.overridden.map(|run| corrected(run, leap_in(World::unheld_time_at)));
-
-        if world.course.retuned.is_some() && world.course.retuned != earlier.course.retuned {
-            world.course.retuned = Some(usual.anchor);
         }
-        let held = earlier.hold_at(now).map(|hold| hold.id);
-        if let Some(hold) = world.course.holds.iter_mut().find(|hold| Some(hold.id) == held) {
-            hold.pinned = Some((now, earlier.game_at(now)));
-        }
-        let run = overridden.unwrap_or(world.usual_run());
-        world.running(run)
+        self.journal.0.push(section);
     }
 }

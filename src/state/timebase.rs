@@ -72,16 +72,6 @@ impl Steps {
     pub fn have_corrected(self, wrong: Span, right: Span) -> bool {
         (self.total - wrong).abs() > Self::LEAST_CORRECTION.max((self.total - right).abs() * 10)
     }
-
-    fn and(self, step: Span, landed_at: UnixTime) -> Self {
-        let next = Self { total: self.total + step, total_before: self.total, landed_at };
-        // If the wrong report comes again, that is no correction of the correction.
-        if next.have_corrected(self.total, self.total_before) {
-            Self { total_before: next.total, ..next }
-        } else {
-            next
-        }
-    }
 }
 
 impl Timebase {
@@ -226,7 +216,8 @@ impl Timebase {
     }
 
     pub fn step_to(&mut self, sample: ClockSample) {
-        self.steps = self.steps.and(sample.time - self.time_at(sample.at), sample.time);
+        let (step, total_before) = (sample.time - self.time_at(sample.at), self.steps.total);
+        self.steps = Steps { total: total_before + step, total_before, landed_at: sample.time };
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
         self.step_id = stable_hash(&[self.step_id.into(), sample.time.0]);

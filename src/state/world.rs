@@ -18,8 +18,6 @@ pub struct Course {
     pub tuning: Tuning,
     /// The formula that the world last showed bare. Retunes leave it as it is.
     pub first_formula: Formula,
-    /// When an edit made it show that. It is 0 if the world began so.
-    pub started_at: UnixTime,
     /// The usual time at the last retune. The *usual time* is what the world would show with its edits and no
     /// commands. Without this, that is the formula's.
     pub retuned: Option<Anchor>,
@@ -36,7 +34,6 @@ impl Course {
     pub fn bare(tuning: Tuning) -> Self {
         Self {
             first_formula: tuning.formula.clone(),
-            started_at: UnixTime(0),
             tuning,
             retuned: None,
             date_shift: DateShift::default(),
@@ -214,11 +211,6 @@ impl World {
 
     pub fn usual_time_at(&self, time: UnixTime) -> GameTime {
         self.timeline_of(self.usual_run()).game_at(time)
-    }
-
-    /// What the world would show at `time` if no hold were under way then.
-    pub fn unheld_time_at(&self, time: UnixTime) -> GameTime {
-        self.timeline_of(self.settled(time).run()).game_at(time)
     }
 
     /// The world's time with no edits and no commands.

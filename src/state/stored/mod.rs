@@ -13,12 +13,14 @@ use serde::{Deserialize, Serialize};
 pub use self::migration::AllWorlds;
 pub use self::rows::RowChange;
 use self::schema::Nanos;
+use super::command::{Command, Goal, HoldOrder};
 use super::edit::{Shelf, Shelved, Tuning};
 use super::estimate::Uncertainty;
 use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log, Tagged};
 use super::hold::Hold;
+use super::journal::{Change, Journal, Savepoint, Section};
 use super::peers::{Notice, SettingsDigest};
-use super::record::{BeforeStep, PastCourse, Rank};
+use super::record::{PastCourse, Rank};
 use super::timebase::{Checkpoint, ReportedTime, Steps};
 use super::world::{Anchor, Course, Override, Transition};
 use super::{OwnJump, SavedState, SyncRecord, WorldRecord};
@@ -239,10 +241,11 @@ impl Schema for WorldRecord {
             rank: Rank { serial: form.serial, minor: form.minor },
             course: read(form.state)?,
             since: read(form.since)?,
-            stepped: read(form.stepped)?,
+            step_total: read(form.step_total)?,
+            founded_at: form.founded_at,
             past: read_log(form.past, form.past_count)?,
             shelf: Shelf(read(form.shelf)?),
-            before_step: read(form.before_step)?,
+            journal: Journal(read(form.journal)?),
             rewinds: form.rewinds,
             history: read_log(form.history, form.history_count)?,
         })
@@ -262,11 +265,12 @@ impl WorldRecord {
             history_count: self.history.count,
             minor: self.rank.minor,
             since: self.since.0,
-            stepped: self.stepped.0,
+            step_total: self.step_total.0,
+            founded_at: self.founded_at,
             past: Vec::new(),
             past_count: self.past.count,
             shelf: self.shelf.0.write(),
-            before_step: self.before_step.write(),
+            journal: self.journal.0.write(),
         }
     }
 }
@@ -292,7 +296,6 @@ impl Schema for Course {
             keeps_time: *keeps_time,
             calendar: calendar.write(),
             first_formula: (self.first_formula != *formula).then(|| self.first_formula.write()),
-            started_at: self.started_at.0,
             retuned: self.retuned.write(),
             date_shift: (self.date_shift.days, self.date_shift.weekdays),
             holds: self.holds.write(),
@@ -308,7 +311,6 @@ impl Schema for Course {
         Ok(Self {
             first_formula: read::<Option<_>>(form.first_formula)?.unwrap_or_else(|| tuning.formula.clone()),
             tuning,
-            started_at: read(form.started_at)?,
             retuned: read(form.retuned)?,
             date_shift: in_range(DateShift::new(form.date_shift.0, form.date_shift.1), "a date's shift")?,
             overridden: read(form.r#override)?,
@@ -433,28 +435,85 @@ impl Schema for Shelved {
     }
 }
 
-impl Schema for BeforeStep {
-    type Form = schema::BeforeStep;
+impl Schema for Section {
+    type Form = schema::Section;
 
     fn write(&self) -> Self::Form {
-        schema::BeforeStep {
-            course: self.course.write(),
-            since: self.since.0,
-            replaced_at: self.replaced_at.0,
-            past_count: self.past_count,
-            corrected: self.corrected.write().map(Box::new),
-            stepped: self.stepped.write(),
+        let Savepoint { course, since, shelf, past_count } = &self.start;
+        schema::Section {
+            step_totals: self.step_totals.map(|total| total.0),
+            course: course.write(),
+            since: since.0,
+            shelf: shelf.0.write(),
+            past_count: *past_count,
+            changes: self.changes.write(),
         }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
+        let schema::Section { step_totals: [first, second, third], course, since, shelf, past_count, changes } = form;
         Ok(Self {
-            course: read(form.course)?,
-            since: read(form.since)?,
-            replaced_at: read(form.replaced_at)?,
-            past_count: form.past_count,
-            corrected: read(form.corrected.map(|corrected| *corrected))?,
-            stepped: read(form.stepped)?,
+            step_totals: [read(first)?, read(second)?, read(third)?],
+            start: Savepoint { course: read(course)?, since: read(since)?, shelf: Shelf(read(shelf)?), past_count },
+            changes: read(changes)?,
+        })
+    }
+}
+
+impl Schema for Change {
+    type Form = schema::Change;
+
+    fn write(&self) -> Self::Form {
+        match self {
+            Self::Command { command, end_hold } => schema::Change::Command(command.write(), *end_hold),
+            Self::Edit(tuning) => schema::Change::Edit(Course::bare(tuning.clone()).write().into()),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(match form {
+            schema::Change::Command(command, end_hold) => Self::Command { command: read(command)?, end_hold },
+            schema::Change::Edit(course) => Self::Edit(read::<Course>(*course)?.tuning),
+        })
+    }
+}
+
+impl Schema for Command {
+    type Form = schema::Command;
+
+    fn write(&self) -> Self::Form {
+        use schema::Command::*;
+        match *self {
+            Self::Set { goal, transition } => Set { goal: goal.write(), over: transition.0 },
+            Self::Advance { by, transition } => Advance { by: by.0, over: transition.0 },
+            Self::Pause => Pause,
+            Self::Resume => Resume,
+            Self::Speed(scale) => Speed(scale.write()),
+            Self::Reset { transition } => Reset { over: transition.0 },
+            Self::ResetToFormula { transition } => ResetToFormula { over: transition.0 },
+            Self::Hold(HoldOrder { id, goal, start, duration, transition, rejoins }) => {
+                Hold { id, goal: goal.write(), start: start.write(), duration: duration.0, over: transition.0, rejoins }
+            }
+            Self::CancelHold(id) => CancelHold(id),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        use schema::Command::*;
+        let length = |nanos| require((0..=Span::DAY.0).contains(&nanos), "a transition").map(|()| Span(nanos));
+        Ok(match form {
+            Set { goal, over } => Self::Set { goal: read(goal)?, transition: length(over)? },
+            Advance { by, over } => Self::Advance { by: read(by)?, transition: length(over)? },
+            Pause => Self::Pause,
+            Resume => Self::Resume,
+            Speed(scale) => Self::Speed(read(scale)?),
+            Reset { over } => Self::Reset { transition: length(over)? },
+            ResetToFormula { over } => Self::ResetToFormula { transition: length(over)? },
+            Hold { id, goal, start, duration, over, rejoins } => {
+                let (goal, start, duration, transition) = (read(goal)?, read(start)?, read(duration)?, length(over)?);
+                Self::Hold(HoldOrder { id, goal, start, duration, transition, rejoins })
+            }
+            CancelHold(id) => Self::CancelHold(id),
         })
     }
 }
@@ -649,6 +708,10 @@ plain_values! {
     Period as String {
         write: |period| period.name().to_owned(),
         read: |name| in_range(name.parse().ok(), "a period"),
+    }
+    Goal as String {
+        write: |goal| goal.to_string(),
+        read: |text| in_range(text.parse().map(Goal::Period).ok().or(text.parse().map(Goal::Time).ok()), "a goal"),
     }
     u64 as u64 {
         write: |number| number,

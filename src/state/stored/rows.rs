@@ -27,13 +27,13 @@ impl SavedState {
 
     /// The cost depends only on how much differs, as long as this was made from `earlier`.
     pub fn changes_since(&self, earlier: &Self) -> Vec<RowChange> {
-        let mut changes = vec![("daemon".to_owned(), json(&self.write()))];
+        let mut changes = vec![("daemon".to_owned(), Some(json(&self.write())))];
         if self.adjustments != earlier.adjustments {
-            changes.push(("adjustments".to_owned(), json(&self.adjustments.write())));
+            changes.push(("adjustments".to_owned(), Some(json(&self.adjustments.write()))));
         }
         let absent = WorldRecord::default();
         for (name, record) in differences(&earlier.records, &self.records) {
-            changes.push((format!("{name}/record"), record.and_then(|record| json(&record.write_without_entries()))));
+            changes.push((format!("{name}/record"), record.map(|record| json(&record.write_without_entries()))));
             let [old, new] = [earlier.records.get(name), record].map(|record| record.map_or(&absent, Arc::as_ref));
             changes.extend(log_changes(name, "history", &old.history, &new.history));
             changes.extend(log_changes(name, "past", &old.past, &new.past));
@@ -81,7 +81,7 @@ fn log_changes<T: Schema + PartialEq>(world: &str, kind: &str, old: &Log<T>, new
         *slot = entry.map(|(_, entry)| (number, entry)).or(*slot);
     }
     let row = |(slot, numbered): (u64, Option<(&u64, &Arc<T>)>)| {
-        (format!("{world}/{kind}.{slot}"), numbered.and_then(|(number, entry)| json(&(number, entry.write()))))
+        (format!("{world}/{kind}.{slot}"), numbered.map(|(number, entry)| json(&(number, entry.write()))))
     };
     slots.into_iter().map(row).collect()
 }
@@ -94,13 +94,13 @@ fn add_entry<T: Schema + Tagged>(log: &mut Log<T>, value: &[u8]) -> Result<()> {
 }
 
 fn map_changes<T: Schema + PartialEq>(kind: &str, old: &ByWorld<T>, new: &ByWorld<T>) -> Vec<RowChange> {
-    let row = |(name, value): (_, Option<&T>)| (format!("{name}/{kind}"), value.and_then(|value| json(&value.write())));
+    let row = |(name, value): (_, Option<&T>)| (format!("{name}/{kind}"), value.map(|value| json(&value.write())));
     differences(old, new).map(row).collect()
 }
 
-/// Only a map whose keys are not text could fail, and no stored form has one.
-fn json(form: &impl Serialize) -> Option<Vec<u8>> {
-    serde_json::to_vec(form).ok()
+#[expect(clippy::expect_used, reason = "only a map whose keys are not text could fail, and no stored form has one")]
+fn json(form: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(form).expect("a stored form is JSON")
 }
 
 fn parse<T: Schema>(value: &[u8]) -> Result<T> {

@@ -76,8 +76,6 @@ pub struct Course {
     /// Left out if it is `formula`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_formula: Option<Formula>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub started_at: Nanos,
     /// A local time and a game time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retuned: Option<(Nanos, Nanos)>,
@@ -186,15 +184,17 @@ pub struct WorldRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub since: Nanos,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub stepped: Nanos,
+    pub step_total: Nanos,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub founded_at: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub past: Vec<PastCourse>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub past_count: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shelf: Vec<Shelved>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub before_step: Option<BeforeStep>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub journal: Vec<Section>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -223,14 +223,37 @@ pub struct Shelved {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct BeforeStep {
+pub struct Section {
+    pub step_totals: [Nanos; 3],
     pub course: Course,
     pub since: Nanos,
-    pub replaced_at: Nanos,
+    pub shelf: Vec<Shelved>,
     pub past_count: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub corrected: Option<Box<Self>>,
-    pub stepped: [Nanos; 2],
+    pub changes: Vec<(Nanos, Change)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// With whether it may end a hold.
+    Command(Command, bool),
+    /// The bare course of the new tuning.
+    Edit(Box<Course>),
+}
+
+/// A goal is a time of day or a period's name. Each `over` is the length of a transition.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    Set { goal: String, over: Nanos },
+    Advance { by: Nanos, over: Nanos },
+    Pause,
+    Resume,
+    Speed(Fraction),
+    Reset { over: Nanos },
+    ResetToFormula { over: Nanos },
+    Hold { id: u64, goal: String, start: Option<Nanos>, duration: Nanos, over: Nanos, rejoins: bool },
+    CancelHold(u64),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use super::{MIDNIGHT, RESET, hold, settings, speed};
 use crate::clock::*;
 use crate::config::{Config, Sources};
 use crate::diagnostics::Diagnostics;
-use crate::state::{Action, Command, SavedState};
+use crate::state::{Action, Command, HoldOrder, SavedState};
 
 /// Thirty days before `MIDNIGHT`.
 pub const EPOCH: &str = "epoch = '2023-10-16T00:00:00Z'";
@@ -108,23 +108,40 @@ fn a_reset_keeps_the_edits_and_the_days_and_only_one_to_the_formula_drops_them()
 }
 
 #[test]
-fn what_is_done_under_a_wrong_report_counts_from_the_right_time_once_that_is_corrected() {
-    type Deed = fn(&mut Rig);
-    let deeds: [Deed; 3] = [
-        |rig| _ = rig.command(Command::Pause),
-        |rig| _ = rig.command(Command::Advance { by: Span::HOUR, transition: Span::ZERO }),
-        |rig| rig.save(&[EPOCH, "time_scale = 60"]),
+fn what_is_done_under_wrong_reports_counts_from_the_right_time_once_they_are_corrected() {
+    const ADVANCE: Command = Command::Advance { by: Span::HOUR, transition: Span::ZERO };
+    const MONTHS: &str = "calendar.months = [{ name = 'Thaw', days = 30 }, { name = 'Frost', days = 30 }]";
+    let Command::Hold(order) = hold(0, 0, 7_200) else { unreachable!() };
+    // A frozen world refuses it, and so does a held one if it is a hold.
+    let give = |rig: &mut Rig, command| _ = rig.try_apply(&Action::command(DEFAULT_WORLD, command));
+    let deeds: [&dyn Fn(&mut Rig); 6] = [
+        &|rig| give(rig, Command::Pause),
+        &|rig| give(rig, ADVANCE),
+        &|rig| give(rig, Command::Hold(HoldOrder { start: None, ..order })),
+        &|rig| rig.save(&[EPOCH, "time_scale = 60", MONTHS]),
+        &|rig| rig.save(&[EPOCH, "time_scale = 48", &MONTHS.replace("[", "[{ name = 'Harvest', days = 9 }, ")]),
+        &|rig| rig.save(&[EPOCH, "frozen_at = '12:00'", MONTHS]),
     ];
-    for deed in deeds {
-        let [right, ahead, before_the_epoch] = [0, 2, -400].map(|days| {
+    for [first, second] in deeds.iter().flat_map(|first| deeds.map(|second| [first, second])) {
+        let outcomes = [[0, 0], [2, 0], [2, 6], [-400, 0], [-400, 800]].map(|leads| {
             let mut rig = Rig::live();
+            rig.save(&[EPOCH, "time_scale = 48", MONTHS]);
             rig.command(hold(22, 86_400, 600));
-            rig.report(Span::days(days), 0);
-            deed(&mut rig);
-            rig.report(-Span::days(days), 0);
-            (rig.game(), rig.world().game_at(MIDNIGHT + Span::days(3)), rig.hold_ids())
+            for (days, deed) in leads.into_iter().zip([first, second]) {
+                rig.report(Span::days(days), 0);
+                rig.wait(100);
+                deed(&mut rig);
+            }
+            rig.report(-Span::days(leads.iter().sum()), 0);
+            let past = [50, 150].map(|seconds| rig.game_at(MIDNIGHT + Span::seconds(seconds)));
+            (
+                past,
+                rig.world().timeline(),
+                rig.world().course.calendar(),
+                rig.state.records[DEFAULT_WORLD].shelf.0.len(),
+            )
         });
-        assert_eq!([&ahead, &before_the_epoch], [&right; 2]);
+        assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:#?}");
     }
 }
 
@@ -241,8 +258,22 @@ fn an_edit_waits_for_nats_also_through_a_restart() {
 }
 
 #[test]
+fn a_command_to_a_world_that_was_begun_anew_after_a_loss_of_data_does_not_replace_its_kept_time() {
+    let mut cluster = Cluster::of(at_scale(48));
+    cluster.command(1, "a", Command::Pause);
+    cluster.now = cluster.now + Span::MINUTE;
+    cluster.bucket = Bucket::default();
+    cluster.restart_from(0, &SavedState::default());
+    cluster.command(0, "a", speed(2.0));
+    assert_eq!(cluster.after(1), (48.0, 1));
+    assert!(cluster.replicas[0].world("a").unwrap().is_paused());
+    assert_eq!(cluster.replicas[0].displaced[0].entry.command, "speed 2");
+}
+
+#[test]
 fn a_new_replica_that_fills_a_lost_bucket_makes_no_edit() {
     let mut cluster = Cluster::of(at_scale(48));
+    cluster.now = cluster.now + Span::MINUTE;
     cluster.bucket = Bucket::default();
     cluster.files[0] = at_scale(60);
     cluster.restart_from(0, &SavedState::default());

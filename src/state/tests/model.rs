@@ -54,8 +54,8 @@ enum Turn {
     Replace(File),
     /// An edit of the epoch, and its undoing after so long.
     WrongEpoch(Span),
-    /// A report that is so far off, and its correction after so long. There may be an edit of the rate in between.
-    WrongReport(Span, Span, Option<usize>),
+    /// A report that is so far off, and its correction after so long. There may be an edit in between.
+    WrongReport(Span, Span, Option<File>),
     /// The replica reloads while it is cut off, for so long.
     ReloadWithoutNats(File, Span),
     LoseBucket,
@@ -93,7 +93,6 @@ fn any_turn() -> impl Strategy<Value = Turn> {
         })
     };
     let wrong_by = prop_oneof![seconds(3_000..900_000), seconds(-9_000_000..-3_000)];
-    let rate = prop::option::of(0..RATES.len());
     prop_oneof![
         10 => seconds(0..40).prop_map(Turn::Wait),
         4 => command.prop_map(Turn::Command),
@@ -103,7 +102,7 @@ fn any_turn() -> impl Strategy<Value = Turn> {
         2 => Just(Turn::Restart),
         1 => file().prop_map(Turn::Replace),
         1 => seconds(0..60).prop_map(Turn::WrongEpoch),
-        2 => (wrong_by, seconds(0..60), rate).prop_map(|(lead, wait, rate)| Turn::WrongReport(lead, wait, rate)),
+        2 => (wrong_by, seconds(0..60), prop::option::of(file())).prop_map(|(lead, wait, file)| Turn::WrongReport(lead, wait, file)),
         1 => (file(), seconds(0..60)).prop_map(|(file, wait)| Turn::ReloadWithoutNats(file, wait)),
         1 => Just(Turn::LoseBucket),
     ]
@@ -136,13 +135,6 @@ impl Model {
 
     fn jump_id(&self) -> u64 {
         self.cluster.shown(0, WORLD, Span::ZERO).0
-    }
-
-    /// The year, the month's name, the day and the weekday in force.
-    fn date_on(&self, day: i64) -> (i64, String, u32, usize) {
-        let calendar = self.world(0).course.calendar().unwrap();
-        let date = calendar.date(day);
-        (date.year, date.month.name.to_owned(), date.day, date.weekday.unwrap().index)
     }
 
     fn pass(&mut self, span: Span) {
@@ -196,7 +188,7 @@ impl Model {
             }),
             Turn::WrongEpoch(span) => {
                 let (planned, file, day) = (self.world(0), self.in_force, self.game().day());
-                let date = self.date_on(day);
+                let date = date_in(&self.world(0), day);
                 let mut wrong = file.settings();
                 wrong.formula.origin = Origin::Epoch(UnixTime(0));
                 self.cluster.reload(replica, wrong);
@@ -206,23 +198,20 @@ impl Model {
                 (self.files[replica], self.agreed_since) = (file, self.cluster.now);
                 self.cluster.settle();
                 assert_close(self.game(), planned.game_at(self.now()));
-                assert_eq!(self.date_on(day), date);
+                assert_eq!(date_in(&self.world(0), day), date);
             }
-            Turn::WrongReport(lead, span, rate) => {
-                let (planned, file) = (self.world(0), self.in_force);
-                let is_steady =
-                    planned.settled(self.now()).course.holds.is_empty() && planned.transition_end(self.now()).is_none();
+            Turn::WrongReport(lead, span, edit) => {
+                // A step completes a paused world's transition.
+                let left = self.world(0).transition_end(self.now()).filter(|_| self.is_paused);
+                self.wait(left.map_or(Span::ZERO, |end| end - self.now()));
+                let right = self.cluster.replicas[0].clone();
                 self.report(replica, lead);
-                let retuned = rate.filter(|_| is_steady).map(|rate| File { rate, ..file });
                 self.pass(Span::millis(1) + span);
-                retuned.into_iter().for_each(|file| self.reload(replica, file));
-                self.report((replica + 1) % REPLICAS, -lead);
-                if planned.is_paused() {
-                    // A step completes a paused world's transition.
-                    assert_close(self.game(), planned.game_at(UnixTime::END));
-                } else {
-                    assert_close(self.game(), planned.game_at(self.now()));
-                }
+                let time = right.timebase.time_at(self.cluster.now);
+                self.expect_continuity_from(right.world(WORLD).unwrap(), time, |model| {
+                    edit.into_iter().for_each(|file| model.reload(replica, file));
+                    model.report((replica + 1) % REPLICAS, -lead);
+                });
             }
             Turn::ReloadWithoutNats(file, span) => {
                 self.cluster.set_cut_off(replica, true);
@@ -238,10 +227,17 @@ impl Model {
         }
     }
 
-    /// Whatever `step` does, the time moves only by a new `game_offset`, and the date only if it no longer exists.
+    /// Whatever `step` does, the jump id changes only if the time does.
     fn expect_continuity(&mut self, step: impl FnOnce(&mut Self)) {
-        let (game, jump_id, file) = (self.game(), self.jump_id(), self.in_force);
-        let (date, is_held) = (self.date_on(game.day()), self.world(0).hold_at(self.now()).is_some());
+        let (game, jump_id) = (self.game(), self.jump_id());
+        self.expect_continuity_from(self.world(0), self.now(), step);
+        assert_eq!(self.jump_id() == jump_id, (self.game() - game).abs() < ROUNDING);
+    }
+
+    /// Whatever `step` does, the time moves only by a new `game_offset`, and the date only if it no longer exists.
+    fn expect_continuity_from(&mut self, before: World, now: UnixTime, step: impl FnOnce(&mut Self)) {
+        let (game, file) = (before.game_at(now), self.in_force);
+        let (date, is_held) = (date_in(&before, game.day()), before.hold_at(now).is_some_and(|hold| hold.rejoins));
         step(self);
         let all_agree = self.files.iter().all(|&file| file == self.files[0]);
         if self.world(0).settings.formula != self.in_force.settings().formula || self.calendar_differs() {
@@ -252,8 +248,7 @@ impl Model {
         let hours = OFFSET_HOURS[self.in_force.offset] - OFFSET_HOURS[file.offset];
         let asked_for = Span::HOUR * if is_held { hours / 24 * 24 } else { hours };
         assert_close(self.game(), game + asked_for);
-        assert_eq!(self.jump_id() == jump_id, asked_for == Span::ZERO);
-        let kept = self.date_on(game.day());
+        let kept = date_in(&self.world(0), game.day());
         if date.1 != "Harvest" && date.2 <= 30 {
             assert_eq!(kept, date);
         }
@@ -318,6 +313,13 @@ impl Model {
             assert!(state.displaced.is_empty());
         }
     }
+}
+
+/// The year, the month's name, the day and the weekday in force.
+fn date_in(world: &World, day: i64) -> (i64, String, u32, usize) {
+    let calendar = world.course.calendar().unwrap();
+    let date = calendar.date(day);
+    (date.year, date.month.name.to_owned(), date.day, date.weekday.unwrap().index)
 }
 
 #[track_caller]
