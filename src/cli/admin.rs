@@ -78,7 +78,7 @@ fn describe_override(overridden: WorldOverride) -> String {
     let lead = Span::from(lead.unwrap_or_default());
     let paused = if paused { "paused, resumes at " } else { "" };
     let mut parts = vec![format!("{paused}{}", describe_rate(time_scale))];
-    if lead != Span::ZERO {
+    if lead.abs() >= Span::SECOND {
         parts.push(format!("{} {} the formula", write_short_span(lead.abs()), side(lead < Span::ZERO)));
     }
     if date_lead_days != 0 {
