@@ -72,6 +72,13 @@ impl Steps {
     pub fn have_corrected(self, wrong: Span, right: Span) -> bool {
         (self.total - wrong).abs() > Self::LEAST_CORRECTION.max((self.total - right).abs() * 10)
     }
+
+    fn with(self, step: Span, landed_at: UnixTime) -> Self {
+        let next = Self { total: self.total + step, total_before: self.total, landed_at };
+        // If the wrong report comes again, that is no correction of the correction.
+        let is_a_correction = next.have_corrected(self.total, self.total_before);
+        if is_a_correction { Self { total_before: next.total, ..next } } else { next }
+    }
 }
 
 impl Timebase {
@@ -216,8 +223,7 @@ impl Timebase {
     }
 
     pub fn step_to(&mut self, sample: ClockSample) {
-        let (step, total_before) = (sample.time - self.time_at(sample.at), self.steps.total);
-        self.steps = Steps { total: total_before + step, total_before, landed_at: sample.time };
+        self.steps = self.steps.with(sample.time - self.time_at(sample.at), sample.time);
         self.slew = Slew::settled(sample);
         self.uncertainty = Uncertainty::default();
         self.step_id = stable_hash(&[self.step_id.into(), sample.time.0]);
