@@ -42,12 +42,12 @@ impl Hold {
         let (since, from) = self.pinned.unwrap_or_else(|| (self.start, timeline.game_at(self.start)));
         let is_on_its_way = since < self.arrival.min(self.end);
         let held = if is_on_its_way { from.forward_to(self.time) } else { from };
-        let approach = Leg::between((since, from), (self.arrival, held)).into();
-        match self.pinned {
-            Some(_) => *timeline = approach,
-            None => timeline.replace_from(self.start, approach),
+        let standing_at = |game| Leg { anchor: self.arrival, game_at_anchor: game, rate: None }.into();
+        if self.pinned.is_some() {
+            *timeline = standing_at(from);
         }
-        timeline.replace_from(self.arrival, Leg { anchor: self.arrival, game_at_anchor: held, rate: None }.into());
+        timeline.replace_from(since, Leg::between((since, from), (self.arrival, held)).into());
+        timeline.replace_from(self.arrival, standing_at(held));
         (timeline.game_at(self.end), self.end.max(since))
     }
 

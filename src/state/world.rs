@@ -304,7 +304,7 @@ impl World {
     /// Points each hold at a period that has not begun by `now` at the time that the world will then need.
     pub fn with_holds_aimed(mut self, now: UnixTime) -> Self {
         for index in 0..self.course.holds.len() {
-            let Hold { period: Some(period), start, .. } = self.course.holds[index] else { continue };
+            let Hold { period: Some(period), start, pinned: None, .. } = self.course.holds[index] else { continue };
             if start >= now {
                 let from = self.lay_holds(&self.course.holds[..index]).0.game_at(start);
                 self.course.holds[index].time = self.settings.next_in(period, from).time_of_day();
