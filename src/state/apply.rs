@@ -289,8 +289,7 @@ impl<'a> Draft<'a> {
         let mut has_news = state.removed_at.remove(name).is_some();
         if settings.cluster.is_some() && (is_in_force || !state.loaded.contains_key(name)) {
             let digest = wanted.digest();
-            has_news |=
-                state.loaded.get(name) != Some(&digest) && state.loaded.insert(key.clone(), digest) != Some(digest);
+            has_news |= state.loaded.insert(key.clone(), digest) != Some(digest);
         }
         match is_in_force {
             true => state.unmade_edits.remove(name),

@@ -112,18 +112,17 @@ impl WorldRecord {
 
     /// What `world` showed from `time` on, which is before `in_force_since`.
     pub fn timeline_from(&self, time: UnixTime, world: &World, since: UnixTime) -> Result<Timeline, Forgotten> {
-        let later_count = self.past.iter().rev().take_while(|past| past.since > time).count();
-        let mut from_then =
-            self.past.iter().rev().take(later_count + 1).collect::<Vec<_>>().into_iter().rev().peekable();
-        let mut timeline = match from_then.next_if(|past| past.since <= time) {
-            Some(past) => past.timeline.clone(),
+        let past = Vec::from_iter(self.past.iter());
+        let (begun, later) = past.split_at(past.iter().rposition(|past| past.since <= time).map_or(0, |last| last + 1));
+        let mut timeline = match begun.last() {
+            Some(in_force) => in_force.timeline.clone(),
             None if self.past.has_dropped_any() => {
-                return Err(Forgotten(from_then.peek().map_or(since, |past| past.since)));
+                return Err(Forgotten(later.first().map_or(since, |past| past.since)));
             }
             // The world was not served yet.
             None => world.course.first_formula.leg(world.bias()).into(),
         };
-        from_then.for_each(|past| timeline.replace_from(past.since, past.timeline.clone()));
+        later.iter().for_each(|past| timeline.replace_from(past.since, past.timeline.clone()));
         timeline.replace_from(since, world.timeline());
         Ok(timeline)
     }
