@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::iter::Peekable;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -202,24 +203,19 @@ enum Job {
     Call(Box<dyn FnOnce(&mut Writer) + Send>),
 }
 
-/// Does the jobs in order. Commands that follow each other are committed together.
-fn do_jobs(writer: &mut Writer, jobs: impl Iterator<Item = Job>) {
-    let mut jobs = jobs.peekable();
-    while jobs.peek().is_some() {
-        let (mut requests, mut replies) = (Vec::new(), Vec::new());
-        while let Some(Job::Command(request, reply)) = jobs.next_if(|job| matches!(job, Job::Command(..))) {
-            if !reply.is_closed() {
-                requests.push(request);
-                replies.push(reply);
-            }
-        }
-        if !requests.is_empty() {
-            replies.into_iter().zip(writer.commit_all(&requests)).for_each(|(reply, result)| _ = reply.send(result));
-        }
-        if let Some(Job::Call(call)) = jobs.next() {
-            call(writer);
+/// Does the next job. If that is a command, those that follow it are committed with it.
+fn do_next_job(writer: &mut Writer, jobs: &mut Peekable<impl Iterator<Item = Job>>) {
+    if let Some(Job::Call(call)) = jobs.next_if(|job| matches!(job, Job::Call(_))) {
+        return call(writer);
+    }
+    let (mut requests, mut replies) = (Vec::new(), Vec::new());
+    while let Some(Job::Command(request, reply)) = jobs.next_if(|job| matches!(job, Job::Command(..))) {
+        if !reply.is_closed() {
+            requests.push(request);
+            replies.push(reply);
         }
     }
+    replies.into_iter().zip(writer.commit_all(&requests)).for_each(|(reply, result)| _ = reply.send(result));
 }
 
 /// The queue that leads to the writer. The writer has a thread of its own, because it waits for the disk.
@@ -236,8 +232,11 @@ impl WriterHandle {
         std::thread::Builder::new().name("writer".into()).spawn(move || {
             let mut waiting = Vec::new();
             while queue.blocking_recv_many(&mut waiting, QUEUE_LENGTH) > 0 {
-                do_jobs(&mut writer, waiting.drain(..));
-                progress.send_replace(Instant::now());
+                let mut jobs = waiting.drain(..).peekable();
+                while jobs.peek().is_some() {
+                    do_next_job(&mut writer, &mut jobs);
+                    progress.send_replace(Instant::now());
+                }
             }
         })?;
         let handle = Self { jobs, last_job_done };
