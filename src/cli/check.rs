@@ -41,7 +41,7 @@ pub fn run(CheckArgs { config, json }: CheckArgs) -> anyhow::Result<ExitCode> {
     let files = LoadedFiles::load(&sources);
     let mut diagnostics = files.diagnostics();
     Database::check(files.config.state_dir.as_deref(), &mut diagnostics);
-    let worlds: Vec<_> = files.config.worlds_in_order().map(|(name, _)| name).collect();
+    let worlds: Vec<_> = files.config.world_names().collect();
     let locales: Vec<_> = files.catalog.origins().keys().map(ToString::to_string).collect();
     if json {
         output::print_json(serde_json::json!({

@@ -118,7 +118,7 @@ fn log_what_is_served(daemon: &Arc<Daemon>) {
     for (tag, source) in files.catalog.origins() {
         info!(%tag, source, "serving a locale");
     }
-    for (world, _) in files.config.worlds_in_order().take(MAX_WORLDS_LOGGED) {
+    for world in files.config.world_names().take(MAX_WORLDS_LOGGED) {
         let clock = now.clock(world).map_or_else(|why| why.to_string(), |clock| output::describe_clock(&clock));
         info!(world, clock, "serving a world");
     }

@@ -1,6 +1,5 @@
 //! What the config says of a world.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::almanac::{Almanac, Calendar};
@@ -13,10 +12,11 @@ use super::timeline::Leg;
 pub const DEFAULT_WORLD: &str = "default";
 
 /// The order in which worlds are listed: "default", and then the others by name.
-pub fn default_first(worlds: &BTreeMap<String, WorldSettings>) -> impl Iterator<Item = (&str, &WorldSettings)> {
-    let others = worlds.iter().filter(|(name, _)| *name != DEFAULT_WORLD);
-    let default = worlds.get_key_value(DEFAULT_WORLD);
-    default.into_iter().chain(others).map(|(name, settings)| (name.as_str(), settings))
+pub fn default_first<'a>(
+    sorted_names: impl Iterator<Item = &'a str>,
+    has_default: bool,
+) -> impl Iterator<Item = &'a str> {
+    has_default.then_some(DEFAULT_WORLD).into_iter().chain(sorted_names.filter(|&name| name != DEFAULT_WORLD))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -32,7 +32,7 @@ pub use self::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time,
 use self::tree::{ConfigTree, Node, defaults};
 use self::values::{Count, DAY, HOUR, SpanMillis, WaitMillis, each_parsed, number, parsed, path, seconds};
 use self::world::{WorldName, WorldTable};
-use crate::clock::{Span, WorldSettings, default_first};
+use crate::clock::{DEFAULT_WORLD, Span, WorldSettings, default_first};
 use crate::diagnostics::Diagnostics;
 use crate::locale::{LocaleSettings, Tag};
 
@@ -78,8 +78,8 @@ impl Config {
     }
 
     /// "default" first, then the others by name.
-    pub fn worlds_in_order(&self) -> impl Iterator<Item = (&str, &WorldSettings)> {
-        default_first(&self.worlds)
+    pub fn world_names(&self) -> impl Iterator<Item = &str> {
+        default_first(self.worlds.keys().map(String::as_str), self.worlds.contains_key(DEFAULT_WORLD))
     }
 
     /// Puts back the settings that a running daemon cannot change, and names those that differed.

@@ -232,7 +232,7 @@ pub(super) fn describe_step(before: &Timebase, after: &Timebase, now: Monotonic)
     changes.join("; ")
 }
 
-fn push_within<T>(limit: usize, list: &mut VecDeque<T>, newest: T) {
+pub(super) fn push_within<T>(limit: usize, list: &mut VecDeque<T>, newest: T) {
     list.push_back(newest);
     list.drain(..list.len().saturating_sub(limit));
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::apply::{Action, Draft, Effect, Rejection, Request, apply};
+use super::history::push_within;
 use super::record::Rank;
 use super::world::World;
 use super::{Displaced, OwnJump, Records, State, SyncChange, SyncRecord, WorldRecord, differences};
@@ -196,9 +197,7 @@ fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
     let Some(ours) = draft.before.records.get(name).filter(|_| winner.has_content()) else { return };
     for entry in ours.history.missing_from(&winner.history) {
         let displaced = Displaced { world: name.clone(), entry: entry.clone(), found_at: draft.wall.at };
-        let kept = Arc::make_mut(&mut draft.state.displaced);
-        kept.push_back(displaced.clone());
-        kept.drain(..kept.len().saturating_sub(MAX_DISPLACED_KEPT));
+        push_within(MAX_DISPLACED_KEPT, Arc::make_mut(&mut draft.state.displaced), displaced.clone());
         draft.effects.push(Effect::Displaced(displaced));
     }
 }

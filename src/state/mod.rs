@@ -42,7 +42,9 @@ pub use self::stored::{AllWorlds, RowChange, Stored, Unreadable};
 pub use self::timebase::Outcome;
 use self::timebase::{Arrivals, Checkpoint, Timebase};
 pub use self::world::World;
-use crate::clock::{Boot, ClockSample, DEFAULT_WORLD, Monotonic, Span, Timeline, UnixTime, WorldSettings, stable_hash};
+use crate::clock::{
+    Boot, ClockSample, DEFAULT_WORLD, Monotonic, Span, Timeline, UnixTime, WorldSettings, default_first, stable_hash,
+};
 
 /// Settings on which all running replicas have agreed for this long are put in force, whoever has loaded them.
 const AGREEMENT: Span = Span::seconds(60);
@@ -243,8 +245,7 @@ impl State {
 
     /// The worlds that are served: "default", and then the others by name.
     pub fn world_names(&self) -> impl Iterator<Item = &str> {
-        let others = self.worlds.keys().map(|name| &**name).filter(|&name| name != DEFAULT_WORLD);
-        self.worlds.contains_key(DEFAULT_WORLD).then_some(DEFAULT_WORLD).into_iter().chain(others)
+        default_first(self.worlds.keys().map(|name| &**name), self.worlds.contains_key(DEFAULT_WORLD))
     }
 
     pub fn world(&self, name: &str) -> Result<World, UnknownWorld> {
