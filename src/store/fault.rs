@@ -36,7 +36,8 @@ impl From<Unreadable> for Fault {
     fn from(error: Unreadable) -> Self {
         match error {
             Unreadable::Newer { .. } => Self::Newer(error),
-            _ => Self::damaged(error.to_string().trim_start_matches("it is damaged: ")),
+            Unreadable::Malformed(how) => Self::damaged(how),
+            Unreadable::OutOfRange(what) => Self::damaged(format_args!("{what} is out of range")),
         }
     }
 }
