@@ -413,7 +413,7 @@ impl<'a> Session<'a> {
 
     /// Returns false if another replica has written any of them first.
     async fn store_records(&mut self, records: Records) -> anyhow::Result<bool> {
-        self.wrote = true;
+        self.wrote |= !records.is_empty();
         self.stored.replace(&self.bucket, records).await
     }
 

@@ -304,8 +304,8 @@ impl State {
     /// The worlds whose settings in the file are not in force, each with whether this replica is to make that edit.
     pub fn unmade_edits(&self, now: Monotonic) -> impl Iterator<Item = (&str, bool)> {
         self.unmade_edits.iter().map(move |(name, &agreed_since)| {
-            let digest = self.settings.worlds.get(&**name).map(|settings| Tuning::of(settings).digest());
-            let is_newly_loaded = self.settings.cluster.is_none() || self.loaded.get(name).copied() != digest;
+            let digest = || self.settings.worlds.get(&**name).map(|settings| Tuning::of(settings).digest());
+            let is_newly_loaded = self.settings.cluster.is_none() || self.loaded.get(name).copied() != digest();
             (&**name, is_newly_loaded || now - agreed_since >= AGREEMENT)
         })
     }
