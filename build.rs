@@ -5,7 +5,7 @@ use std::{env, error::Error, fs, path::Path};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     // `include_dir!` notices a change to a file that it has embedded, but not a new file.
-    for folder in ["viewer", "widget", "render"] {
+    for folder in ["viewer", "widget", "render", "console"] {
         println!("cargo::rerun-if-changed=clients/web/{folder}");
     }
     let mut compiler = protox::Compiler::new(["proto"])?;

@@ -32,6 +32,7 @@ use crate::proto::servers::admin_service_server::{self, AdminServiceServer};
 use crate::proto::servers::clock_service_server::{self, ClockServiceServer};
 use crate::proto::servers::ingest_service_server::{self, IngestServiceServer};
 
+const ADMIN_SERVICES: [&str; 2] = [ingest_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
 /// Only people's tools use reflection, and each stream may hold a few unread descriptors.
 const MAX_REFLECTION_STREAMS: usize = 256;
 /// gRPC allows a timeout no more digits than this.
@@ -50,11 +51,17 @@ pub fn public(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
 }
 
 pub fn admin(daemon: &Arc<Daemon>) -> anyhow::Result<Router> {
+    Ok(health_and_reflection(daemon, &ADMIN_SERVICES)?.merge(admin_services(daemon)))
+}
+
+/// The admin port's services by the Connect protocol.
+pub fn connect(daemon: &Arc<Daemon>) -> Router {
+    super::connect::routes(&ADMIN_SERVICES, admin_services(daemon))
+}
+
+fn admin_services(daemon: &Arc<Daemon>) -> Router {
     let api = AdminApi(daemon.clone());
-    let ingest = limited!(IngestServiceServer::new(api.clone()));
-    let admin = limited!(AdminServiceServer::new(api));
-    let names = [ingest_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME];
-    Ok(health_and_reflection(daemon, &names)?.merge(with_deadlines(ingest.merge(admin))))
+    with_deadlines(limited!(IngestServiceServer::new(api.clone())).merge(limited!(AdminServiceServer::new(api))))
 }
 
 /// `ClockService` over gRPC-Web.

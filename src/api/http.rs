@@ -26,13 +26,12 @@ use crate::proto::{self, GetClockResponse, WatchClockRequest, WatchEventsRequest
 pub fn public(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     let clock_service = large_reads.guard(clock_routes(daemon).merge(grpc::web(daemon)));
     let with_cors = health::http_routes(daemon).merge(clock_service).layer(cors(daemon.clone()));
-    with_cors.route("/v1/plan/socket", get(plan_socket).with_state(daemon.clone())).merge(pages::routes(daemon))
+    with_cors.route("/v1/plan/socket", get(plan_socket).with_state(daemon.clone())).merge(pages::public(daemon))
 }
 
-/// Nothing here changes anything, and there is no CORS, so a web page has no use for this port.
 pub fn admin(daemon: &Arc<Daemon>, large_reads: &Arc<LargeReads>) -> Router {
     let metrics = Router::new().route("/metrics", get(metrics).with_state(daemon.clone()));
-    health::http_routes(daemon).merge(large_reads.guard(metrics))
+    health::http_routes(daemon).merge(large_reads.guard(metrics.merge(grpc::connect(daemon)))).merge(pages::console())
 }
 
 /// `ClockService` as JSON and server-sent events. Each path's parameters are the fields of its method's request.

@@ -112,7 +112,7 @@ async fn intercept(State(reads): State<Arc<LargeReads>>, request: Request, next:
     if !PATHS.contains(&request.uri().path()) {
         return next.run(request).await;
     }
-    let protocol = Protocol::of(request.headers());
+    let protocol = Protocol::of(request.uri(), request.headers());
     let deadline = grpc::deadline(request.headers());
     let answering = reads.answer(request, next);
     let answer = match deadline {

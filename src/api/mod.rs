@@ -4,10 +4,12 @@ mod admin;
 mod admission;
 mod auth;
 mod clock;
+mod connect;
 mod grpc;
 mod health;
 mod http;
 mod large_reads;
+mod origin;
 mod pages;
 mod query;
 mod requests;
@@ -143,7 +145,7 @@ impl Handler for Dispatcher {
     }
 
     fn answer(&self, mut request: Request, connection: &Arc<PeerConnection>) -> ResponseFuture {
-        let protocol = Protocol::of(request.headers());
+        let protocol = Protocol::of(request.uri(), request.headers());
         // Probes are answered without TLS too, because Kubernetes' gRPC probes cannot speak it.
         if connection.peer.lacks_tls && !health::is_probe(request.uri()) {
             self.observe(ConnectionEvent::HandshakeFailed);
@@ -156,15 +158,20 @@ impl Handler for Dispatcher {
         request.extensions_mut().insert(connection.clone());
         let router = if is_grpc(&request) { &self.grpc } else { &self.http }.clone();
         let (load, daemon, time_allowed) = (connection.peer.load.clone(), self.daemon.clone(), self.request_timeout());
+        let is_admin = self.port == Port::Admin;
         let mut held = admission::count_head(&request, &load);
         Box::pin(async move {
             let answering = async {
                 let request = admission::admit(request, &load, &mut held).await?;
+                if is_admin {
+                    let checked = origin::check(&request, daemon.snapshots.files().config.admin.needs_a_token);
+                    checked.inspect_err(|_| daemon.metrics.count_refusal(RejectReason::origin))?;
+                }
                 let Ok(response) = router.oneshot(request).await;
                 Ok(response)
             };
             let late = "the request was not sent whole and answered in time (server.handshake_timeout)";
-            let response =
+            let mut response =
                 match timeout(time_allowed, answering).await.unwrap_or_else(|_| Err(Status::deadline_exceeded(late))) {
                     Ok(response) => response,
                     Err(status) if status.code() == Code::ResourceExhausted => {
@@ -174,6 +181,9 @@ impl Handler for Dispatcher {
                     }
                     Err(status) => protocol.refuse(status),
                 };
+            if is_admin {
+                origin::isolate(&mut response);
+            }
             Ok(admission::count_until_read(response, &load))
         })
     }

@@ -1,4 +1,4 @@
-//! The files of `clients/web`: the viewer, the widget, and the script that defines `<shichen-clock>`.
+//! The files of `clients/web`: the viewer, the widget, the console, and the script that defines `<shichen-clock>`.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
@@ -21,11 +21,12 @@ use crate::daemon::Daemon;
 use crate::proto::GetPlanRequest;
 
 /// Each file has the same path in URLs as in `clients/web`, so that relative imports work in both.
-static FOLDERS: [(&str, Dir); 3] = [
-    ("viewer", include_dir!("$CARGO_MANIFEST_DIR/clients/web/viewer")),
-    ("widget", include_dir!("$CARGO_MANIFEST_DIR/clients/web/widget")),
-    ("render", include_dir!("$CARGO_MANIFEST_DIR/clients/web/render")),
-];
+type Folder = (&'static str, Dir<'static>);
+
+static VIEWER: Folder = ("viewer", include_dir!("$CARGO_MANIFEST_DIR/clients/web/viewer"));
+static WIDGET: Folder = ("widget", include_dir!("$CARGO_MANIFEST_DIR/clients/web/widget"));
+static RENDER: Folder = ("render", include_dir!("$CARGO_MANIFEST_DIR/clients/web/render"));
+static CONSOLE: Folder = ("console", include_dir!("$CARGO_MANIFEST_DIR/clients/web/console"));
 
 /// This allows nothing inline and nothing from elsewhere. With trusted types, a browser parses no string as markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -34,34 +35,49 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 const HTML: &str = "text/html; charset=utf-8";
 const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 
-pub fn routes(daemon: &Arc<Daemon>) -> Router {
+pub fn public(daemon: &Arc<Daemon>) -> Router {
+    let ancestors = "'self'";
     // Any page may load the script, so that it can tell its developer when the origin may not read the clock.
-    let script = file(JAVASCRIPT, include_bytes!("../../clients/web/shichen.js"));
-    let mut router = Router::new()
-        .route("/", file(HTML, include_bytes!("../../clients/web/viewer/index.html")))
+    let script = file(JAVASCRIPT, include_bytes!("../../clients/web/shichen.js"), ancestors);
+    assets(&[&VIEWER, &WIDGET, &RENDER], ancestors)
+        .route("/", file(HTML, include_bytes!("../../clients/web/viewer/index.html"), ancestors))
         .route("/shichen.js", script.layer(CorsLayer::new().allow_origin(Any)))
         .route("/viewer/words", get(viewer_words).with_state(daemon.clone()))
         .route("/widget", get(widget).with_state(daemon.clone()))
-        .route("/widget/", get(redirect_to_widget));
-    for (name, folder) in &FOLDERS {
+        .route("/widget/", redirect_to("../widget"))
+}
+
+/// The admin port's page. It has no secret, so it needs no token.
+pub fn console() -> Router {
+    let ancestors = "'none'";
+    assets(&[&CONSOLE, &RENDER], ancestors)
+        .route("/console", file(HTML, include_bytes!("../../clients/web/console/index.html"), ancestors))
+        .route("/console/", redirect_to("../console"))
+        .route("/", redirect_to("console"))
+}
+
+fn assets(folders: &[&'static Folder], frame_ancestors: &str) -> Router {
+    let mut router = Router::new();
+    for (name, folder) in folders {
         for asset in folder.files() {
             let content_type = match asset.path().extension().and_then(|extension| extension.to_str()) {
                 Some("js") => JAVASCRIPT,
                 Some("css") => "text/css; charset=utf-8",
                 Some("svg") => "image/svg+xml",
-                // A page's links are relative, so it works only at its own path above.
+                // A page's links are relative, so it works only at its own path.
                 _ => continue,
             };
-            router = router.route(&format!("/{name}/{}", asset.path().display()), file(content_type, asset.contents()));
+            let path = format!("/{name}/{}", asset.path().display());
+            router = router.route(&path, file(content_type, asset.contents(), frame_ancestors));
         }
     }
     router
 }
 
 /// A browser may keep a file, but asks each time whether it has changed, so that an upgrade is seen at once.
-fn file(content_type: &'static str, contents: &'static [u8]) -> MethodRouter {
+fn file(content_type: &'static str, contents: &'static [u8], frame_ancestors: &str) -> MethodRouter {
     let tag = format!("\"{:016x}\"", BuildHasherDefault::<DefaultHasher>::default().hash_one(contents));
-    let policy = format!("{POLICY}; frame-ancestors 'self'");
+    let policy = format!("{POLICY}; frame-ancestors {frame_ancestors}");
     get(async move |request: HeaderMap| {
         // The header may be a list, and a proxy that compresses marks the tag as weak.
         let known_tags = request.get(IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
@@ -94,11 +110,11 @@ async fn widget(State(daemon): State<Arc<Daemon>>) -> Response {
     respond(StatusCode::OK, HTML, ([(CONTENT_SECURITY_POLICY, policy)], html))
 }
 
-/// The widget's links are relative, so it cannot be served from `/widget/` too.
-async fn redirect_to_widget(RawQuery(query): RawQuery) -> Redirect {
-    match query {
+/// A page's links are relative, so it cannot be served from a second path too.
+fn redirect_to(page: &'static str) -> MethodRouter {
+    get(async move |RawQuery(query)| match query {
         // A client may send raw UTF-8, and a header must be ASCII.
-        Some(query) => Redirect::permanent(&format!("../widget?{}", utf8_percent_encode(&query, CONTROLS))),
-        None => Redirect::permanent("../widget"),
-    }
+        Some(query) => Redirect::permanent(&format!("{page}?{}", utf8_percent_encode(&query, CONTROLS))),
+        None => Redirect::permanent(page),
+    })
 }

@@ -1,9 +1,11 @@
 //! The headers that plain HTTP responses have, and a status as a response in the protocol that the request spoke.
 
 use axum::http::header::{ACCEPT, ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use tonic::{Code, Status};
+
+use crate::daemon::NOTHING_CHANGED;
 
 /// Without this header, nginx holds a stream back until its buffer is full.
 pub const NOT_BUFFERED: [(&str, &str); 1] = [("x-accel-buffering", "no")];
@@ -21,13 +23,15 @@ pub enum Protocol {
     Grpc(HeaderValue),
     /// A browser's `EventSource`, or whatever else asks for nothing but server-sent events.
     EventSource,
+    Connect,
     Json,
 }
 
 impl Protocol {
-    pub fn of(headers: &HeaderMap) -> Self {
+    pub fn of(uri: &Uri, headers: &HeaderMap) -> Self {
         match headers.get(CONTENT_TYPE) {
             Some(value) if value.as_bytes().starts_with(b"application/grpc") => Self::Grpc(value.clone()),
+            _ if uri.path().starts_with("/shichen.v1.") => Self::Connect,
             _ if headers.get(ACCEPT).is_some_and(|value| value == EVENT_STREAM) => Self::EventSource,
             _ => Self::Json,
         }
@@ -40,6 +44,7 @@ impl Protocol {
                 response.headers_mut().insert(CONTENT_TYPE, content_type);
                 response
             }
+            (Self::Connect, _) => connect_error(status),
             // It gives up for good at an HTTP error, or an answer that its page may not read. After a stream it comes back.
             (Self::EventSource, Code::Unavailable | Code::ResourceExhausted | Code::DeadlineExceeded) => {
                 respond(StatusCode::OK, EVENT_STREAM, ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], end_event(status)))
@@ -49,6 +54,27 @@ impl Protocol {
             _ => ErrorResponse(status).into_response(),
         }
     }
+}
+
+/// A status with the name and the HTTP status that the Connect protocol gives its code.
+pub fn connect_error(status: Status) -> Response {
+    let (code, http_status) = match status.code() {
+        Code::InvalidArgument => ("invalid_argument", StatusCode::BAD_REQUEST),
+        Code::FailedPrecondition => ("failed_precondition", StatusCode::BAD_REQUEST),
+        Code::OutOfRange => ("out_of_range", StatusCode::BAD_REQUEST),
+        Code::Unauthenticated => ("unauthenticated", StatusCode::UNAUTHORIZED),
+        Code::PermissionDenied => ("permission_denied", StatusCode::FORBIDDEN),
+        Code::NotFound => ("not_found", StatusCode::NOT_FOUND),
+        Code::AlreadyExists => ("already_exists", StatusCode::CONFLICT),
+        Code::ResourceExhausted => ("resource_exhausted", StatusCode::TOO_MANY_REQUESTS),
+        Code::Unimplemented => ("unimplemented", StatusCode::NOT_IMPLEMENTED),
+        Code::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
+        Code::DeadlineExceeded => ("deadline_exceeded", StatusCode::GATEWAY_TIMEOUT),
+        _ => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
+    };
+    let nothing_changed = status.metadata().contains_key(NOTHING_CHANGED).then_some([(NOTHING_CHANGED, "true")]);
+    let json = serde_json::json!({ "code": code, "message": status.message() }).to_string();
+    respond(http_status, "application/json", (nothing_changed, json))
 }
 
 /// The last of a stream's server-sent events.

@@ -167,6 +167,6 @@ pub async fn server_sent_events<M: prost::Name + Default + Into<WatchRequest>>(
                 stream.into_body(Frame::server_sent_event, |status| http_body::Frame::data(end_event(status).into()));
             respond(StatusCode::OK, EVENT_STREAM, (NOT_BUFFERED, Extension(LongLived), events))
         }
-        Err(status) => Protocol::of(&head.headers).refuse(status),
+        Err(status) => Protocol::of(&head.uri, &head.headers).refuse(status),
     }
 }

@@ -16,14 +16,9 @@ use crate::rules::WorldSettings;
 pub struct Admin {
     pub listen: SocketAddr,
     pub token_files: Vec<TokenFile>,
+    /// It stays so until a restart, because whoever removes the last token does not mean to let everyone in.
+    pub needs_a_token: bool,
     pub tls: Option<Identity>,
-}
-
-impl Admin {
-    /// Whether other hosts could control the clock without a token.
-    pub fn is_exposed(&self) -> bool {
-        self.token_files.is_empty() && !self.listen.ip().to_canonical().is_loopback()
-    }
 }
 
 /// A file of tokens, and what they may do.
@@ -78,7 +73,8 @@ pub struct AdminTable {
 }
 
 impl AdminTable {
-    pub fn build(self, table: &Node, worlds: &BTreeMap<String, WorldSettings>) -> Admin {
+    /// At a reload, `running` is what the daemon has.
+    pub fn build(self, table: &Node, worlds: &BTreeMap<String, WorldSettings>, running: Option<&Admin>) -> Admin {
         let unnamed = |key, path: Option<PathBuf>, role| {
             let rights = Rights { role, worlds: None };
             Some(TokenFile { key: table.get(key).key, name: None, path: path?, rights })
@@ -91,18 +87,26 @@ impl AdminTable {
             let token_table = tokens.get(&name);
             token_files.extend((!token_table.has_errors()).then(|| token.build(&token_table, name, worlds)));
         }
-        let admin = Admin { listen: self.listen, token_files, tls: self.tls };
+        let has_needed_a_token = running.is_some_and(|running| running.needs_a_token);
+        let needs_a_token = has_needed_a_token || !token_files.is_empty();
+        let admin = Admin { listen: self.listen, token_files, needs_a_token, tls: self.tls };
 
         // An admin token that has an error is not in the list, but it is not missing either.
         if table.get("token_file").has_errors() || tokens.has_errors() {
             return admin;
         }
-        if admin.is_exposed() {
-            table.get("listen").reject("an address beyond loopback needs admin.token_file, or a named admin token");
-        }
-        if admin.token_files.iter().map(|file| file.rights.role).max() == Some(Role::Ingest) {
-            let why = "an ingest token needs admin.token_file too, or a named admin token";
-            table.reject(format_args!("{why}, or anyone could do more than it allows"));
+        match admin.token_files.iter().map(|file| file.rights.role).max() {
+            Some(Role::Admin) => {}
+            // An error would leave the last good config, and with it the token that was to be revoked.
+            _ if has_needed_a_token => table.warn("no admin token is left, so commands are refused until one is added"),
+            Some(Role::Ingest) => {
+                let why = "an ingest token needs admin.token_file too, or a named admin token";
+                table.reject(format_args!("{why}, or anyone could do more than it allows"));
+            }
+            None if admin.listen.ip().to_canonical().is_loopback() => {}
+            None => {
+                table.get("listen").reject("an address beyond loopback needs admin.token_file, or a named admin token");
+            }
         }
         admin
     }

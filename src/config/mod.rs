@@ -57,6 +57,16 @@ pub struct Config {
 impl Config {
     /// Reads every key, so that `diagnostics` gets every error. An invalid key gets its default.
     pub fn parse(sources: &Sources, file_text: &str, diagnostics: &mut Diagnostics) -> Self {
+        Self::parse_after(None, sources, file_text, diagnostics)
+    }
+
+    /// The same for a daemon that may be serving `running`, and so cannot take every change.
+    pub fn parse_after(
+        running: Option<&Self>,
+        sources: &Sources,
+        file_text: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let known_keys = known_keys();
         hints::warn_of_ignored_variables(sources, &known_keys, diagnostics);
         let tree = ConfigTree::new(sources, file_text, known_keys, std::mem::take(diagnostics));
@@ -65,7 +75,7 @@ impl Config {
             root.read().unwrap_or_else(defaults);
 
         let worlds = world::build_all(&root, clock, worlds.into_keys());
-        let admin = admin.build(&root.get("admin"), &worlds);
+        let admin = admin.build(&root.get("admin"), &worlds, running.map(|running| &running.admin));
         if server.listen == admin.listen && admin.listen.port() != 0 {
             root.get("admin").get("listen").reject("server.listen has that address; want one for each");
         }
@@ -77,7 +87,13 @@ impl Config {
             cluster.check(&root.get("cluster"));
         }
         *diagnostics = tree.into_diagnostics();
-        Self { worlds, server, admin, sync, locales, state_dir: state.dir, cluster }
+        let mut config = Self { worlds, server, admin, sync, locales, state_dir: state.dir, cluster };
+        if let Some(running) = running.filter(|_| diagnostics.errors.is_empty()) {
+            for key in config.keep_fixed_settings_of(running) {
+                diagnostics.warn(format_args!("{key}: the change needs a restart"));
+            }
+        }
+        config
     }
 
     /// "default" first, then the others by name.
@@ -86,7 +102,7 @@ impl Config {
     }
 
     /// Puts back the settings that a running daemon cannot change, and names those that differed.
-    pub fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
+    fn keep_fixed_settings_of(&mut self, running: &Self) -> Vec<&'static str> {
         fn put_back<T: Clone + PartialEq>(setting: &mut T, running: &T) -> bool {
             std::mem::replace(setting, running.clone()) != *running
         }

@@ -25,7 +25,7 @@ pub struct LoadedFiles {
 impl LoadedFiles {
     /// The result is fit to serve only if `config_diagnostics` has no errors.
     pub fn load(sources: &Sources) -> Self {
-        let (config_file, config) = ConfigFile::read(sources);
+        let (config_file, config) = ConfigFile::read(sources, None);
         let now = HostClock::start().wall().time;
         let mut files = Self {
             config_file: Arc::new(config_file),
@@ -83,28 +83,12 @@ pub(super) struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn read(sources: &Sources) -> (Self, Config) {
+    pub fn read(sources: &Sources, running: Option<&Config>) -> (Self, Config) {
         let mut diagnostics = Diagnostics::default();
         let stamps = sources.file.iter().map(Stamp::of).collect();
         let text = diagnostics.ok_or_record(sources.read_file()).unwrap_or_default();
-        let config = Config::parse(sources, &text, &mut diagnostics);
+        let config = Config::parse_after(running, sources, &text, &mut diagnostics);
         (Self { diagnostics, stamps }, config)
-    }
-
-    /// Like `read`, for a daemon that serves `running`.
-    pub fn read_again(&self, sources: &Sources, running: &Config) -> (Self, Config) {
-        let (mut file, mut config) = Self::read(sources);
-        if !file.is_usable() {
-            return (file, config);
-        }
-        for key in config.keep_fixed_settings_of(running) {
-            file.diagnostics.warn(format_args!("{key}: the change needs a restart"));
-        }
-        if config.admin.is_exposed() {
-            let address = config.admin.listen;
-            file.diagnostics.error(format_args!("admin.token_file: needed while the daemon listens on {address}"));
-        }
-        (file, config)
     }
 
     pub fn is_usable(&self) -> bool {

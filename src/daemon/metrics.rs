@@ -37,6 +37,8 @@ pub struct Metrics {
 pub enum RejectReason {
     subscribers,
     token,
+    /// Another site's page, or a foreign `Host`, on the admin port.
+    origin,
     handshake,
     descriptors,
     anonymous,
@@ -92,7 +94,7 @@ impl Default for Metrics {
     fn default() -> Self {
         use {RejectReason::*, ReportLabel::*, ResultLabel::*};
         let reasons =
-            [subscribers, token, handshake, descriptors, anonymous, idle, calls, large_reads, service_streams];
+            [subscribers, token, origin, handshake, descriptors, anonymous, idle, calls, large_reads, service_streams];
         Self {
             reports: Counters::new("outcome", &[stepped, adjusted, held, refused]),
             commands: Counters::new("result", &[ok, error]),

@@ -154,8 +154,7 @@ impl Reloader {
     /// A new config goes live together with the secrets that it names. Its locales may be slow, so they follow.
     fn reload_config(&self) -> Reloaded {
         let _reading_config = lock(&self.reading_config);
-        let running = self.snapshots.files();
-        let (mut file, config) = running.config_file.read_again(&self.sources, &running.config);
+        let (mut file, config) = ConfigFile::read(&self.sources, Some(&self.snapshots.files().config));
         if !file.is_usable() {
             return self.keep_last_good_config(file);
         }

@@ -11,7 +11,7 @@ use x509_cert::der::Decode;
 
 use super::tokens::{Tokens, read_tokens, starts_like_a_comment};
 use crate::clock::{Span, UnixTime};
-use crate::config::{Config, Identity, TokenFile};
+use crate::config::{Admin, Config, Identity};
 use crate::diagnostics::Diagnostics;
 use crate::proto::Timestamp;
 use crate::stamp::Stamp;
@@ -42,7 +42,7 @@ impl Secrets {
     pub fn load(config: &Config, last_good: &Self, now: UnixTime) -> Self {
         let Config { server, admin, cluster, .. } = config;
         let mut secrets = Self { stamps: files(config).map(Stamp::of).collect(), ..Self::default() };
-        secrets.tokens = secrets.read_token_files(&admin.token_files, &last_good.tokens);
+        secrets.tokens = secrets.read_token_files(admin, &last_good.tokens);
         secrets.public_tls = secrets.read_tls("server.tls", &server.tls, &last_good.public_tls);
         secrets.admin_tls = secrets.read_tls("admin.tls", &admin.tls, &last_good.admin_tls);
         if let Some(cluster) = cluster {
@@ -58,9 +58,9 @@ impl Secrets {
         secrets
     }
 
-    fn read_token_files(&mut self, files: &[TokenFile], last_good: &Tokens) -> Tokens {
-        let mut tokens = Tokens { are_required: !files.is_empty(), files: Vec::new() };
-        for file in files {
+    fn read_token_files(&mut self, admin: &Admin, last_good: &Tokens) -> Tokens {
+        let mut tokens = Tokens { are_required: admin.needs_a_token, files: Vec::new() };
+        for file in &admin.token_files {
             let read =
                 self.diagnostics.ok_or_record(read_tokens(&file.path).map_err(|why| format!("{}: {why}", file.key)));
             match read.or_else(|| last_good.kept_for(file)) {

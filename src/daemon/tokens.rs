@@ -16,7 +16,7 @@ const COMMENT_MARKS: [&str; 6] = ["#", "//", "/*", ";", "--", "<!--"];
 /// This is not `Debug`, so that it cannot end up in a log.
 #[derive(Default, PartialEq)]
 pub struct Tokens {
-    /// With no token in the config, everyone is an admin.
+    /// Otherwise everyone is an admin.
     pub(super) are_required: bool,
     pub(super) files: Vec<(TokenFile, Vec<String>)>,
 }
