@@ -8,7 +8,7 @@ use tracing::info;
 
 use super::auth::authorize;
 use super::requests::{self, invalid};
-use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
+use crate::clock::{Span, TimeScale, UnixTime, stable_hash_text};
 use crate::config::{MAX_NAME_CHARS, Role};
 use crate::daemon::{Daemon, Refusal};
 use crate::format::write_span;
@@ -324,9 +324,8 @@ fn read_weather(request: &SetWeatherRequest) -> Result<WeatherCommand, Status> {
 }
 
 fn goal(period: i32, hour: i32, minute: i32) -> Result<Goal, Status> {
-    let out_of_range = || invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59");
     match (requests::period(period)?, hour, minute) {
-        (None, ..) => TimeOfDay::new(hour, minute).map(Goal::Time).ok_or_else(out_of_range),
+        (None, ..) => requests::time_of_day(hour, minute).map(Goal::Time),
         (Some(period), -1 | 0, 0) => Ok(Goal::Period(period)),
         (Some(_), ..) => Err(Status::invalid_argument("both period and a time of day are set: want one of them")),
     }

@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status};
 
 use super::requests::{self, given};
 use super::streams::{self, NoMessages};
-use crate::clock::{self, Span, TimeOfDay, UnixTime};
+use crate::clock::{self, GameTime, Span, TimeOfDay, UnixTime};
 use crate::daemon::{Daemon, SnapshotAt};
 use crate::proto::servers::clock_service_server::ClockService;
 use crate::proto::*;
@@ -150,6 +150,14 @@ impl ClockService for ClockApi {
         request: Request<WatchEventsRequest>,
     ) -> Result<Response<Self::WatchEventsStream>, Status> {
         streams::grpc(&self.0, request)
+    }
+
+    async fn find_time(&self, request: Request<FindTimeRequest>) -> Result<Response<FindTimeResponse>, Status> {
+        let FindTimeRequest { world, day, hour, minute } = request.into_inner();
+        let goal = GameTime::midnight_of(day) + requests::time_of_day(hour, minute)?.since_midnight();
+        let world = requests::world(&world);
+        let server_time = self.0.snapshots.now_in(world).find_time(world, goal)?;
+        Ok(FindTimeResponse { server_time: server_time.map(Into::into) }.into())
     }
 
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Result<Response<ListWorldsResponse>, Status> {

@@ -42,6 +42,7 @@ fn clock_routes(daemon: &Arc<Daemon>) -> Router {
         .route("/v1/changes", json(|api, request| api.list_changes(request)))
         .route("/v1/occurrences", json(|api, request| api.list_occurrences(request)))
         .route("/v1/weather", json(|api, request| api.list_weather(request)))
+        .route("/v1/when", json(|api, request| api.find_time(request)))
         .route("/v1/plan", json(|api, request| api.get_plan(request)))
         .route("/v1/time", json(|api, request| api.get_server_time(request)))
         .route("/v1/worlds", json(|api, request| api.list_worlds(request)))

@@ -75,11 +75,11 @@ fn quote(text: &str) -> String {
 
 /// Times, spans and periods are spelled as in the config. An error says what is wanted.
 fn parse_value(kind: &Kind, text: &str) -> Result<Value, String> {
+    let want_a_number = |_| "want a whole number, within this field's limit".to_owned();
     match kind {
         Kind::String => Ok(Value::String(text.to_owned())),
-        Kind::Int32 => {
-            text.parse().map(Value::I32).map_err(|_| "want a whole number, within this field's limit".into())
-        }
+        Kind::Int32 => text.parse().map(Value::I32).map_err(want_a_number),
+        Kind::Int64 => text.parse().map(Value::I64).map_err(want_a_number),
         Kind::Enum(values) if values.name() == "Period" => Ok(Value::EnumNumber(parse_period(text)?)),
         Kind::Message(message) if message.name() == Duration::NAME => nest(message, &Duration::from(parse_span(text)?)),
         Kind::Message(message) if message.name() == Timestamp::NAME => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tonic::Status;
 
-use crate::clock::{DEFAULT_WORLD, Period, Span, UnixTime};
+use crate::clock::{DEFAULT_WORLD, Period, Span, TimeOfDay, UnixTime};
 use crate::format::write_span;
 use crate::locale::Tag;
 use crate::proto::{self, Timestamp};
@@ -63,6 +63,11 @@ pub fn count(count: i32, default: usize) -> Result<usize, Status> {
         Ok(count @ ..=MAX_COUNT) => Ok(count),
         _ => Err(invalid("count", count, format_args!("want at most {MAX_COUNT}, or 0 for {default}"))),
     }
+}
+
+pub fn time_of_day(hour: i32, minute: i32) -> Result<TimeOfDay, Status> {
+    let out_of_range = || invalid("hour:minute", format_args!("{hour}:{minute:02}"), "want 0:00 to 23:59");
+    TimeOfDay::new(hour, minute).ok_or_else(out_of_range)
 }
 
 pub fn period(number: i32) -> Result<Option<Period>, Status> {

@@ -35,6 +35,8 @@ enum Cli {
     Now(read::NowArgs),
     /// Follow the clock: live on a terminal, a line per update in a pipe
     Watch(watch::WatchArgs),
+    /// Print the server time at which a world reaches a game day and time
+    When(read::WhenArgs),
     /// List the coming changes, or when a season or a moon's phase next begins
     Forecast(read::ForecastArgs),
     /// List the events that are under way or coming, or follow their beginnings and ends
@@ -85,6 +87,7 @@ fn run(command: Cli) -> anyhow::Result<ExitCode> {
         Cli::Check(args) => check::run(args),
         Cli::Now(args) => block_on(read::now(args)),
         Cli::Watch(args) => block_on(watch::clock(args)),
+        Cli::When(args) => block_on(read::when(args)),
         Cli::Forecast(args) => block_on(read::forecast(args)),
         Cli::Events(args) if args.watch => block_on(watch::events(args.query, args.cursor)),
         Cli::Events(args) => block_on(read::events(args)),

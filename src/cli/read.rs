@@ -1,4 +1,4 @@
-//! The commands that ask the public port one question: `now`, `forecast`, `events` and `health`.
+//! The commands that ask the public port one question: `now`, `when`, `forecast`, `events` and `health`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,9 +11,12 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use super::output::{self, describe_almanac, describe_time, period_name, print_line, print_reply};
 use super::remote::{ClockClient, DaemonChannel, HealthClient, RemoteArgs};
 use super::{exit_code, parse_timestamp};
-use crate::clock::{DEFAULT_WORLD, Period, UnixTime};
+use crate::clock::{DEFAULT_WORLD, Period, Span, TimeOfDay, UnixTime};
+use crate::config::parse_time_of_day;
 use crate::format::write_short_span;
-use crate::proto::{self, Clock, GetClockRequest, ListChangesRequest, ListOccurrencesRequest, Occurrence, Timestamp};
+use crate::proto::{
+    self, Clock, FindTimeRequest, GetClockRequest, ListChangesRequest, ListOccurrencesRequest, Occurrence, Timestamp,
+};
 
 /// This leaves time to start and stop within the 2 s that probes count on.
 const HEALTH_TIMEOUT: Duration = Duration::from_millis(1_700);
@@ -43,6 +46,35 @@ pub async fn now(NowArgs { at, query }: NowArgs) -> anyhow::Result<()> {
     let ClockArgs { world, locales, remote } = query;
     let response = remote.connect().await?.call(ClockClient::get_clock, GetClockRequest { world, locales, at }).await?;
     output::print_clock(&response.clock.unwrap_or_default(), remote.json)
+}
+
+#[derive(Args)]
+pub struct WhenArgs {
+    /// The game day, as `now --json` has it
+    #[arg(allow_negative_numbers = true)]
+    day: i64,
+    /// The time of day, such as 18:30 or 6pm
+    #[arg(default_value = "00:00", value_parser = parse_time_of_day)]
+    time: TimeOfDay,
+    /// The world to read
+    #[arg(long, short, default_value = DEFAULT_WORLD)]
+    world: String,
+    #[command(flatten)]
+    remote: RemoteArgs,
+}
+
+pub async fn when(WhenArgs { day, time, world, remote }: WhenArgs) -> anyhow::Result<()> {
+    let daemon = remote.connect().await?;
+    let now = UnixTime::from(clock_at(&daemon, &world, None).await?.server_time.unwrap_or_default());
+    let request = FindTimeRequest { world, day, hour: time.hour().into(), minute: time.minute().into() };
+    let response = daemon.call(ClockClient::find_time, request).await?;
+    // The fraction of a second stays, so that `now --at` shows that very minute.
+    let line = match response.server_time.map(|time| (time, UnixTime::from(time) - now)) {
+        Some((time, wait)) if wait > Span::ZERO => format!("{time}  in {}", write_short_span(wait)),
+        Some((time, wait)) => format!("{time}  {} ago", write_short_span(wait.abs())),
+        None => "never: as it runs now, this world does not get there".to_owned(),
+    };
+    print_reply(&response, remote.json, || [line])
 }
 
 #[derive(Args)]

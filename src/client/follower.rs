@@ -21,9 +21,9 @@ use super::plan::{Plan, PlanTime, ReceivedParts, read_time};
 use super::reading::Reading;
 use super::tracker::{RoundTrip, Tracker};
 use super::updates::{Update, UpdateCallback, UpdateSchedule};
-use crate::clock::{Bias, Span, UnixTime};
+use crate::clock::{Bias, GameTime, Span, TimeOfDay, UnixTime};
 use crate::proto::clock_service_client::ClockServiceClient;
-use crate::proto::{GetServerTimeRequest, WatchPlanRequest};
+use crate::proto::{GetServerTimeRequest, Timestamp, WatchPlanRequest};
 
 /// A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -80,6 +80,24 @@ impl Follower {
         let since_1970 = server_time.duration_since(UNIX_EPOCH).map_or(Span::ZERO, Span::from);
         let time = (UnixTime(0) + since_1970).min(UnixTime::END);
         self.state.tracker.load().reading_at(time, self.state.clock.now())
+    }
+
+    /// The server time at which the world reaches a game time: the inverse of [`at`](Self::at), at any distance.
+    ///
+    /// It is `None` if the world never gets there, as when it is paused; if that was before the plan's start; if there is
+    /// [no clock](Self::has_clock); or if `hour` and `minute` are no time of day.
+    ///
+    /// ```no_run
+    /// # let follower = shichen::client::Follower::builder(["127.0.0.1:7604"]).start()?;
+    /// let ripe_at = follower.find_time(follower.now().day() + 3, 6, 0);
+    /// # Ok::<(), shichen::client::Error>(())
+    /// ```
+    pub fn find_time(&self, day: i64, hour: u8, minute: u8) -> Option<SystemTime> {
+        let goal = GameTime::midnight_of(day) + TimeOfDay::new(hour.into(), minute.into())?.since_midnight();
+        let time = self.state.tracker.load().find_time(goal)?;
+        // Windows would round down, into the minute before.
+        let precision = if cfg!(windows) { 100 } else { 1 };
+        Timestamp::from(UnixTime(0) + (time - UnixTime(0)).div_ceil(precision) * precision).try_into().ok()
     }
 
     /// How the connection stands.

@@ -9,7 +9,7 @@ use super::display::DisplayState;
 use super::measurement::{Bounds, Measurement, NextRoundTrip, TimeNews};
 use super::plan::{Plan, PlanTime};
 use super::reading::Reading;
-use crate::clock::{Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, Labels, Span, SyncState, UnixTime};
+use crate::clock::{Bias, ClockSample, DEFAULT_WORLD, Daylight, Formula, GameTime, Labels, Span, SyncState, UnixTime};
 
 #[derive(Clone)]
 pub struct Tracker {
@@ -130,6 +130,12 @@ impl Tracker {
             Reading::new(plan.clone(), server_time, plan.timeline.game_at(server_time), self.jump_id(now))
                 .with_has_clock(self.has_clock()),
         )
+    }
+
+    pub fn find_time(&self, goal: GameTime) -> Option<UnixTime> {
+        let plan = &self.display.plan;
+        let start = plan.start.unwrap_or(UnixTime(0));
+        plan.timeline.server_time_of(goal).filter(|&time| time >= start && self.has_clock())
     }
 
     /// An assumed sleep is a jump too. Both terms only grow, so the sum differs whenever either does.

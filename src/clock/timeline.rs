@@ -2,7 +2,7 @@
 
 use super::rate::Rate;
 use super::rate::TimeScale;
-use super::time::{GameTime, UnixTime};
+use super::time::{GameTime, Span, UnixTime};
 
 /// Game time that runs at one rate or pace, through an anchor.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,6 +104,18 @@ impl Timeline {
     pub fn server_time_of(&self, goal: GameTime) -> Option<UnixTime> {
         let earliest = UnixTime::RANGE.start;
         if self.game_at(earliest) >= goal { None } else { self.reaches(earliest, goal) }
+    }
+
+    /// When the clock reaches `goal`, as seen at `now`. The legs may jump back, so for a game time that has passed, it is
+    /// the last time that they did.
+    ///
+    /// Returns `None` if that is not in the years 1970 to 9999.
+    pub fn find(&self, goal: GameTime, now: UnixTime) -> Option<UnixTime> {
+        let starts = self.later.iter().rev().map(|&(start, _)| start).filter(|&start| start <= now);
+        let before_1970 = UnixTime(-1);
+        let candidates = [now].into_iter().chain(starts.flat_map(|start| [start, start - Span(1)]));
+        let mut candidates = candidates.take_while(|&time| time > before_1970).chain([before_1970]);
+        self.reaches(candidates.find(|&time| self.game_at(time) < goal)?, goal)
     }
 
     /// The first instant after `time` at which game time has reached `goal`, which lies ahead. `None` if that is

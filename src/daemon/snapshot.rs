@@ -8,7 +8,7 @@ use tokio::sync::watch;
 
 use super::files::LoadedFiles;
 use super::refusal::Refusal;
-use crate::clock::{ClockSample, Monotonic, Span, SyncState, UnixTime};
+use crate::clock::{ClockSample, GameTime, Monotonic, Span, SyncState, UnixTime};
 use crate::host::HostClock;
 use crate::locale::{Strings, Tag};
 use crate::lock::lock;
@@ -87,11 +87,18 @@ impl SnapshotAt {
     }
 
     pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
-        let settings = self.snapshot.state.settings_of(world)?;
-        if !self.snapshot.state.knows_time_of(world, self.server_time()) {
-            return Err(Refusal::TimeUnknown);
-        }
-        Ok(self.snapshot.files.catalog.strings(locales, world, settings))
+        self.require_time_of(world)?;
+        Ok(self.snapshot.files.catalog.strings(locales, world, self.snapshot.state.settings_of(world)?))
+    }
+
+    /// The server time at which the world reaches `goal`, or last did.
+    pub fn find_time(&self, world: &str, goal: GameTime) -> Result<Option<UnixTime>, Refusal> {
+        self.require_time_of(world)?;
+        Ok(self.snapshot.state.find_time(world, goal, self.server_time())?)
+    }
+
+    fn require_time_of(&self, world: &str) -> Result<(), Refusal> {
+        if self.snapshot.state.knows_time_of(world, self.server_time()) { Ok(()) } else { Err(Refusal::TimeUnknown) }
     }
 
     pub(super) fn plan_with_strings(&self, name: &str, strings: Strings, from: UnixTime) -> Result<Plan, Refusal> {

@@ -44,7 +44,9 @@ pub use self::timebase::Outcome;
 use self::timebase::{Arrivals, Checkpoint, Timebase};
 pub use self::weather::{WeatherCommand, WeatherInForce};
 pub use self::world::World;
-use crate::clock::{Boot, ClockSample, DEFAULT_WORLD, Monotonic, Span, Timeline, UnixTime, default_first, stable_hash};
+use crate::clock::{
+    Boot, ClockSample, DEFAULT_WORLD, GameTime, Monotonic, Span, Timeline, UnixTime, default_first, stable_hash,
+};
 use crate::rules::{WeatherOverlay, WorldSettings};
 
 /// Settings on which all running replicas have agreed for this long are put in force, whoever has loaded them.
@@ -294,6 +296,12 @@ impl State {
         let mut timeline = record.timeline_from(from, world, since)?;
         let dropped_before = timeline.drop_before(from.min(now - LEGS_KEPT_FOR));
         Ok((timeline, since.map(|since| since.min(from)).max(dropped_before)))
+    }
+
+    /// The server time at which the world reaches `goal`, or last did.
+    pub fn find_time(&self, name: &str, goal: GameTime, now: UnixTime) -> Result<Option<UnixTime>, Rejection> {
+        let (world, record) = (self.world(name)?, self.record_of(name)?);
+        Ok(record.find_time(&world, goal, self.timebase.steps(), now)?)
     }
 
     /// Whether this replica knows the world's time. A newcomer has only the formula, which may be years from it.

@@ -9,7 +9,7 @@ use super::journal::{Change, Journal, Savepoint, Section};
 use super::timebase::{Steps, Timebase};
 use super::weather::{Backdrop, WeatherCommand, WeatherLog};
 use super::world::{Course, World};
-use crate::clock::{Monotonic, Span, Timeline, UnixTime, stable_hash};
+use crate::clock::{GameTime, Monotonic, Span, Timeline, UnixTime, stable_hash};
 use crate::format::write_time;
 
 /// Rounding a transition's rate may put a world this far ahead, which is no jump.
@@ -149,6 +149,31 @@ impl WorldRecord {
         later.iter().for_each(|past| timeline.replace_from(past.since, past.timeline.clone()));
         timeline.replace_from(since, world.timeline());
         Ok(timeline)
+    }
+
+    /// When `world`, which is on this record's course, reaches `goal`, or last did.
+    pub fn find_time(
+        &self,
+        world: &World,
+        goal: GameTime,
+        steps: Steps,
+        now: UnixTime,
+    ) -> Result<Option<UnixTime>, Forgotten> {
+        let timeline = world.timeline();
+        if timeline.game_at(now) < goal {
+            return Ok(timeline.reaches(now, goal));
+        }
+        let since = self.in_force_since(steps, now);
+        let (timeline, earliest) = match self.timeline_from(UnixTime(0), world, since) {
+            Ok(whole) => return Ok(whole.find(goal, now)),
+            Err(Forgotten(earliest)) => (self.timeline_from(earliest, world, since)?, earliest),
+        };
+        match timeline.find(goal, now) {
+            Some(time) if time >= earliest => Ok(Some(time)),
+            // A world may have stood there since its memory begins.
+            _ if timeline.game_at(earliest) == goal => Ok(Some(earliest)),
+            _ => Err(Forgotten(earliest)),
+        }
     }
 
     /// Makes a change to `world`, which is on this record's course. Returns `None` if it has nothing to do.

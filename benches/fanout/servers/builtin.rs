@@ -129,6 +129,10 @@ impl ClockService for Service {
         unimplemented()
     }
 
+    async fn find_time(&self, _: Request<FindTimeRequest>) -> Answer<FindTimeResponse> {
+        unimplemented()
+    }
+
     async fn list_worlds(&self, _: Request<ListWorldsRequest>) -> Answer<ListWorldsResponse> {
         unimplemented()
     }
