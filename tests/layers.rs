@@ -17,10 +17,10 @@ const LAYERS: [(&str, &[&str]); 19] = [
     ("format", &["clock"]),
     ("proto", &["clock"]),
     ("rules", &["clock", "proto"]),
-    ("state", &["clock", "format", "rules"]),
-    ("events", &["clock", "rules", "state"]),
     ("locale", &["clock", "diagnostics", "lock", "rules", "stamp", "text"]),
     ("config", &["clock", "diagnostics", "locale", "rules", "text", "format"]),
+    ("state", &["clock", "config", "format", "lock", "rules"]),
+    ("events", &["clock", "rules", "state"]),
     ("client", &["clock", "host", "proto"]),
     ("store", &["clock", "config", "diagnostics", "host", "state", "text"]),
     (

@@ -1,32 +1,36 @@
 //! The admin port's services: `IngestService` takes reports of server time, and `AdminService` takes commands.
 
+use std::ops::Bound;
 use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tonic::{Request, Response, Status};
 use tracing::info;
 
-use super::auth::authorize;
+use super::auth::{Authorized, authorize};
+use super::overview;
 use super::requests::{self, invalid};
 use crate::clock::{Span, TimeScale, UnixTime, stable_hash_text};
-use crate::config::{MAX_NAME_CHARS, Role};
+use crate::config::{MAX_NAME_CHARS, Role, check_world_name};
 use crate::daemon::{Daemon, Refusal};
 use crate::format::write_span;
 use crate::proto::servers::admin_service_server::AdminService;
 use crate::proto::servers::ingest_service_server::IngestService;
 use crate::proto::*;
 use crate::state::{
-    self, Action, Attribution, Command, Effect, Goal, HoldOrder, Instruction, Order, Rejection, Report, WeatherCommand,
-    read_hold_id, write_hold_id,
+    self, Action, Attribution, Command, Creation, Effect, Goal, HoldOrder, Instruction, Order, Rejection, Report,
+    WeatherCommand, read_hold_id, write_hold_id,
 };
 
 const DEFAULT_HISTORY_COUNT: usize = 50;
+const DEFAULT_PAGE_SIZE: usize = 100;
 const MAX_REQUEST_ID_CHARS: usize = 64;
 const MAX_REASON_CHARS: usize = 256;
 const MAX_TRANSITION: Span = Span::DAY;
 const MAX_ADVANCE: Span = Span::days(1_000_000);
 const MAX_HOLD: Span = Span::days(366);
 const MAX_SET_WEATHER: Span = Span::days(366);
+const MAX_LIFETIME: Span = Span::days(36_500);
 const DEFAULT_HOLD_TRANSITION: Span = Span::seconds(10);
 const BACKUP_PIECE_BYTES: usize = 256 * 1024;
 
@@ -127,19 +131,72 @@ impl AdminService for AdminApi {
         Ok(SetWeatherResponse { clock }.into())
     }
 
+    async fn preview(&self, request: Request<PreviewRequest>) -> Result<Response<PreviewResponse>, Status> {
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        let PreviewRequest { locales, command } = request.get_ref();
+        let order = read_order(previewed(command.as_ref())?, &access)?;
+        let now = self.0.snapshots.now_in(&order.world);
+        Ok(overview::preview(now, order, &requests::locales(locales)?).await?.into())
+    }
+
+    async fn get_world(&self, request: Request<GetWorldRequest>) -> Result<Response<GetWorldResponse>, Status> {
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        let (world, locales) = (requests::world(&request.get_ref().world), &request.get_ref().locales);
+        access.require_world(world)?;
+        Ok(overview::world(self.0.snapshots.now_in(world), world, &requests::locales(locales)?).await?.into())
+    }
+
+    async fn create_world(
+        &self,
+        request: Request<CreateWorldRequest>,
+    ) -> Result<Response<CreateWorldResponse>, Status> {
+        let clock = self.command(request).await?.clock;
+        Ok(CreateWorldResponse { clock }.into())
+    }
+
+    async fn delete_world(
+        &self,
+        request: Request<DeleteWorldRequest>,
+    ) -> Result<Response<DeleteWorldResponse>, Status> {
+        self.command(request).await?;
+        Ok(DeleteWorldResponse {}.into())
+    }
+
+    async fn list_created_worlds(
+        &self,
+        request: Request<ListCreatedWorldsRequest>,
+    ) -> Result<Response<ListCreatedWorldsResponse>, Status> {
+        let access = authorize(&self.0, &request, Role::Admin)?;
+        let ListCreatedWorldsRequest { prefix, page_size, page_token } = request.get_ref();
+        let page_size = requests::count("page_size", *page_size, DEFAULT_PAGE_SIZE)?;
+        // A token is the last name of its page, so worlds that come and go make no page skip or repeat others.
+        let from = if page_token >= prefix { Bound::Excluded(&**page_token) } else { Bound::Included(&**prefix) };
+        let state = &self.0.snapshots.now().snapshot.state;
+        let with_prefix = state.created_worlds(from).take_while(|(name, _)| name.starts_with(prefix));
+        let mut visible = with_prefix.filter(|(name, _)| access.may_see(name));
+        let page =
+            visible.by_ref().take(page_size).map(|(name, created)| overview::created_world(name, created, state));
+        let worlds = Vec::from_iter(page);
+        let next_page_token = visible.next().and(worlds.last()).map(|last| last.name.clone()).unwrap_or_default();
+        Ok(ListCreatedWorldsResponse { worlds, next_page_token }.into())
+    }
+
     async fn list_history(
         &self,
         request: Request<ListHistoryRequest>,
     ) -> Result<Response<ListHistoryResponse>, Status> {
         let access = authorize(&self.0, &request, Role::Admin)?;
         let ListHistoryRequest { world, count } = request.get_ref();
-        let count = requests::count(*count, DEFAULT_HISTORY_COUNT)?;
+        let count = requests::count("count", *count, DEFAULT_HISTORY_COUNT)?;
         let state = &self.0.snapshots.now().snapshot.state;
         let worlds = if world.is_empty() {
             state.world_names().filter(|world| access.may_see(world)).collect()
         } else {
             access.require_world(world)?;
-            state.settings_of(world).map_err(Refusal::from)?;
+            // A world that has ended still tells how.
+            if !state.records.get(&**world).is_some_and(|record| record.has_ended()) {
+                state.settings_of(world).map_err(Refusal::from)?;
+            }
             vec![world.as_str()]
         };
         let entries = state.history(&worlds, count).into_iter().map(history_entry).collect();
@@ -202,18 +259,26 @@ struct CarriedOut {
 impl AdminApi {
     async fn command(&self, request: Request<impl CommandRequest>) -> Result<CarriedOut, Status> {
         let access = authorize(&self.0, &request, Role::Admin)?;
-        let CommonFields { world, end_hold, request_id, reason } = request.get_ref().common_fields();
-        access.require_world(world)?;
-        let request_id = short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?;
-        let reason = short_text("reason", reason, MAX_REASON_CHARS)?;
-        let command = request.get_ref().command()?;
-        let action =
-            Action::Command(Order { world: world.to_owned(), command: command.clone(), end_hold, request_id, reason });
-        let effects = self.0.command(state::Request { caller: access.caller, action }).await?;
+        let order = read_order(request.get_ref(), &access)?;
+        let (world, command) = (order.world.clone(), order.command.clone());
+        let effects = self.0.command(state::Request { caller: access.caller, action: Action::Command(order) }).await?;
         let moved =
             effects.iter().find_map(|effect| if let &Effect::Moved(span) = effect { Some(span.into()) } else { None });
-        Ok(CarriedOut { command, clock: Some(self.0.snapshots.now_in(world).clock(world)?), moved })
+        let clock = (command != Instruction::Delete).then(|| self.0.snapshots.now_in(&world).clock(&world));
+        Ok(CarriedOut { command, clock: clock.transpose()?, moved })
     }
+}
+
+fn read_order(request: &dyn CommandRequest, access: &Authorized) -> Result<Order, Status> {
+    let CommonFields { world, end_hold, request_id, reason } = request.common_fields();
+    access.require_world(world)?;
+    Ok(Order {
+        world: world.to_owned(),
+        request_id: short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?,
+        reason: short_text("reason", reason, MAX_REASON_CHARS)?,
+        command: request.command()?,
+        end_hold,
+    })
 }
 
 /// A request that is a command to one world.
@@ -256,6 +321,23 @@ command_requests! {
     HoldRequest => read_hold,
     CancelHoldRequest => read_cancel,
     SetWeatherRequest => read_weather,
+    CreateWorldRequest => read_creation,
+    DeleteWorldRequest => |request: &DeleteWorldRequest| world_name(&request.world).map(|()| Instruction::Delete),
+}
+
+fn previewed(command: Option<&preview_request::Command>) -> Result<&dyn CommandRequest, Status> {
+    use preview_request::Command::*;
+    Ok(match command.ok_or_else(|| invalid("command", "not set", "want the request of one"))? {
+        SetTimeOfDay(request) => request,
+        Advance(request) => request,
+        Pause(request) => request,
+        Resume(request) => request,
+        SetTimeScale(request) => request,
+        ResetWorld(request) => request,
+        Hold(request) => request,
+        CancelHold(request) => request,
+        SetWeather(request) => request,
+    })
 }
 
 fn read_set(request: &SetTimeOfDayRequest) -> Result<Command, Status> {
@@ -321,6 +403,28 @@ fn read_weather(request: &SetWeatherRequest) -> Result<WeatherCommand, Status> {
         return Err(invalid("duration", write_span(duration), "want more than 0, and at most 366 days"));
     }
     Ok(WeatherCommand { region, kind, duration })
+}
+
+fn read_creation(request: &CreateWorldRequest) -> Result<Instruction, Status> {
+    world_name(&request.world)?;
+    let lifetime = request.lifetime.map(Span::from);
+    if let Some(lifetime) = lifetime.filter(|lifetime| !(Span::SECOND..=MAX_LIFETIME).contains(lifetime)) {
+        return Err(invalid(
+            "lifetime",
+            write_span(lifetime),
+            "want 1 s to 36,500 days, or none for a world that stays",
+        ));
+    }
+    Ok(Instruction::Create(Creation {
+        like: short_text("like", requests::world(&request.like), MAX_NAME_CHARS)?,
+        start: request.start.map(|start| requests::time_of_day(start.hour, start.minute)).transpose()?,
+        paused: request.paused,
+        lifetime,
+    }))
+}
+
+fn world_name(name: &str) -> Result<(), Status> {
+    check_world_name(name).map_err(|wanted| invalid("world", format_args!("{:?}", format!("{name:.80}")), wanted))
 }
 
 fn goal(period: i32, hour: i32, minute: i32) -> Result<Goal, Status> {

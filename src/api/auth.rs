@@ -47,7 +47,7 @@ pub fn authorize<'a, T>(daemon: &'a Daemon, request: &Request<T>, needed: Role) 
 
 impl Authorized<'_> {
     pub fn may_see(&self, world: &str) -> bool {
-        self.rights.worlds.as_ref().is_none_or(|worlds| worlds.contains(world))
+        self.rights.cover(world)
     }
 
     pub fn require_world(&self, world: &str) -> Result<(), Status> {

@@ -106,7 +106,7 @@ impl ClockService for ClockApi {
     ) -> Result<Response<ListChangesResponse>, Status> {
         let request = request.into_inner();
         let (plan, after) = self.plan(&request.world, &request.locales, ("after", request.after))?;
-        let (plan, count) = (plan.for_other_times(), requests::count(request.count, DEFAULT_COUNT)?);
+        let (plan, count) = (plan.for_other_times(), requests::count("count", request.count, DEFAULT_COUNT)?);
         let mut wanted = WantedChanges::read(&request, &plan)?;
         let mut time = after;
         let steps = std::iter::from_fn(|| {
@@ -123,7 +123,7 @@ impl ClockService for ClockApi {
     ) -> Result<Response<ListOccurrencesResponse>, Status> {
         let ListOccurrencesRequest { world, locales, event, after, count } = request.into_inner();
         let (plan, after) = self.plan(&world, &locales, ("after", after))?;
-        let count = requests::count(count, DEFAULT_COUNT)?;
+        let count = requests::count("count", count, DEFAULT_COUNT)?;
         let events = wanted_events(&event, &plan)?;
         let steps = plan.occurrences_after(after, events).map(|found| plan.write_occurrence(found?));
         let occurrences = make_list(steps, count).await?;
@@ -136,7 +136,7 @@ impl ClockService for ClockApi {
     ) -> Result<Response<ListWeatherResponse>, Status> {
         let ListWeatherRequest { world, locales, region, kind, after, count } = request.into_inner();
         let (plan, after) = self.plan(&world, &locales, ("after", after))?;
-        let count = requests::count(count, DEFAULT_COUNT)?;
+        let count = requests::count("count", count, DEFAULT_COUNT)?;
         let regions = plan.schedule().map_or(&[][..], |schedule| &schedule.almanac.regions);
         let wanted = Region::find(regions, given(&region), given(&kind));
         let wanted = wanted.map_err(|unknown| Status::invalid_argument(unknown.to_string()))?;
@@ -178,7 +178,7 @@ impl ClockService for ClockApi {
 }
 
 /// Takes the first `count` items that `steps` give. It yields after each step, so the work can stop with its caller.
-async fn make_list<M: prost::Message>(
+pub(super) async fn make_list<M: prost::Message>(
     steps: impl Iterator<Item = impl IntoIterator<Item = M>>,
     count: usize,
 ) -> Result<Vec<M>, Status> {

@@ -26,7 +26,7 @@ use super::response::Protocol;
 use super::{PeerConnection, grpc};
 use crate::daemon::{Daemon, RejectReason};
 
-const PATHS: [&str; 15] = [
+const PATHS: [&str; 18] = [
     "/shichen.v1.ClockService/ListChanges",
     "/shichen.v1.ClockService/ListOccurrences",
     "/shichen.v1.ClockService/ListWeather",
@@ -35,6 +35,9 @@ const PATHS: [&str; 15] = [
     "/shichen.v1.ClockService/ListLocales",
     "/shichen.v1.AdminService/GetStatus",
     "/shichen.v1.AdminService/ListHistory",
+    "/shichen.v1.AdminService/ListCreatedWorlds",
+    "/shichen.v1.AdminService/GetWorld",
+    "/shichen.v1.AdminService/Preview",
     "/v1/changes",
     "/v1/occurrences",
     "/v1/weather",

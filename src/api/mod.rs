@@ -10,6 +10,7 @@ mod health;
 mod http;
 mod large_reads;
 mod origin;
+mod overview;
 mod pages;
 mod query;
 mod requests;

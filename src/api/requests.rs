@@ -57,11 +57,11 @@ pub fn server_time(field: &str, time: Option<Timestamp>, now: UnixTime) -> Resul
 }
 
 /// How many items a request wants in a list. Zero means `default`.
-pub fn count(count: i32, default: usize) -> Result<usize, Status> {
+pub fn count(field: &str, count: i32, default: usize) -> Result<usize, Status> {
     match usize::try_from(count) {
         Ok(0) => Ok(default),
         Ok(count @ ..=MAX_COUNT) => Ok(count),
-        _ => Err(invalid("count", count, format_args!("want at most {MAX_COUNT}, or 0 for {default}"))),
+        _ => Err(invalid(field, count, format_args!("want at most {MAX_COUNT}, or 0 for {default}"))),
     }
 }
 

@@ -64,13 +64,16 @@ pub struct OpenStream {
 
 impl OpenStream {
     pub fn open(daemon: &Daemon, request: WatchRequest, extensions: &Extensions) -> Result<Self, Status> {
+        let world = requests::world(&request.world);
         let interest = Interest {
             kind: request.kind,
-            world: requests::world(&request.world).to_owned(),
+            world: world.to_owned(),
             locales: requests::locales(&request.locales)?,
             interval: requests::interval(request.interval)?,
+            world_id: daemon.snapshots.now().id_of(world)?,
         };
-        let cursor = read_cursor(daemon, &request.cursor, &interest.world)?;
+        let cursor = requests::given(&request.cursor).map(|text| Cursor::read(text, interest.world_id)).transpose();
+        let cursor = cursor.map_err(|why| Status::invalid_argument(why.to_string()))?;
         let opened = PeerConnection::of(extensions)?
             .open_stream(daemon)
             .and_then(|permit| Ok(Self { subscription: daemon.subscribe(interest, cursor)?, _permit: permit }));
@@ -92,15 +95,6 @@ impl OpenStream {
         });
         Body::new(StreamBody::new(frames))
     }
-}
-
-fn read_cursor(daemon: &Daemon, text: &str, world: &str) -> Result<Option<Cursor>, Status> {
-    if text.is_empty() {
-        return Ok(None);
-    }
-    // An unknown world is the likelier mistake, so it is named first.
-    daemon.snapshots.now().snapshot.state.settings_of(world).map_err(Refusal::from)?;
-    Cursor::read(text, world).map(Some).map_err(|why| Status::invalid_argument(why.to_string()))
 }
 
 /// tonic would encode each message anew for each stream, so it is given none, and `attach_grpc_body` swaps in ours.

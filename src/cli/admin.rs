@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::created::describe_created;
 use super::exit_code;
 use super::output::{self, describe_clock, describe_rate, describe_time, print_reply, sync_name};
 use super::remote::{AdminArgs, AdminClient};
@@ -11,20 +12,53 @@ use crate::clock::{Span, UnixTime};
 use crate::diagnostics::Diagnostics;
 use crate::format::write_short_span;
 use crate::proto::{
-    Duration, GameInstant, GetStatusRequest, GetStatusResponse, HistoryEntry, HoldStatus, ListHistoryRequest,
-    ReloadRequest, Timestamp, WeatherStatus, WorldOverride,
+    Duration, GameInstant, GetStatusRequest, GetStatusResponse, GetWorldRequest, HistoryEntry, HoldStatus,
+    ListHistoryRequest, ReloadRequest, Timestamp, WeatherStatus, WorldOverride, WorldStatus,
 };
 
 const HISTORY_COLUMNS: usize = 7;
 
-pub async fn status(admin: AdminArgs) -> anyhow::Result<()> {
-    let response = admin.connect().await?.call(AdminClient::get_status, GetStatusRequest {}).await?;
-    print_reply(&response, admin.remote.json, || status_lines(&response))
+#[derive(Args)]
+pub struct StatusArgs {
+    /// Only this world, which may be a created one
+    #[arg(long, short)]
+    world: Option<String>,
+    #[command(flatten)]
+    admin: AdminArgs,
+}
+
+pub async fn status(StatusArgs { world, admin }: StatusArgs) -> anyhow::Result<()> {
+    let daemon = admin.connect().await?;
+    let Some(world) = world else {
+        let response = daemon.call(AdminClient::get_status, GetStatusRequest {}).await?;
+        return print_reply(&response, admin.remote.json, || status_lines(&response));
+    };
+    let response = daemon.call(AdminClient::get_world, GetWorldRequest { world, locales: Vec::new() }).await?;
+    let created = response.created.iter().map(|created| labelled("  created", describe_created(created)));
+    print_reply(&response, admin.remote.json, || response.status.iter().flat_map(world_lines).chain(created))
+}
+
+fn labelled(label: &str, text: String) -> String {
+    format!("{label:<12} {text}")
+}
+
+fn world_lines(WorldStatus { clock, r#override, holds, weather }: &WorldStatus) -> Vec<String> {
+    let Some(clock) = clock else { return Vec::new() };
+    let mut lines = vec![labelled("world", format!("{}: {}", clock.world, describe_clock(clock)))];
+    lines.extend(r#override.map(|overridden| labelled("  override", describe_override(overridden))));
+    lines.extend(holds.iter().map(|hold| labelled("  hold", describe_hold(hold, clock.server_time))));
+    for WeatherStatus { kind, regions, end_time, .. } in weather {
+        lines.push(labelled(
+            "  weather",
+            format!("{kind} until {} in {}", describe_time(*end_time), regions.join(", ")),
+        ));
+    }
+    lines
 }
 
 fn status_lines(status: &GetStatusResponse) -> Vec<String> {
     let mut lines = Vec::new();
-    let mut add_line = |label: &str, text: String| lines.push(format!("{label:<12} {text}"));
+    let mut add_line = |label: &str, text: String| lines.push(labelled(label, text));
     let span = |duration: Option<Duration>| Span::from(duration.unwrap_or_default());
 
     let readiness = if status.ready { "ready" } else { "not ready" };
@@ -43,19 +77,8 @@ fn status_lines(status: &GetStatusResponse) -> Vec<String> {
         let link = if cluster.connected { "connected" } else { "not connected" };
         add_line("cluster", format!("{}, {link}, replicas: {}", cluster.name, cluster.replicas));
     }
-    for world in &status.worlds {
-        let Some(clock) = &world.clock else { continue };
-        add_line("world", format!("{}: {}", clock.world, describe_clock(clock)));
-        if let Some(overridden) = world.r#override {
-            add_line("  override", describe_override(overridden));
-        }
-        for hold in &world.holds {
-            add_line("  hold", describe_hold(hold, status.server_time));
-        }
-        for WeatherStatus { kind, regions, end_time, .. } in &world.weather {
-            add_line("  weather", format!("{kind} until {} in {}", describe_time(*end_time), regions.join(", ")));
-        }
-    }
+    lines.extend(status.worlds.iter().flat_map(world_lines));
+    let mut add_line = |label: &str, text: String| lines.push(labelled(label, text));
     for locale in &status.locales {
         let source = if locale.source.is_empty() { "not served" } else { &locale.source };
         add_line("locale", format!("{}: {source}", locale.tag));
@@ -115,7 +138,7 @@ fn describe_hold(hold: &HoldStatus, now: Option<Timestamp>) -> String {
 
 #[derive(Args)]
 pub struct HistoryArgs {
-    /// Only this world [default: all]
+    /// Only this world [default: all of the config]
     #[arg(long, short)]
     world: Option<String>,
     /// How many entries, at most 1500

@@ -3,6 +3,7 @@
 mod admin;
 mod backup;
 mod check;
+mod created;
 mod locale;
 mod log;
 mod output;
@@ -46,13 +47,16 @@ enum Cli {
     /// Send this host's time and zone to the daemon, as the game server's
     Report(report::ReportArgs),
     #[command(flatten)]
-    World(world::WorldCommand),
+    Steer(world::WorldCommand),
+    /// Create, delete and list worlds that are in no config, such as dungeons
+    #[command(subcommand)]
+    World(created::CreatedCommand),
     /// List who moved which world's time, and why, newest first
     History(admin::HistoryArgs),
     /// Read the config and the locales again; exit with 1 if something cannot be used
     Reload(remote::AdminArgs),
     /// Describe the daemon: sync, worlds, holds, subscribers and locales
-    Status(remote::AdminArgs),
+    Status(admin::StatusArgs),
     /// Write a running daemon's whole state to a file
     Backup(backup::BackupArgs),
     /// Put a backup in a stopped daemon's state folder, and set aside what was there
@@ -93,7 +97,8 @@ fn run(command: Cli) -> anyhow::Result<ExitCode> {
         Cli::Events(args) => block_on(read::events(args)),
         Cli::Weather(args) => block_on(weather::run(args)),
         Cli::Report(args) => block_on(report::run(args)),
-        Cli::World(command) => block_on(world::run(command)),
+        Cli::Steer(command) => block_on(world::run(command)),
+        Cli::World(command) => block_on(created::run(command)),
         Cli::History(args) => block_on(admin::history(args)),
         Cli::Reload(args) => block_on(admin::reload(args)),
         Cli::Status(args) => block_on(admin::status(args)),

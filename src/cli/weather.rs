@@ -9,7 +9,7 @@ use super::output::{describe_times, print_reply};
 use super::parse_timestamp;
 use super::read::clock_at;
 use super::remote::{AdminClient, ClockClient};
-use super::world::TargetArgs;
+use super::world::{OrderArgs, TargetArgs};
 use crate::clock::Span;
 use crate::config::parse_span;
 use crate::proto::{Clock, ListWeatherRequest, SetWeatherRequest, Spell, Timestamp};
@@ -55,11 +55,11 @@ async fn set(WeatherArgs { region, set, duration, target, .. }: WeatherArgs) -> 
     let (world, request_id, reason) = target.common_fields();
     let [region, kind] = [region, set].map(Option::unwrap_or_default);
     let request = SetWeatherRequest { world, region, kind, duration: duration.map(Into::into), request_id, reason };
-    target.print_clock(target.deliver(AdminClient::set_weather, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::set_weather, request).await?.clock)
 }
 
 async fn list(WeatherArgs { region, kind, count, after, locales, target, .. }: WeatherArgs) -> anyhow::Result<()> {
-    let TargetArgs { world, admin, .. } = target;
+    let TargetArgs { world, order: OrderArgs { admin, .. } } = target;
     let daemon = admin.remote.connect().await?;
     let start = clock_at(&daemon, &world, after).await?;
     let [region, kind] = [region, kind].map(Option::unwrap_or_default);

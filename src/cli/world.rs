@@ -52,7 +52,7 @@ pub async fn run(command: WorldCommand) -> anyhow::Result<()> {
         WorldCommand::Pause(args) => pause(args).await,
         WorldCommand::Resume(target) => resume(target).await,
         WorldCommand::Speed(args) => speed(args).await,
-        WorldCommand::Reset(ResetArgs { sync: true, steer, .. }) => reset_sync(&steer.target.admin).await,
+        WorldCommand::Reset(ResetArgs { sync: true, steer, .. }) => reset_sync(&steer.target.order.admin).await,
         WorldCommand::Reset(args) => reset(args).await,
         WorldCommand::Hold(HoldArgs { cancel: Some(hold_id), target, .. }) => cancel_hold(hold_id, target).await,
         WorldCommand::Hold(args) => hold(args).await,
@@ -76,7 +76,7 @@ async fn set(SetArgs { goal, over, steer: SteerArgs { end_hold, target } }: SetA
     let transition = over.map(Into::into);
     let (world, request_id, reason) = target.common_fields();
     let request = SetTimeOfDayRequest { world, hour, minute, period, transition, request_id, reason, end_hold };
-    target.print_clock(target.deliver(AdminClient::set_time_of_day, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::set_time_of_day, request).await?.clock)
 }
 
 #[derive(Args)]
@@ -95,9 +95,9 @@ async fn advance(AdvanceArgs { by, over, steer: SteerArgs { end_hold, target } }
     let (world, request_id, reason) = target.common_fields();
     let transition = over.map(Into::into);
     let request = AdvanceRequest { world, by: Some(by.into()), transition, request_id, reason, end_hold };
-    let response = target.deliver(AdminClient::advance, request).await?;
+    let response = target.order.deliver(AdminClient::advance, request).await?;
     note_jump_back(by, over);
-    target.print_clock(response.clock)
+    target.order.print_clock(response.clock)
 }
 
 fn note_jump_back(moved: Span, over: Option<Span>) {
@@ -109,13 +109,13 @@ fn note_jump_back(moved: Span, over: Option<Span>) {
 async fn pause(SteerArgs { end_hold, target }: SteerArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
     let request = PauseRequest { world, request_id, reason, end_hold };
-    target.print_clock(target.deliver(AdminClient::pause, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::pause, request).await?.clock)
 }
 
 async fn resume(target: TargetArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
     let request = ResumeRequest { world, request_id, reason };
-    target.print_clock(target.deliver(AdminClient::resume, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::resume, request).await?.clock)
 }
 
 #[derive(Args)]
@@ -130,7 +130,7 @@ pub struct SpeedArgs {
 async fn speed(SpeedArgs { time_scale, steer: SteerArgs { end_hold, target } }: SpeedArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
     let request = SetTimeScaleRequest { world, time_scale, request_id, reason, end_hold };
-    target.print_clock(target.deliver(AdminClient::set_time_scale, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::set_time_scale, request).await?.clock)
 }
 
 #[derive(Args)]
@@ -153,16 +153,16 @@ async fn reset(ResetArgs { over, to_formula, steer, .. }: ResetArgs) -> anyhow::
     let (world, request_id, reason) = target.common_fields();
     let transition = over.map(Into::into);
     let request = ResetWorldRequest { world, transition, request_id, reason, end_hold, to_formula };
-    let response = target.deliver(AdminClient::reset_world, request).await?;
+    let response = target.order.deliver(AdminClient::reset_world, request).await?;
     if !to_formula {
-        return target.print_clock(response.clock);
+        return target.order.print_clock(response.clock);
     }
     let moved = Span::from(response.moved.unwrap_or_default());
     note_jump_back(moved, over);
     let direction = if moved < Span::ZERO { "back" } else { "forward" };
     let movement = format!("moved {direction} by {} of game time", write_short_span(moved.abs()));
     let clock = output::describe_clock(&response.clock.clone().unwrap_or_default());
-    print_reply(&response, target.admin.remote.json, || [clock, movement])
+    print_reply(&response, target.order.admin.remote.json, || [clock, movement])
 }
 
 async fn reset_sync(admin: &AdminArgs) -> anyhow::Result<()> {
@@ -212,18 +212,18 @@ async fn hold(HoldArgs { goal, from, duration, over, no_rejoin, target, .. }: Ho
         request_id,
         reason,
     };
-    let response = target.deliver(AdminClient::hold, request).await?;
+    let response = target.order.deliver(AdminClient::hold, request).await?;
     // A held world stands still too, but its clock knows when that ends.
     if response.clock.as_ref().is_some_and(|clock| clock.next_change_time.is_none()) {
         print_diagnostic("note", "this world is paused; a hold is skipped if it starts during a pause");
     }
-    print_reply(&response, target.admin.remote.json, || [&response.hold_id])
+    print_reply(&response, target.order.admin.remote.json, || [&response.hold_id])
 }
 
 async fn cancel_hold(hold_id: String, target: TargetArgs) -> anyhow::Result<()> {
     let (world, request_id, reason) = target.common_fields();
     let request = CancelHoldRequest { world, hold_id, request_id, reason };
-    target.print_clock(target.deliver(AdminClient::cancel_hold, request).await?.clock)
+    target.order.print_clock(target.order.deliver(AdminClient::cancel_hold, request).await?.clock)
 }
 
 /// The arguments of the commands that a hold refuses.
@@ -242,6 +242,20 @@ pub struct TargetArgs {
     // A script's unset variable must not send its command to the default world.
     #[arg(long, short, default_value = DEFAULT_WORLD, value_parser = NonEmptyStringValueParser::new())]
     pub world: String,
+    #[command(flatten)]
+    pub order: OrderArgs,
+}
+
+impl TargetArgs {
+    /// The world, the request id and the reason, which the request of every command has.
+    pub fn common_fields(&self) -> (String, String, String) {
+        self.order.fields_for(self.world.clone())
+    }
+}
+
+/// The arguments that every command has, apart from its world.
+#[derive(Args)]
+pub struct OrderArgs {
     /// Why, for the history: up to 256 characters
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
@@ -253,10 +267,10 @@ pub struct TargetArgs {
     pub admin: AdminArgs,
 }
 
-impl TargetArgs {
-    /// The world, the request id and the reason, which the request of every command has.
-    pub fn common_fields(&self) -> (String, String, String) {
-        (self.world.clone(), self.request_id.clone(), self.reason.clone().unwrap_or_default())
+impl OrderArgs {
+    /// The world, the request id and the reason.
+    pub fn fields_for(&self, world: String) -> (String, String, String) {
+        (world, self.request_id.clone(), self.reason.clone().unwrap_or_default())
     }
 
     /// Sends a request that carries this request id, and repeats it for a while if no answer comes.

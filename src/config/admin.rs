@@ -35,21 +35,34 @@ pub struct TokenFile {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rights {
     pub role: Role,
-    /// `None` means all worlds, and also what affects them all.
+    /// Names, of which each may end in `*`. `None` means all worlds, and also what affects them all.
     pub worlds: Option<BTreeSet<String>>,
 }
 
 impl Rights {
     pub const ALL: Self = Self { role: Role::Admin, worlds: None };
 
+    pub fn cover(&self, world: &str) -> bool {
+        self.worlds.as_ref().is_none_or(|patterns| patterns.iter().any(|pattern| matches(pattern, world)))
+    }
+
     /// What both allow.
     pub fn shared_with(&self, other: &Self) -> Self {
         let worlds = match (&self.worlds, &other.worlds) {
-            (Some(ours), Some(theirs)) => Some(ours & theirs),
+            (Some(ours), Some(theirs)) => {
+                // Of two patterns that overlap, one matches the other.
+                Some(
+                    ours.union(theirs).filter(|pattern| self.cover(pattern) && other.cover(pattern)).cloned().collect(),
+                )
+            }
             (ours, theirs) => ours.as_ref().or(theirs.as_ref()).cloned(),
         };
         Self { role: self.role.min(other.role), worlds }
     }
+}
+
+fn matches(pattern: &str, world: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == world, |prefix| world.starts_with(prefix))
 }
 
 /// What a caller may do. The greater role includes the lesser.
@@ -130,8 +143,9 @@ struct TokenTable {
 impl TokenTable {
     fn build(self, table: &Node, name: String, known_worlds: &BTreeMap<String, WorldSettings>) -> TokenFile {
         let Self { file, role, worlds } = self;
-        for unknown in worlds.iter().flatten().filter(|world| !known_worlds.contains_key(*world)) {
-            table.get("worlds").warn(format_args!("no world is named {unknown:?}"));
+        let is_unknown = |world: &&String| !world.ends_with('*') && !known_worlds.contains_key(*world);
+        for unknown in worlds.iter().flatten().filter(is_unknown) {
+            table.get("worlds").warn(format_args!("no world is named {unknown:?} in the config"));
         }
         if role == Role::Ingest && worlds.is_some() {
             let why = "a report moves all worlds, so this ingest token can do nothing; leave `worlds` out";
@@ -150,7 +164,10 @@ fn role<'de, D: Deserializer<'de>>(value: D) -> Result<Role, D::Error> {
 }
 
 fn world_names<'de, D: Deserializer<'de>>(value: D) -> Result<Option<BTreeSet<String>>, D::Error> {
-    let names = BTreeSet::deserialize(value)?;
+    let names = BTreeSet::<String>::deserialize(value)?;
+    if names.iter().any(|name| name.strip_suffix('*').unwrap_or(name).contains('*')) {
+        return Err(D::Error::custom(r#"want a * only at the end of a name, as in "dungeon-*""#));
+    }
     if names.is_empty() {
         let why = "this could mean no world or all of them; want one world or more, or no such key for all";
         return Err(D::Error::custom(why));

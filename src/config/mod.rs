@@ -9,6 +9,7 @@ mod events;
 mod hints;
 mod sources;
 mod spelling;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -30,9 +31,11 @@ use self::hints::keys_of;
 pub use self::sources::Sources;
 use self::spelling::{SANDBOXED_ORIGIN, parse_frame_ancestor, parse_listen_address, parse_origin};
 pub use self::spelling::{parse_bias_minutes, parse_rate, parse_span, parse_time, parse_time_of_day};
+pub use self::tables::WorldTables;
 use self::tree::{ConfigTree, Node, defaults};
 pub use self::values::MAX_NAME_CHARS;
 use self::values::{Count, DAY, HOUR, SpanMillis, WaitMillis, each_parsed, number, parsed, path, seconds};
+pub use self::world::check_world_name;
 use self::world::{WorldName, WorldTable};
 use crate::clock::{DEFAULT_WORLD, Span, default_first};
 use crate::diagnostics::Diagnostics;
@@ -45,6 +48,7 @@ pub const DEFAULT_ADMIN_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Add
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     pub worlds: BTreeMap<String, WorldSettings>,
+    pub tables: WorldTables,
     pub server: Server,
     pub admin: Admin,
     pub sync: Sync,
@@ -75,6 +79,7 @@ impl Config {
             root.read().unwrap_or_else(defaults);
 
         let worlds = world::build_all(&root, clock, worlds.into_keys());
+        let tables = WorldTables::of(&root, worlds.keys().filter(|&name| name != DEFAULT_WORLD));
         let admin = admin.build(&root.get("admin"), &worlds, running.map(|running| &running.admin));
         if server.listen == admin.listen && admin.listen.port() != 0 {
             root.get("admin").get("listen").reject("server.listen has that address; want one for each");
@@ -87,7 +92,7 @@ impl Config {
             cluster.check(&root.get("cluster"));
         }
         *diagnostics = tree.into_diagnostics();
-        let mut config = Self { worlds, server, admin, sync, locales, state_dir: state.dir, cluster };
+        let mut config = Self { worlds, tables, server, admin, sync, locales, state_dir: state.dir, cluster };
         if let Some(running) = running.filter(|_| diagnostics.errors.is_empty()) {
             for key in config.keep_fixed_settings_of(running) {
                 diagnostics.warn(format_args!("{key}: the change needs a restart"));
@@ -177,6 +182,9 @@ pub struct Server {
     pub max_streams_per_connection: usize,
     #[serde(default = "number::<10_000>", with = "Count::<1, 100_000_000>")]
     pub max_health_watches: usize,
+    /// Of those that are created at run time.
+    #[serde(default = "number::<1_000_000>", with = "Count::<0, 100_000_000>")]
+    pub max_worlds: usize,
     /// The origins whose pages may read the clock, as browsers send them.
     #[serde(default, deserialize_with = "origins")]
     pub allowed_origins: Vec<String>,

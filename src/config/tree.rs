@@ -39,6 +39,10 @@ pub struct ConfigTree<'a> {
 impl<'a> ConfigTree<'a> {
     pub fn new(sources: &'a Sources, file_text: &str, known_keys: Vec<String>, mut diagnostics: Diagnostics) -> Self {
         let root = sources.merge(file_text, &mut diagnostics);
+        Self::of(sources, root, known_keys, diagnostics)
+    }
+
+    pub fn of(sources: &'a Sources, root: Value, known_keys: Vec<String>, diagnostics: Diagnostics) -> Self {
         let (set_aside, missing) = Default::default();
         Self { sources, root, known_keys, diagnostics: diagnostics.into(), set_aside, missing }
     }
@@ -93,6 +97,11 @@ impl Node<'_> {
     pub fn item(&self, index: usize) -> Node<'_> {
         let item = self.items().ok().and_then(|items| items.into_iter().nth(index));
         item.unwrap_or_else(|| self.child(format!("{}[{}]", self.key, index + 1), Cow::default()))
+    }
+
+    /// `None` if it is no table.
+    pub fn to_json(&self) -> Option<serde_json::Map<String, serde_json::Value>> {
+        self.value.clone().into_owned().try_deserialize().ok()
     }
 
     pub fn is_given(&self) -> bool {

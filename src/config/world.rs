@@ -225,12 +225,16 @@ impl TryFrom<String> for WorldName {
         if name == DEFAULT_WORLD {
             return Err("that world's table is [clock]".into());
         }
-        let has_valid_chars = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-        if !has_valid_chars || !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-            return Err(format!("want a name of up to {MAX_NAME_CHARS} letters, digits, - and _"));
-        }
-        Ok(Self(name))
+        check_world_name(&name).map(|()| Self(name))
     }
+}
+
+pub fn check_world_name(name: &str) -> Result<(), String> {
+    let has_valid_chars = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if !has_valid_chars || !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
+        return Err(format!("want a name of up to {MAX_NAME_CHARS} letters, digits, - and _"));
+    }
+    Ok(())
 }
 
 fn time_scale<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Rate>, D::Error> {

@@ -20,8 +20,8 @@ use crate::config;
 use crate::diagnostics::Diagnostics;
 use crate::proto::ClusterStatus;
 use crate::state::{
-    self, Action, Effect, Notice, Peers, Proposal, Records, Rejection, Request, Settings, SettingsDigest, SyncReading,
-    SyncRecord,
+    self, Action, Effect, Instruction, Notice, Order, Peers, Proposal, Records, Rejection, Request, Settings,
+    SettingsDigest, SyncReading, SyncRecord,
 };
 use crate::store::{Bucket, MAX_ATTEMPTS, NatsClock, StoredRecords};
 use crate::text::printable;
@@ -32,6 +32,8 @@ const RECONNECT_DELAY: Duration = Duration::from_millis(500);
 const CATCH_UP_WITHIN: Duration = Duration::from_secs(3);
 /// A report that steps the clock is answered after this long, whether NATS has it or not.
 const SHARE_WITHIN: Duration = Duration::from_millis(500);
+/// A new world is confirmed after this long, whether the other replicas have it or not.
+const SPREAD_WITHIN: Duration = Duration::from_millis(500);
 /// A job is begun within this time of its arrival, or never.
 const START_WITHIN: Duration = Duration::from_millis(1_800);
 /// An edit has no caller who waits, and may be of very many worlds.
@@ -59,6 +61,8 @@ struct Link {
     peers: Peers,
     /// Our own settings, as of the last notice.
     digest: SettingsDigest,
+    /// The revision of the last world that we created.
+    creation_revision: u64,
 }
 
 enum Job {
@@ -98,10 +102,15 @@ impl Replica {
 
     /// Carries out a caller's request by way of the bucket.
     pub async fn commit(&self, request: Request) -> Committed {
+        let is_a_creation = created_by(&request).is_some();
         let refusal = match state::apply(&self.snapshots.now().snapshot.state, &request, self.snapshots.host.wall()) {
-            // What the config alone refuses needs no NATS.
-            Err(rejection @ (Rejection::UnknownWorld(_) | Rejection::Frozen(_))) => rejection.into(),
+            // What the config alone refuses needs no NATS. But another replica may just have created an unknown world.
+            Err(rejection @ Rejection::Frozen(_)) => rejection.into(),
             _ => match self.enqueue(Job::Commit(request.clone().into())).await {
+                Some(Ok(effects)) if is_a_creation => {
+                    self.wait_for_peers().await;
+                    return Ok(effects);
+                }
                 Some(committed) => return committed,
                 None => Refusal::TooLate,
             },
@@ -109,6 +118,13 @@ impl Replica {
         let refused = Err(refusal);
         log_request(&self.metrics, &request, &refused);
         refused
+    }
+
+    /// Players join a new world at once, through any replica, and must not be told that there is none.
+    async fn wait_for_peers(&self) {
+        let mut link = self.link.subscribe();
+        let revision = link.borrow().creation_revision;
+        _ = timeout(SPREAD_WITHIN, link.wait_for(|link| link.peers.have_merged(revision, self.now()))).await;
     }
 
     /// Makes the edits that a new config calls for. If NATS is away, they wait for an exchange.
@@ -133,7 +149,7 @@ impl Replica {
 
     pub fn status(&self, diagnostics: &mut Diagnostics) -> ClusterStatus {
         let (connected, now) = (self.is_connected(), self.now());
-        let Link { last_exchange, peers, digest } = &*self.link.borrow();
+        let Link { last_exchange, peers, digest, .. } = &*self.link.borrow();
         if let Some(Err(why)) = last_exchange {
             diagnostics.warn(format_args!("NATS is unavailable, so commands fail: {why}"));
         }
@@ -207,6 +223,14 @@ impl Replica {
 
     fn now(&self) -> Monotonic {
         self.snapshots.host.now()
+    }
+}
+
+/// The world that a request is to create.
+fn created_by(request: &Request) -> Option<&str> {
+    match &request.action {
+        Action::Command(Order { world, command: Instruction::Create(_), .. }) => Some(world),
+        _ => None,
     }
 }
 
@@ -345,6 +369,9 @@ impl<'a> Session<'a> {
                 }
             };
             if let Some(merge) = merge {
+                if let Some(world) = created_by(request) {
+                    self.replica.link.send_modify(|link| link.creation_revision = self.stored.revision_of(world));
+                }
                 return self.replica.writer.commit(merge).await.map(|_| effects);
             }
         }
@@ -438,9 +465,8 @@ impl<'a> Session<'a> {
             true => link.borrow().digest.clone(),
             false => SettingsDigest { of_all: link.borrow().digest.of_all, by_world: None },
         };
-        self.bucket
-            .announce(Notice { replica: state.replica_id, wrote: std::mem::take(&mut self.wrote), settings })
-            .await
+        let (wrote, merged_revision) = (std::mem::take(&mut self.wrote), self.stored.read_revision());
+        self.bucket.announce(Notice { replica: state.replica_id, wrote, merged_revision, settings }).await
     }
 
     /// A world counts as removed only while no replica has it.
@@ -454,9 +480,8 @@ impl<'a> Session<'a> {
         }
         self.replica.writer.commit(Action::ExpireRemovedWorlds).await?;
         let snapshot = self.replica.snapshots.now().snapshot;
-        let unneeded = state::unneeded_records(&snapshot.state).cloned().collect();
         if self.may_purge
-            && let Err(error) = self.stored.purge(&self.bucket, unneeded).await
+            && let Err(error) = self.stored.purge(&self.bucket, snapshot.state.unneeded.iter()).await
         {
             warn!(error = describe(&error), "the keys of removed worlds stay in the bucket");
             self.may_purge = false;

@@ -145,14 +145,14 @@ impl Metrics {
     pub(super) fn encode(
         &self,
         status: &GetStatusResponse,
-        feeds: usize,
+        [feeds, created_worlds]: [usize; 2],
         secrets: &Secrets,
     ) -> Result<String, fmt::Error> {
         let mut registry = Registry::with_prefix("shichen");
         self.register(&mut registry);
         let version = gauges("version", [(env!("CARGO_PKG_VERSION"), 1.0)]);
         registry.register("build_info", "1, with the daemon's version as a label", version);
-        register_status(&mut registry, status, feeds);
+        register_status(&mut registry, status, feeds, created_worlds);
         register_worlds(&mut registry, &status.worlds);
         register_certificates(&mut registry, secrets);
         let mut text = String::new();
@@ -179,7 +179,7 @@ impl Metrics {
     }
 }
 
-fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: usize) {
+fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: usize, created_worlds: usize) {
     let seconds = |duration: Duration| Span::from(duration).ratio_to(Span::SECOND);
     let broken_locales = status.locales.iter().filter(|locale| !locale.errors.is_empty()).count();
     let cluster = status.cluster.as_ref();
@@ -188,6 +188,7 @@ fn register_status(registry: &mut Registry, status: &GetStatusResponse, feeds: u
         ("uptime_seconds", "Time since the start", status.uptime.map(seconds)),
         ("subscribers", "Open streams", Some(status.subscribers.into())),
         ("feeds", "Distinct worlds and locale chains being streamed", Some(feeds as f64)),
+        ("created_worlds", "Worlds made at run time that have not ended", Some(created_worlds as f64)),
         ("host_offset_seconds", "Server time minus the host's clock", status.host_offset.map(seconds)),
         ("last_report_age_seconds", "Time since the last accepted report", status.last_report_age.map(seconds)),
         ("config_errors", "Faults in the config on disk", Some(status.errors.len() as f64)),

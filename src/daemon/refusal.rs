@@ -3,7 +3,7 @@
 use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
 
-use crate::state::{BadHold, Rejection, UnknownWorld};
+use crate::state::{BadHold, BadLifecycle, Rejection, UnknownWorld};
 
 /// A status has this key in its metadata if the command surely did not act, though its code is UNAVAILABLE.
 pub const NOTHING_CHANGED: &str = "shichen-nothing-changed";
@@ -28,6 +28,8 @@ pub enum Refusal {
     Unconfirmed(String),
     #[error("this replica is new and has not reached NATS yet, so it does not know this world's time")]
     TimeUnknown,
+    #[error("this world has ended, and another has its name")]
+    WorldReplaced,
     #[error("the daemon is shutting down")]
     ShuttingDown,
     #[error("the task that owns the clock has died")]
@@ -47,6 +49,7 @@ impl From<Refusal> for Status {
         use Refusal::*;
         let code = match refusal {
             Rejected(ref rejection) => code_of(rejection),
+            WorldReplaced => Code::NotFound,
             Full { .. } | TooMuchUnread { .. } => Code::ResourceExhausted,
             Unsaved(_) | Unsent(_) | TooLate | Unconfirmed(_) => Code::Unavailable,
             TimeUnknown | ShuttingDown | Dead | FeedFailed => Code::Unavailable,
@@ -69,5 +72,10 @@ fn code_of(rejection: &Rejection) -> Code {
         Frozen(_) | OutOfReach | StepTooLarge(_) => Code::FailedPrecondition,
         Hold(BadHold::Overlap(_) | BadHold::UnderWay(_) | BadHold::TooMany) => Code::FailedPrecondition,
         Forgotten(_) => Code::OutOfRange,
+        Lifecycle(BadLifecycle::NameInUse | BadLifecycle::NameReserved) => Code::AlreadyExists,
+        Lifecycle(BadLifecycle::TooMany(_)) => Code::ResourceExhausted,
+        Lifecycle(BadLifecycle::NoModel) => Code::InvalidArgument,
+        Lifecycle(BadLifecycle::NotCreated) => Code::FailedPrecondition,
+        Lifecycle(BadLifecycle::HasEnded) => Code::NotFound,
     }
 }

@@ -14,7 +14,7 @@ use crate::locale::{Strings, Tag};
 use crate::lock::lock;
 use crate::proto::Clock;
 use crate::rules::{Demand, Plan, WeatherOverlay};
-use crate::state::{State, UnknownWorld, World};
+use crate::state::{self, Action, Effect, Order, State, UnknownWorld, World};
 
 /// A slow disk keeps readers' time frozen for no longer than this.
 pub const LONGEST_FREEZE: Span = Span::millis(250);
@@ -52,6 +52,7 @@ impl Snapshot {
         !self.state.timebase.is_refinement_of(&earlier.state.timebase)
             || self.sync_state(now) != earlier.sync_state(now)
             || self.state.is_newcomer != earlier.state.is_newcomer
+            || self.state.has_other_models_than(&earlier.state)
             || !Arc::ptr_eq(&self.files, &earlier.files)
     }
 
@@ -76,6 +77,13 @@ impl SnapshotAt {
         self.snapshot.sync_state(self.at)
     }
 
+    /// This instant as it would be after a command, with what that would do.
+    pub fn after(&self, order: Order) -> Result<(Self, Vec<Effect>), Refusal> {
+        let wall = ClockSample { at: self.at, time: self.server_time() };
+        let (state, effects) = state::apply(&self.snapshot.state, &Action::Command(order).into(), wall)?;
+        Ok((Self { snapshot: Snapshot::new(state, self.snapshot.files.clone()).into(), ..*self }, effects))
+    }
+
     /// The world's clock at this instant, in the fallback locale.
     pub fn clock(&self, world: &str) -> Result<Clock, Refusal> {
         Ok(self.plan(world, &[], self.server_time())?.clock_at(self.server_time()))
@@ -88,13 +96,19 @@ impl SnapshotAt {
 
     pub(super) fn strings(&self, world: &str, locales: &[Tag]) -> Result<Strings, Refusal> {
         self.require_time_of(world)?;
-        Ok(self.snapshot.files.catalog.strings(locales, world, self.snapshot.state.settings_of(world)?))
+        Ok(self.snapshot.files.catalog.strings(locales, world, &*self.snapshot.state.settings_of(world)?))
     }
 
     /// The server time at which the world reaches `goal`, or last did.
     pub fn find_time(&self, world: &str, goal: GameTime) -> Result<Option<UnixTime>, Refusal> {
         self.require_time_of(world)?;
         Ok(self.snapshot.state.find_time(world, goal, self.server_time())?)
+    }
+
+    /// Differs between worlds that have had the same name.
+    pub fn id_of(&self, world: &str) -> Result<u64, Refusal> {
+        self.require_time_of(world)?;
+        Ok(self.snapshot.state.id_of(world)?)
     }
 
     fn require_time_of(&self, world: &str) -> Result<(), Refusal> {

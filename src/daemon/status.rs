@@ -13,7 +13,7 @@ use crate::proto::{self, GetStatusResponse, HoldStatus, LocaleStatus, WeatherSta
 use crate::state::{Displaced, Hold, WeatherInForce, World, write_hold_id};
 
 const DISPLACED_WARNING_LIFE: Span = Span::DAY;
-const MAX_UNMADE_EDITS_NAMED: usize = 32;
+const MAX_WORLDS_NAMED: usize = 32;
 
 impl Daemon {
     pub fn status(&self) -> GetStatusResponse {
@@ -33,7 +33,7 @@ impl Daemon {
             timezone_bias_minutes: timebase.bias().minutes(),
             last_report_age: timebase.last_report().map(|at| (current.at - at).into()),
             subscribers: self.hub.subscribers.open_streams().try_into().unwrap_or(i32::MAX),
-            worlds: current.snapshot.state.world_names().filter_map(|name| world_status(&current, name)).collect(),
+            worlds: current.snapshot.state.world_names().filter_map(|name| current.world_status(name, &[])).collect(),
             locales: locale_statuses(&files.catalog),
             errors: diagnostics.errors,
             warnings: diagnostics.warnings,
@@ -43,7 +43,8 @@ impl Daemon {
 
     /// The metrics in the OpenMetrics text format.
     pub fn metrics_text(&self) -> Result<String, fmt::Error> {
-        self.metrics.encode(&self.status(), self.hub.feeds.count(), &self.snapshots.files().secrets)
+        let created_worlds = self.snapshots.now().snapshot.state.created_count();
+        self.metrics.encode(&self.status(), [self.hub.feeds.count(), created_worlds], &self.snapshots.files().secrets)
     }
 }
 
@@ -51,10 +52,14 @@ impl Daemon {
 pub(super) fn live_diagnostics(current: &SnapshotAt) -> Diagnostics {
     let mut diagnostics = current.snapshot.files.config_diagnostics();
     let state = &current.snapshot.state;
-    for (name, is_due) in state.unmade_edits(current.at).take(MAX_UNMADE_EDITS_NAMED) {
+    for (name, is_due) in state.unmade_edits(current.at).take(MAX_WORLDS_NAMED) {
         let until = if is_due { "it can be stored" } else { "all replicas have had these settings for 60 s" };
         diagnostics
             .warn(format_args!("world {name}: the file differs from its settings; the edit waits until {until}"));
+    }
+    for name in state.shadowed_worlds().take(MAX_WORLDS_NAMED) {
+        diagnostics
+            .warn(format_args!("world {name}: a created world has this name; the config's begins when that ends"));
     }
     for Displaced { world, entry, found_at } in state.displaced.iter() {
         if current.at - *found_at < DISPLACED_WARNING_LIFE {
@@ -68,16 +73,19 @@ pub(super) fn live_diagnostics(current: &SnapshotAt) -> Diagnostics {
     diagnostics
 }
 
-fn world_status(current: &SnapshotAt, name: &str) -> Option<WorldStatus> {
-    let (state, now) = (&current.snapshot.state, current.server_time());
-    let world = state.world(name).ok()?.settled(now);
-    let weather = state.record_of(name).ok()?.weather.in_force(world.settings.regions(), state.timebase.steps(), now);
-    Some(WorldStatus {
-        clock: Some(current.clock(name).ok()?),
-        r#override: difference_from_formula(&world, now),
-        holds: world.course.holds.iter().map(hold_status).collect(),
-        weather: weather.into_iter().map(weather_status).collect(),
-    })
+impl SnapshotAt {
+    pub fn world_status(&self, name: &str, locales: &[Tag]) -> Option<WorldStatus> {
+        let (state, now) = (&self.snapshot.state, self.server_time());
+        let world = state.world(name).ok()?.settled(now);
+        let weather =
+            state.record_of(name).ok()?.weather.in_force(world.settings.regions(), state.timebase.steps(), now);
+        Some(WorldStatus {
+            clock: Some(self.plan(name, locales, now).ok()?.clock_at(now)),
+            r#override: difference_from_formula(&world, now),
+            holds: world.course.holds.iter().map(hold_status).collect(),
+            weather: weather.into_iter().map(weather_status).collect(),
+        })
+    }
 }
 
 fn difference_from_formula(world: &World, now: UnixTime) -> Option<WorldOverride> {

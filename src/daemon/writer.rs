@@ -28,6 +28,8 @@ const SAVE_INTERVAL: Span = Span::seconds(10);
 const SAVE_STEP: Span = Span::millis(500);
 
 const TICK: Duration = Duration::from_secs(1);
+/// Worlds whose lifetimes end within this time share a write.
+const SHORTEST_TICK: Duration = Duration::from_millis(100);
 const STALLED_AFTER: Duration = Duration::from_secs(5);
 const QUEUE_LENGTH: usize = 256;
 
@@ -73,6 +75,7 @@ impl Writer {
             is_stopping: false,
         };
         writer.install(files);
+        _ = writer.commit(Action::TendCreatedWorlds);
         // After a crash, the database must not say that we shut down, or that it has just been restored.
         if writer.saved.is_final || writer.saved.is_restored {
             writer.save_now();
@@ -121,16 +124,23 @@ impl Writer {
     pub fn install(&mut self, files: Arc<LoadedFiles>) {
         let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.clone());
         let edit = cluster.is_none().then_some(Action::Edit);
-        let settings = Settings { worlds: files.config.worlds.clone(), max_step: files.config.sync.max_step, cluster };
+        let settings = Settings {
+            worlds: files.config.worlds.clone(),
+            tables: files.config.tables.clone(),
+            max_created_worlds: files.config.server.max_worlds,
+            max_step: files.config.sync.max_step,
+            cluster,
+        };
         self.files = files;
         self.commit_all(&Vec::from_iter(
             [Action::Configure(Arc::new(settings))].into_iter().chain(edit).map(Into::into),
         ));
     }
 
-    /// Does the work of each second.
-    pub fn tick(&mut self) -> Result<(), Refusal> {
+    /// Does the work of each second. Returns the time until there is more.
+    pub fn tick(&mut self) -> Result<Duration, Refusal> {
         self.commit(Action::FollowHost)?;
+        self.commit(Action::TendCreatedWorlds)?;
         let wall = self.snapshots.host.wall();
         let drift = self.saved_offset.map(|saved| (self.state.timebase.host_offset(wall) - saved).abs());
         let is_due = wall.at - self.last_save >= SAVE_INTERVAL;
@@ -145,7 +155,8 @@ impl Writer {
                 _ = self.commit(Action::Edit);
             }
         }
-        Ok(())
+        let until_deadline = self.state.until_next_deadline(self.snapshots.host.now());
+        Ok(until_deadline.map_or(TICK, |wait| wait.to_duration().clamp(SHORTEST_TICK, TICK)))
     }
 
     /// Lets a replica serve that has given up waiting for its first exchange with NATS.
@@ -191,6 +202,8 @@ fn worlds_to_freeze(requests: &[Request]) -> Frozen {
             Action::Command(order) => _ = worlds.insert(order.world.clone()),
             // Its changes were made earlier, so they are late whatever the readers do.
             Action::MergeRecords(..) => {}
+            // It changes no clock.
+            Action::TendCreatedWorlds => {}
             _ => return Frozen::All,
         }
     }
@@ -276,8 +289,7 @@ impl WriterHandle {
 
     async fn tick_every_second(self) -> Result<(), Refusal> {
         loop {
-            self.run(Writer::tick).await??;
-            sleep(TICK).await;
+            sleep(self.run(Writer::tick).await??).await;
         }
     }
 }
@@ -305,6 +317,7 @@ fn log_effect(metrics: &Metrics, effect: &Effect) {
                 (&entry.command, &entry.attribution.caller, &entry.attribution.request_id);
             warn!(world = &**world, command, caller, request_id, "an acknowledged command is displaced");
         }
+        Effect::Expired(world) => info!(world = &**world, "a created world's lifetime is over"),
         Effect::OwnJump(world) => info!(world, "a change was taken late, so this daemon shows a jump"),
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::clock::{GameTime, Span, stable_hash, stable_hash_text};
+use crate::clock::{GameTime, Span, stable_hash};
 use crate::rules::{Edge, Moment};
 
 /// No world comes near this, and further minutes could overflow a count of days.
@@ -23,7 +23,7 @@ pub struct Cursor {
 /// news from a world that has jumped back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorldVersion {
-    /// A hash of its name.
+    /// A hash of its name, and for a created world of its birth.
     pub world: u64,
     /// Of its record.
     pub serial: u64,
@@ -52,7 +52,7 @@ pub struct Position {
 pub enum BadCursor {
     #[error("the cursor is damaged: want one just as a response had it, or none to start afresh")]
     Damaged,
-    #[error("the cursor is of another world")]
+    #[error("the cursor is of another world, or of an earlier one with this name")]
     OtherWorld,
 }
 
@@ -69,9 +69,9 @@ impl Position {
 }
 
 impl Cursor {
-    pub fn read(text: &str, world: &str) -> Result<Self, BadCursor> {
+    pub fn read(text: &str, world_id: u64) -> Result<Self, BadCursor> {
         let cursor = Self::parse(text.trim()).ok_or(BadCursor::Damaged)?;
-        if cursor.version.world == stable_hash_text(world) { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
+        if cursor.version.world == world_id { Ok(cursor) } else { Err(BadCursor::OtherWorld) }
     }
 
     /// Whether a consumer may be given this in place of `newer`. Any report under one timebase tells as much as a later one.

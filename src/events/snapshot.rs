@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cursor::{Cursor, Mark, Position, WorldVersion};
-use crate::clock::{Daylight, GameTime, Span, Timeline, UnixTime, stable_hash, stable_hash_text};
+use crate::clock::{Daylight, GameTime, Span, Timeline, UnixTime, stable_hash};
 use crate::rules::{
     Almanac, Axes, Axis, Edge, Event, Interval, Moment, Occurrence, Schedule, Starts, WeatherOverlay, Window,
 };
@@ -49,7 +49,7 @@ impl EventSnapshot {
         let first_formula = stable_hash(&world.course.first_formula.numbers());
         Ok(Self {
             version: WorldVersion {
-                world: stable_hash_text(name),
+                world: state.id_of(name)?,
                 serial: record.rank.serial,
                 rewinds: record.rewinds,
                 timebase_id: state.timebase.id(),
@@ -129,7 +129,7 @@ impl EventSnapshot {
         if theirs.timebase_id == self.version.timebase_id {
             return Some(false);
         }
-        self.state.adjustments.has_rewound_since(theirs.timebase_id, &self.world)
+        self.state.has_rewound_since(theirs.timebase_id, &self.world)
     }
 
     /// Whether the consumer went past a change of set weather that its replica had not heard of.

@@ -131,6 +131,17 @@ impl Plan {
         merge_in_steps(searches.collect(), move |occurrence| axes.order_of(occurrence.axis, occurrence.start))
     }
 
+    /// For each event in game time, its occurrences that begin at one of `times`, until the search ends.
+    pub fn starts_in(&self, times: Range<GameTime>) -> impl Iterator<Item = impl Iterator<Item = Occurrence>> {
+        let Range { start, end } = times;
+        let schedule = self.schedule().filter(|_| start < end).into_iter();
+        let all = schedule.flat_map(|it| (0..it.almanac.events.len()).map(move |place| it.recurrence(place)));
+        all.filter(|recurrence| recurrence.event.axis() == Axis::Game).map(move |recurrence| {
+            let under_way = recurrence.occurrences_in(start..end.min(start + recurrence.search_length()));
+            under_way.filter(move |occurrence| occurrence.start >= start)
+        })
+    }
+
     /// Those that end after `time`, in order of start and then of region, until the search ends. They come in steps, of
     /// which some have none. `wanted` has regions, each with the one kind to list, if it is only one.
     pub fn spells_after(

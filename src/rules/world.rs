@@ -18,6 +18,13 @@ pub struct WorldSettings {
 }
 
 impl WorldSettings {
+    /// The same settings for another world, which has weather of its own.
+    pub fn for_world(&self, name: &str) -> Self {
+        let own =
+            |almanac: &Arc<Almanac>| Arc::new(Almanac::clone(almanac).with_regions(almanac.regions.clone(), name));
+        Self { almanac: self.almanac.as_ref().map(own), is_mirror: false, ..self.clone() }
+    }
+
     pub fn has_events(&self) -> bool {
         self.almanac.as_ref().is_some_and(|almanac| !almanac.events.is_empty())
     }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::command::{Instruction, Order};
+use super::created::{BadLifecycle, Creation, KeptTables, ModelEdit};
 use super::edit::Tuning;
-use super::history::{Adjustment, Attribution, HistoryEntry, Log, describe_step};
+use super::history::{Adjustment, Attribution, CREATED_WORLDS, HistoryEntry, Log, describe_step};
 use super::hold::{BadHold, write_hold_id};
 use super::journal::Change;
 use super::merge::{self, SyncReading};
@@ -16,14 +17,17 @@ use super::record::{Changed, Forgotten, Rank};
 use super::report::Report;
 use super::timebase::{Outcome, StepTooLarge};
 use super::world::{Course, World};
-use super::{Displaced, Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
+use super::{Displaced, Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord, peers};
 use crate::clock::{Bias, ClockSample, GameTime, Span, TimeOfDay, UnixTime};
+use crate::config::WorldTables;
 use crate::rules::{Axis, Event, UnknownName, WorldSettings};
 
 /// A world that is put back into the config within this time gets its state back.
 const REMOVED_STATE_LIFE: Span = Span::days(30);
 /// The record of the drop is kept a little longer, so that it reaches all replicas.
 const REMOVED_RECORD_LIFE: Span = Span::days(31);
+/// Writing these keeps commands waiting for a few milliseconds.
+const MAX_CAUGHT_UP_AT_ONCE: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -53,7 +57,9 @@ pub enum Action {
     Disagree(Option<BTreeSet<String>>),
     /// Keeps up with the wall clock, while that stands in for server time.
     FollowHost,
-    /// Drops the state of worlds that left the config long ago.
+    /// Ends the created worlds whose lifetime is over, and writes some of those that are many edits behind.
+    TendCreatedWorlds,
+    /// Notes that no replica has other settings. So the state of worlds that left the config long ago can go.
     ExpireRemovedWorlds,
     /// Starts the removed worlds' time again, because another replica may still have them.
     KeepRemovedWorlds,
@@ -86,6 +92,8 @@ pub enum Effect {
         has_lost_its_time: bool,
     },
     Displaced(Displaced),
+    /// This created world's lifetime is over.
+    Expired(Arc<str>),
     /// Server time stepped by this much.
     Stepped(Span),
     BiasChanged(Bias),
@@ -116,6 +124,8 @@ pub enum Rejection {
     #[error(transparent)]
     Hold(#[from] BadHold),
     #[error(transparent)]
+    Lifecycle(#[from] BadLifecycle),
+    #[error(transparent)]
     UnknownName(#[from] UnknownName),
     #[error(transparent)]
     StepTooLarge(#[from] StepTooLarge),
@@ -132,6 +142,7 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<(St
         Action::Edit => draft.make_edits()?,
         Action::Disagree(worlds) => draft.restart_agreement(worlds.as_ref()),
         Action::FollowHost => draft.state.timebase.follow_host(wall),
+        Action::TendCreatedWorlds => draft.tend_created_worlds(),
         Action::ExpireRemovedWorlds => draft.expire_removed_worlds(),
         Action::KeepRemovedWorlds => draft.keep_removed_worlds(),
         Action::NatsAnswers(is_connected) => draft.note_standing(*is_connected),
@@ -174,8 +185,29 @@ impl<'a> Draft<'a> {
     }
 
     fn carry_out(&mut self, order: &Order) -> Result<(), Rejection> {
-        let world = self.state.world(&order.world)?;
-        let record = self.state.record_of(&order.world)?;
+        self.end_if_due(&order.world);
+        let (now, steps, end_hold) = (self.server_time(), self.state.timebase.steps(), order.end_hold);
+        match &order.command {
+            &Instruction::Time(command) => self.command(order, |record, world| {
+                record.change(world, &Change::Command { command, end_hold }, now, steps)
+            }),
+            Instruction::Weather(command) => self.command(order, |record, world| {
+                let has_acted = record.set_weather(world, command, now, steps)?;
+                Ok(has_acted.then(|| Changed { world: world.clone(), has_lost_its_time: false }))
+            }),
+            Instruction::Create(_) | Instruction::Delete if self.repeats_a_creation_or_deletion(order)? => Ok(()),
+            Instruction::Create(creation) => self.create(order, creation),
+            Instruction::Delete => self.delete(order),
+        }
+    }
+
+    /// Carries out an order to a world that is there, unless its request id is in the history.
+    fn command(
+        &mut self,
+        order: &Order,
+        change: impl FnOnce(&mut WorldRecord, &World) -> Result<Option<Changed>, Rejection>,
+    ) -> Result<(), Rejection> {
+        let (world, record) = (self.state.world(&order.world)?, self.state.record_of(&order.world)?);
         if let Some(earlier) = record.history.find(&order.request_id) {
             if earlier.digest != order.digest() {
                 return Err(Rejection::ReusedRequestId(earlier.command.clone()));
@@ -184,31 +216,106 @@ impl<'a> Draft<'a> {
             self.effects.extend(earlier.game_times.map(|[from, to]| Effect::Moved(to - from)));
             return Ok(());
         }
-        let Order { command, end_hold, request_id, reason, .. } = order.clone();
-        let (now, steps, mut record) = (self.server_time(), self.state.timebase.steps(), record.clone());
-        let changed = match &command {
-            &Instruction::Time(command) => record.change(&world, &Change::Command { command, end_hold }, now, steps)?,
-            Instruction::Weather(command) => record
-                .set_weather(&world, command, now, steps)?
-                .then(|| Changed { world: world.clone(), has_lost_its_time: false }),
-        };
-        let ended = world.hold_at(now).filter(|_| end_hold && changed.is_some());
-        let ending = ended.map(|hold| format!(", ending the hold {}", write_hold_id(hold.id))).unwrap_or_default();
-        let entry = self.history_entry(format!("{command}{ending}"));
-        let attribution = Attribution { request_id, reason, ..entry.attribution };
-        let entry = HistoryEntry { attribution, digest: order.digest(), ..entry };
+        let mut record = WorldRecord::clone(&record);
+        let changed = change(&mut record, &world)?;
+        let mut entry = self.entry_for(order);
+        if let Some(hold) = world.hold_at(self.server_time()).filter(|_| order.end_hold && changed.is_some()) {
+            entry.command += &format!(", ending the hold {}", write_hold_id(hold.id));
+        }
         let moved = self.log_change(&order.world, record, &world, changed, entry);
         self.effects.push(Effect::Moved(moved));
         Ok(())
     }
 
-    fn make_edits(&mut self) -> Result<(), Rejection> {
+    fn repeats_a_creation_or_deletion(&mut self, order: &Order) -> Result<bool, Rejection> {
+        let Some(record) = self.state.records.get(&*order.world) else { return Ok(false) };
+        let earlier = record.created.as_ref().and_then(|created| created.find_request(&order.request_id));
+        let Some((digest, is_last)) = earlier else { return Ok(false) };
+        if digest != order.digest() {
+            return Err(Rejection::ReusedRequestId("one that created or deleted a world of this name".into()));
+        }
+        if order.command != Instruction::Delete && (!is_last || record.has_ended()) {
+            return Err(BadLifecycle::HasEnded.into());
+        }
+        self.effects.push(Effect::Repeated);
+        Ok(true)
+    }
+
+    fn create(&mut self, order: &Order, creation: &Creation) -> Result<(), Rejection> {
+        let (state, now) = (&self.state, self.server_time());
+        let earlier = state.records.get(&*order.world).cloned().unwrap_or_default();
+        let (model, of_model) = (state.world(&creation.like), state.record_of(&creation.like));
+        let refusal = if state.served(&order.world).is_ok() {
+            Some(BadLifecycle::NameInUse)
+        } else if earlier.course.is_some() {
+            Some(BadLifecycle::NameReserved)
+        } else if of_model.as_ref().is_ok_and(|record| record.created.is_some()) {
+            Some(BadLifecycle::NoModel)
+        } else {
+            let limit = state.settings.max_created_worlds;
+            (state.created.count >= limit).then_some(BadLifecycle::TooMany(limit))
+        };
+        refusal.map_or(Ok(()), Err)?;
+
+        let model = model?;
+        let record = creation.record((&model, &*of_model?), &earlier, &state.timebase, now)?;
+        let begins_at = record.course.clone().map(|course| model.with(|old| *old = course).game_at(now));
+        self.log_creation_or_deletion(order, record, begins_at.map(|game| [model.game_at(now), game]));
+        Ok(())
+    }
+
+    fn delete(&mut self, order: &Order) -> Result<(), Rejection> {
+        let record = self.state.record_of(&order.world)?;
+        record.living().ok_or(BadLifecycle::NotCreated)?;
+        let ended = record.ended_at(self.state.steady_time(self.wall.at));
+        self.log_creation_or_deletion(order, WorldRecord { rank: record.rank.next_serial(), ..ended }, None);
+        Ok(())
+    }
+
+    fn log_creation_or_deletion(&mut self, order: &Order, mut record: WorldRecord, game_times: Option<[GameTime; 2]>) {
+        record.created.iter_mut().for_each(|created| created.note_request(&order.request_id, order.digest()));
+        record.history.add(HistoryEntry { game_times, ..self.entry_for(order) });
+        self.put_record(&order.world, Some(record.into()));
+    }
+
+    fn tend_created_worlds(&mut self) {
         let before = self.before;
+        before.created.due_at(before.steady_time(self.wall.at)).for_each(|name| self.end_if_due(name));
+        for name in before.created.far_behind(&before.records).take(MAX_CAUGHT_UP_AT_ONCE) {
+            if let Ok(record) = self.state.record_of(name) {
+                let caught_up = WorldRecord { rank: record.rank.next_minor(), ..WorldRecord::clone(&record) };
+                self.put_record(name, Some(caught_up.into()));
+            }
+        }
+    }
+
+    /// Ends a created world whose lifetime is over, or drops the record of one that ended long ago.
+    ///
+    /// Every replica does this by itself, and comes to the same record.
+    pub fn end_if_due(&mut self, name: &str) {
+        let (now, total) = (self.state.steady_time(self.wall.at), self.state.timebase.steps().total);
+        let Some(record) = self.state.records.get(name) else { return };
+        let Some(deadline) = record.deadline().filter(|&deadline| deadline <= now) else { return };
+        if record.has_ended() {
+            return self.put_record(name, None);
+        }
+        let mut ended = record.ended_at(deadline);
+        let (server_time, command) = (deadline + total, "end of its lifetime".to_owned());
+        ended.history.add(HistoryEntry { server_time, logged_at: deadline, command, ..HistoryEntry::default() });
+        self.put_record(name, Some(ended.into()));
+        self.effects.push(Effect::Expired(name.into()));
+    }
+
+    fn make_edits(&mut self) -> Result<(), Rejection> {
+        let (before, now, steps) = (self.before, self.server_time(), self.before.timebase.steps());
         for (name, _) in before.unmade_edits(self.wall.at).filter(|&(_, is_due)| is_due) {
-            let Some(wanted) = before.settings.worlds.get(name).map(Tuning::of) else { continue };
-            let (world, mut record) = (before.world(name)?, before.record_of(name)?.clone());
-            let description = world.course.tuning.describe_edit_to(&wanted);
-            let changed = record.change(&world, &Change::Edit(wanted), self.server_time(), before.timebase.steps())?;
+            let Some(tuning) = before.settings.worlds.get(name).map(Tuning::of) else { continue };
+            let (world, mut record) = (before.world(name)?, WorldRecord::clone(&*before.record_of(name)?));
+            let description = world.course.tuning.describe_edit_to(&tuning);
+            let changed = record.change(&world, &Change::Edit(tuning.clone()), now, steps)?;
+            let edit =
+                ModelEdit { logged_at: self.wall.time, server_time: now, steady_time: now - steps.total, tuning };
+            record.model.add(edit, before.created.like(name).next().map(|&(followed, _)| followed));
             let has_lost_its_time = changed.as_ref().is_some_and(|changed| changed.has_lost_its_time);
             let moved = self.log_change(name, record, &world, changed, self.history_entry(description.clone()));
             self.effects.push(Effect::Edited { world: name.to_owned(), description, moved, has_lost_its_time });
@@ -241,29 +348,32 @@ impl<'a> Draft<'a> {
             return;
         }
         self.state.settings = settings.clone();
-        self.note_real_events(settings);
-        let removed =
-            self.before.records.keys().map(|name| &**name).filter(|&name| !settings.worlds.contains_key(name));
-        for name in removed.chain(settings.worlds.keys().map(String::as_str)) {
+        let (mut removed, mut held) = (Vec::new(), Vec::new());
+        for (name, record) in self.before.records.iter() {
+            removed.extend((record.created.is_none() && !settings.worlds.contains_key(&**name)).then_some(&**name));
+            let mut holds = record.course.iter().flat_map(|course| &course.holds);
+            held.extend(holds.any(|hold| hold.period.is_some()).then_some(name));
+        }
+        for name in removed.into_iter().chain(settings.worlds.keys().map(String::as_str)) {
             self.reconcile(name);
         }
+        self.before.created.models().for_each(|model| self.reconcile_model(model));
+        self.note_real_events();
         // A hold at a period must follow an edit of the daylight.
-        for (name, record) in self.before.records.iter() {
-            let has_period = |course: &Course| course.holds.iter().any(|hold| hold.period.is_some());
-            if record.course.as_ref().is_some_and(has_period)
-                && let Ok(world) = self.state.world(name)
-            {
-                let course = Some(world.with_holds_aimed(self.server_time()).course);
-                if course != record.course {
-                    let amended = WorldRecord { course, rank: record.rank.next_minor(), ..WorldRecord::clone(record) };
-                    self.put_record(name, Some(amended.into()));
-                }
+        for name in held {
+            let (Ok(world), Ok(record)) = (self.state.world(name), self.state.record_of(name)) else { continue };
+            let course = Some(world.with_holds_aimed(self.server_time()).course);
+            if course != record.course {
+                let amended = WorldRecord { course, rank: record.rank.next_minor(), ..WorldRecord::clone(&record) };
+                self.put_record(name, Some(amended.into()));
             }
         }
     }
 
-    fn note_real_events(&mut self, settings: &Settings) {
-        let almanacs = settings.worlds.values().filter_map(|world| world.almanac.as_deref());
+    fn note_real_events(&mut self) {
+        let former_models = self.state.created.former_models.values().map(Arc::as_ref);
+        let worlds = self.state.settings.worlds.values().chain(former_models);
+        let almanacs = worlds.filter_map(|world| world.almanac.as_deref());
         let events = almanacs.unique_by(|almanac| almanac.digest_of_events(Axis::Real)).flat_map(|it| it.events.iter());
         let digests = events.filter(|event| event.axis() == Axis::Real).map(Event::digest);
         let (known, now) = (&self.before.real_events, self.server_time());
@@ -279,6 +389,9 @@ impl<'a> Draft<'a> {
             Some(record) => state.records.insert(key.clone(), record.clone()),
             None => state.records.remove(name),
         };
+        let living = record.as_ref().and_then(|record| record.living());
+        let new_model = living.map(|created| &created.like).filter(|like| !state.created.has_any_like(like));
+        state.created.replace(&key, replaced.as_deref(), record.as_deref());
         if state.settings.cluster.is_some() {
             state.unshared.insert(key);
         }
@@ -287,15 +400,55 @@ impl<'a> Draft<'a> {
             let course = record.as_ref()?.course.as_ref()?;
             Some((&course.tuning, course.date_shift))
         });
-        if old != new || new.is_none() {
+        let [was_created, is_created] = [&replaced, &record].map(|it| it.as_ref().map(|it| it.created.is_some()));
+        if old != new || new.is_none() || was_created != is_created {
             self.reconcile(name);
+        }
+        let [old, new] = [&replaced, &record].map(|record| record.as_ref().map(|record| &record.model));
+        let changed_model = (old != new && self.state.created.has_any_like(name)).then_some(name);
+        for model in new_model.map(Arc::as_ref).into_iter().chain(changed_model) {
+            self.reconcile_model(model);
+        }
+    }
+
+    /// Brings up to date all that the worlds like this one get from it.
+    fn reconcile_model(&mut self, name: &str) {
+        let (now, record) = (self.server_time(), self.state.records.get(name).cloned().unwrap_or_default());
+        let (settings, created) = (self.state.settings.clone(), &mut self.state.created);
+        created.models_changed_at = now.max(created.models_changed_at + Span(1));
+        if !self.state.worlds.contains_key(name) {
+            let kept = record.model.tables.as_ref().and_then(|kept| WorldTables::read(name, &kept.text));
+            created.former_models.insert(name.into(), Arc::new(kept.unwrap_or_default()));
+            return;
+        }
+        created.former_models.remove(name);
+        // Replicas with different files would replace each other's for ever, so they wait until they agree.
+        if settings.cluster.is_none() || record.model.tables.is_none() {
+            self.keep_tables(name);
+        }
+    }
+
+    /// Stores a model's tables in its record, unless it has them.
+    fn keep_tables(&mut self, name: &str) {
+        let settings = self.state.settings.clone();
+        let (Some(configured), Some(record)) = (settings.worlds.get(name), self.state.records.get(name)) else {
+            return;
+        };
+        let digest = peers::digest(name, configured);
+        if record.model.tables.as_ref().is_none_or(|kept| kept.digest != digest)
+            && let Some(text) = settings.tables.write(name)
+        {
+            let mut record = WorldRecord { rank: record.rank.next_minor(), ..WorldRecord::clone(record) };
+            record.model.tables = Some(Arc::new(KeptTables { digest, text }));
+            self.put_record(name, Some(record.into()));
         }
     }
 
     /// Brings up to date all that follows from a world's record and its settings in the file together.
     fn reconcile(&mut self, name: &str) {
         let (settings, key, now) = (self.state.settings.clone(), Arc::<str>::from(name), self.server_time());
-        let Some(configured) = settings.worlds.get(name) else { return self.note_removal(key) };
+        let is_created = self.state.records.get(name).is_some_and(|record| record.living().is_some());
+        let Some(configured) = settings.worlds.get(name).filter(|_| !is_created) else { return self.note_removal(key) };
         let wanted = Tuning::of(configured);
         let course = self.state.records.get(name).and_then(|record| record.course.clone());
         let Some(course) = course.filter(|course| course.tuning.keeps_time.is_some()) else {
@@ -321,7 +474,7 @@ impl<'a> Draft<'a> {
     /// The record of a world that is new, or whose record is of a format that had no tuning.
     fn first_record(&self, name: &str, configured: &WorldSettings, wanted: Tuning) -> WorldRecord {
         let (state, now) = (&self.state, self.server_time());
-        let mut record = state.record_of(name).cloned().unwrap_or_default();
+        let mut record = state.records.get(name).map(|record| WorldRecord::clone(record)).unwrap_or_default();
         record.rank = match state.settings.cluster {
             None if record.rank.is_foreign() => Rank::of_serial(1),
             _ => record.rank.next_minor(),
@@ -339,7 +492,7 @@ impl<'a> Draft<'a> {
         let last_command = record.history.iter().next_back().map(|entry| entry.server_time).or(overridden_at);
         record.past = Log { count: last_command.is_some().into(), ..Log::default() };
         let (since, step_total) = (last_command.unwrap_or(now).min(now), state.timebase.steps().total);
-        WorldRecord { course: Some(world.course), since, step_total, ..record }
+        WorldRecord { course: Some(world.course), since, step_total, created: None, ..record }
     }
 
     fn restart_agreement(&mut self, worlds: Option<&BTreeSet<String>>) {
@@ -364,20 +517,29 @@ impl<'a> Draft<'a> {
 
         // A replica that is only catching up has shown no time, so for it no world has moved.
         let has_shown_time = !before.is_starting();
-        for name in before.world_names().filter(|_| has_shown_time) {
+        // No bias moves a created world.
+        let moves_created = before.created.count > 0 && new.step_id() != old.step_id();
+        let created = before
+            .records
+            .iter()
+            .take_while(|_| moves_created)
+            .filter(|(_, record)| record.created.is_some() && record.may_change_at_step(new.steps()));
+        for name in before.world_names().chain(created.map(|(name, _)| &**name)).filter(|_| has_shown_time) {
             let (Ok(record), Ok(world)) = (before.record_of(name), before.world(name)) else { continue };
             if let Some(amended) = record.after_step(&world, [&old, &new], now) {
                 self.put_record(name, Some(amended.into()));
             }
         }
         let moves = self.moves(old.time_at(now), new.time_at(now));
-        if has_shown_time && !moves.is_empty() {
-            let adjustment = Adjustment::new(self.history_entry(describe_step(&old, &new, now)), &moves);
+        if has_shown_time && (moves_created || !moves.is_empty()) {
+            let adjustment = Adjustment::new(self.history_entry(describe_step(&old, &new, now)), &moves, moves_created);
             Arc::make_mut(&mut self.state.adjustments).push(adjustment);
         }
         let has_events = |world: &str| before.settings_of(world).is_ok_and(|settings| settings.has_events());
         let rewound = moves.iter().filter(|(world, [from, to])| to < from && has_events(world));
-        Arc::make_mut(&mut self.state.adjustments).note_step(old.id(), rewound.map(|&(world, _)| world));
+        let rewound_created = (moves_created && new.time_at(now) < old.time_at(now)).then_some(CREATED_WORLDS);
+        let rewound = rewound.map(|&(world, _)| world).chain(rewound_created);
+        Arc::make_mut(&mut self.state.adjustments).note_step(old.id(), rewound);
     }
 
     /// Lists the worlds whose time has moved, each with its game time before and after. Server time has gone from
@@ -389,6 +551,16 @@ impl<'a> Draft<'a> {
             .filter_map(|name| Some((name, [game_at(self.before, name, old)?, game_at(&self.state, name, new)?])))
             .filter(|(_, [from, to])| from != to)
             .collect()
+    }
+
+    fn entry_for(&self, order: &Order) -> HistoryEntry {
+        let entry = self.history_entry(order.command.to_string());
+        let (request_id, reason) = (order.request_id.clone(), order.reason.clone());
+        HistoryEntry {
+            attribution: Attribution { request_id, reason, ..entry.attribution },
+            digest: order.digest(),
+            ..entry
+        }
     }
 
     fn history_entry(&self, command: String) -> HistoryEntry {
@@ -406,10 +578,13 @@ impl<'a> Draft<'a> {
         let state = &mut self.state;
         state.worlds.remove(&name);
         state.unmade_edits.remove(&name);
-        if !state.records.contains_key(&name) {
+        let record = state.records.get(&name);
+        if record.is_none_or(|record| record.created.is_some()) {
             state.removed_at.remove(&name);
-            state.own_jumps.remove(&name);
             state.loaded.remove(&name);
+            if record.is_none_or(|record| record.has_ended()) {
+                state.own_jumps.remove(&name);
+            }
         } else if !state.removed_at.contains_key(&name) {
             state.removed_at.insert(name, self.wall.time);
             self.effects.push(Effect::LocalStateChanged);
@@ -417,7 +592,9 @@ impl<'a> Draft<'a> {
     }
 
     fn expire_removed_worlds(&mut self) {
-        for (name, &removed_at) in self.before.removed_at.iter() {
+        let before = self.before;
+        before.created.models().for_each(|model| self.keep_tables(model));
+        for (name, &removed_at) in before.removed_at.iter().filter(|(name, _)| !before.created.has_any_like(name)) {
             let age = self.wall.time - removed_at;
             let record = self.before.records.get(name).filter(|record| record.has_content());
             if let Some(record) = record.filter(|_| age >= REMOVED_STATE_LIFE) {
@@ -462,9 +639,8 @@ impl Effect {
         use Effect::*;
         match self {
             Stepped(_) | BiasChanged(_) | RecordChanged | OwnJump(_) | LocalStateChanged => true,
-            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Displaced(_) | ShareSync(_) | ShareRecords(_) => {
-                false
-            }
+            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Expired(_) => false,
+            Displaced(_) | ShareSync(_) | ShareRecords(_) => false,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::apply::Rejection;
+use super::created::Creation;
 use super::hold::{BadHold, Hold, write_hold_id};
 use super::weather::WeatherCommand;
 use super::world::{Course, Override, Transition, World, days_to_rejoin};
@@ -24,11 +25,13 @@ pub struct Order {
     pub reason: String,
 }
 
-/// A command of either kind.
+/// A command of any kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Instruction {
     Time(Command),
     Weather(WeatherCommand),
+    Create(Creation),
+    Delete,
 }
 
 impl From<Command> for Instruction {
@@ -131,6 +134,8 @@ impl Order {
                 let [region, kind] = [region, kind].map(|name| stable_hash_text(name.as_deref().unwrap_or_default()));
                 return stable_hash(&[12, region.into(), kind.into(), duration.0]);
             }
+            Instruction::Create(creation) => return stable_hash(&[&[13][..], &creation.numbers()].concat()),
+            Instruction::Delete => return stable_hash(&[14]),
         };
         let mut numbers = match command {
             Command::Set { goal: Goal::Time(time), transition } => vec![1, minutes(time), transition.0],
@@ -169,6 +174,8 @@ impl fmt::Display for Instruction {
         match self {
             Self::Time(command) => command.fmt(f),
             Self::Weather(command) => command.fmt(f),
+            Self::Create(creation) => creation.fmt(f),
+            Self::Delete => f.write_str("delete"),
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct Tuning {
     pub keeps_time: Option<bool>,
     /// Only its dates count here. It stays when the config drops it, so that the date is there if it is put back.
     pub calendar: Option<Arc<Calendar>>,
+    /// A created world's epoch is its birth, so it counts days even if server time steps back to before that.
+    pub is_created: bool,
 }
 
 impl Tuning {
@@ -31,11 +33,23 @@ impl Tuning {
         let has_cycles = almanac.as_ref().is_some_and(|almanac| !almanac.cycles.is_empty());
         let has_days = formula.origin.epoch().is_some() || settings.calendar().is_some() || has_cycles;
         let keeps_time = Some(has_days && !is_mirror && formula.frozen_at.is_none());
-        Self { formula: formula.clone(), keeps_time, calendar: settings.calendar().cloned() }
+        Self { formula: formula.clone(), keeps_time, calendar: settings.calendar().cloned(), is_created: false }
+    }
+
+    /// This tuning for a created world, which keeps the origin and the offset of its `own` formula.
+    pub fn for_created(&self, own: &Formula) -> Self {
+        let formula = Formula { origin: own.origin, game_offset: own.game_offset, ..self.formula.clone() };
+        Self {
+            keeps_time: Some(formula.frozen_at.is_none()),
+            formula,
+            calendar: self.calendar.clone(),
+            is_created: true,
+        }
     }
 
     pub fn counts_days(&self, now: UnixTime) -> bool {
-        self.keeps_time == Some(true) && self.formula.origin.epoch().is_none_or(|epoch| epoch <= now)
+        let has_begun = self.is_created || self.formula.origin.epoch().is_none_or(|epoch| epoch <= now);
+        self.keeps_time == Some(true) && has_begun
     }
 
     /// Whether a world with this tuning needs no edit to be as `wanted`.

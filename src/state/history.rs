@@ -10,13 +10,15 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 
-use super::Records;
+use super::WorldRecord;
 use super::timebase::Timebase;
 use crate::clock::{GameTime, Monotonic, Span, UnixTime, stable_hash_text};
 use crate::format::write_span;
 
 /// How many commands and edits a world remembers, and how many past courses.
 pub const LOG_LENGTH: u64 = 256;
+/// Stands for all created worlds, where a step is noted by world.
+pub const CREATED_WORLDS: &str = "*";
 const MAX_ADJUSTMENTS: usize = 64;
 const MAX_WORLDS_IN_AN_ADJUSTMENT: usize = 32;
 const MAX_EARLIER_TIMEBASES: usize = 256;
@@ -171,9 +173,9 @@ pub struct Adjustment {
 }
 
 impl Adjustment {
-    pub(super) fn new(entry: HistoryEntry, moves: &[(&str, [GameTime; 2])]) -> Self {
+    pub(super) fn new(entry: HistoryEntry, moves: &[(&str, [GameTime; 2])], moved_created: bool) -> Self {
         let first = moves.iter().take(MAX_WORLDS_IN_AN_ADJUSTMENT).map(|&(world, times)| (world.into(), times));
-        Self { entry, moves: first.collect(), moved_more: moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT }
+        Self { entry, moves: first.collect(), moved_more: moved_created || moves.len() > MAX_WORLDS_IN_AN_ADJUSTMENT }
     }
 }
 
@@ -197,18 +199,18 @@ impl Adjustments {
 }
 
 pub(super) fn list<'a>(
-    records: &Records,
+    worlds: &[(&'a str, Arc<WorldRecord>)],
     adjustments: &Adjustments,
-    worlds: &[&'a str],
     count: usize,
 ) -> Vec<(&'a str, HistoryEntry)> {
     let mut listed = Vec::new();
-    for &world in worlds {
-        let commands = records.get(world).into_iter().flat_map(|record| record.history.iter());
-        listed.extend(commands.map(|entry| (world, entry, entry.game_times)));
+    for &(world, ref record) in worlds {
+        listed.extend(record.history.iter().map(|entry| (world, entry, entry.game_times)));
+        let born_at = record.created.as_ref().and(record.history.iter().next()).map(|first| first.logged_at);
         for Adjustment { entry, moves, moved_more, .. } in &adjustments.recent {
             // A world that has no times here may not have moved, so that is listed only if it is asked for by name.
-            if moves.contains_key(world) || (*moved_more && worlds.len() == 1) {
+            let may_have_moved = *moved_more && worlds.len() == 1 && born_at < Some(entry.logged_at);
+            if moves.contains_key(world) || (may_have_moved && !record.has_ended()) {
                 listed.push((world, entry, moves.get(world).copied()));
             }
         }

@@ -8,18 +8,22 @@ use super::command::Command;
 use super::edit::{Shelf, Tuning};
 use super::timebase::Steps;
 use super::world::Course;
-use crate::clock::{Span, UnixTime};
+use crate::clock::{Span, TimeOfDay, UnixTime};
 
-/// A step that has stood for this long, or through this many later changes or steps, is taken to be right.
-const CORRECTED_WITHIN: Span = Span::days(30);
+/// A step that has stood through this many later changes or steps is taken to be right.
 const MAX_CHANGES: usize = 64;
 const MAX_SECTIONS: usize = 4;
 
 /// Something that may put a world on another course.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
-    Command { command: Command, end_hold: bool },
+    Command {
+        command: Command,
+        end_hold: bool,
+    },
     Edit(Tuning),
+    /// A world that has just been created is to begin at this time of day.
+    Begin(TimeOfDay),
 }
 
 /// A section for each step that changes have followed, oldest first.
@@ -58,16 +62,20 @@ impl Journal {
     /// changes from there on.
     pub fn take_for_correction(&mut self, steps: Steps, wrong: Span, now: UnixTime) -> Option<Section> {
         self.forget_settled_steps(now - steps.total);
-        let is_right = |section: &Section| section.step_totals.iter().any(|&right| steps.have_corrected(wrong, right));
-        let mut sections = self.0.drain(self.0.iter().rposition(is_right)?..);
+        let mut sections = self.0.drain(self.corrected_by(steps, wrong)?..);
         let mut first = sections.next()?;
         first.changes.extend(sections.flat_map(|section| section.changes));
         Some(first)
     }
 
+    /// The place of that section.
+    pub fn corrected_by(&self, steps: Steps, wrong: Span) -> Option<usize> {
+        self.0.iter().rposition(|section| section.step_totals.iter().any(|&right| steps.have_corrected(wrong, right)))
+    }
+
     fn forget_settled_steps(&mut self, steady_time: UnixTime) {
         while let Some((first_time, _)) = self.0.first().and_then(|oldest| oldest.changes.first())
-            && (steady_time - *first_time > CORRECTED_WITHIN
+            && (steady_time - *first_time > Steps::CORRECTED_WITHIN
                 || self.0.len() > MAX_SECTIONS
                 || self.0.iter().map(|section| section.changes.len()).sum::<usize>() > MAX_CHANGES)
         {

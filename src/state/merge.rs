@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::apply::{Action, Draft, Effect, Rejection, Request, apply};
+use super::created::ENDED_RECORD_LIFE;
 use super::history::push_within;
 use super::record::Rank;
 use super::world::World;
@@ -50,7 +51,10 @@ pub fn propose(
         return Ok((Proposal::Sync(successor_record(&proposed, reading).into()), Vec::new()));
     }
     let microseconds = serial_at(reading.nats_clock, wall.at);
-    let dated = differences(&state.records, &proposed.records).filter_map(|(name, record)| {
+    // A command stores one key, so that it wins or loses a race as a whole. The merge does again what follows from it.
+    let is_ordered = |name: &str| !matches!(&request.action, Action::Command(order) if order.world != name);
+    let changed = differences(&state.records, &proposed.records).filter(|(name, _)| is_ordered(name));
+    let dated = changed.filter_map(|(name, record)| {
         let mut record = WorldRecord::clone(record?);
         let rank = &mut record.rank;
         // A command that had nothing to do is stored too, for its request id.
@@ -131,6 +135,10 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     let before = draft.before;
     let names = BTreeSet::from_iter(differences(&before.bucket, stored).map(|(name, _)| name).chain(&before.unshared));
     let is_bucket_blank = std::cell::LazyCell::new(|| stored.values().all(|record| record.is_blank()));
+    let (now, steady_time) = (nats_clock.time_at(draft.wall.at), before.steady_time(draft.wall.at));
+    let away_for = before.merged_at.map(|merged_at| now - merged_at);
+    let may_have_missed_ends = away_for > Some(ENDED_RECORD_LIFE / 2) && !before.is_restored;
+    let is_unneeded = |name: &str, record: &WorldRecord| is_unneeded(before, name, record, steady_time);
     let mut newer = Records::new();
     for name in names {
         let (ours, theirs) = (before.records.get(name), stored.get(name));
@@ -150,16 +158,27 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
             let founded_at = theirs.map_or(founded_at, |theirs| theirs.founded_at.min(founded_at));
             Some(WorldRecord { rank, founded_at, ..WorldRecord::clone(ours) })
         });
-        if let Some(raised) = raised {
+        let is_news = |theirs: &&Arc<WorldRecord>| match ours {
+            Some(ours) => *theirs != ours && theirs.rank >= ours.rank,
+            None => !is_unneeded(name, theirs),
+        };
+        if may_have_missed_ends && has_gone_from(stored, before, name) {
+            draft.put_record(name, theirs.cloned());
+        } else if let Some(raised) = raised {
             draft.put_record(name, Some(raised.into()));
-        } else if let Some(theirs) = theirs.filter(|&theirs| is_news(before, name, theirs)) {
+        } else if let Some(theirs) = theirs.filter(is_news) {
             note_displaced(draft, name, theirs);
             draft.put_record(name, Some(theirs.clone()));
+            draft.end_if_due(name);
         }
 
+        match theirs.filter(|theirs| is_unneeded(name, theirs) && !draft.state.records.contains_key(name)) {
+            Some(_) => draft.state.unneeded.insert(name.clone()),
+            None => draft.state.unneeded.remove(name),
+        };
         match draft.state.records.get(name) {
             // Ours is newer when NATS has lost data, or when we have amended it.
-            Some(ours) if theirs.map_or(!is_unneeded(before, name, ours), |theirs| ours.rank > theirs.rank) => {
+            Some(ours) if theirs.map_or(!is_unneeded(name, ours), |theirs| ours.rank > theirs.rank) => {
                 // A foreign record stays so here until it is read back, since another replica may write first.
                 let founded = || WorldRecord { rank: next_serial, founded_at: nats_time, ..WorldRecord::clone(ours) };
                 newer.insert(name.clone(), if ours.rank.is_foreign() { founded().into() } else { ours.clone() });
@@ -170,7 +189,9 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     let state = &mut draft.state;
     (state.bucket, state.is_newcomer) = (stored.clone(), false);
     state.unshared.extend(newer.keys().cloned());
-    draft.effects.extend(std::mem::take(&mut state.is_restored).then_some(Effect::LocalStateChanged));
+    state.merged_at = state.merged_at.filter(|&merged_at| (now - merged_at).abs() < Span::HOUR).or(Some(now));
+    let has_news = std::mem::take(&mut state.is_restored) || state.merged_at != before.merged_at;
+    draft.effects.extend(has_news.then_some(Effect::LocalStateChanged));
     draft.effects.extend(mark_late_changes(state, before, draft.wall.at));
     if !newer.is_empty() {
         draft.effects.push(Effect::ShareRecords(newer));
@@ -185,16 +206,23 @@ fn must_outrank_a_new_start(ours: &WorldRecord, theirs: &WorldRecord) -> bool {
     ours.founded_at < theirs.founded_at && ours.rank <= theirs.rank && ours.course.is_some() && has_more_to_lose
 }
 
-fn is_news(state: &State, name: &str, theirs: &Arc<WorldRecord>) -> bool {
-    match state.records.get(name) {
-        Some(ours) => theirs != ours && theirs.rank >= ours.rank,
-        None => !is_unneeded(state, name, theirs),
-    }
+/// Whether a created world that we have has ended, and even its record has left the bucket.
+///
+/// It would also be missing if NATS had lost its data. But then the config's worlds would be too, or would be begun anew.
+fn has_gone_from(bucket: &Records, state: &State, name: &str) -> bool {
+    let founded = |records: &Records| Some(records.get(state.world_names().next()?)?.founded_at);
+    state.records.get(name).is_some_and(|ours| ours.created.is_some() && !ours.rank.is_foreign())
+        && bucket.get(name).is_none_or(|theirs| theirs.created.is_none())
+        && founded(bucket).is_some_and(|theirs| Some(theirs) <= founded(&state.records))
 }
 
 /// Tells of the commands and edits in our record that `winner` lacks.
 fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
-    let Some(ours) = draft.before.records.get(name).filter(|_| winner.has_content()) else { return };
+    // A created world takes its history with it when it ends.
+    let born_at = |record: &WorldRecord| record.created.as_ref().map(|created| created.born_at);
+    let goes_on =
+        |ours: &&Arc<WorldRecord>| winner.has_content() && !winner.has_ended() && born_at(ours) == born_at(winner);
+    let Some(ours) = draft.before.records.get(name).filter(goes_on) else { return };
     for entry in ours.history.missing_from(&winner.history) {
         let displaced = Displaced { world: name.clone(), entry: entry.clone(), found_at: draft.wall.at };
         push_within(MAX_DISPLACED_KEPT, Arc::make_mut(&mut draft.state.displaced), displaced.clone());
@@ -202,15 +230,10 @@ fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
     }
 }
 
-/// Names the stored records that have outlived their use here, and may be deleted.
-pub fn unneeded_records(state: &State) -> impl Iterator<Item = &Arc<str>> {
-    let is_forgotten = |name, record| is_unneeded(state, name, record) && !state.records.contains_key(name);
-    state.bucket.iter().filter(move |(name, record)| is_forgotten(name, record)).map(|(name, _)| name)
-}
-
-/// Whether the record says only that a world which we do not have has no state and no history.
-fn is_unneeded(state: &State, name: &str, record: &WorldRecord) -> bool {
-    !record.has_content() && !state.settings.worlds.contains_key(name)
+/// Whether the record says only that a world which we do not have has no state and no history, or ended long ago.
+fn is_unneeded(state: &State, name: &str, record: &WorldRecord, steady_time: UnixTime) -> bool {
+    let has_ended_long_ago = record.has_ended() && record.deadline() <= Some(steady_time);
+    (has_ended_long_ago || !record.has_content()) && !state.settings.worlds.contains_key(name)
 }
 
 /// Gives a new jump id to each world that would move too far under its old one, if `state` replaces `shown` at `now`.
@@ -224,9 +247,15 @@ pub fn mark_late_changes(state: &mut State, shown: &State, now: Monotonic) -> Ve
     // A paused world keeps the id that it had at the pause. If a step came since, that is the id from before the
     // step, so we compare with what was shown then too.
     let shown_before_step = shown.timebase_before_step.map(|timebase| State { timebase, ..shown.clone() });
-    let records = state.records.clone();
-    for (name, record) in differences(&shown.records, &records) {
-        let Ok(after) = state.world(name) else { continue };
+    let (records, created, time) = (state.records.clone(), state.created.clone(), state.timebase.time_at(now));
+    let changed = differences(&shown.records, &records).flat_map(|(name, record)| {
+        let [known, last_edit] = [shown.records.get(name), record].map(|record| record?.model.edits.last());
+        let is_late = last_edit.is_some_and(|edit| Some(edit) != known && time - edit.server_time > MAX_SETTLING);
+        let like_it = created.like(name).take_while(move |_| is_late);
+        like_it.map(|(_, name)| name).chain([name])
+    });
+    for name in changed {
+        let (Ok(after), Ok(record)) = (state.world(name), state.record_of(name)) else { continue };
         let under_same_id = [shown].into_iter().chain(&shown_before_step).find_map(|earlier| {
             let before = earlier.world(name).ok()?;
             (before.jump_id() == after.jump_id()).then_some((earlier, before))
@@ -236,10 +265,7 @@ pub fn mark_late_changes(state: &mut State, shown: &State, now: Monotonic) -> Ve
             continue;
         };
         if !may_settle((&before, earlier.timebase.time_at(now)), (&after, state.timebase.time_at(now))) {
-            let id = stable_hash(&[
-                earlier.jump_id(name, &before).into(),
-                record.map_or(0, |record| record.rank.serial).into(),
-            ]);
+            let id = stable_hash(&[earlier.jump_id(name, &before).into(), record.rank.serial.into()]);
             let jump = OwnJump { shared_id: after.jump_id(), id };
             if state.own_jumps.insert(name.clone(), jump) != Some(jump) {
                 effects.push(Effect::OwnJump(name.to_string()));

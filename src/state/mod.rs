@@ -5,6 +5,7 @@
 
 mod apply;
 mod command;
+mod created;
 mod edit;
 mod estimate;
 mod history;
@@ -22,6 +23,7 @@ mod weather;
 mod world;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use imbl::ordmap::DiffItem;
@@ -29,12 +31,14 @@ use imbl::{OrdMap, OrdSet};
 
 pub use self::apply::{Action, Caller, Effect, Rejection, Request, apply};
 pub use self::command::{Command, Goal, HoldOrder, Instruction, Order};
+pub use self::created::{BadLifecycle, Created, Creation};
+use self::created::{CreatedWorlds, Ingredients};
 use self::edit::Tuning;
 use self::estimate::RecentReports;
-use self::history::Adjustments;
+use self::history::{Adjustments, CREATED_WORLDS};
 pub use self::history::{Attribution, HistoryEntry};
 pub use self::hold::{BadHold, Hold, read_hold_id, write_hold_id};
-pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose, unneeded_records};
+pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose};
 pub use self::peers::{Notice, Peers, SettingsDigest};
 use self::record::Rank;
 pub use self::record::WorldRecord;
@@ -46,7 +50,9 @@ pub use self::weather::{WeatherCommand, WeatherInForce};
 pub use self::world::World;
 use crate::clock::{
     Boot, ClockSample, DEFAULT_WORLD, GameTime, Monotonic, Span, Timeline, UnixTime, default_first, stable_hash,
+    stable_hash_text,
 };
+use crate::config::WorldTables;
 use crate::rules::{WeatherOverlay, WorldSettings};
 
 /// Settings on which all running replicas have agreed for this long are put in force, whoever has loaded them.
@@ -77,10 +83,11 @@ pub fn differences<'a, K: Ord, V: PartialEq>(
 pub struct State {
     pub settings: Arc<Settings>,
     pub timebase: Timebase,
-    /// The worlds that are served, each with the formula and the dates of its course.
+    /// The config's worlds, each with the formula and the dates of its course.
     worlds: ByWorld<Arc<WorldSettings>>,
-    /// Each of those has a record with a course, and so have the worlds that were removed lately.
+    /// Each of those has a record with a course, and so have the created worlds and those that were removed lately.
     pub records: Records,
+    created: CreatedWorlds,
     pub adjustments: Arc<Adjustments>,
     own_jumps: ByWorld<OwnJump>,
     /// When each world that has a record was found missing from the config, by the wall clock.
@@ -94,6 +101,10 @@ pub struct State {
     /// The bucket's records at the last merge, and the worlds in which ours may differ from them.
     bucket: Records,
     unshared: OrdSet<Arc<str>>,
+    /// The bucket's records that have outlived their use here, and may be deleted.
+    pub unneeded: OrdSet<Arc<str>>,
+    /// NATS's clock at a merge, within an hour of the last.
+    merged_at: Option<UnixTime>,
     /// The records are a backup's, and have not yet replaced the bucket's.
     is_restored: bool,
     /// This replica began with nothing of its own, and has not read the bucket yet.
@@ -125,6 +136,8 @@ pub struct Displaced {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     pub worlds: BTreeMap<String, WorldSettings>,
+    pub tables: WorldTables,
+    pub max_created_worlds: usize,
     pub max_step: Option<Span>,
     /// The cluster's name, or `None` for a daemon that runs alone.
     pub cluster: Option<String>,
@@ -210,6 +223,9 @@ impl State {
             worlds: ByWorld::new(),
             unshared: saved.records.keys().filter(|_| cluster.is_some()).cloned().collect(),
             is_newcomer: cluster.is_some() && saved.records.values().all(|old| old.rank.is_foreign() && old.is_blank()),
+            unneeded: OrdSet::new(),
+            merged_at: saved.merged_at.filter(|_| !is_foreign),
+            created: CreatedWorlds::of(&saved.records),
             records: saved.records,
             adjustments: saved.adjustments,
             own_jumps: saved.own_jumps,
@@ -242,6 +258,7 @@ impl State {
             boot,
             is_final: false,
             is_restored: self.is_restored,
+            merged_at: self.merged_at,
             sync: self.sync_record(wall),
             records: self.records.clone(),
             own_jumps: self.own_jumps.clone(),
@@ -252,15 +269,39 @@ impl State {
         }
     }
 
-    /// The worlds that are served: "default", and then the others by name.
+    /// The config's worlds: "default", and then the others by name.
     pub fn world_names(&self) -> impl Iterator<Item = &str> {
         default_first(self.worlds.keys().map(|name| &**name), self.worlds.contains_key(DEFAULT_WORLD))
     }
 
+    /// The created worlds in order of name, from a bound on.
+    pub fn created_worlds(&self, from: Bound<&str>) -> impl Iterator<Item = (&str, &Created)> {
+        let records = self.records.range::<_, str>((from, Bound::Unbounded));
+        records.filter_map(|(name, record)| Some((&**name, record.living()?)))
+    }
+
+    pub fn created_count(&self) -> usize {
+        self.created.count
+    }
+
+    /// The worlds of the config that are not served, because a created world had the name first.
+    pub fn shadowed_worlds(&self) -> impl Iterator<Item = &String> {
+        let missing = self.settings.worlds.len().saturating_sub(self.worlds.len());
+        self.settings.worlds.keys().filter(|name| !self.worlds.contains_key(name.as_str())).take(missing)
+    }
+
     pub fn world(&self, name: &str) -> Result<World, UnknownWorld> {
-        let settings = self.settings_of(name)?;
-        let course = self.record_of(name)?.course.clone().ok_or_else(|| self.unknown(name))?;
-        Ok(World::new(settings.clone(), course, &self.timebase))
+        let (record, settings) = self.served(name)?;
+        let course = record.course.clone().ok_or_else(|| self.unknown(name))?;
+        Ok(World::new(WorldSettings::clone(&settings), course, &self.timebase))
+    }
+
+    /// Differs between worlds that have had the same name.
+    pub fn id_of(&self, world: &str) -> Result<u64, UnknownWorld> {
+        match self.records.get(world).and_then(|record| record.living()) {
+            Some(created) => Ok(created.id(world)),
+            None => self.served(world).map(|_| stable_hash_text(world)),
+        }
     }
 
     /// The weather that has been set in `world`, which is the one with that name.
@@ -269,12 +310,30 @@ impl State {
         Ok(record.weather.lay_out(record.backdrop(world, self.timebase.steps())))
     }
 
-    pub fn settings_of(&self, world: &str) -> Result<&WorldSettings, UnknownWorld> {
-        self.worlds.get(world).map(Arc::as_ref).ok_or_else(|| self.unknown(world))
+    pub fn settings_of(&self, world: &str) -> Result<Arc<WorldSettings>, UnknownWorld> {
+        self.served(world).map(|(_, settings)| settings)
     }
 
-    pub fn record_of(&self, world: &str) -> Result<&WorldRecord, UnknownWorld> {
-        self.records.get(world).map(Arc::as_ref).ok_or_else(|| self.unknown(world))
+    /// A created world's includes its model's edits, which the one in `records` may lack.
+    pub fn record_of(&self, world: &str) -> Result<Arc<WorldRecord>, UnknownWorld> {
+        self.served(world).map(|(record, _)| record)
+    }
+
+    fn served(&self, name: &str) -> Result<(Arc<WorldRecord>, Arc<WorldSettings>), UnknownWorld> {
+        let served = self.records.get(name).and_then(|record| {
+            let Some(Created { like, .. }) = record.living() else {
+                return Some((record.clone(), self.worlds.get(name)?.clone()));
+            };
+            let ingredients = Ingredients {
+                stored: record.clone(),
+                edits: self.records.get(like).map(|record| record.model.edits.clone()).unwrap_or_default(),
+                model: self.worlds.get(like).or(self.created.former_models.get(like))?.clone(),
+                timebase_id: self.timebase.id(),
+            };
+            let resolved = self.created.resolve(name, ingredients, &self.timebase)?;
+            Some((resolved.record.clone(), resolved.settings.clone()))
+        });
+        served.ok_or_else(|| self.unknown(name))
     }
 
     /// Any client can ask for this error, so both of its parts are cut short.
@@ -304,9 +363,10 @@ impl State {
         Ok(record.find_time(&world, goal, self.timebase.steps(), now)?)
     }
 
-    /// Whether this replica knows the world's time. A newcomer has only the formula, which may be years from it.
+    /// Whether this replica knows the world's time. A newcomer has only the formula, which may be years from it, and has
+    /// not heard of any created world.
     pub fn knows_time_of(&self, world: &str, now: UnixTime) -> bool {
-        !self.is_newcomer || !self.world(world).is_ok_and(|world| world.course.tuning.counts_days(now))
+        !self.is_newcomer || self.world(world).is_ok_and(|world| !world.course.tuning.counts_days(now))
     }
 
     pub fn knows_all_times(&self, now: UnixTime) -> bool {
@@ -317,6 +377,27 @@ impl State {
     pub fn worlds_changed_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
         let jumped = differences(&earlier.own_jumps, &self.own_jumps).map(|(name, _)| &**name);
         differences(&earlier.records, &self.records).map(|(name, _)| &**name).chain(jumped)
+    }
+
+    /// Whether any created world may differ from what it is in `earlier`, with no change of its own record.
+    pub fn has_other_models_than(&self, earlier: &Self) -> bool {
+        self.created.models_changed_at != earlier.created.models_changed_at
+    }
+
+    /// The time until a created world is to end, or its record to go.
+    pub fn until_next_deadline(&self, now: Monotonic) -> Option<Span> {
+        Some(self.created.next_deadline()? - self.steady_time(now))
+    }
+
+    /// Server time without its steps.
+    fn steady_time(&self, now: Monotonic) -> UnixTime {
+        self.timebase.time_at(now) - self.timebase.steps().total
+    }
+
+    /// Whether a step has taken `world` back since the timebase had this id. `None` if it is no earlier timebase's.
+    pub fn has_rewound_since(&self, timebase_id: u64, world: &str) -> Option<bool> {
+        let key = if self.worlds.contains_key(world) { world } else { CREATED_WORLDS };
+        self.adjustments.has_rewound_since(timebase_id, key)
     }
 
     /// The worlds whose settings in the file are not in force, each with whether this replica is to make that edit.
@@ -340,7 +421,9 @@ impl State {
 
     /// Lists the last `count` commands and adjustments of `worlds`, newest first, each with its world.
     pub fn history<'a>(&self, worlds: &[&'a str], count: usize) -> Vec<(&'a str, HistoryEntry)> {
-        history::list(&self.records, &self.adjustments, worlds, count)
+        let record = |world| self.record_of(world).ok().or_else(|| self.records.get(world).cloned());
+        let records = Vec::from_iter(worlds.iter().filter_map(|&world| Some((world, record(world)?))));
+        history::list(&records, &self.adjustments, count)
     }
 
     /// Grows with each report and each reset, on any replica.
@@ -411,6 +494,7 @@ pub struct SavedState {
     pub is_final: bool,
     /// Whether it is a backup that has been put in place, and so outranks a cluster's bucket.
     pub is_restored: bool,
+    pub merged_at: Option<UnixTime>,
     pub sync: SyncRecord,
     pub records: Records,
     pub own_jumps: ByWorld<OwnJump>,

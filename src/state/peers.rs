@@ -27,6 +27,11 @@ impl Peers {
         1 + self.alive(now).count()
     }
 
+    /// Whether each of the others has merged the bucket up to this revision.
+    pub fn have_merged(&self, revision: u64, now: Monotonic) -> bool {
+        self.alive(now).all(|notice| notice.merged_revision >= revision)
+    }
+
     pub fn differ_from(&self, ours: &SettingsDigest, now: Monotonic) -> bool {
         self.alive(now).any(|notice| notice.settings.of_all != ours.of_all)
     }
@@ -49,6 +54,8 @@ pub struct Notice {
     pub replica: u64,
     /// Whether the sender has just stored something. If the notice is lost, the others find it at their next exchange.
     pub wrote: bool,
+    /// The bucket's last revision when the sender last read it.
+    pub merged_revision: u64,
     pub settings: SettingsDigest,
 }
 
@@ -68,7 +75,7 @@ impl SettingsDigest {
     }
 }
 
-fn digest(name: &str, WorldSettings { formula, is_mirror, text, daylight, almanac }: &WorldSettings) -> u64 {
+pub(super) fn digest(name: &str, WorldSettings { formula, is_mirror, text, daylight, almanac }: &WorldSettings) -> u64 {
     let Daylight { dawn, dusk, sunrise, sunset } = *daylight;
     let nanos = |time: TimeOfDay| time.since_midnight().0;
     let mut parts = formula.numbers();

@@ -3,6 +3,7 @@
 
 use super::apply::Rejection;
 use super::command::Command;
+use super::created::{Created, ENDED_RECORD_LIFE, Model, begin};
 use super::edit::{Shelf, edit};
 use super::history::{HistoryEntry, Log, Tagged};
 use super::journal::{Change, Journal, Savepoint, Section};
@@ -36,6 +37,9 @@ pub struct WorldRecord {
     pub weather: WeatherLog,
     /// The commands and the edits.
     pub history: Log<HistoryEntry>,
+    /// `None` for a world of the config.
+    pub created: Option<Created>,
+    pub model: Model,
 }
 
 /// Of two records of a world, the higher wins a merge.
@@ -97,9 +101,30 @@ impl WorldRecord {
         self.history.is_empty() && self.course.as_ref().is_none_or(Course::is_bare)
     }
 
+    /// `None` unless it is a created world that has not ended.
+    pub fn living(&self) -> Option<&Created> {
+        self.created.as_ref().filter(|_| self.course.is_some())
+    }
+
+    /// Whether it was a created world.
+    pub fn has_ended(&self) -> bool {
+        self.created.is_some() && self.course.is_none()
+    }
+
+    /// By the steady clock, when a created world is to end, or after that its record to go.
+    pub fn deadline(&self) -> Option<UnixTime> {
+        Some(self.created.as_ref()?.ends_at? + if self.has_ended() { ENDED_RECORD_LIFE } else { Span::ZERO })
+    }
+
+    /// What is left of a created world that ends at this time by the steady clock.
+    pub fn ended_at(&self, steady_time: UnixTime) -> Self {
+        let created = self.created.clone().map(|created| Created { ends_at: Some(steady_time), ..created });
+        Self { rank: self.rank.next_minor(), created, ..Self::default() }
+    }
+
     /// Makes it smaller, for a store with little room. Returns false if there was nothing left to forget.
     pub fn forget_some(&mut self) -> bool {
-        self.history.drop_oldest_quarter() | self.past.drop_oldest_quarter()
+        (self.history.drop_oldest_quarter() | self.past.drop_oldest_quarter()) || self.model.forget_tables()
     }
 
     /// The earliest time for which the course tells what the world showed. `None` if it has never had another.
@@ -108,7 +133,7 @@ impl WorldRecord {
     }
 
     /// A step back may have taken the course into a time before it was made.
-    fn start_of_course(&self, steps: Steps) -> UnixTime {
+    pub(super) fn start_of_course(&self, steps: Steps) -> UnixTime {
         if self.step_total == steps.total { self.since } else { self.since.min(steps.landed_at) }
     }
 
@@ -213,7 +238,14 @@ impl WorldRecord {
         steps: Steps,
     ) -> Result<Option<Changed>, Rejection> {
         let changed = match change {
-            Change::Edit(tuning) => edit(world, tuning.clone(), &mut self.shelf, now, now - steps.total),
+            Change::Edit(tuning) => {
+                // A correction of server time may have moved a created world's birth since.
+                let wanted = if tuning.is_created { tuning.for_created(world.formula()) } else { tuning.clone() };
+                edit(world, wanted, &mut self.shelf, now, now - steps.total)
+            }
+            &Change::Begin(start) => {
+                Changed { world: world.on_course(begin(world, start, now)?, now), has_lost_its_time: false }
+            }
             &Change::Command { command, end_hold } => {
                 let Some(course) = command.carry_out(world, end_hold, now)? else { return Ok(None) };
                 Changed { world: world.on_course(course, now), has_lost_its_time: false }
@@ -236,6 +268,15 @@ impl WorldRecord {
         timeline.later.retain(|&(start, _)| start < now);
         self.past.push(PastCourse { since: self.since, timeline });
         (self.course, self.since) = (Some(course), now);
+    }
+
+    /// A quick look at whether a step to `steps` may need a change of a created world's record.
+    pub fn may_change_at_step(&self, steps: Steps) -> bool {
+        let has_legs =
+            |course: &Course| !course.holds.is_empty() || course.overridden.is_some_and(|it| it.transition.is_some());
+        self.course.as_ref().is_some_and(has_legs)
+            || !self.weather.is_empty()
+            || self.journal.corrected_by(steps, self.step_total).is_some()
     }
 
     /// The record after a step or a change of bias at `at`, if that needs a change. `world` is under the `old` timebase.
@@ -302,6 +343,7 @@ impl WorldRecord {
                 }
                 other => other,
             };
+            self.model.correct(*steady_time, steps);
             if let Ok(Some(changed)) = self.change_course(&world, change, *steady_time + steps.total, steps) {
                 world = changed.world;
             }

@@ -67,6 +67,13 @@ pub struct Steps {
 impl Steps {
     /// Smaller steps there and back come from game servers whose clocks disagree, and neither is a correction.
     pub const LEAST_CORRECTION: Span = Span::MINUTE;
+    /// A step that has stood for this long is taken to be right.
+    pub const CORRECTED_WITHIN: Span = Span::days(30);
+
+    /// The total without the last step, while that may still be corrected.
+    pub fn total_beyond_doubt(self, now: UnixTime) -> Span {
+        if now - self.landed_at > Self::CORRECTED_WITHIN { self.total } else { self.total_before }
+    }
 
     /// Whether the steps since the total was `wrong` have brought it back to about `right`.
     pub fn have_corrected(self, wrong: Span, right: Span) -> bool {

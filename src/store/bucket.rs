@@ -35,7 +35,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// All replicas write their probes to one key, which must remember each until it has been read back.
 const MAX_MESSAGES_PER_KEY: i64 = 64;
-/// For an account that requires a size. It holds about 50,000 worlds.
+/// For an account that requires a size. It holds about 25,000 worlds.
 const DEFAULT_MAX_BYTES: i64 = 32 << 20;
 
 /// One revision of a key.
@@ -63,10 +63,11 @@ pub struct BucketSummary {
 }
 
 impl BucketSummary {
-    pub fn may_have_lost_data_since(&self, earlier: &Self) -> bool {
+    /// Other replicas may have deleted up to `disposable` keys on purpose.
+    pub fn may_have_lost_data_since(&self, earlier: &Self, disposable: u64) -> bool {
         self.created != earlier.created
             || self.connections != earlier.connections
-            || self.keys < earlier.keys
+            || self.keys + disposable < earlier.keys
             || self.last_revision < earlier.last_revision
     }
 }

@@ -15,6 +15,8 @@ use crate::state::{AllWorlds, Records, Stored, WorldRecord};
 const ALL_WORLDS_KEY: &str = "worlds";
 const WORLD_KEYS: &str = "worlds.*";
 const CALLS_AT_ONCE: usize = 32;
+/// Commands wait meanwhile.
+const PURGES_AT_A_TIME: usize = 64;
 /// New revisions are read one after the other. Past this many, it is quicker to read all keys at once.
 const MAX_REVISIONS_BEHIND: u64 = 1_000;
 
@@ -25,6 +27,9 @@ pub struct StoredRecords {
     revisions: HashMap<String, u64>,
     /// The bucket as it was just before the last reading.
     summary: Option<BucketSummary>,
+    /// How many of the records are of worlds that have ended, and how many of those we have deleted since that reading.
+    ended: u64,
+    purged: u64,
 }
 
 impl StoredRecords {
@@ -32,15 +37,24 @@ impl StoredRecords {
     pub async fn refresh(&mut self, bucket: &Bucket, now: UnixTime) -> anyhow::Result<()> {
         let summary = bucket.summary().await?;
         let can_follow = |earlier: &BucketSummary| {
-            !summary.may_have_lost_data_since(earlier)
+            !summary.may_have_lost_data_since(earlier, self.ended + self.purged)
                 && summary.last_revision - earlier.last_revision <= MAX_REVISIONS_BEHIND
         };
         match self.summary.filter(can_follow) {
             Some(earlier) => self.read_after(bucket, earlier.last_revision).await?,
             None => self.read_all(bucket, now).await?,
         }
-        self.summary = Some(summary);
+        (self.summary, self.purged) = (Some(summary), 0);
         Ok(())
+    }
+
+    /// Everything up to this revision has been read.
+    pub fn read_revision(&self) -> u64 {
+        self.summary.map_or(0, |summary| summary.last_revision)
+    }
+
+    pub fn revision_of(&self, world: &str) -> u64 {
+        self.revisions.get(world).copied().unwrap_or(0)
     }
 
     async fn read_after(&mut self, bucket: &Bucket, mut revision: u64) -> anyhow::Result<()> {
@@ -79,21 +93,29 @@ impl StoredRecords {
 
     fn remember(&mut self, KeyValue { key, value, revision }: KeyValue<WorldRecord>) {
         let Some(name) = name_in(&key) else { return };
-        match value {
-            Some(record) => self.records.insert(name.as_str().into(), record.into()),
-            None => self.records.remove(name.as_str()),
-        };
+        self.put(&name, value);
         self.revisions.insert(name, revision);
+    }
+
+    fn put(&mut self, name: &str, record: Option<WorldRecord>) {
+        self.ended += u64::from(record.as_ref().is_some_and(WorldRecord::has_ended));
+        let replaced = match record {
+            Some(record) => self.records.insert(name.into(), record.into()),
+            None => self.records.remove(name),
+        };
+        self.ended -= u64::from(replaced.is_some_and(|replaced| replaced.has_ended()));
     }
 
     /// Stores each record by compare-and-set. Returns whether all were stored.
     pub async fn replace(&mut self, bucket: &Bucket, records: Records) -> anyhow::Result<bool> {
-        let writes = records.into_iter().map(|(name, record)| {
-            let revision = self.revisions.get(&*name).copied().unwrap_or(0);
+        let mut writes =
+            Vec::from_iter(records.into_iter().map(|(name, record)| (self.revision_of(&name), name, record)));
+        // A replica that finds the config's worlds in a refilled bucket takes it to have all the created ones.
+        writes.sort_by_key(|(.., record)| record.created.is_none());
+        let write = |(revision, name, record): (_, Arc<str>, _)| {
             replace_one(bucket, key_of(&name), Arc::unwrap_or_clone(record), revision)
-        });
-        let writes: Vec<_> = writes.collect();
-        let mut results = stream::iter(writes).buffer_unordered(CALLS_AT_ONCE).boxed();
+        };
+        let mut results = stream::iter(writes).map(write).buffer_unordered(CALLS_AT_ONCE).boxed();
         let mut has_stored_all = true;
         while let Some((read, is_ours)) = results.try_next().await? {
             self.remember(read);
@@ -103,10 +125,11 @@ impl StoredRecords {
     }
 
     /// Deletes some of the keys. The rest are left for the next exchange.
-    pub async fn purge(&mut self, bucket: &Bucket, names: Vec<Arc<str>>) -> anyhow::Result<()> {
-        for name in names.into_iter().take(CALLS_AT_ONCE) {
-            bucket.purge(&key_of(&name), self.revisions.remove(&*name).unwrap_or(0)).await?;
-            self.records.remove(&name);
+    pub async fn purge(&mut self, bucket: &Bucket, names: impl Iterator<Item = &Arc<str>>) -> anyhow::Result<()> {
+        for name in names.take(PURGES_AT_A_TIME) {
+            bucket.purge(&key_of(name), self.revisions.remove(&**name).unwrap_or(0)).await?;
+            self.put(name, None);
+            self.purged += 1;
         }
         Ok(())
     }

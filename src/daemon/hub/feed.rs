@@ -147,6 +147,7 @@ struct FeedKey {
     /// That of the loaded files, so a reload retires every feed.
     generation: u64,
     world: String,
+    world_id: u64,
     locale: String,
     labels_id: u64,
     almanac_id: Option<u64>,
@@ -198,9 +199,13 @@ impl<R: Renderer> Feeds<R> {
             return Err(Refusal::ShuttingDown);
         }
         let strings = now.strings(&interest.world, &interest.locales)?;
+        if now.snapshot.state.id_of(&interest.world)? != interest.world_id {
+            return Err(Refusal::WorldReplaced);
+        }
         let key = FeedKey {
             generation: now.snapshot.files.generation,
             world: interest.world.clone(),
+            world_id: interest.world_id,
             locale: strings.locale.clone(),
             labels_id: strings.labels.id,
             almanac_id: strings.almanac.as_ref().map(|almanac| almanac.id),
@@ -341,10 +346,11 @@ impl<R: Renderer> Feed<R> {
     fn now_unless_retired(&self) -> Option<SnapshotAt> {
         let now = self.feeds.snapshots.now_in(&self.key.world);
         // Another replica's edit or a reset can give the world other dates with no reload.
-        let almanac = now.snapshot.state.settings_of(&self.key.world).ok()?.almanac.as_ref();
-        let has_same_dates = almanac.map(|new| new.digest) == self.strings.almanac.as_ref().map(|old| old.rules.digest);
-        let is_current = !now.is_draining && now.snapshot.files.generation == self.key.generation && has_same_dates;
-        is_current.then_some(now)
+        let almanac = now.snapshot.state.settings_of(&self.key.world).ok()?.almanac.as_ref().map(|new| new.digest);
+        let is_current = almanac == self.strings.almanac.as_ref().map(|old| old.rules.digest)
+            && now.snapshot.state.id_of(&self.key.world).ok()? == self.key.world_id
+            && now.snapshot.files.generation == self.key.generation;
+        (is_current && !now.is_draining).then_some(now)
     }
 
     /// Returns `None` if the world is gone.

@@ -78,6 +78,8 @@ impl FeedsByKind {
 pub struct Interest {
     pub kind: StreamKind,
     pub world: String,
+    /// The stream ends with its world, even if another takes the name at once.
+    pub world_id: u64,
     pub locales: Vec<Tag>,
     /// The longest silence that it wants. `None` means `server.heartbeat`.
     pub interval: Option<Duration>,

@@ -4,8 +4,8 @@ mod migration;
 mod rows;
 mod schema;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ pub use self::migration::AllWorlds;
 pub use self::rows::RowChange;
 use self::schema::Nanos;
 use super::command::{Command, Goal, HoldOrder};
+use super::created::{Created, KeptTables, Model, ModelEdit};
 use super::edit::{Shelf, Shelved, Tuning};
 use super::estimate::Uncertainty;
 use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log, Tagged};
@@ -29,6 +30,7 @@ use crate::clock::{
     Bias, Boot, Formula, GameTime, Leg, Origin, Pace, Period, Rate, Span, Stretch, TimeOfDay, TimeScale, Timeline,
     UnixTime,
 };
+use crate::lock::lock;
 use crate::rules::{Calendar, CalendarRules, DateShift, LeapRule, LeapYears, Month};
 
 /// The whole content of one of the bucket's keys, or of a message between replicas.
@@ -133,6 +135,7 @@ impl Schema for SavedState {
             boot: self.boot.map(|boot| schema::Boot { id: boot.id, wall_time: boot.wall_time.0 }),
             is_final: self.is_final,
             is_restored: self.is_restored,
+            merged_at: self.merged_at.write(),
             sync: self.sync.write(),
         }
     }
@@ -146,6 +149,7 @@ impl Schema for SavedState {
             boot: boot.transpose()?,
             is_final: form.is_final,
             is_restored: form.is_restored,
+            merged_at: read(form.merged_at)?,
             sync: read(form.sync)?,
             ..Self::default()
         })
@@ -229,6 +233,7 @@ impl Schema for WorldRecord {
         schema::WorldRecord {
             history: self.history.iter().map(Schema::write).collect(),
             past: self.past.iter().map(Schema::write).collect(),
+            tables: self.model.tables.write(),
             ..self.write_without_entries()
         }
     }
@@ -252,6 +257,8 @@ impl Schema for WorldRecord {
             rewinds: form.rewinds,
             weather: WeatherLog { orders: read(form.weather)?, forgotten_until: read(form.weather_forgotten_until)? },
             history: read_log(form.history, form.history_count)?,
+            created: read(form.created)?,
+            model: Model { edits: read::<Vec<_>>(form.edits)?.into(), tables: read(form.tables)? },
         })
     }
 }
@@ -277,7 +284,61 @@ impl WorldRecord {
             journal: self.journal.0.write(),
             weather: self.weather.orders.write(),
             weather_forgotten_until: self.weather.forgotten_until.write(),
+            created: self.created.write(),
+            edits: self.model.edits.iter().map(Schema::write).collect(),
+            tables: None,
         }
+    }
+}
+
+impl Schema for Created {
+    type Form = schema::Created;
+
+    fn write(&self) -> Self::Form {
+        schema::Created {
+            like: self.like.to_string(),
+            born_at: self.born_at.0,
+            ends_at: self.ends_at.write(),
+            followed: self.followed.0,
+            requests: self.requests.clone(),
+        }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        Ok(Self {
+            like: form.like.into(),
+            born_at: read(form.born_at)?,
+            ends_at: read(form.ends_at)?,
+            followed: read(form.followed)?,
+            requests: form.requests,
+        })
+    }
+}
+
+impl Schema for ModelEdit {
+    type Form = schema::ModelEdit;
+
+    fn write(&self) -> Self::Form {
+        let times = [self.logged_at.0, self.server_time.0, self.steady_time.0];
+        schema::ModelEdit { times, course: Course::bare(self.tuning.clone()).write() }
+    }
+
+    fn read(form: Self::Form) -> Result<Self> {
+        let [logged_at, server_time, steady_time] = form.times.map(read);
+        let tuning = read::<Course>(form.course)?.tuning;
+        Ok(Self { logged_at: logged_at?, server_time: server_time?, steady_time: steady_time?, tuning })
+    }
+}
+
+impl Schema for KeptTables {
+    type Form = schema::KeptTables;
+
+    fn write(&self) -> Self::Form {
+        schema::KeptTables { digest: self.digest, text: self.text.clone() }
+    }
+
+    fn read(schema::KeptTables { digest, text }: Self::Form) -> Result<Self> {
+        Ok(Self { digest, text })
     }
 }
 
@@ -294,7 +355,7 @@ impl Schema for Course {
     type Form = schema::Course;
 
     fn write(&self) -> Self::Form {
-        let Tuning { formula, keeps_time, calendar } = &self.tuning;
+        let Tuning { formula, keeps_time, calendar, is_created } = &self.tuning;
         schema::Course {
             formula: formula.write(),
             jump_salt: self.jump_salt,
@@ -305,6 +366,7 @@ impl Schema for Course {
             retuned: self.retuned.write(),
             date_shift: (self.date_shift.days, self.date_shift.weekdays),
             holds: self.holds.write(),
+            is_created: *is_created,
         }
     }
 
@@ -312,8 +374,9 @@ impl Schema for Course {
         let holds: Vec<Hold> = read(form.holds)?;
         let is_in_order = holds.is_sorted_by(|earlier, later| earlier.rejoined_at() <= later.start);
         require(is_in_order && holds.len() <= Hold::MAX_PER_WORLD, "a list of holds")?;
+        let calendar = form.calendar.map(read_shared_calendar).transpose()?;
         let tuning =
-            Tuning { formula: read(form.formula)?, keeps_time: form.keeps_time, calendar: read(form.calendar)? };
+            Tuning { formula: read(form.formula)?, keeps_time: form.keeps_time, calendar, is_created: form.is_created };
         Ok(Self {
             first_formula: read::<Option<_>>(form.first_formula)?.unwrap_or_else(|| tuning.formula.clone()),
             tuning,
@@ -392,6 +455,21 @@ impl Schema for Calendar {
         let rules = CalendarRules { first_year, leap_years, months, weekdays, first_weekday, ..Default::default() };
         in_range(Self::new(rules).ok(), "a calendar")
     }
+}
+
+/// All worlds like one model store its calendar, which is larger than the rest of their records.
+fn read_shared_calendar(form: schema::Calendar) -> Result<Arc<Calendar>> {
+    static KNOWN: LazyLock<Mutex<HashMap<schema::Calendar, Weak<Calendar>>>> = LazyLock::new(Mutex::default);
+    let mut known = lock(&KNOWN);
+    if let Some(calendar) = known.get(&form).and_then(Weak::upgrade) {
+        return Ok(calendar);
+    }
+    if known.len() == known.capacity() {
+        known.retain(|_, calendar| calendar.strong_count() > 0);
+    }
+    let calendar = read(form.clone())?;
+    known.insert(form, Arc::downgrade(&calendar));
+    Ok(calendar)
 }
 
 impl Schema for PastCourse {
@@ -476,6 +554,7 @@ impl Schema for Change {
         match self {
             Self::Command { command, end_hold } => schema::Change::Command(command.write(), *end_hold),
             Self::Edit(tuning) => schema::Change::Edit(Course::bare(tuning.clone()).write().into()),
+            Self::Begin(start) => schema::Change::Begin(start.write()),
         }
     }
 
@@ -483,6 +562,7 @@ impl Schema for Change {
         Ok(match form {
             schema::Change::Command(command, end_hold) => Self::Command { command: read(command)?, end_hold },
             schema::Change::Edit(course) => Self::Edit(read::<Course>(*course)?.tuning),
+            schema::Change::Begin(start) => Self::Begin(read(start)?),
         })
     }
 }
@@ -696,12 +776,18 @@ impl Schema for Notice {
 
     fn write(&self) -> Self::Form {
         let SettingsDigest { of_all, by_world } = self.settings.clone();
-        schema::Notice { replica: self.replica, wrote: self.wrote, settings_digest: of_all, world_digests: by_world }
+        schema::Notice {
+            replica: self.replica,
+            wrote: self.wrote,
+            merged_revision: self.merged_revision,
+            settings_digest: of_all,
+            world_digests: by_world,
+        }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
         let settings = SettingsDigest { of_all: form.settings_digest, by_world: form.world_digests };
-        Ok(Self { replica: form.replica, wrote: form.wrote, settings })
+        Ok(Self { replica: form.replica, wrote: form.wrote, merged_revision: form.merged_revision, settings })
     }
 }
 

@@ -5,7 +5,8 @@
 //! | `daemon` | Server time, and what tells a restart how long it took. |
 //! | `adjustments` | The steps that this replica has seen. |
 //! | `real-events` | Since when this replica has had each event in real time. |
-//! | `<world>/record` | The world's record, without the entries of its two logs. |
+//! | `<world>/record` | The world's record, without the entries of its two logs and without the next row. |
+//! | `<world>/tables` | Its tables in the config, if created worlds are like it. |
 //! | `<world>/history.<slot>`, `<world>/past.<slot>` | An entry with its number. It takes the slot of the one that it pushes out. |
 //! | `<world>/own-jump`, `<world>/removed-at`, `<world>/loaded` | What only this replica knows of the world. |
 
@@ -42,6 +43,9 @@ impl SavedState {
             let [old, new] = [earlier.records.get(name), record].map(|record| record.map_or(&absent, Arc::as_ref));
             changes.extend(log_changes(name, "history", &old.history, &new.history));
             changes.extend(log_changes(name, "past", &old.past, &new.past));
+            if old.model.tables != new.model.tables {
+                changes.push((format!("{name}/tables"), new.model.tables.as_ref().map(|kept| json(&kept.write()))));
+            }
         }
         changes.extend(map_changes("own-jump", &earlier.own_jumps, &self.own_jumps));
         changes.extend(map_changes("removed-at", &earlier.removed_at, &self.removed_at));
@@ -68,9 +72,10 @@ impl SavedState {
         }
         for (key, value) in entries {
             let (world, kind) = key.rsplit_once('/').unwrap_or_default();
-            match (records.get_mut(world), kind.split_once('.')) {
-                (Some(record), Some(("history", _))) => add_entry(&mut record.history, &value)?,
-                (Some(record), Some(("past", _))) => add_entry(&mut record.past, &value)?,
+            match (records.get_mut(world), kind.split('.').next()) {
+                (Some(record), Some("history")) => add_entry(&mut record.history, &value)?,
+                (Some(record), Some("past")) => add_entry(&mut record.past, &value)?,
+                (Some(record), Some("tables")) => record.model.tables = Some(parse(&value)?),
                 _ => return Err(Unreadable::OutOfRange("a row's key")),
             }
         }

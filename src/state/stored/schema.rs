@@ -84,6 +84,8 @@ pub struct Course {
     pub date_shift: (i64, usize),
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holds: Vec<Hold>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_created: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,7 +102,7 @@ pub struct Formula {
     pub pace: Vec<Stretch>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Calendar {
     pub first_year: i64,
     pub leap_years: Vec<i32>,
@@ -146,6 +148,8 @@ pub struct Daemon {
     pub is_final: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_restored: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_at: Option<Nanos>,
     pub sync: SyncRecord,
 }
 
@@ -203,6 +207,38 @@ pub struct WorldRecord {
     /// A game time and a serial.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weather_forgotten_until: Option<(Nanos, u64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created: Option<Created>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<ModelEdit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tables: Option<KeptTables>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Created {
+    pub like: String,
+    /// This and the next are by the steady clock.
+    pub born_at: Nanos,
+    pub ends_at: Option<Nanos>,
+    pub followed: Nanos,
+    /// A hash of each request id, and the digest.
+    pub requests: Vec<(u64, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ModelEdit {
+    /// The wall clock, server time and the steady clock.
+    pub times: [Nanos; 3],
+    /// The bare course of the new tuning.
+    pub course: Course,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KeptTables {
+    pub digest: u64,
+    /// A config as JSON.
+    pub text: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -259,6 +295,7 @@ pub enum Change {
     Command(Command, bool),
     /// The bare course of the new tuning.
     Edit(Box<Course>),
+    Begin(HourAndMinute),
 }
 
 /// A goal is a time of day or a period's name. Each `over` is the length of a transition.
@@ -331,6 +368,8 @@ pub struct OwnJump {
 pub struct Notice {
     pub replica: u64,
     pub wrote: bool,
+    #[serde(default)]
+    pub merged_revision: u64,
     pub settings_digest: u64,
     pub world_digests: Option<BTreeMap<String, u64>>,
 }
