@@ -5,7 +5,7 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use crate::clock::{ClockSample, Monotonic, Span, UnixTime};
+use crate::clock::{ClockSample, Monotonic, Span, UnixTime, stable_hash_text};
 use crate::config::{self, Config, Sources};
 use crate::diagnostics::Diagnostics;
 use crate::events::Cursor;
@@ -59,7 +59,7 @@ pub fn spellings(bytes: &[u8]) {
 /// A consumer's cursor. Only the very text that was written is read.
 pub fn cursor(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    if let Ok(cursor) = Cursor::read(&text, "a") {
+    if let Ok(cursor) = Cursor::read(&text, stable_hash_text("a")) {
         assert_eq!(cursor.to_string(), text.trim());
     }
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use prost::Message;
 
+use crate::client::device_clock::DeviceTime;
 use crate::client::plan::{Plan, ReceivedParts};
 use crate::client::reading::Reading;
+use crate::client::tracker::Tracker;
 use crate::client::updates::clock_at;
 use crate::clock::*;
 use crate::proto::watch_plan_response::Part;
@@ -14,6 +16,7 @@ use crate::proto::{self, Clock};
 use crate::rules::tests::events::any_almanac;
 use crate::rules::{self, Almanac, Cycle, Demand, WorldSettings};
 use crate::state::tests::commands::Rig;
+use crate::state::tests::finding::any_steered_world;
 use crate::state::tests::{MIDNIGHT, any_command, any_rate, hold, millis, weather};
 use crate::state::{Action, Command, Instruction};
 
@@ -125,6 +128,29 @@ fn assert_next_occurrences_agree(daemon: &rules::Plan, follower: &Arc<Plan>, tim
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 96, ..crate::testing::seeded() })]
+
+    #[test]
+    fn a_follower_finds_the_time_at_which_its_clock_reaches_a_minute_as_the_daemon_does(
+        rig in any_steered_world(),
+        offsets in prop::collection::vec(millis(0..400_000), 20),
+    ) {
+        let now = DeviceTime { at: rig.at, assumed_sleep: Span::ZERO };
+        let mut parts = ReceivedParts::default();
+        parts.receive(Part::Labels(proto::Labels::write(&rig.plan().labels.whole_day()))).unwrap();
+        let (plan, time) = parts.receive(Part::Plan(proto::Plan::write(&rig.plan(), rig.now()))).unwrap().unwrap();
+        let mut tracker = Tracker::new(ClockSample { at: rig.at, time: rig.now() });
+        prop_assert_eq!(tracker.find_time(rig.game() + Span::DAY), None);
+        tracker.take_plan(plan.into(), time, now);
+        for time in offsets.into_iter().map(|offset| rig.now() + offset) {
+            let minute_at = |time| tracker.reading_at(time, now).map(|it| (it.day(), it.hour(), it.minute()));
+            let game = rig.world().game_at(time);
+            let goal = game.next(TimeOfDay::hm(0, (game.time_of_day().minutes() + 1) % TimeOfDay::PER_DAY));
+            let found = tracker.find_time(goal);
+            prop_assert_eq!(found, rig.state.find_time(DEFAULT_WORLD, goal, rig.now()).unwrap());
+            let wanted = Some((goal.day(), goal.time_of_day().hour(), goal.time_of_day().minute()));
+            prop_assert!(found.is_none_or(|found| minute_at(found) == wanted && minute_at(found - Span(1)) < wanted));
+        }
+    }
 
     #[test]
     fn a_look_up_equals_the_daemons_clock_within_the_reach_and_guesses_nothing_outside(

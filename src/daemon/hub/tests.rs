@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use tokio::time::{Instant, advance, sleep, timeout, timeout_at};
 
 use super::*;
-use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime};
+use crate::clock::{Span, TimeOfDay, TimeScale, UnixTime, stable_hash_text};
 use crate::config::Sources;
 use crate::daemon::metrics::Metrics;
 use crate::daemon::writer::Writer;
@@ -24,6 +24,10 @@ use crate::store::{Database, OnDamage};
 
 /// 00:00 of a game day at scales 6 and 3600.
 const MIDNIGHT: UnixTime = UnixTime::from_seconds(1_700_006_400);
+
+fn interest(kind: StreamKind, world: &str) -> Interest {
+    Interest { kind, world: world.into(), world_id: stable_hash_text(world), locales: Vec::new(), interval: None }
+}
 
 struct Rig {
     writer: Writer,
@@ -77,14 +81,11 @@ impl Rig {
     fn subscribe(&self, locales: &str, interval_ms: Option<u64>) -> Subscription {
         let (locales, interval) =
             (locales.split(' ').filter_map(Tag::parse).collect(), interval_ms.map(Duration::from_millis));
-        self.hub
-            .subscribe(Interest { kind: StreamKind::Clocks, world: "default".into(), locales, interval }, None)
-            .unwrap()
+        self.hub.subscribe(Interest { locales, interval, ..interest(StreamKind::Clocks, "default") }, None).unwrap()
     }
 
     fn follow(&self, interval: Option<Duration>) -> Subscription {
-        let interest = Interest { kind: StreamKind::Plans, world: "default".into(), locales: Vec::new(), interval };
-        self.hub.subscribe(interest, None).unwrap()
+        self.hub.subscribe(Interest { interval, ..interest(StreamKind::Plans, "default") }, None).unwrap()
     }
 }
 

@@ -180,9 +180,9 @@ fn a_pause_that_is_heard_after_an_edge_was_sent_is_a_rewind() {
 
 #[test]
 fn a_stored_cursor_is_still_read() {
-    let cursor = Cursor::read(CURSOR, WORLD).unwrap();
+    let cursor = Cursor::read(CURSOR, stable_hash_text(WORLD)).unwrap();
     assert_eq!((cursor.marks[0].position.time, cursor.marks[0].position.rank), (GameTime::midnight_of(-1), 2));
-    assert_eq!(Cursor::read(CURSOR, "b"), Err(BadCursor::OtherWorld));
+    assert_eq!(Cursor::read(CURSOR, stable_hash_text("b")), Err(BadCursor::OtherWorld));
 
     let longest = Mark { rules: u64::MAX, position: Position { time: GameTime(-1), rank: 2_000 } };
     let [serial, rewinds, timebase_id, sync_serial] = [u64::MAX; 4];
@@ -191,7 +191,7 @@ fn a_stored_cursor_is_still_read() {
         marks: [longest; 2],
     };
     assert_eq!(cursor.to_string(), FORMAT_2);
-    assert_eq!((Cursor::read(FORMAT_2, WORLD), FORMAT_2.len() <= 256), (Ok(cursor), true));
+    assert_eq!((Cursor::read(FORMAT_2, stable_hash_text(WORLD)), FORMAT_2.len() <= 256), (Ok(cursor), true));
 }
 
 proptest! {
@@ -202,7 +202,7 @@ proptest! {
         let mut damaged = CURSOR.to_owned();
         damaged.replace_range(start..CURSOR.len().min(start + length), &text);
         prop_assume!(damaged != CURSOR);
-        prop_assert_eq!(Cursor::read(&damaged, WORLD), Err(BadCursor::Damaged));
+        prop_assert_eq!(Cursor::read(&damaged, stable_hash_text(WORLD)), Err(BadCursor::Damaged));
     }
 }
 
@@ -256,7 +256,7 @@ fn a_search_that_gets_too_few_turns_ends_with_a_late_state_after_30_s() {
 fn a_cursor_from_the_future_is_ahead_only_if_an_edge_lies_between() {
     for (days, is_ahead) in [(3_000, false), (13_000, true)] {
         let (cluster, mut consumer) = start_with_a_rare_event();
-        let mut cursor = Cursor::read(consumer.cursor.as_ref().unwrap(), WORLD).unwrap();
+        let mut cursor = Cursor::read(consumer.cursor.as_ref().unwrap(), stable_hash_text(WORLD)).unwrap();
         cursor.marks[0].position = Position::before(cursor.marks[0].position.time + Span::days(days));
         consumer.replay = EventReplay::new(Some(cursor));
         assert_eq!(consumer.next(&cluster), if is_ahead { Next::Wait(Span::seconds(2)) } else { Next::UpToDate });

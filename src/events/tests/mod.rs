@@ -4,7 +4,7 @@ mod cases;
 mod model;
 
 use super::*;
-use crate::clock::Span;
+use crate::clock::{Span, stable_hash_text};
 use crate::state::tests::simulation::Cluster;
 
 const WORLD: &str = "a";
@@ -20,7 +20,8 @@ struct Consumer {
 impl Consumer {
     fn connect(&mut self, replica: usize) {
         self.replica = replica;
-        self.replay = EventReplay::new(self.cursor.as_ref().map(|text| Cursor::read(text, WORLD).unwrap()));
+        self.replay =
+            EventReplay::new(self.cursor.as_ref().map(|text| Cursor::read(text, stable_hash_text(WORLD)).unwrap()));
     }
 
     fn next(&mut self, cluster: &Cluster) -> Next {

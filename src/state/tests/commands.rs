@@ -9,6 +9,7 @@ use crate::rules::{self, WorldSettings};
 use crate::state::{Action, Command, Rejection, Report, SavedState, State, World, apply};
 
 /// One world, with simulated time.
+#[derive(Debug)]
 pub struct Rig {
     pub state: State,
     pub at: Monotonic,

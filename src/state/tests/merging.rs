@@ -361,5 +361,5 @@ fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
         }
         assert_eq!(cluster.bucket.worlds["a"].course.is_some(), has_state);
     }
-    assert_eq!(Vec::from_iter(unneeded_records(&cluster.replicas[0])), [&"a".into()]);
+    assert_eq!(Vec::from_iter(&cluster.replicas[0].unneeded), [&"a".into()]);
 }

@@ -2,7 +2,9 @@
 
 mod accuracy;
 pub mod commands;
+mod created;
 mod edits;
+pub mod finding;
 mod forecasts;
 mod formats;
 mod history;
@@ -28,7 +30,7 @@ const RESET: Command = Command::Reset { transition: Span::ZERO };
 
 fn settings(worlds: &[&str], settings: WorldSettings) -> Arc<Settings> {
     let worlds = worlds.iter().map(|&name| (name.to_owned(), settings.clone())).collect();
-    Arc::new(Settings { worlds, ..Settings::default() })
+    Arc::new(Settings { worlds, max_created_worlds: 9, ..Settings::default() })
 }
 
 fn set(hour: u16, over_seconds: i64) -> Command {

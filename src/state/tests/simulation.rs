@@ -168,11 +168,16 @@ impl Cluster {
         world: &str,
         command: impl Into<Instruction>,
     ) -> Option<Arc<WorldRecord>> {
+        self.order(replica, Action::command(world, command))?.remove(world)
+    }
+
+    /// The same for any request.
+    pub fn order(&mut self, replica: usize, action: Action) -> Option<Records> {
         if self.is_cut_off[replica] {
             return None;
         }
         self.exchange(replica);
-        self.commit(replica, Action::command(world, command))?.remove(world)
+        self.commit(replica, action)
     }
 
     /// It comes back with the rows that it has written.

@@ -41,7 +41,7 @@ impl Rig {
         self.at = self.at + Span::millis(1);
     }
 
-    fn record(&self) -> &WorldRecord {
+    fn record(&self) -> Arc<WorldRecord> {
         self.state.record_of(DEFAULT_WORLD).unwrap()
     }
 
@@ -110,7 +110,7 @@ proptest! {
             if rig.game() >= game && !right_totals.into_iter().any(has_corrected) {
                 prop_assert_eq!(rig.changes_in(past), told);
             }
-            prop_assert_eq!(&WorldRecord::decode(&rig.record().encode().unwrap()).unwrap(), rig.record());
+            prop_assert_eq!(&WorldRecord::decode(&rig.record().encode().unwrap()).unwrap(), &*rig.record());
         }
     }
 }

@@ -234,7 +234,7 @@ impl Daemon {
 
     /// A client command, sent to the port that it needs.
     pub fn addressed(&self, arguments: &str) -> String {
-        let reads = ["now", "watch", "forecast", "events", "weather", "anchor", "health"];
+        let reads = ["now", "watch", "forecast", "events", "weather", "when", "health"];
         let is_public = reads.iter().any(|command| arguments.starts_with(command))
             && !arguments.contains("--set")
             && !arguments.contains("--reset");

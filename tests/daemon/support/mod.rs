@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use calls::{Stream, http};
 pub use daemon::{Daemon, Folder, shichen};
-pub use delay::far_away;
+pub use delay::{Link, far_away};
 pub use games::{Shown, game_vectors, project_file};
 pub use process::Process;
 pub use rustix::process::Signal;

@@ -62,9 +62,14 @@ impl Nats {
         self.restart().await;
     }
 
+    /// The first node's.
+    pub fn address(&self) -> String {
+        format!("{}:{}", self.folder.host, self.ports[0])
+    }
+
     /// A client of the test's own.
     pub async fn jetstream(&self) -> async_nats::jetstream::Context {
-        let client = async_nats::connect(format!("{}:{}", self.folder.host, self.ports[0])).await.unwrap();
+        let client = async_nats::connect(self.address()).await.unwrap();
         async_nats::jetstream::new(client)
     }
 

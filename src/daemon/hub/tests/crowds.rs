@@ -13,7 +13,7 @@ fn world_with_events(count: usize) -> String {
 impl Rig {
     fn open(&self, kind: StreamKind, world: &str, locale: &str, cursor: Option<Cursor>) -> Subscription {
         let locales = Vec::from_iter(Tag::parse(locale));
-        self.hub.subscribe(Interest { kind, world: world.into(), locales, interval: None }, cursor).unwrap()
+        self.hub.subscribe(Interest { locales, ..interest(kind, world) }, cursor).unwrap()
     }
 
     async fn first_frame(&self, kind: StreamKind, cursor: Option<Cursor>) -> (Subscription, Arc<Frame>) {
@@ -32,7 +32,7 @@ async fn consumers_share_each_kind_of_state_across_reports_and_heartbeats() {
     let mut rig = Rig::new(&world_with_events(1_000));
     let started = Instant::now();
     let (_first, state) = rig.first_frame(StreamKind::Events, None).await;
-    let old = Cursor::read(&read_event(&state).cursor, "default").unwrap();
+    let old = Cursor::read(&read_event(&state).cursor, stable_hash_text("default")).unwrap();
     let commands = [
         (None, Kind::State),
         (Some(Command::Advance { by: Span::days(2), transition: Span::ZERO }), Kind::State),
@@ -101,7 +101,7 @@ async fn large_clocks_that_all_differ_and_are_left_unread_have_a_bound() {
     let names = (0..32).map(|number| format!("events.'{number:🌙>64}' = {{}}\n"));
     let rig = Rig::new(&format!("[clock]\n{}", String::from_iter(names)));
     let subscribe = || {
-        let interest = Interest { kind: StreamKind::Clocks, world: "default".into(), locales: vec![], interval: None };
+        let interest = interest(StreamKind::Clocks, "default");
         rig.hub.subscribe(interest, None)
     };
     let (mut older, _) = rig.first_frame(StreamKind::Clocks, None).await;
