@@ -130,7 +130,8 @@ impl Creation {
         for change in self.start.map(Change::Begin).into_iter().chain(pause) {
             world = record.change(&world, &change, now, steps)?.map_or(world, |changed| changed.world);
         }
-        Ok(WorldRecord { past: no_past, ..record })
+        // A copy has no spare room in its lists, which would double the size of an idle world.
+        Ok(WorldRecord { past: no_past, journal: record.journal.clone(), ..record })
     }
 
     /// It is stored, so it must never change.

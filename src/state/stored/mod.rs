@@ -886,8 +886,10 @@ impl<T: Schema> Schema for Vec<T> {
         self.iter().map(T::write).collect()
     }
 
+    /// `collect` would leave spare room, and there may be a million of each list.
     fn read(form: Self::Form) -> Result<Self> {
-        form.into_iter().map(read).collect()
+        let mut list = Self::with_capacity(form.len());
+        form.into_iter().try_for_each(|item| read(item).map(|item| list.push(item))).map(|()| list)
     }
 }
 

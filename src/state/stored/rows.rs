@@ -56,7 +56,7 @@ impl SavedState {
     /// The rows may come in any order.
     pub fn from_rows(rows: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Self> {
         let (mut daemon, mut saved) = (Self::default(), Self::default());
-        let (mut records, mut entries) = (BTreeMap::<Arc<str>, WorldRecord>::new(), Vec::new());
+        let (mut records, mut entries) = (BTreeMap::<Arc<str>, Arc<WorldRecord>>::new(), Vec::new());
         for (key, value) in rows {
             let (world, kind) = key.rsplit_once('/').unwrap_or(("", &key));
             match kind {
@@ -72,14 +72,14 @@ impl SavedState {
         }
         for (key, value) in entries {
             let (world, kind) = key.rsplit_once('/').unwrap_or_default();
-            match (records.get_mut(world), kind.split('.').next()) {
+            match (records.get_mut(world).map(Arc::make_mut), kind.split('.').next()) {
                 (Some(record), Some("history")) => add_entry(&mut record.history, &value)?,
                 (Some(record), Some("past")) => add_entry(&mut record.past, &value)?,
                 (Some(record), Some("tables")) => record.model.tables = Some(parse(&value)?),
                 _ => return Err(Unreadable::OutOfRange("a row's key")),
             }
         }
-        let records = records.into_iter().map(|(name, record)| (name, Arc::new(record))).collect();
+        let records = records.into_iter().collect();
         let Self { adjustments, own_jumps, removed_at, loaded, real_events, .. } = saved;
         Ok(Self { records, adjustments, own_jumps, removed_at, loaded, real_events, ..daemon })
     }
