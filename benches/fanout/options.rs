@@ -47,6 +47,8 @@ pub enum Scenario {
     Worlds,
     /// Durable commands among many worlds: their cost, the delay to other worlds, and their rate beside Redis
     Commands,
+    /// Many created worlds: their memory, their CPU at rest, a start, a create, and an edit of their model
+    Created,
     /// The cost of one clock: in the default world, and in year 1,000,000 against year 1
     Clocks,
     /// How long an edge takes to reach all consumers, against a clock
@@ -98,7 +100,7 @@ pub struct Options {
     /// How many times larger each of the `crowds` is than its name says, apart from the reconnects
     #[arg(long, default_value_t = 1)]
     pub crowd_factor: usize,
-    /// The worlds of `commands`
+    /// The worlds of `commands` and `created`
     #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1_000..))]
     pub worlds: u32,
     /// Another build of shichen to measure

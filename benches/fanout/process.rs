@@ -37,25 +37,30 @@ impl Cores {
 /// A child on one core, working in a folder of its own. Both go when this is dropped.
 pub struct Process {
     child: Child,
+    command: Command,
     folder: TempDir,
 }
 
 impl Process {
     pub fn spawn(core: usize, folder: TempDir, program: &Path, arguments: &str) -> Result<Self> {
-        let log = File::create(folder.path().join(LOG))?;
         // With setpriv, the kernel ends the child even if we are killed and drop nothing.
-        let child = Command::new("setpriv")
+        let mut command = Command::new("setpriv");
+        command
             .args(["--pdeathsig", "KILL", "taskset", "--cpu-list", &core.to_string()])
             .arg(program)
             .args(arguments.split_whitespace())
             .current_dir(&folder)
             .env_remove("RUST_LOG")
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .spawn()
-            .context("cannot run setpriv, which comes with util-linux")?;
-        Ok(Self { child, folder })
+            .stdin(Stdio::null());
+        Ok(Self { child: start(&mut command, folder.path())?, command, folder })
+    }
+
+    /// It begins a new log.
+    pub fn kill_and_start(&mut self) -> Result<()> {
+        self.child.kill()?;
+        self.child.wait()?;
+        self.child = start(&mut self.command, self.folder.path())?;
+        Ok(())
     }
 
     /// Waits for a whole line of the log that has `words` in it.
@@ -100,6 +105,11 @@ impl Process {
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
+}
+
+fn start(command: &mut Command, folder: &Path) -> Result<Child> {
+    let log = File::create(folder.join(LOG))?;
+    command.stdout(log.try_clone()?).stderr(log).spawn().context("cannot run setpriv, which comes with util-linux")
 }
 
 impl Drop for Process {

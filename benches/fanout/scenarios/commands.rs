@@ -33,7 +33,7 @@ const FULL_HISTORY: usize = 256;
 const WARM_UP_COMMANDS: u32 = 300;
 /// Their boundaries are spread evenly over a tick. One is due every 5 ms, so a stall cannot fall between two.
 const WATCHED_WORLDS: u32 = 100;
-const WATCHED: Range<u32> = CALLERS..CALLERS + WATCHED_WORLDS;
+pub const WATCHED: Range<u32> = CALLERS..CALLERS + WATCHED_WORLDS;
 
 pub fn run(bench: &Bench) -> Result<Outcome> {
     let worlds = bench.options.worlds;

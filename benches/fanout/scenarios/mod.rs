@@ -2,6 +2,7 @@
 
 mod clock_cost;
 mod commands;
+mod created;
 mod crowds;
 mod files;
 mod flips;
@@ -57,6 +58,7 @@ impl Bench<'_> {
             Scenario::Reads => stress::reads(self),
             Scenario::Worlds => files::worlds(self),
             Scenario::Commands => commands::run(self),
+            Scenario::Created => created::run(self),
             Scenario::Clocks => clock_cost::clocks(self),
             Scenario::Edges => latency::edges(self),
             Scenario::Events => clock_cost::events(self),

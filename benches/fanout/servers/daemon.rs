@@ -49,6 +49,14 @@ impl Launcher {
 }
 
 impl Daemon {
+    /// Returns when it listens, which is on other ports.
+    pub fn kill_and_start(&mut self) -> Result<()> {
+        self.process.kill_and_start()?;
+        self.public = logged_address(&mut self.process, "public")?;
+        self.admin = logged_address(&mut self.process, "admin")?;
+        Ok(())
+    }
+
     pub fn control(&self, command: &str) -> Result<()> {
         let output =
             Command::new(&self.program).args(command.split(' ')).arg(format!("--addr={}", self.admin)).output()?;
