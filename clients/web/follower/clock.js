@@ -1,6 +1,6 @@
 // A plan, and the clock that it gives at one instant: the time, the light and the text.
 
-import { DAY, floorDivide, MINUTE, sooner, toChangeTime, toMilliseconds } from "./nanos.js";
+import { DAY, END_OF_TIME, floorDivide, max, MILLISECOND, MINUTE, sooner, toChangeTime, toMilliseconds } from "./nanos.js";
 import { SteadyRate, Timeline } from "./timeline.js";
 
 /** @import { Forecast, Moment } from "./forecast.js" */
@@ -261,4 +261,18 @@ function nextTextChange(labels, minute, period) {
 /** @type {(period: Period, label: {texts: string[]}) => string} */
 function textIn(period, { texts }) {
   return texts[texts.length === 1 ? 0 : TEXT_INDEX[period]];
+}
+
+/**
+ * The first Unix millisecond at which game time has reached `goal`. Undefined if that is before the plan's start, or
+ * outside the years 1970 to 9999.
+ * @param {Plan} plan
+ * @param {bigint} goal
+ */
+export function findTime({ timeline, start = 0n }, goal) {
+  // The search begins just too early, to tell a goal that is reached at the start from one that was passed before it.
+  const tooEarly = max(start, 0n) - 1n;
+  const time = timeline.reaches(tooEarly, goal);
+  if (time === undefined || time === tooEarly || time > END_OF_TIME - MILLISECOND) return undefined;
+  return toChangeTime(time);
 }

@@ -1,8 +1,8 @@
 // The handle that a UI reads, and the calls to its listeners. index.d.ts documents it.
 
-import { daylightOn } from "./clock.js";
+import { daylightOn, findTime } from "./clock.js";
 import { DeviceClock, isPageHidden, startTimer, wallTime } from "./device.js";
-import { DAY, fromMilliseconds, toChangeTime, toMilliseconds } from "./nanos.js";
+import { DAY, fromMilliseconds, MINUTE, toChangeTime, toMilliseconds } from "./nanos.js";
 import { Session } from "./session.js";
 import { EASE_DURATION, Tracker } from "./tracker.js";
 import { parseAddress } from "./transport.js";
@@ -110,6 +110,15 @@ class Follower {
     return this.#tracker.clockAt(fromMilliseconds(serverTime), this.#deviceClock.now());
   }
 
+  /** @param {number} day */
+  findTime(day, hour = 0, minute = 0) {
+    if (!Number.isInteger(day)) throw new RangeError(`the day is ${day}: want a whole number`);
+    checkWholeNumber("hour", hour, 23);
+    checkWholeNumber("minute", minute, 59);
+    const goal = BigInt(day) * DAY + BigInt(hour * 60 + minute) * MINUTE;
+    return this.#hasClock ? findTime(this.#tracker.plan, goal) : undefined;
+  }
+
   /**
    * @param {string} [region]
    * @param {number} [serverTime]
@@ -139,9 +148,7 @@ class Follower {
 
   /** @param {ComingOptions} [options] */
   comingOccurrences({ event = "", count = DEFAULT_OCCURRENCES } = {}) {
-    if (!Number.isInteger(count) || count < 0 || count > MAX_OCCURRENCES) {
-      throw new RangeError(`the count is ${count}: want a whole number from 0 to ${MAX_OCCURRENCES}`);
-    }
+    checkWholeNumber("count", count, MAX_OCCURRENCES);
     return this.#tracker.comingOccurrences(event, count, this.#deviceClock.now());
   }
 
@@ -190,6 +197,13 @@ class Follower {
 
   #wakeWaiting() {
     for (const wake of this.#waitingForClock.splice(0)) wake();
+  }
+}
+
+/** @type {(name: string, value: number, most: number) => void} */
+function checkWholeNumber(name, value, most) {
+  if (!Number.isInteger(value) || value < 0 || value > most) {
+    throw new RangeError(`the ${name} is ${value}: want a whole number from 0 to ${most}`);
   }
 }
 

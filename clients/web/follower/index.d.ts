@@ -40,6 +40,18 @@ export interface Follower {
   at(serverTime: number): Clock | undefined;
 
   /**
+   * The inverse of `at`: the first server time at which the clock has reached a game minute, if nothing is changed by
+   * then. It is in Unix milliseconds, rounded up, and may lie past the forecast's reach. Undefined while `hasClock` is
+   * false, if the world never gets there in the years 1970 to 9999, as when it is paused, and for a past time that the
+   * follower's plan does not cover. The daemon's `/v1/when` knows more of the past.
+   * @param day As in a clock.
+   * @param hour From 0 to 23. Unset: 0.
+   * @param minute From 0 to 59. Unset: 0.
+   * @throws {RangeError} If one is not a whole number, or is out of range.
+   */
+  findTime(day: number, hour?: number, minute?: number): number | undefined;
+
+  /**
    * Calls `listener` at once, at each change of the clock or the connection, at each heartbeat, and when the tab is
    * hidden or shown. It is never called while `hasClock` is false, so it gets only the world's own clock.
    * @returns A function that ends the calls.
