@@ -126,6 +126,34 @@ namespace Shichen
             return now;
         }
 
+        /// <summary>
+        /// The first server time at which the clock has reached a game minute, if nothing is changed by then. It makes no
+        /// call, and looks past the forecast's reach.
+        /// </summary>
+        /// <param name="day">As in <see cref="Reading.Day"/>.</param>
+        /// <param name="hour">From 0 to 23.</param>
+        /// <param name="minute">From 0 to 59.</param>
+        /// <returns>
+        /// A time in UTC, rounded up to a tick. Null before the first contact and after a refusal; if the world never gets there
+        /// in the years 1970 to 9999, as when it is paused; and if it got there before its plan starts, such as before a command.
+        /// </returns>
+        /// <exception cref="ArgumentOutOfRangeException">The hour or the minute is out of range.</exception>
+        public DateTime? FindTime(long day, int hour = 0, int minute = 0)
+        {
+            if (hour is < 0 or > 23)
+            {
+                throw new ArgumentOutOfRangeException(nameof(hour), hour, "want an hour from 0 to 23");
+            }
+
+            if (minute is < 0 or > 59)
+            {
+                throw new ArgumentOutOfRangeException(nameof(minute), minute, "want a minute from 0 to 59");
+            }
+
+            var goal = new Instant(day, (hour * Nanos.Hour) + (minute * Nanos.Minute));
+            return shared.Tracker is { HasClock: true, Plan: { IsStandard: false } plan } ? plan.FindTime(goal) : null;
+        }
+
         /// <summary>Gives the game's own SERVER_TIME to run on until the first contact. After that it does nothing.</summary>
         /// <param name="unixSeconds">Seconds since 1970, in UTC.</param>
         /// <param name="timezoneBiasMinutes">Minutes WEST of UTC: UTC+8 is -480.</param>

@@ -90,6 +90,9 @@ internal sealed class Daemon : IDisposable
     /// <summary>Likewise, its answer to ListOccurrences.</summary>
     public List<Json> Occurrences(string query) => Json.Parse(Get($"http://{Address}/v1/occurrences?{query}"))["occurrences"].Children;
 
+    /// <summary>Likewise, its answer to FindTime.</summary>
+    public UnixTime? When(string query) => Json.Parse(Get($"http://{Address}/v1/when?{query}")).Find("serverTime")?.AsUnixTime();
+
     public DateTime ServerTime() => Clock()["serverTime"].AsUtc();
 
     public long Subscribers() => Json.Parse(Control("status", "--json"))["subscribers"].AsLong();

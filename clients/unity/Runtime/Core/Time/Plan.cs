@@ -1,5 +1,7 @@
 #nullable enable
 
+using System;
+
 namespace Shichen
 {
     /// <summary>All that decides one world's clock in one list of locales. It never changes, so any thread may read it.</summary>
@@ -10,9 +12,11 @@ namespace Shichen
         // Unless the forecast's day has its own.
         private readonly Daylight daylight;
 
-        public Plan(Timeline timeline, Daylight daylight, Labels labels, Forecast? forecast, ulong jumpId, ulong stepId, ulong revision)
+        public Plan(
+            Timeline timeline, Daylight daylight, Labels labels, Forecast? forecast, ulong jumpId, ulong stepId, ulong revision, UnixTime start = default)
         {
             Timeline = timeline;
+            Start = start.IsBefore(0) ? 0 : start;
             this.daylight = daylight;
             Labels = labels;
             Forecast = forecast;
@@ -22,6 +26,9 @@ namespace Shichen
         }
 
         public Timeline Timeline { get; }
+
+        /// <summary>The timeline says nothing of earlier times. It is 1970 if the world has never changed course.</summary>
+        public UnixTime Start { get; }
 
         public Labels Labels { get; }
 
@@ -51,6 +58,19 @@ namespace Shichen
 
         /// <summary>With no easing.</summary>
         public Reading ReadingAt(UnixTime serverTime) => new(this, serverTime, Timeline.GameAt(serverTime));
+
+        /// <summary>The first tick at which game time has reached `goal`. Null: before the start, never, or after 9999.</summary>
+        public DateTime? FindTime(Instant goal)
+        {
+            // The search begins just too early, to tell a goal that is reached at the start from one that was passed before it.
+            if (Timeline.Reaches(Start.Plus(-1), goal.GameNanos) is not { } time || time.IsBefore(Start))
+            {
+                return null;
+            }
+
+            var roundedUp = time.Plus(Nanos.Tick - 1);
+            return roundedUp.IsBefore(UnixTime.End) ? roundedUp.ToUtc() : null;
+        }
     }
 
     /// <summary>What a plan tells of server time.</summary>

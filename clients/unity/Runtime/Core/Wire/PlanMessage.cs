@@ -19,6 +19,7 @@ namespace Shichen
             Daylight? daylight = null;
             long? sent = null;
             var slew = 0L;
+            UnixTime start = 0;
             ulong labelsId = 0, forecastId = 0, stepId = 0, jumpId = 0, revision = 0;
             while (reader.Next())
             {
@@ -32,6 +33,7 @@ namespace Shichen
                     case 10: jumpId = reader.AsUInt64(); break;
                     case 11: revision = reader.AsUInt64(); break;
                     case 14: slew = reader.AsSInt64(); break;
+                    case 15: start = reader.AsUnixTime(); break;
                     case 16: forecastId = reader.AsUInt64(); break;
                 }
             }
@@ -43,7 +45,8 @@ namespace Shichen
                 parts.ForecastWithId(forecastId),
                 jumpId,
                 stepId,
-                revision);
+                revision,
+                start);
             return (plan, new PlanTime(sent ?? throw ProtoReader.Malformed("no server time"), parts.TakeSlew(stepId, slew)));
         }
 
