@@ -5,12 +5,9 @@ using System.Threading;
 
 namespace Shichen
 {
-    /// <summary>The follower's thread: it subscribes at each address in turn, and backs off when all fail.</summary>
+    /// <summary>The follower's thread: it subscribes, and makes the round trips that are due.</summary>
     internal sealed class Session : IDisposable
     {
-        private const long FirstBackoff = 200 * Nanos.Millisecond;
-        private const long LongestBackoff = 5 * Nanos.Second;
-
         // Nothing tells this thread that the device has slept, so it looks this often.
         private const long SleepCheckInterval = Nanos.Second;
 
@@ -18,18 +15,17 @@ namespace Shichen
         private const long NewStreamAge = 5 * Nanos.Second;
 
         private readonly Shared shared;
-        private readonly Endpoint[] endpoints;
+        private readonly Failover failover;
         private readonly Requests requests;
         private readonly long longestSilence;
         private readonly WakeSignal wakeSignal = new();
-        private readonly Jitter jitter = new();
         private readonly CancellationTokenSource stop = new();
         private int isResyncWanted;
 
         public Session(Shared shared, Endpoint[] endpoints, Requests requests, long longestSilence)
         {
             this.shared = shared;
-            this.endpoints = endpoints;
+            failover = new Failover(shared, endpoints);
             this.requests = requests;
             this.longestSilence = longestSilence;
         }
@@ -49,52 +45,18 @@ namespace Shichen
             wakeSignal.Set();
         }
 
-        private static Connection StateAfter(Exception failure, Endpoint endpoint)
-        {
-            var state = (failure as StatusException)?.State ?? ConnectionState.Disconnected;
-            return new Connection(state, endpoint.Address, RootCause.Of(failure).Message);
-        }
-
         private void Run()
         {
-            var backoff = FirstBackoff;
-            var failures = 0;
-            Connection? verdict = null;
-            for (var index = 0; !stop.IsCancellationRequested; index = (index + 1) % endpoints.Length)
+            while (!stop.IsCancellationRequested)
             {
-                var started = Nanos.Monotonic();
                 try
                 {
-                    while (!stop.IsCancellationRequested)
-                    {
-                        FollowUntilResync(endpoints[index]);
-                    }
+                    FollowUntilResync(failover.Current);
                 }
                 catch (Exception failure)
                 {
                     // Whatever it was, the game must go on and the follower must try again.
-                    var wasConnected = shared.Connection.State == ConnectionState.Connected;
-                    if (wasConnected && Nanos.Monotonic() - started > backoff)
-                    {
-                        backoff = FirstBackoff;
-                        failures = 0;
-                    }
-
-                    // Within a round, one daemon's refusal says more than another's silence.
-                    var keepsRefusal = !wasConnected && failures > 0 && verdict?.State == ConnectionState.Refused;
-                    verdict = keepsRefusal ? verdict! : StateAfter(failure, endpoints[index]);
-                    failures = (failures + 1) % endpoints.Length;
-                    var isRoundOver = failures == 0;
-                    if (wasConnected || isRoundOver)
-                    {
-                        shared.SetConnection(verdict);
-                    }
-
-                    if (isRoundOver)
-                    {
-                        BackOff(backoff);
-                        backoff = Math.Min(LongestBackoff, backoff * 2);
-                    }
+                    WaitUntil(failover.NoteFailure(failure));
                 }
             }
         }
@@ -114,7 +76,7 @@ namespace Shichen
                 if (subscription.HasPlan && !isConnected)
                 {
                     isConnected = true;
-                    shared.SetConnection(new Connection(ConnectionState.Connected, endpoint.Address, ""));
+                    failover.NoteContact();
                 }
 
                 var wantsResync = TakeResync();
@@ -132,9 +94,8 @@ namespace Shichen
             }
         }
 
-        private void BackOff(long longest)
+        private void WaitUntil(long end)
         {
-            var end = jitter.Within(longest);
             while (Nanos.Monotonic() < end && !stop.IsCancellationRequested && !TakeResync())
             {
                 wakeSignal.SleepUntil(end);
