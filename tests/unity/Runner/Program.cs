@@ -51,7 +51,7 @@ internal static class Program
 
 /// <summary>
 /// Marks a test that waits for seconds on the follower's own timers. All such tests run side by side, before the others,
-/// so they may neither count threads nor touch Unity's stand-ins.
+/// so they may neither count threads nor share the state of Unity's stand-ins.
 /// </summary>
 [AttributeUsage(AttributeTargets.Method)]
 internal sealed class WaitsAttribute : Attribute;

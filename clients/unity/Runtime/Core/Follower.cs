@@ -12,10 +12,15 @@ namespace Shichen
     /// Follows one world in one list of locales, until it is disposed. Call <see cref="Pump"/> from one thread;
     /// everything else is safe on any.
     /// </summary>
+    /// <remarks>WebGL has no threads. There its reads also start calls and take their answers, which allocates but never waits.</remarks>
     public sealed class Follower : IDisposable
     {
         private readonly Shared shared = new();
+#if UNITY_WEBGL && !UNITY_EDITOR
+        private readonly Poller? session;
+#else
         private readonly Session? session;
+#endif
         private string? pumpedText;
         private Period? pumpedPeriod;
         private long? pumpedJumpId;
@@ -29,14 +34,13 @@ namespace Shichen
             _ = options ?? throw new ArgumentNullException(nameof(options));
             var trust = new Trust(options.PinnedCertificates, options.ValidateCertificate);
             var endpoints = options.Addresses.Select(each => Endpoint.Parse(each, trust)).ToArray();
-            if (endpoints.Length == 0 || !HasSockets)
+            if (endpoints.Length == 0)
             {
-                var reason = HasSockets ? "no address was given" : "WebGL has no threads or sockets";
-                shared.SetConnection(new Connection(ConnectionState.Disconnected, "", reason));
+                shared.SetConnection(new Connection(ConnectionState.Disconnected, "", "no address was given"));
                 return;
             }
 
-            session = new Session(shared, endpoints, new Requests(options.World, options.Locales), options.LongestSilence);
+            session = new(shared, endpoints, new Requests(options.World, options.Locales), options.LongestSilence);
             session.Start();
         }
 
@@ -62,26 +66,32 @@ namespace Shichen
         /// The clock at this instant, with no I/O, lock or allocation. Before the first contact it is the default
         /// clock with the built-in strings.
         /// </summary>
-        public Reading Now => shared.Tracker.ReadingAt(shared.Clock.Now);
+        public Reading Now => Latest.Tracker.ReadingAt(shared.Clock.Now);
 
         /// <summary>
         /// Whether the clock is the world's, and so may be drawn. It is from the first contact or <see cref="SetServerTime"/>
         /// on, also while the daemon is away. After a refusal it is not, until a daemon sends the world again.
         /// </summary>
-        public bool HasClock => shared.Tracker.HasClock;
+        public bool HasClock => Latest.Tracker.HasClock;
 
         /// <summary>How the connection stands.</summary>
-        public Connection Connection => shared.Connection;
+        public Connection Connection => Latest.Connection;
 
         internal Plan Plan => shared.Tracker.Plan;
 
         internal bool IsAtRest => shared.Tracker.RoundTripGap(shared.Clock.Now) is null;
 
+        // In WebGL no thread brings the news. Each read looks for it, so that a game need not pump there either.
+        private Shared Latest
+        {
+            get
+            {
 #if UNITY_WEBGL && !UNITY_EDITOR
-        private static bool HasSockets => false;
-#else
-        private static bool HasSockets => true;
+                session?.Advance();
 #endif
+                return shared;
+            }
+        }
 
         /// <summary>
         /// Fires the events, on the calling thread, for what changed since the last call. Call it once a frame.
@@ -151,7 +161,7 @@ namespace Shichen
             }
 
             var goal = new Instant(day, (hour * Nanos.Hour) + (minute * Nanos.Minute));
-            return shared.Tracker is { HasClock: true, Plan: { IsStandard: false } plan } ? plan.FindTime(goal) : null;
+            return Latest.Tracker is { HasClock: true, Plan: { IsStandard: false } plan } ? plan.FindTime(goal) : null;
         }
 
         /// <summary>Gives the game's own SERVER_TIME to run on until the first contact. After that it does nothing.</summary>
@@ -212,6 +222,7 @@ namespace Shichen
         /// <summary>
         /// The SHA-256 of each certificate that a daemon may show, as `openssl x509 -fingerprint -sha256` prints it. With any,
         /// only these are trusted, whoever signed them and whatever their names and dates, and each address must be https://.
+        /// In WebGL the browser alone judges certificates.
         /// </summary>
         public IReadOnlyList<string> PinnedCertificates { get; set; } = Array.Empty<string>();
 
@@ -222,6 +233,7 @@ namespace Shichen
         public RemoteCertificateValidationCallback? ValidateCertificate { get; set; }
 
         /// <summary>A follower at rest makes no calls, so only the silence of its stream shows that the daemon is gone.</summary>
+        /// <remarks>In WebGL, a plan has this long to arrive.</remarks>
         internal long LongestSilence { get; set; } = 45 * Nanos.Second;
     }
 }

@@ -10,6 +10,7 @@ namespace Shichen
     internal sealed class Forecast
     {
         private readonly long firstDay;
+        private readonly Instants[] pairs;
         private readonly Window reach = Window.Endless;
         private readonly ForecastDay[] days;
         private readonly Dictionary<string, WeatherForecast> weatherByRegion;
@@ -20,6 +21,7 @@ namespace Shichen
         {
             Id = id;
             this.firstDay = firstDay;
+            this.pairs = pairs;
             this.days = days;
             Cycles = cycles;
             Weather = weather;
@@ -44,6 +46,10 @@ namespace Shichen
 
         /// <summary>Outside its reach, only its daylight may be used.</summary>
         public bool Reaches(in Moment now) => reach.Holds(now);
+
+        /// <summary>The server time at which a clock leaves its reach. Null if it never does.</summary>
+        public UnixTime? End(Timeline timeline, UnixTime now) =>
+            pairs.Select(pair => pair.ServerTimeOf(1, timeline, now)).OrderBy(end => (end ?? UnixTime.End).NanosSince(now)).First();
 
         public GameDate? DateOn(long day) => day >= firstDay && day - firstDay < days.Length ? new GameDate(days[day - firstDay]) : null;
 

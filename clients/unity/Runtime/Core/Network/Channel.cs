@@ -55,15 +55,14 @@ namespace Shichen
 
         private HttpResponse Send(string method, byte[] request)
         {
-            var size = request.Length;
-            var prefix = new byte[] { 0, (byte)(size >> 24), (byte)(size >> 16), (byte)(size >> 8), (byte)size };
-            var head = $"POST {endpoint.Url.AbsolutePath.TrimEnd('/')}/shichen.v1.ClockService/{method} HTTP/1.1\r\n"
+            var body = Requests.Framed(request);
+            var head = $"POST {endpoint.PathOf(method)} HTTP/1.1\r\n"
                 + $"Host: {endpoint.Authority}\r\n"
                 + "Content-Type: application/grpc-web+proto\r\n"
                 + "X-Grpc-Web: 1\r\n"
-                + FormattableString.Invariant($"Content-Length: {prefix.Length + size}\r\n\r\n");
+                + FormattableString.Invariant($"Content-Length: {body.Length}\r\n\r\n");
             var open = Connect();
-            open.Send(method, Encoding.ASCII.GetBytes(head).Concat(prefix).Concat(request).ToArray());
+            open.Send(method, Encoding.ASCII.GetBytes(head).Concat(body).ToArray());
             return new HttpResponse(open.ReadByte);
         }
     }

@@ -46,5 +46,7 @@ namespace Shichen
                 ? endpoint
                 : throw new ArgumentException($"the address is \"{address}\": with a pinned certificate, want an https:// URL");
         }
+
+        public string PathOf(string method) => $"{Url.AbsolutePath.TrimEnd('/')}/shichen.v1.ClockService/{method}";
     }
 }

@@ -17,7 +17,19 @@ namespace Shichen
             this.locales = locales.ToArray();
         }
 
-        public byte[] WatchPlan(long interval)
+        /// <summary>As the body of a gRPC-Web call.</summary>
+        public static byte[] Framed(byte[] request)
+        {
+            var size = request.Length;
+            return new byte[] { 0, (byte)(size >> 24), (byte)(size >> 16), (byte)(size >> 8), (byte)size }.Concat(request).ToArray();
+        }
+
+        /// <summary>For GetClock and GetPlan alike.</summary>
+        public byte[] Get() => WorldAndLocales().ToArray();
+
+        public byte[] WatchPlan(long interval) => WorldAndLocales().Time(3, interval).ToArray();
+
+        private ProtoWriter WorldAndLocales()
         {
             var request = new ProtoWriter().Text(1, world);
             foreach (var locale in locales)
@@ -25,7 +37,7 @@ namespace Shichen
                 request.Text(2, locale);
             }
 
-            return request.Time(3, interval).ToArray();
+            return request;
         }
     }
 
@@ -47,6 +59,43 @@ namespace Shichen
 
             return (serverTime ?? throw ProtoReader.Malformed("no server time"), stepId);
         }
+
+        public static (long ServerTime, ulong Revision) GetClock(byte[] response)
+        {
+            long? serverTime = null;
+            var revision = 0UL;
+            for (var reader = LastMessageIn(response, 1) ?? throw ProtoReader.Malformed("no clock"); reader.Next();)
+            {
+                switch (reader.Field)
+                {
+                    case 16: serverTime = reader.AsTimestamp(); break;
+                    case 21: revision = reader.AsUInt64(); break;
+                }
+            }
+
+            return (serverTime ?? throw ProtoReader.Malformed("no server time"), revision);
+        }
+
+        public static (Plan Plan, PlanTime Time) GetPlan(byte[] response)
+        {
+            var parts = new ReceivedParts
+            {
+                Labels = LastMessageIn(response, 2) is { } labels ? LabelsMessage.Read(labels) : null,
+                Forecast = LastMessageIn(response, 5) is { } forecast ? ForecastMessage.Read(forecast) : null,
+            };
+            return PlanMessage.Read(LastMessageIn(response, 1) ?? throw ProtoReader.Malformed("no plan"), parts);
+        }
+
+        private static ProtoReader? LastMessageIn(byte[] response, ulong field)
+        {
+            ProtoReader? last = null;
+            for (var reader = new ProtoReader(response); reader.Next();)
+            {
+                last = reader.Field == field ? reader.AsMessage() : last;
+            }
+
+            return last;
+        }
     }
 
     /// <summary>Reads the responses of one WatchPlan stream, and keeps the last of each part for the plans that name it.</summary>
@@ -57,7 +106,7 @@ namespace Shichen
 
         public Labels? Labels { get; set; }
 
-        public Forecast? Forecast { get; private set; }
+        public Forecast? Forecast { get; set; }
 
         /// <summary>
         /// For a plan it returns that, and what it tells of server time. A malformed response changes nothing,

@@ -53,6 +53,14 @@ namespace Shichen
                 : null;
         }
 
+        /// <summary>One that a browser has read.</summary>
+        public HttpResponse(int status, Dictionary<string, string> headers, byte[] body)
+        {
+            Status = status;
+            Headers = headers;
+            readInput = new MemoryStream(body).ReadByte;
+        }
+
         public int Status { get; }
 
         public Dictionary<string, string> Headers { get; }
