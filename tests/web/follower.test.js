@@ -148,9 +148,33 @@ test("has no clock from when its world is removed until it is back", async (t) =
   await daemon.stop();
   await until(() => follower.connection.state === "disconnected");
   assert.equal(follower.hasClock, false);
+  const { jumpId } = follower.now();
   await daemon.start();
   await daemon.reloadWith(settings);
   await until(() => follower.hasClock);
+  assert.notEqual(follower.now().jumpId, jumpId);
+});
+
+test("takes up a new world with the name of one that was deleted", async (t) => {
+  const daemon = await startDaemon(t, { settings: 'worlds.fair.events.fair.time = ["00:00", "23:59"]' });
+  await daemon.run("world", "create", "match", "--like", "fair");
+  await daemon.run("set", "12:00", "--world", "match");
+  const follower = await startFollower(t, { addresses: [daemon.url], world: "match", locales: ["en"] });
+  const old = follower.now();
+  assert.equal(old.events.length, 1);
+  const heard = [];
+  follower.subscribe((clock) => heard.push(clock));
+
+  await daemon.run("world", "delete", "match");
+  await until(() => follower.connection.state === "refused");
+  assert.deepEqual([follower.hasClock, follower.findTime(old.day + 1)], [false, undefined]);
+  heard.length = 0;
+  await daemon.run("world", "create", "match", "--paused");
+  await until(() => heard.length > 0);
+  assert.notEqual(heard[0].jumpId, old.jumpId);
+  const at = new Date(heard[0].serverTime + 60_000);
+  const theirs = await (await fetch(`${daemon.url}/v1/clock?world=match&locale=en&at=${at.toISOString()}`)).json();
+  assertSameClock({ ...heard[0], serverTime: at.getTime() }, theirs);
 });
 
 test("changes language with no jump, and keeps the old one while the daemon is away", async (t) => {

@@ -71,6 +71,7 @@ export class Session {
       const isRoundOver = failures % addresses.length === 0;
       if (wasConnected || isRoundOver) {
         this.connection = connectionAfter(error, addresses[index]);
+        if (this.connection.state === "refused") this.#tracker.takeRefusal();
         this.#onChange();
       }
       if (isRoundOver) {

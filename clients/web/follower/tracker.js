@@ -51,6 +51,11 @@ export class Tracker {
     this.#hasContact = true;
   }
 
+  /** The next plan may be that of another world with the same name, so nothing is eased from this one. */
+  takeRefusal() {
+    this.#hasContact = false;
+  }
+
   /**
    * @param {{sent: bigint, serverTime: bigint, stepId: string}} roundTrip `sent` is by the device's clock.
    * @param {DeviceTime} now

@@ -62,6 +62,35 @@ internal static class HasClockTests
         Check.That(!game.RunUntil(ConnectionState.Refused).HasClock);
     }
 
+    public static void AWorldThatIsBackAfterARefusalIsAJump()
+    {
+        using var daemon = new Daemon(Isle);
+        using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], World = "isle" }).Connected();
+        daemon.Configure("");
+        game.RunUntil(ConnectionState.Refused);
+        daemon.Configure(Isle);
+        game.RunUntil(ConnectionState.Connected);
+        Check.Equal(1, game.Jumps.Count);
+    }
+
+    public static void ANewWorldWithTheNameOfADeletedOneIsTakenUp()
+    {
+        using var daemon = new Daemon(Isle);
+        daemon.Control("world", "create", "match", "--like", "isle");
+        using var game = new Game(new FollowerOptions { Addresses = [daemon.Address], World = "match" }).Connected();
+        var old = game.Frame();
+        Check.Equal(1, old.OccurrenceCount);
+
+        daemon.Control("world", "delete", "match");
+        Check.That(!game.RunUntil(ConnectionState.Refused).HasClock);
+        daemon.Control("world", "create", "match", "--paused");
+        var first = game.RunUntil(now => now.HasClock);
+        Check.That(first.JumpId != old.JumpId && first is { Date: null, OccurrenceCount: 0, TimeScale: 0 });
+        var theirs = daemon.Clock("--world", "match");
+        Check.Equal(theirs["day"].AsLong(), first.Day);
+        Check.Near(theirs["phase"].AsDouble(), first.Phase);
+    }
+
     public static void TheComponentIsEmptyUntilSetServerTime()
     {
         var (label, icon) = (new TMP_Text { text = "New Text" }, new Image());

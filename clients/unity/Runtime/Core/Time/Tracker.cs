@@ -60,7 +60,9 @@ namespace Shichen
             var isHeartbeat = plan.Revision == Plan.Revision;
             var measurement = MeasurementUnder(plan.StepId)?.WithPlan(time.Sent, time.Slewed, isHeartbeat, now.At);
             var offset = measurement?.OffsetAt(now.At) ?? (time.Sent - now.At);
-            var nextDisplay = hasContact ? display.WithPlan(plan, offset, now.At) : display.JumpedTo(plan, offset);
+
+            // After a refusal it may be another world with the same name, so nothing is eased from the old one.
+            var nextDisplay = hasContact && HasClock ? display.WithPlan(plan, offset, now.At) : display.JumpedTo(plan, offset);
             return new Tracker(nextDisplay, true, Standing.Known, measurement is null ? null : measured?.With(measurement));
         }
 
