@@ -94,8 +94,7 @@ fn serve(saved: SavedState) {
     let report = Report::new(wall.time, Some(-480)).unwrap();
     let commands = [Command::Reset { transition: Span::SECOND }, Command::Pause];
     let commands = settings.worlds.keys().flat_map(|name| commands.map(|command| Action::command(name, command)));
-    let requests =
-        [Action::Configure(settings.clone()), Action::ExpireRemovedWorlds, Action::Edit, Action::Report(report)];
+    let requests = [Action::Configure(settings.clone()), Action::TidyUp, Action::Edit, Action::Report(report)];
 
     let boot = saved.boot.map(|boot| crate::clock::Boot { wall_time: wall.time, ..boot });
     let mut state = State::restore(saved, None, 0, wall, boot);

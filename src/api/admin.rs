@@ -136,14 +136,16 @@ impl AdminService for AdminApi {
         let PreviewRequest { locales, command } = request.get_ref();
         let order = read_order(previewed(command.as_ref())?, &access)?;
         let now = self.0.snapshots.now_in(&order.world);
+        access.require_known_world(&order.world, &now)?;
         Ok(overview::preview(now, order, &requests::locales(locales)?).await?.into())
     }
 
     async fn get_world(&self, request: Request<GetWorldRequest>) -> Result<Response<GetWorldResponse>, Status> {
         let access = authorize(&self.0, &request, Role::Admin)?;
         let (world, locales) = (requests::world(&request.get_ref().world), &request.get_ref().locales);
-        access.require_world(world)?;
-        Ok(overview::world(self.0.snapshots.now_in(world), world, &requests::locales(locales)?).await?.into())
+        let now = self.0.snapshots.now_in(world);
+        access.require_known_world(world, &now)?;
+        Ok(overview::world(now, world, &requests::locales(locales)?).await?.into())
     }
 
     async fn create_world(
@@ -195,7 +197,7 @@ impl AdminService for AdminApi {
             access.require_world(world)?;
             // A world that has ended still tells how.
             if !state.records.get(&**world).is_some_and(|record| record.has_ended()) {
-                state.settings_of(world).map_err(Refusal::from)?;
+                access.require_known_world(world, &self.0.snapshots.now())?;
             }
             vec![world.as_str()]
         };
@@ -261,11 +263,16 @@ impl AdminApi {
         let access = authorize(&self.0, &request, Role::Admin)?;
         let order = read_order(request.get_ref(), &access)?;
         let (world, command) = (order.world.clone(), order.command.clone());
-        let effects = self.0.command(state::Request { caller: access.caller, action: Action::Command(order) }).await?;
+        let request = state::Request { caller: access.caller.clone(), action: Action::Command(order) };
+        let effects = self.0.command(request).await.map_err(|refusal| access.visible_part_of_refusal(refusal))?;
         let moved =
             effects.iter().find_map(|effect| if let &Effect::Moved(span) = effect { Some(span.into()) } else { None });
         let clock = (command != Instruction::Delete).then(|| self.0.snapshots.now_in(&world).clock(&world));
-        Ok(CarriedOut { command, clock: clock.transpose()?, moved })
+        Ok(CarriedOut {
+            command,
+            clock: clock.transpose().map_err(|refusal| access.visible_part_of_refusal(refusal))?,
+            moved,
+        })
     }
 }
 

@@ -8,10 +8,10 @@ use tracing::warn;
 use super::PeerConnection;
 use crate::clock::{Monotonic, Span};
 use crate::config::{Rights, Role};
-use crate::daemon::{Daemon, Grant, RejectReason};
+use crate::daemon::{Daemon, Grant, Refusal, RejectReason, SnapshotAt};
 use crate::lock::lock;
 use crate::proto::GetStatusResponse;
-use crate::state::Caller;
+use crate::state::{Caller, Rejection};
 
 const REFUSALS_LOGGED_IN_A_MINUTE: u32 = 10;
 
@@ -57,6 +57,19 @@ impl Authorized<'_> {
         // A client chooses the name, so it is cut short.
         let world = format!("{world:.80}");
         Err(self.deny(format!("this token is not for the world {world:?}")))
+    }
+
+    /// The same for a world that must be there.
+    pub fn require_known_world(&self, world: &str, now: &SnapshotAt) -> Result<(), Status> {
+        self.require_world(world)?;
+        now.id_of(world).map(drop).map_err(|refusal| self.visible_part_of_refusal(refusal))
+    }
+
+    pub fn visible_part_of_refusal(&self, mut refusal: Refusal) -> Status {
+        if let (Refusal::Rejected(Rejection::UnknownWorld(unknown)), Some(_)) = (&mut refusal, &self.rights.worlds) {
+            unknown.hint.clear();
+        }
+        refusal.into()
     }
 
     /// This is for a call that affects every world.

@@ -54,7 +54,7 @@ pub fn created_world(name: &str, created: &Created, state: &State) -> CreatedWor
         name: name.to_owned(),
         like: created.like.to_string(),
         create_time: Some(server_time(created.born_at)),
-        expire_time: created.ends_at.map(server_time),
+        expire_time: created.end.map(|end| server_time(end.steady_time)),
     }
 }
 

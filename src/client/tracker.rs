@@ -65,7 +65,8 @@ impl Tracker {
             None => ClockSample { at: now.at, time: time.sent },
         };
         self.measurement = measurement.map(|measurement| (plan.step_id, measurement));
-        if self.has_contact {
+        // After a refusal, this may be another world with the old one's name.
+        if self.has_contact && !self.is_refused {
             self.display.change_plan(plan, estimate, now.at);
         } else {
             self.display.jump_to(plan, estimate);

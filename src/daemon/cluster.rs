@@ -308,7 +308,7 @@ impl<'a> Session<'a> {
         self.digest_settings();
         self.make_edits().await?;
         self.announce().await?;
-        self.expire_removed_worlds().await
+        self.tidy_up().await
     }
 
     async fn make_edits(&mut self) -> anyhow::Result<()> {
@@ -415,7 +415,11 @@ impl<'a> Session<'a> {
 
     async fn exchange_records(&mut self, nats_clock: ClockSample) -> anyhow::Result<()> {
         for _ in 0..MAX_ATTEMPTS {
-            self.stored.refresh(&self.bucket, self.replica.snapshots.now().server_time()).await?;
+            let before = self.replica.snapshots.now();
+            self.stored.refresh(&self.bucket, before.server_time()).await?;
+            if self.stored.purged_until.is_some_and(|time| before.snapshot.state.may_have_missed_ends_until(time)) {
+                self.replica.writer.commit(Action::DropPurgedWorlds(self.stored.records.clone())).await?;
+            }
             let effects =
                 self.replica.writer.commit(Action::MergeRecords(self.stored.records.clone(), nats_clock)).await?;
             let ours = effects.into_iter().find_map(|effect| match effect {
@@ -470,7 +474,7 @@ impl<'a> Session<'a> {
     }
 
     /// A world counts as removed only while no replica has it.
-    async fn expire_removed_worlds(&mut self) -> anyhow::Result<()> {
+    async fn tidy_up(&mut self) -> anyhow::Result<()> {
         if !self.has_heard_all() {
             return Ok(());
         }
@@ -478,7 +482,7 @@ impl<'a> Session<'a> {
             self.replica.writer.commit(Action::KeepRemovedWorlds).await?;
             return Ok(());
         }
-        self.replica.writer.commit(Action::ExpireRemovedWorlds).await?;
+        self.replica.writer.commit(Action::TidyUp).await?;
         let snapshot = self.replica.snapshots.now().snapshot;
         if self.may_purge
             && let Err(error) = self.stored.purge(&self.bucket, snapshot.state.unneeded.iter()).await

@@ -74,7 +74,7 @@ fn code_of(rejection: &Rejection) -> Code {
         Forgotten(_) => Code::OutOfRange,
         Lifecycle(BadLifecycle::NameInUse | BadLifecycle::NameReserved) => Code::AlreadyExists,
         Lifecycle(BadLifecycle::TooMany(_)) => Code::ResourceExhausted,
-        Lifecycle(BadLifecycle::NoModel) => Code::InvalidArgument,
+        Lifecycle(BadLifecycle::LikeIsCreated) => Code::InvalidArgument,
         Lifecycle(BadLifecycle::NotCreated) => Code::FailedPrecondition,
         Lifecycle(BadLifecycle::HasEnded) => Code::NotFound,
     }

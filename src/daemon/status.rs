@@ -61,6 +61,11 @@ pub(super) fn live_diagnostics(current: &SnapshotAt) -> Diagnostics {
         diagnostics
             .warn(format_args!("world {name}: a created world has this name; the config's begins when that ends"));
     }
+    for name in state.lost_models().take(MAX_WORLDS_NAMED) {
+        diagnostics.warn(format_args!(
+            "world {name}: its settings could not be kept, so the worlds like it have only their time; put it back"
+        ));
+    }
     for Displaced { world, entry, found_at } in state.displaced.iter() {
         if current.at - *found_at < DISPLACED_WARNING_LIFE {
             let (command, time) = (&entry.command, write_time(entry.server_time));

@@ -75,7 +75,8 @@ impl Writer {
             is_stopping: false,
         };
         writer.install(files);
-        _ = writer.commit(Action::TendCreatedWorlds);
+        // No world may be served whose lifetime ended in the downtime.
+        while writer.commit(Action::TendCreatedWorlds).is_ok_and(|effects| !effects.is_empty()) {}
         // After a crash, the database must not say that we shut down, or that it has just been restored.
         if writer.saved.is_final || writer.saved.is_restored {
             writer.save_now();
@@ -149,7 +150,7 @@ impl Writer {
         }
         // In a cluster the replicator does these, since they depend on the other replicas.
         if self.state.settings.cluster.is_none() {
-            self.commit(Action::ExpireRemovedWorlds)?;
+            self.commit(Action::TidyUp)?;
             // An edit waits only while the state cannot be saved.
             if self.saved_offset.is_some() && self.state.has_edits_to_make(wall.at) {
                 _ = self.commit(Action::Edit);
@@ -202,7 +203,7 @@ fn worlds_to_freeze(requests: &[Request]) -> Frozen {
             Action::Command(order) => _ = worlds.insert(order.world.clone()),
             // Its changes were made earlier, so they are late whatever the readers do.
             Action::MergeRecords(..) => {}
-            // It changes no clock.
+            // It moves no clock that stays.
             Action::TendCreatedWorlds => {}
             _ => return Frozen::All,
         }
@@ -317,7 +318,7 @@ fn log_effect(metrics: &Metrics, effect: &Effect) {
                 (&entry.command, &entry.attribution.caller, &entry.attribution.request_id);
             warn!(world = &**world, command, caller, request_id, "an acknowledged command is displaced");
         }
-        Effect::Expired(world) => info!(world = &**world, "a created world's lifetime is over"),
+        Effect::Ended { world, why } => info!(world = &**world, why, "a created world has ended"),
         Effect::OwnJump(world) => info!(world, "a change was taken late, so this daemon shows a jump"),
         _ => {}
     }

@@ -7,27 +7,25 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::command::{Instruction, Order};
-use super::created::{BadLifecycle, Creation, KeptTables, ModelEdit};
+use super::created::{self, BadLifecycle};
 use super::edit::Tuning;
 use super::history::{Adjustment, Attribution, CREATED_WORLDS, HistoryEntry, Log, describe_step};
 use super::hold::{BadHold, write_hold_id};
 use super::journal::Change;
 use super::merge::{self, SyncReading};
+use super::model::{self, ModelEdit};
 use super::record::{Changed, Forgotten, Rank};
 use super::report::Report;
 use super::timebase::{Outcome, StepTooLarge};
 use super::world::{Course, World};
-use super::{Displaced, Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord, peers};
+use super::{Displaced, Records, Settings, Standing, State, SyncRecord, UnknownWorld, WorldRecord};
 use crate::clock::{Bias, ClockSample, GameTime, Span, TimeOfDay, UnixTime};
-use crate::config::WorldTables;
 use crate::rules::{Axis, Event, UnknownName, WorldSettings};
 
 /// A world that is put back into the config within this time gets its state back.
 const REMOVED_STATE_LIFE: Span = Span::days(30);
 /// The record of the drop is kept a little longer, so that it reaches all replicas.
 const REMOVED_RECORD_LIFE: Span = Span::days(31);
-/// Writing these keeps commands waiting for a few milliseconds.
-const MAX_CAUGHT_UP_AT_ONCE: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -59,14 +57,17 @@ pub enum Action {
     FollowHost,
     /// Ends the created worlds whose lifetime is over, and writes some of those that are many edits behind.
     TendCreatedWorlds,
-    /// Notes that no replica has other settings. So the state of worlds that left the config long ago can go.
-    ExpireRemovedWorlds,
+    /// Does what waits until no replica has other settings: it stores the models' tables, and drops the state of worlds
+    /// that left the config long ago.
+    TidyUp,
     /// Starts the removed worlds' time again, because another replica may still have them.
     KeepRemovedWorlds,
     /// Notes whether NATS answers.
     NatsAnswers(bool),
     /// Takes the bucket's server time, unless ours is newer.
     MergeSync(Box<SyncReading>),
+    /// Drops the created worlds that are not among the bucket's records.
+    DropPurgedWorlds(Records),
     /// Takes each of the bucket's records, unless ours is newer. The sample is of NATS's clock.
     MergeRecords(Records, ClockSample),
 }
@@ -92,8 +93,11 @@ pub enum Effect {
         has_lost_its_time: bool,
     },
     Displaced(Displaced),
-    /// This created world's lifetime is over.
-    Expired(Arc<str>),
+    /// A created world has ended with no command here.
+    Ended {
+        world: Arc<str>,
+        why: &'static str,
+    },
     /// Server time stepped by this much.
     Stepped(Span),
     BiasChanged(Bias),
@@ -142,11 +146,12 @@ pub fn apply(before: &State, request: &Request, wall: ClockSample) -> Result<(St
         Action::Edit => draft.make_edits()?,
         Action::Disagree(worlds) => draft.restart_agreement(worlds.as_ref()),
         Action::FollowHost => draft.state.timebase.follow_host(wall),
-        Action::TendCreatedWorlds => draft.tend_created_worlds(),
-        Action::ExpireRemovedWorlds => draft.expire_removed_worlds(),
+        Action::TendCreatedWorlds => created::tend(&mut draft),
+        Action::TidyUp => draft.tidy_up(),
         Action::KeepRemovedWorlds => draft.keep_removed_worlds(),
         Action::NatsAnswers(is_connected) => draft.note_standing(*is_connected),
         Action::MergeSync(reading) => merge::merge_sync(&mut draft, reading),
+        Action::DropPurgedWorlds(stored) => created::drop_purged(&mut draft, stored),
         Action::MergeRecords(stored, nats_clock) => merge::merge_records(&mut draft, stored, *nats_clock),
     }
     if draft.state.timebase.id() != before.timebase.id() {
@@ -185,7 +190,7 @@ impl<'a> Draft<'a> {
     }
 
     fn carry_out(&mut self, order: &Order) -> Result<(), Rejection> {
-        self.end_if_due(&order.world);
+        created::end_if_due(self, &order.world);
         let (now, steps, end_hold) = (self.server_time(), self.state.timebase.steps(), order.end_hold);
         match &order.command {
             &Instruction::Time(command) => self.command(order, |record, world| {
@@ -195,9 +200,8 @@ impl<'a> Draft<'a> {
                 let has_acted = record.set_weather(world, command, now, steps)?;
                 Ok(has_acted.then(|| Changed { world: world.clone(), has_lost_its_time: false }))
             }),
-            Instruction::Create(_) | Instruction::Delete if self.repeats_a_creation_or_deletion(order)? => Ok(()),
-            Instruction::Create(creation) => self.create(order, creation),
-            Instruction::Delete => self.delete(order),
+            Instruction::Create(creation) => created::create(self, order, creation),
+            Instruction::Delete => created::delete(self, order),
         }
     }
 
@@ -227,85 +231,6 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn repeats_a_creation_or_deletion(&mut self, order: &Order) -> Result<bool, Rejection> {
-        let Some(record) = self.state.records.get(&*order.world) else { return Ok(false) };
-        let earlier = record.created.as_ref().and_then(|created| created.find_request(&order.request_id));
-        let Some((digest, is_last)) = earlier else { return Ok(false) };
-        if digest != order.digest() {
-            return Err(Rejection::ReusedRequestId("one that created or deleted a world of this name".into()));
-        }
-        if order.command != Instruction::Delete && (!is_last || record.has_ended()) {
-            return Err(BadLifecycle::HasEnded.into());
-        }
-        self.effects.push(Effect::Repeated);
-        Ok(true)
-    }
-
-    fn create(&mut self, order: &Order, creation: &Creation) -> Result<(), Rejection> {
-        let (state, now) = (&self.state, self.server_time());
-        let earlier = state.records.get(&*order.world).cloned().unwrap_or_default();
-        let (model, of_model) = (state.world(&creation.like), state.record_of(&creation.like));
-        let refusal = if state.served(&order.world).is_ok() {
-            Some(BadLifecycle::NameInUse)
-        } else if earlier.course.is_some() {
-            Some(BadLifecycle::NameReserved)
-        } else if of_model.as_ref().is_ok_and(|record| record.created.is_some()) {
-            Some(BadLifecycle::NoModel)
-        } else {
-            let limit = state.settings.max_created_worlds;
-            (state.created.count >= limit).then_some(BadLifecycle::TooMany(limit))
-        };
-        refusal.map_or(Ok(()), Err)?;
-
-        let model = model?;
-        let record = creation.record((&model, &*of_model?), &earlier, &state.timebase, now)?;
-        let begins_at = record.course.clone().map(|course| model.with(|old| *old = course).game_at(now));
-        self.log_creation_or_deletion(order, record, begins_at.map(|game| [model.game_at(now), game]));
-        Ok(())
-    }
-
-    fn delete(&mut self, order: &Order) -> Result<(), Rejection> {
-        let record = self.state.record_of(&order.world)?;
-        record.living().ok_or(BadLifecycle::NotCreated)?;
-        let ended = record.ended_at(self.state.steady_time(self.wall.at));
-        self.log_creation_or_deletion(order, WorldRecord { rank: record.rank.next_serial(), ..ended }, None);
-        Ok(())
-    }
-
-    fn log_creation_or_deletion(&mut self, order: &Order, mut record: WorldRecord, game_times: Option<[GameTime; 2]>) {
-        record.created.iter_mut().for_each(|created| created.note_request(&order.request_id, order.digest()));
-        record.history.add(HistoryEntry { game_times, ..self.entry_for(order) });
-        self.put_record(&order.world, Some(record.into()));
-    }
-
-    fn tend_created_worlds(&mut self) {
-        let before = self.before;
-        before.created.due_at(before.steady_time(self.wall.at)).for_each(|name| self.end_if_due(name));
-        for name in before.created.far_behind(&before.records).take(MAX_CAUGHT_UP_AT_ONCE) {
-            if let Ok(record) = self.state.record_of(name) {
-                let caught_up = WorldRecord { rank: record.rank.next_minor(), ..WorldRecord::clone(&record) };
-                self.put_record(name, Some(caught_up.into()));
-            }
-        }
-    }
-
-    /// Ends a created world whose lifetime is over, or drops the record of one that ended long ago.
-    ///
-    /// Every replica does this by itself, and comes to the same record.
-    pub fn end_if_due(&mut self, name: &str) {
-        let (now, total) = (self.state.steady_time(self.wall.at), self.state.timebase.steps().total);
-        let Some(record) = self.state.records.get(name) else { return };
-        let Some(deadline) = record.deadline().filter(|&deadline| deadline <= now) else { return };
-        if record.has_ended() {
-            return self.put_record(name, None);
-        }
-        let mut ended = record.ended_at(deadline);
-        let (server_time, command) = (deadline + total, "end of its lifetime".to_owned());
-        ended.history.add(HistoryEntry { server_time, logged_at: deadline, command, ..HistoryEntry::default() });
-        self.put_record(name, Some(ended.into()));
-        self.effects.push(Effect::Expired(name.into()));
-    }
-
     fn make_edits(&mut self) -> Result<(), Rejection> {
         let (before, now, steps) = (self.before, self.server_time(), self.before.timebase.steps());
         for (name, _) in before.unmade_edits(self.wall.at).filter(|&(_, is_due)| is_due) {
@@ -313,8 +238,7 @@ impl<'a> Draft<'a> {
             let (world, mut record) = (before.world(name)?, WorldRecord::clone(&*before.record_of(name)?));
             let description = world.course.tuning.describe_edit_to(&tuning);
             let changed = record.change(&world, &Change::Edit(tuning.clone()), now, steps)?;
-            let edit =
-                ModelEdit { logged_at: self.wall.time, server_time: now, steady_time: now - steps.total, tuning };
+            let edit = ModelEdit { logged_at: self.wall.time, server_time: now, steps, tuning };
             record.model.add(edit, before.created.like(name).next().map(|&(followed, _)| followed));
             let has_lost_its_time = changed.as_ref().is_some_and(|changed| changed.has_lost_its_time);
             let moved = self.log_change(name, record, &world, changed, self.history_entry(description.clone()));
@@ -357,7 +281,9 @@ impl<'a> Draft<'a> {
         for name in removed.into_iter().chain(settings.worlds.keys().map(String::as_str)) {
             self.reconcile(name);
         }
-        self.before.created.models().for_each(|model| self.reconcile_model(model));
+        self.state.models.former.clear();
+        self.state.models.note_change(self.server_time());
+        self.before.created.models().for_each(|name| model::provide_settings(self, name));
         self.note_real_events();
         // A hold at a period must follow an edit of the daylight.
         for name in held {
@@ -371,7 +297,7 @@ impl<'a> Draft<'a> {
     }
 
     fn note_real_events(&mut self) {
-        let former_models = self.state.created.former_models.values().map(Arc::as_ref);
+        let former_models = self.state.models.former.values().flatten().map(Arc::as_ref);
         let worlds = self.state.settings.worlds.values().chain(former_models);
         let almanacs = worlds.filter_map(|world| world.almanac.as_deref());
         let events = almanacs.unique_by(|almanac| almanac.digest_of_events(Axis::Real)).flat_map(|it| it.events.iter());
@@ -389,58 +315,28 @@ impl<'a> Draft<'a> {
             Some(record) => state.records.insert(key.clone(), record.clone()),
             None => state.records.remove(name),
         };
-        let living = record.as_ref().and_then(|record| record.living());
-        let new_model = living.map(|created| &created.like).filter(|like| !state.created.has_any_like(like));
+        let like = record.as_ref().and_then(|record| record.living()).map(|created| &created.like);
+        let new_model = like.filter(|like| !state.created.has_any_like(like));
         state.created.replace(&key, replaced.as_deref(), record.as_deref());
         if state.settings.cluster.is_some() {
             state.unshared.insert(key);
         }
         self.effects.push(Effect::RecordChanged);
+
         let [old, new] = [&replaced, &record].map(|record| {
-            let course = record.as_ref()?.course.as_ref()?;
-            Some((&course.tuning, course.date_shift))
+            let (record, course) = (record.as_ref()?, record.as_ref()?.course.as_ref()?);
+            Some((&course.tuning, course.date_shift, record.created.is_some()))
         });
-        let [was_created, is_created] = [&replaced, &record].map(|it| it.as_ref().map(|it| it.created.is_some()));
-        if old != new || new.is_none() || was_created != is_created {
+        if old != new || new.is_none() {
             self.reconcile(name);
         }
-        let [old, new] = [&replaced, &record].map(|record| record.as_ref().map(|record| &record.model));
-        let changed_model = (old != new && self.state.created.has_any_like(name)).then_some(name);
-        for model in new_model.map(Arc::as_ref).into_iter().chain(changed_model) {
-            self.reconcile_model(model);
+        let [old_model, model] = [&replaced, &record].map(|record| record.as_ref().map(|record| &record.model));
+        if old_model != model && self.state.created.has_any_like(name) {
+            self.state.models.note_change(self.server_time());
+            model::provide_settings(self, name);
         }
-    }
-
-    /// Brings up to date all that the worlds like this one get from it.
-    fn reconcile_model(&mut self, name: &str) {
-        let (now, record) = (self.server_time(), self.state.records.get(name).cloned().unwrap_or_default());
-        let (settings, created) = (self.state.settings.clone(), &mut self.state.created);
-        created.models_changed_at = now.max(created.models_changed_at + Span(1));
-        if !self.state.worlds.contains_key(name) {
-            let kept = record.model.tables.as_ref().and_then(|kept| WorldTables::read(name, &kept.text));
-            created.former_models.insert(name.into(), Arc::new(kept.unwrap_or_default()));
-            return;
-        }
-        created.former_models.remove(name);
-        // Replicas with different files would replace each other's for ever, so they wait until they agree.
-        if settings.cluster.is_none() || record.model.tables.is_none() {
-            self.keep_tables(name);
-        }
-    }
-
-    /// Stores a model's tables in its record, unless it has them.
-    fn keep_tables(&mut self, name: &str) {
-        let settings = self.state.settings.clone();
-        let (Some(configured), Some(record)) = (settings.worlds.get(name), self.state.records.get(name)) else {
-            return;
-        };
-        let digest = peers::digest(name, configured);
-        if record.model.tables.as_ref().is_none_or(|kept| kept.digest != digest)
-            && let Some(text) = settings.tables.write(name)
-        {
-            let mut record = WorldRecord { rank: record.rank.next_minor(), ..WorldRecord::clone(record) };
-            record.model.tables = Some(Arc::new(KeptTables { digest, text }));
-            self.put_record(name, Some(record.into()));
+        if let Some(name) = new_model {
+            model::provide_settings(self, name);
         }
     }
 
@@ -553,7 +449,7 @@ impl<'a> Draft<'a> {
             .collect()
     }
 
-    fn entry_for(&self, order: &Order) -> HistoryEntry {
+    pub fn entry_for(&self, order: &Order) -> HistoryEntry {
         let entry = self.history_entry(order.command.to_string());
         let (request_id, reason) = (order.request_id.clone(), order.reason.clone());
         HistoryEntry {
@@ -584,6 +480,7 @@ impl<'a> Draft<'a> {
             state.loaded.remove(&name);
             if record.is_none_or(|record| record.has_ended()) {
                 state.own_jumps.remove(&name);
+                state.late_edits.remove(&name);
             }
         } else if !state.removed_at.contains_key(&name) {
             state.removed_at.insert(name, self.wall.time);
@@ -591,9 +488,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn expire_removed_worlds(&mut self) {
+    fn tidy_up(&mut self) {
         let before = self.before;
-        before.created.models().for_each(|model| self.keep_tables(model));
+        before.created.models().for_each(|name| model::keep_tables(self, name));
         for (name, &removed_at) in before.removed_at.iter().filter(|(name, _)| !before.created.has_any_like(name)) {
             let age = self.wall.time - removed_at;
             let record = self.before.records.get(name).filter(|record| record.has_content());
@@ -622,7 +519,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn server_time(&self) -> UnixTime {
+    pub fn server_time(&self) -> UnixTime {
         self.state.timebase.time_at(self.wall.at)
     }
 }
@@ -639,7 +536,7 @@ impl Effect {
         use Effect::*;
         match self {
             Stepped(_) | BiasChanged(_) | RecordChanged | OwnJump(_) | LocalStateChanged => true,
-            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Expired(_) => false,
+            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Ended { .. } => false,
             Displaced(_) | ShareSync(_) | ShareRecords(_) => false,
         }
     }

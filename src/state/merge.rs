@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::apply::{Action, Draft, Effect, Rejection, Request, apply};
-use super::created::ENDED_RECORD_LIFE;
+use super::created::{Deadline, end_if_due};
 use super::history::push_within;
 use super::record::Rank;
 use super::world::World;
@@ -135,10 +135,9 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     let before = draft.before;
     let names = BTreeSet::from_iter(differences(&before.bucket, stored).map(|(name, _)| name).chain(&before.unshared));
     let is_bucket_blank = std::cell::LazyCell::new(|| stored.values().all(|record| record.is_blank()));
-    let (now, steady_time) = (nats_clock.time_at(draft.wall.at), before.steady_time(draft.wall.at));
-    let away_for = before.merged_at.map(|merged_at| now - merged_at);
-    let may_have_missed_ends = away_for > Some(ENDED_RECORD_LIFE / 2) && !before.is_restored;
-    let is_unneeded = |name: &str, record: &WorldRecord| is_unneeded(before, name, record, steady_time);
+    draft.state.nats_clock = Some(nats_clock);
+    let now = Deadline::now(&draft.state, draft.wall.at);
+    let is_unneeded = |name: &str, record: &WorldRecord| is_unneeded(before, name, record, now);
     let mut newer = Records::new();
     for name in names {
         let (ours, theirs) = (before.records.get(name), stored.get(name));
@@ -150,7 +149,8 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
                 true if !ours.is_blank() && (theirs.is_none() || *is_bucket_blank) => {
                     (FIRST_SERIAL_WITH_CONTENT, nats_time)
                 }
-                false if before.is_restored => (nats_time, 0),
+                // That a world had ended says nothing against a later one of its name.
+                false if before.is_restored && !ours.has_ended() => (nats_time, 0),
                 false if theirs.is_some_and(|theirs| must_outrank_a_new_start(ours, theirs)) => (0, ours.founded_at),
                 _ => return None,
             };
@@ -162,15 +162,13 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
             Some(ours) => *theirs != ours && theirs.rank >= ours.rank,
             None => !is_unneeded(name, theirs),
         };
-        if may_have_missed_ends && has_gone_from(stored, before, name) {
-            draft.put_record(name, theirs.cloned());
-        } else if let Some(raised) = raised {
+        if let Some(raised) = raised {
             draft.put_record(name, Some(raised.into()));
         } else if let Some(theirs) = theirs.filter(is_news) {
             note_displaced(draft, name, theirs);
             draft.put_record(name, Some(theirs.clone()));
-            draft.end_if_due(name);
         }
+        end_if_due(draft, name);
 
         match theirs.filter(|theirs| is_unneeded(name, theirs) && !draft.state.records.contains_key(name)) {
             Some(_) => draft.state.unneeded.insert(name.clone()),
@@ -189,7 +187,7 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
     let state = &mut draft.state;
     (state.bucket, state.is_newcomer) = (stored.clone(), false);
     state.unshared.extend(newer.keys().cloned());
-    state.merged_at = state.merged_at.filter(|&merged_at| (now - merged_at).abs() < Span::HOUR).or(Some(now));
+    state.merged_at = state.merged_at.filter(|&time| (now.nats_time - time).abs() < Span::HOUR).or(Some(now.nats_time));
     let has_news = std::mem::take(&mut state.is_restored) || state.merged_at != before.merged_at;
     draft.effects.extend(has_news.then_some(Effect::LocalStateChanged));
     draft.effects.extend(mark_late_changes(state, before, draft.wall.at));
@@ -206,22 +204,12 @@ fn must_outrank_a_new_start(ours: &WorldRecord, theirs: &WorldRecord) -> bool {
     ours.founded_at < theirs.founded_at && ours.rank <= theirs.rank && ours.course.is_some() && has_more_to_lose
 }
 
-/// Whether a created world that we have has ended, and even its record has left the bucket.
-///
-/// It would also be missing if NATS had lost its data. But then the config's worlds would be too, or would be begun anew.
-fn has_gone_from(bucket: &Records, state: &State, name: &str) -> bool {
-    let founded = |records: &Records| Some(records.get(state.world_names().next()?)?.founded_at);
-    state.records.get(name).is_some_and(|ours| ours.created.is_some() && !ours.rank.is_foreign())
-        && bucket.get(name).is_none_or(|theirs| theirs.created.is_none())
-        && founded(bucket).is_some_and(|theirs| Some(theirs) <= founded(&state.records))
-}
-
 /// Tells of the commands and edits in our record that `winner` lacks.
 fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
     // A created world takes its history with it when it ends.
     let born_at = |record: &WorldRecord| record.created.as_ref().map(|created| created.born_at);
     let goes_on =
-        |ours: &&Arc<WorldRecord>| winner.has_content() && !winner.has_ended() && born_at(ours) == born_at(winner);
+        |ours: &&Arc<WorldRecord>| winner.has_content() && !winner.has_ended() && born_at(ours) >= born_at(winner);
     let Some(ours) = draft.before.records.get(name).filter(goes_on) else { return };
     for entry in ours.history.missing_from(&winner.history) {
         let displaced = Displaced { world: name.clone(), entry: entry.clone(), found_at: draft.wall.at };
@@ -231,8 +219,8 @@ fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
 }
 
 /// Whether the record says only that a world which we do not have has no state and no history, or ended long ago.
-fn is_unneeded(state: &State, name: &str, record: &WorldRecord, steady_time: UnixTime) -> bool {
-    let has_ended_long_ago = record.has_ended() && record.deadline() <= Some(steady_time);
+fn is_unneeded(state: &State, name: &str, record: &WorldRecord, now: Deadline) -> bool {
+    let has_ended_long_ago = record.has_ended() && Deadline::of(record).is_some_and(|deadline| deadline.has_come(now));
     (has_ended_long_ago || !record.has_content()) && !state.settings.worlds.contains_key(name)
 }
 
@@ -247,14 +235,9 @@ pub fn mark_late_changes(state: &mut State, shown: &State, now: Monotonic) -> Ve
     // A paused world keeps the id that it had at the pause. If a step came since, that is the id from before the
     // step, so we compare with what was shown then too.
     let shown_before_step = shown.timebase_before_step.map(|timebase| State { timebase, ..shown.clone() });
-    let (records, created, time) = (state.records.clone(), state.created.clone(), state.timebase.time_at(now));
-    let changed = differences(&shown.records, &records).flat_map(|(name, record)| {
-        let [known, last_edit] = [shown.records.get(name), record].map(|record| record?.model.edits.last());
-        let is_late = last_edit.is_some_and(|edit| Some(edit) != known && time - edit.server_time > MAX_SETTLING);
-        let like_it = created.like(name).take_while(move |_| is_late);
-        like_it.map(|(_, name)| name).chain([name])
-    });
-    for name in changed {
+    let records = state.records.clone();
+    for (name, _) in differences(&shown.records, &records) {
+        effects.extend(mark_late_edit(state, shown, name, now));
         let (Ok(after), Ok(record)) = (state.world(name), state.record_of(name)) else { continue };
         let under_same_id = [shown].into_iter().chain(&shown_before_step).find_map(|earlier| {
             let before = earlier.world(name).ok()?;
@@ -273,6 +256,20 @@ pub fn mark_late_changes(state: &mut State, shown: &State, now: Monotonic) -> Ve
         }
     }
     effects
+}
+
+/// The worlds that are like a model are too many to look at, so if its rate has changed late, all of them jump.
+fn mark_late_edit(state: &mut State, shown: &State, model: &Arc<str>, now: Monotonic) -> Option<Effect> {
+    let (old, new) = (shown.records.get(model)?, state.records.get(model)?);
+    let (known, rate) = (old.model.edits.last().map(|edit| edit.logged_at), &old.course.as_ref()?.tuning.formula.rate);
+    let edit = new.model.edits.iter().find(|edit| Some(edit.logged_at) > known && edit.tuning.formula.rate != *rate)?;
+    let is_late = state.timebase.time_at(now) - edit.server_time > MAX_SETTLING;
+    (is_late && state.created.has_any_like(model)).then(|| {
+        let heard_at = Deadline::now(state, now).steady_time;
+        state.late_edits.insert(model.clone(), heard_at);
+        state.models.note_change(state.timebase.time_at(now));
+        Effect::OwnJump(format!("those like {model}"))
+    })
 }
 
 /// Whether a world's time may change from the one to the other with no jump. Each comes with its server time.

@@ -12,6 +12,7 @@ mod history;
 mod hold;
 mod journal;
 mod merge;
+mod model;
 mod peers;
 mod record;
 mod report;
@@ -32,13 +33,14 @@ use imbl::{OrdMap, OrdSet};
 pub use self::apply::{Action, Caller, Effect, Rejection, Request, apply};
 pub use self::command::{Command, Goal, HoldOrder, Instruction, Order};
 pub use self::created::{BadLifecycle, Created, Creation};
-use self::created::{CreatedWorlds, Ingredients};
+use self::created::{CreatedWorlds, Deadline};
 use self::edit::Tuning;
 use self::estimate::RecentReports;
 use self::history::{Adjustments, CREATED_WORLDS};
 pub use self::history::{Attribution, HistoryEntry};
 pub use self::hold::{BadHold, Hold, read_hold_id, write_hold_id};
 pub use self::merge::{Proposal, SyncReading, mark_late_changes, propose};
+use self::model::Models;
 pub use self::peers::{Notice, Peers, SettingsDigest};
 use self::record::Rank;
 pub use self::record::WorldRecord;
@@ -88,8 +90,11 @@ pub struct State {
     /// Each of those has a record with a course, and so have the created worlds and those that were removed lately.
     pub records: Records,
     created: CreatedWorlds,
+    models: Models,
     pub adjustments: Arc<Adjustments>,
     own_jumps: ByWorld<OwnJump>,
+    /// When this replica last heard late of each model's new rate, by the steady clock. The worlds like it jumped then.
+    late_edits: ByWorld<UnixTime>,
     /// When each world that has a record was found missing from the config, by the wall clock.
     removed_at: ByWorld<UnixTime>,
     /// The worlds whose file differs from their tuning, each with the time since which all replicas agree on the file.
@@ -103,7 +108,9 @@ pub struct State {
     unshared: OrdSet<Arc<str>>,
     /// The bucket's records that have outlived their use here, and may be deleted.
     pub unneeded: OrdSet<Arc<str>>,
-    /// NATS's clock at a merge, within an hour of the last.
+    /// As of the last merge.
+    nats_clock: Option<ClockSample>,
+    /// NATS's time at a merge, within an hour of the last. Unlike the clock, it is saved.
     merged_at: Option<UnixTime>,
     /// The records are a backup's, and have not yet replaced the bucket's.
     is_restored: bool,
@@ -171,10 +178,11 @@ pub struct OwnJump {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no world is named {asked:?}; there is {known}")]
+#[error("no world is named {asked:?}{hint}")]
 pub struct UnknownWorld {
     asked: String,
-    known: String,
+    /// It names the config's worlds.
+    pub hint: String,
 }
 
 impl State {
@@ -224,11 +232,14 @@ impl State {
             unshared: saved.records.keys().filter(|_| cluster.is_some()).cloned().collect(),
             is_newcomer: cluster.is_some() && saved.records.values().all(|old| old.rank.is_foreign() && old.is_blank()),
             unneeded: OrdSet::new(),
+            nats_clock: None,
+            models: Models::default(),
             merged_at: saved.merged_at.filter(|_| !is_foreign),
             created: CreatedWorlds::of(&saved.records),
             records: saved.records,
             adjustments: saved.adjustments,
             own_jumps: saved.own_jumps,
+            late_edits: saved.late_edits,
             removed_at: saved.removed_at,
             unmade_edits: ByWorld::new(),
             loaded: saved.loaded,
@@ -262,6 +273,7 @@ impl State {
             sync: self.sync_record(wall),
             records: self.records.clone(),
             own_jumps: self.own_jumps.clone(),
+            late_edits: self.late_edits.clone(),
             removed_at: self.removed_at.clone(),
             loaded: self.loaded.clone(),
             real_events: self.real_events.clone(),
@@ -320,25 +332,17 @@ impl State {
     }
 
     fn served(&self, name: &str) -> Result<(Arc<WorldRecord>, Arc<WorldSettings>), UnknownWorld> {
-        let served = self.records.get(name).and_then(|record| {
-            let Some(Created { like, .. }) = record.living() else {
-                return Some((record.clone(), self.worlds.get(name)?.clone()));
-            };
-            let ingredients = Ingredients {
-                stored: record.clone(),
-                edits: self.records.get(like).map(|record| record.model.edits.clone()).unwrap_or_default(),
-                model: self.worlds.get(like).or(self.created.former_models.get(like))?.clone(),
-                timebase_id: self.timebase.id(),
-            };
-            let resolved = self.created.resolve(name, ingredients, &self.timebase)?;
-            Some((resolved.record.clone(), resolved.settings.clone()))
+        let served = self.records.get(name).and_then(|record| match self.worlds.get(name) {
+            Some(settings) => Some((record.clone(), settings.clone())),
+            None => model::resolve(self, name, record).map(|it| (it.record.clone(), it.settings.clone())),
         });
         served.ok_or_else(|| self.unknown(name))
     }
 
     /// Any client can ask for this error, so both of its parts are cut short.
     fn unknown(&self, world: &str) -> UnknownWorld {
-        UnknownWorld { asked: format!("{world:.80}"), known: Vec::from_iter(self.world_names().take(20)).join(", ") }
+        let known = Vec::from_iter(self.world_names().take(20)).join(", ");
+        UnknownWorld { asked: format!("{world:.80}"), hint: format!("; there is {known}") }
     }
 
     /// A timeline that gives the world's time from `from` on, which may be in the past. Also returns the earliest time
@@ -381,17 +385,22 @@ impl State {
 
     /// Whether any created world may differ from what it is in `earlier`, with no change of its own record.
     pub fn has_other_models_than(&self, earlier: &Self) -> bool {
-        self.created.models_changed_at != earlier.created.models_changed_at
+        self.models.changed_at != earlier.models.changed_at
     }
 
     /// The time until a created world is to end, or its record to go.
     pub fn until_next_deadline(&self, now: Monotonic) -> Option<Span> {
-        Some(self.created.next_deadline()? - self.steady_time(now))
+        self.created.until_next_deadline(Deadline::now(self, now))
     }
 
-    /// Server time without its steps.
-    fn steady_time(&self, now: Monotonic) -> UnixTime {
-        self.timebase.time_at(now) - self.timebase.steps().total
+    /// Whether this replica may not have heard of worlds that ended by this time of NATS's.
+    pub fn may_have_missed_ends_until(&self, time: UnixTime) -> bool {
+        self.merged_at.is_some_and(|merged_at| merged_at < time) && !self.is_restored
+    }
+
+    /// The models in use that have left the config, and whose settings could not be kept.
+    pub fn lost_models(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.created.models().filter(|&name| self.models.former.get(name) == Some(&None))
     }
 
     /// Whether a step has taken `world` back since the timebase had this id. `None` if it is no earlier timebase's.
@@ -416,7 +425,12 @@ impl State {
     /// The id that this replica shows for a world. It is that of all replicas, unless this one took a command late.
     pub fn jump_id(&self, name: &str, world: &World) -> u64 {
         let shared_id = world.jump_id();
-        self.own_jumps.get(name).filter(|own| own.shared_id == shared_id).map_or(shared_id, |own| own.id)
+        let id = self.own_jumps.get(name).filter(|own| own.shared_id == shared_id).map_or(shared_id, |own| own.id);
+        let late_edit = self.records.get(name).and_then(|record| {
+            let created = record.living()?;
+            self.late_edits.get(&created.like).filter(|&&heard_at| created.born_at < heard_at)
+        });
+        late_edit.map_or(id, |heard_at| stable_hash(&[id.into(), heard_at.0]))
     }
 
     /// Lists the last `count` commands and adjustments of `worlds`, newest first, each with its world.
@@ -498,6 +512,7 @@ pub struct SavedState {
     pub sync: SyncRecord,
     pub records: Records,
     pub own_jumps: ByWorld<OwnJump>,
+    pub late_edits: ByWorld<UnixTime>,
     pub removed_at: ByWorld<UnixTime>,
     pub loaded: ByWorld<u64>,
     pub real_events: Arc<RealEvents>,

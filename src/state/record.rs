@@ -3,10 +3,11 @@
 
 use super::apply::Rejection;
 use super::command::Command;
-use super::created::{Created, ENDED_RECORD_LIFE, Model, begin};
+use super::created::{Created, begin};
 use super::edit::{Shelf, edit};
 use super::history::{HistoryEntry, Log, Tagged};
 use super::journal::{Change, Journal, Savepoint, Section};
+use super::model::Model;
 use super::timebase::{Steps, Timebase};
 use super::weather::{Backdrop, WeatherCommand, WeatherLog};
 use super::world::{Course, World};
@@ -109,17 +110,6 @@ impl WorldRecord {
     /// Whether it was a created world.
     pub fn has_ended(&self) -> bool {
         self.created.is_some() && self.course.is_none()
-    }
-
-    /// By the steady clock, when a created world is to end, or after that its record to go.
-    pub fn deadline(&self) -> Option<UnixTime> {
-        Some(self.created.as_ref()?.ends_at? + if self.has_ended() { ENDED_RECORD_LIFE } else { Span::ZERO })
-    }
-
-    /// What is left of a created world that ends at this time by the steady clock.
-    pub fn ended_at(&self, steady_time: UnixTime) -> Self {
-        let created = self.created.clone().map(|created| Created { ends_at: Some(steady_time), ..created });
-        Self { rank: self.rank.next_minor(), created, ..Self::default() }
     }
 
     /// Makes it smaller, for a store with little room. Returns false if there was nothing left to forget.

@@ -14,15 +14,19 @@ use crate::state::{AllWorlds, Records, Stored, WorldRecord};
 /// Format 1 kept all worlds under this key.
 const ALL_WORLDS_KEY: &str = "worlds";
 const WORLD_KEYS: &str = "worlds.*";
+/// By NATS's clock, the last end of a world whose key has been deleted.
+const PURGED_KEY: &str = "purged";
 const CALLS_AT_ONCE: usize = 32;
 /// Commands wait meanwhile.
 const PURGES_AT_A_TIME: usize = 64;
-/// New revisions are read one after the other. Past this many, it is quicker to read all keys at once.
+/// New revisions are read one after the other. Past this many, and past a share of the keys, it is quicker to read all keys.
 const MAX_REVISIONS_BEHIND: u64 = 1_000;
 
 #[derive(Default)]
 pub struct StoredRecords {
     pub records: Records,
+    /// What that key held when all records were last read.
+    pub purged_until: Option<UnixTime>,
     /// The revision of each world's key, by the world's name.
     revisions: HashMap<String, u64>,
     /// The bucket as it was just before the last reading.
@@ -38,7 +42,8 @@ impl StoredRecords {
         let summary = bucket.summary().await?;
         let can_follow = |earlier: &BucketSummary| {
             !summary.may_have_lost_data_since(earlier, self.ended + self.purged)
-                && summary.last_revision - earlier.last_revision <= MAX_REVISIONS_BEHIND
+                && summary.last_revision - earlier.last_revision
+                    <= MAX_REVISIONS_BEHIND.max(self.revisions.len() as u64 / 8)
         };
         match self.summary.filter(can_follow) {
             Some(earlier) => self.read_after(bucket, earlier.last_revision).await?,
@@ -79,6 +84,8 @@ impl StoredRecords {
         while let Some(read) = reads.try_next().await? {
             self.remember(read);
         }
+        // It is written before a key is deleted, so it is read after.
+        self.purged_until = bucket.read(PURGED_KEY).await?.value;
 
         let Some(last) = all_worlds.last().filter(|last| !last.is_imported) else { return Ok(()) };
         for _ in 0..MAX_ATTEMPTS {
@@ -108,10 +115,7 @@ impl StoredRecords {
 
     /// Stores each record by compare-and-set. Returns whether all were stored.
     pub async fn replace(&mut self, bucket: &Bucket, records: Records) -> anyhow::Result<bool> {
-        let mut writes =
-            Vec::from_iter(records.into_iter().map(|(name, record)| (self.revision_of(&name), name, record)));
-        // A replica that finds the config's worlds in a refilled bucket takes it to have all the created ones.
-        writes.sort_by_key(|(.., record)| record.created.is_none());
+        let writes = Vec::from_iter(records.into_iter().map(|(name, record)| (self.revision_of(&name), name, record)));
         let write = |(revision, name, record): (_, Arc<str>, _)| {
             replace_one(bucket, key_of(&name), Arc::unwrap_or_clone(record), revision)
         };
@@ -126,7 +130,17 @@ impl StoredRecords {
 
     /// Deletes some of the keys. The rest are left for the next exchange.
     pub async fn purge(&mut self, bucket: &Bucket, names: impl Iterator<Item = &Arc<str>>) -> anyhow::Result<()> {
-        for name in names.take(PURGES_AT_A_TIME) {
+        let names = Vec::from_iter(names.take(PURGES_AT_A_TIME));
+        let ends = names.iter().filter_map(|&name| Some(self.records.get(name)?.created.as_ref()?.end?.nats_time));
+        if let Some(last_end) = ends.max() {
+            let KeyValue { value, revision, .. } = bucket.read::<UnixTime>(PURGED_KEY).await?;
+            if value < Some(last_end)
+                && bucket.replace(PURGED_KEY, &last_end, revision, EarlierRevisions::Drop).await?.is_none()
+            {
+                return Ok(());
+            }
+        }
+        for name in names {
             bucket.purge(&key_of(name), self.revisions.remove(&**name).unwrap_or(0)).await?;
             self.put(name, None);
             self.purged += 1;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use serde_json::Value;
 use tonic::Status;
 
 use crate::access::bearing;
@@ -176,6 +177,10 @@ async fn a_token_that_ends_in_a_star_has_those_worlds_and_pages_through_them() {
     for command in ["world create cave", "world delete dungeon", "pause", "status --world isle"] {
         daemon.cli(&format!("{command} --token-file game")).await.fails_with("not for the world");
     }
+    for command in ["pause --world", "history --world", "status --world", "world delete"] {
+        let refusal = daemon.cli(&format!("{command} dungeon-9 --token-file game")).await.err;
+        assert!(refusal.contains("no world is named") && !refusal.contains("default"), "{refusal}");
+    }
 
     let pages = async |prefix: &str| {
         let (mut pages, mut page_token) = (Vec::new(), String::new());
@@ -295,18 +300,45 @@ async fn a_cluster_creates_a_contested_name_once_and_a_new_replica_gets_the_sett
 
 #[tokio::test]
 #[ignore = "needs nats-server and faketime"]
-async fn in_a_cluster_an_ended_worlds_key_goes_after_a_day() {
+async fn in_a_cluster_no_one_wrong_clock_ends_a_world() {
     let nats = Nats::start(1, "").await;
-    let mut folder = Folder::new(&nats.urls());
-    folder.shift_wall_clock(0);
-    let mut replica = folder.serve().await;
-    wait_until_connected(std::slice::from_ref(&replica)).await;
-    join_all(["cave", "isle"].map(async |world| replica.create(creation(world, "")).await.unwrap())).await;
-    replica.delete("cave", "").await.unwrap();
-    replica.stop(Signal::TERM).await;
-    replica.folder.edit_row("daemon", |row| row["boot"] = serde_json::Value::Null);
-    replica.folder.shift_wall_clock(90_000);
-    replica.restart().await;
+    let start = async |shift| {
+        let mut folder = Folder::new(&nats.urls());
+        folder.shift_wall_clock(shift);
+        folder.serve().await
+    };
+    let replicas = join_all([0, 36_000, -36_000].map(start)).await;
+    wait_until_connected(&replicas).await;
+    for (replica, name) in replicas.iter().zip(["a", "b", "c"]) {
+        replica.cli(&format!("world create {name} --for 2h")).await.ok();
+        replica.cli(&format!("world create brief-{name} --for 2s")).await.ok();
+    }
+    for replica in &replicas {
+        until("only the brief ones to end", async || replica.created().await.keys().eq(["a", "b", "c"])).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn in_a_cluster_an_ended_worlds_key_goes_after_a_day_and_a_replica_that_was_away_drops_the_world() {
+    let nats = Nats::start(1, "").await;
+    let mut replicas = join_all([(); 2].map(async |()| Daemon::start(&nats.urls()).await)).await;
+    wait_until_connected(&replicas).await;
+    join_all(["cave", "isle"].map(async |world| replicas[1].create(creation(world, "")).await.unwrap())).await;
+    replicas[1].stop(Signal::TERM).await;
+    replicas[0].delete("cave", "").await.unwrap();
+
+    // It is as if all that had been two days ago.
+    let earlier = |time: &mut Value, days: i64| *time = (time.as_i64().unwrap() - days * 86_400_000_000_000).into();
+    replicas[1].folder.edit_row("daemon", |row| earlier(&mut row["merged_at"], 3));
+    let mut ended: Value = serde_json::from_str(&nats.read("worlds.cave").await.unwrap()).unwrap();
+    ended["state"]["created"]["end"].as_array_mut().unwrap().iter_mut().for_each(|time| earlier(time, 2));
+    nats.write("worlds.cave", ended.to_string().leak()).await;
     until("the key to go", async || nats.read("worlds.cave").await.is_none()).await;
-    assert!(replica.created().await.keys().eq(["isle"]) && nats.read("worlds.isle").await.is_some());
+
+    replicas[1].restart().await;
+    replicas[1].process.says("the bucket no longer has it").await;
+    for replica in &replicas {
+        assert!(replica.created().await.keys().eq(["isle"]));
+    }
 }

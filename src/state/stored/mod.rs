@@ -14,12 +14,13 @@ pub use self::migration::AllWorlds;
 pub use self::rows::RowChange;
 use self::schema::Nanos;
 use super::command::{Command, Goal, HoldOrder};
-use super::created::{Created, KeptTables, Model, ModelEdit};
+use super::created::{Created, Deadline};
 use super::edit::{Shelf, Shelved, Tuning};
 use super::estimate::Uncertainty;
 use super::history::{Adjustment, Adjustments, Attribution, HistoryEntry, LOG_LENGTH, Log, Tagged};
 use super::hold::Hold;
 use super::journal::{Change, Journal, Savepoint, Section};
+use super::model::{KeptTables, Model, ModelEdit};
 use super::peers::{Notice, SettingsDigest};
 use super::record::{PastCourse, Rank};
 use super::timebase::{Checkpoint, ReportedTime, Steps};
@@ -64,6 +65,16 @@ impl Stored for SyncRecord {
 }
 
 impl Stored for WorldRecord {
+    fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        encode(3, self)
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        decode(3, bytes)
+    }
+}
+
+impl Stored for UnixTime {
     fn encode(&self) -> serde_json::Result<Vec<u8>> {
         encode(3, self)
     }
@@ -178,7 +189,7 @@ impl Schema for SyncRecord {
 
     fn write(&self) -> Self::Form {
         let Checkpoint { step_id, steps, bias, reported } = self.checkpoint;
-        let steps = [steps.total.0, steps.total_before.0, steps.landed_at.0];
+        let steps = steps.write();
         schema::SyncRecord {
             change_id: self.change_id,
             serial: self.serial,
@@ -189,8 +200,8 @@ impl Schema for SyncRecord {
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let schema::Checkpoint { step_id, bias_minutes, reported, steps: [total, before, landed_at] } = form.checkpoint;
-        let steps = Steps { total: read(total)?, total_before: read(before)?, landed_at: read(landed_at)? };
+        let schema::Checkpoint { step_id, bias_minutes, reported, steps } = form.checkpoint;
+        let steps = read(steps)?;
         Ok(Self {
             change_id: form.change_id,
             serial: form.serial,
@@ -298,7 +309,7 @@ impl Schema for Created {
         schema::Created {
             like: self.like.to_string(),
             born_at: self.born_at.0,
-            ends_at: self.ends_at.write(),
+            end: self.end.write(),
             followed: self.followed.0,
             requests: self.requests.clone(),
         }
@@ -308,7 +319,7 @@ impl Schema for Created {
         Ok(Self {
             like: form.like.into(),
             born_at: read(form.born_at)?,
-            ends_at: read(form.ends_at)?,
+            end: read(form.end)?,
             followed: read(form.followed)?,
             requests: form.requests,
         })
@@ -319,14 +330,21 @@ impl Schema for ModelEdit {
     type Form = schema::ModelEdit;
 
     fn write(&self) -> Self::Form {
-        let times = [self.logged_at.0, self.server_time.0, self.steady_time.0];
-        schema::ModelEdit { times, course: Course::bare(self.tuning.clone()).write() }
+        schema::ModelEdit {
+            logged_at: self.logged_at.0,
+            server_time: self.server_time.0,
+            steps: self.steps.write(),
+            course: Course::bare(self.tuning.clone()).write(),
+        }
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let [logged_at, server_time, steady_time] = form.times.map(read);
-        let tuning = read::<Course>(form.course)?.tuning;
-        Ok(Self { logged_at: logged_at?, server_time: server_time?, steady_time: steady_time?, tuning })
+        Ok(Self {
+            logged_at: read(form.logged_at)?,
+            server_time: read(form.server_time)?,
+            steps: read(form.steps)?,
+            tuning: read::<Course>(form.course)?.tuning,
+        })
     }
 }
 
@@ -828,6 +846,14 @@ plain_values! {
     Anchor as (Nanos, Nanos) {
         write: |anchor| (anchor.local_time.0, anchor.game_time.0),
         read: |(local_time, game_time)| Ok(Anchor { local_time: read(local_time)?, game_time: read(game_time)? }),
+    }
+    Steps as [Nanos; 3] {
+        write: |steps| [steps.total.0, steps.total_before.0, steps.landed_at.0],
+        read: |[total, before, at]| Ok(Steps { total: read(total)?, total_before: read(before)?, landed_at: read(at)? }),
+    }
+    Deadline as [Nanos; 2] {
+        write: |deadline| [deadline.steady_time.0, deadline.nats_time.0],
+        read: |[steady, nats]| Ok(Deadline { steady_time: read(steady)?, nats_time: read(nats)? }),
     }
     Period as String {
         write: |period| period.name().to_owned(),

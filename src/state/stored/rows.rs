@@ -8,7 +8,7 @@
 //! | `<world>/record` | The world's record, without the entries of its two logs and without the next row. |
 //! | `<world>/tables` | Its tables in the config, if created worlds are like it. |
 //! | `<world>/history.<slot>`, `<world>/past.<slot>` | An entry with its number. It takes the slot of the one that it pushes out. |
-//! | `<world>/own-jump`, `<world>/removed-at`, `<world>/loaded` | What only this replica knows of the world. |
+//! | `<world>/own-jump`, `<world>/late-edit`, `<world>/removed-at`, `<world>/loaded` | What only this replica knows of the world. |
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -48,6 +48,7 @@ impl SavedState {
             }
         }
         changes.extend(map_changes("own-jump", &earlier.own_jumps, &self.own_jumps));
+        changes.extend(map_changes("late-edit", &earlier.late_edits, &self.late_edits));
         changes.extend(map_changes("removed-at", &earlier.removed_at, &self.removed_at));
         changes.extend(map_changes("loaded", &earlier.loaded, &self.loaded));
         changes
@@ -65,6 +66,7 @@ impl SavedState {
                 "real-events" => saved.real_events = Arc::new(parse::<Vec<_>>(&value)?.into_iter().collect()),
                 "record" => _ = records.insert(world.into(), parse(&value)?),
                 "own-jump" => _ = saved.own_jumps.insert(world.into(), parse(&value)?),
+                "late-edit" => _ = saved.late_edits.insert(world.into(), parse(&value)?),
                 "removed-at" => _ = saved.removed_at.insert(world.into(), parse(&value)?),
                 "loaded" => _ = saved.loaded.insert(world.into(), parse(&value)?),
                 _ => entries.push((key, value)),
@@ -80,8 +82,8 @@ impl SavedState {
             }
         }
         let records = records.into_iter().collect();
-        let Self { adjustments, own_jumps, removed_at, loaded, real_events, .. } = saved;
-        Ok(Self { records, adjustments, own_jumps, removed_at, loaded, real_events, ..daemon })
+        let Self { adjustments, own_jumps, late_edits, removed_at, loaded, real_events, .. } = saved;
+        Ok(Self { records, adjustments, own_jumps, late_edits, removed_at, loaded, real_events, ..daemon })
     }
 }
 

@@ -218,9 +218,10 @@ pub struct WorldRecord {
 #[derive(Serialize, Deserialize)]
 pub struct Created {
     pub like: String,
-    /// This and the next are by the steady clock.
+    /// By the steady clock.
     pub born_at: Nanos,
-    pub ends_at: Option<Nanos>,
+    /// By the steady clock, and by NATS's.
+    pub end: Option<[Nanos; 2]>,
     pub followed: Nanos,
     /// A hash of each request id, and the digest.
     pub requests: Vec<(u64, u64)>,
@@ -228,8 +229,10 @@ pub struct Created {
 
 #[derive(Serialize, Deserialize)]
 pub struct ModelEdit {
-    /// The wall clock, server time and the steady clock.
-    pub times: [Nanos; 3],
+    pub logged_at: Nanos,
+    pub server_time: Nanos,
+    /// As in a checkpoint.
+    pub steps: [Nanos; 3],
     /// The bare course of the new tuning.
     pub course: Course,
 }

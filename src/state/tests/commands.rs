@@ -203,7 +203,7 @@ fn a_removed_world_gets_its_override_back_for_thirty_days() {
         rig.apply(Action::Configure(settings(&[], WorldSettings::default())));
         for _ in 0..days {
             rig.wait(86_400);
-            rig.apply(Action::ExpireRemovedWorlds);
+            rig.apply(Action::TidyUp);
         }
         assert_eq!(rig.state.records.is_empty(), days == 31);
         rig.apply(Action::Configure(settings(&[DEFAULT_WORLD], WorldSettings::default())));

@@ -109,6 +109,8 @@ fn a_correction_of_server_time_leaves_it_as_if_the_report_had_never_been_wrong()
         let mut rig = Rig::with_world(file(&[EPOCH]));
         rig.report(Span::ZERO, 0);
         rig.create("older", like(DEFAULT_WORLD));
+        rig.create("behind", like(DEFAULT_WORLD));
+        rig.configure(|world| *world = file(&[EPOCH, "time_scale = 12"]));
         rig.apply(Action::Report(Report { force: true, ..Report::new(rig.now() + error, None).unwrap() }));
         rig.create("started", Creation { start: Some(TimeOfDay::hm(22, 0)), ..like(DEFAULT_WORLD) });
         rig.create("commanded", like(DEFAULT_WORLD));
@@ -116,9 +118,10 @@ fn a_correction_of_server_time_leaves_it_as_if_the_report_had_never_been_wrong()
         rig.configure(|world| *world = file(&[EPOCH, "time_scale = 60"]));
         rig.wait(100);
         rig.apply(Action::command("commanded", set(7, 0)));
+        rig.apply(Action::command("behind", Command::Advance { by: Span::HOUR, transition: Span::ZERO }));
         rig.apply(Action::Report(Report { force: true, ..Report::new(rig.now() - error, None).unwrap() }));
         rig.wait(100);
-        ["older", "started", "commanded"].map(|name| rig.game_in(name).0 / Span::MINUTE.0)
+        ["older", "behind", "started", "commanded"].map(|name| rig.game_in(name).0 / Span::MINUTE.0)
     };
     assert_eq!(run(Span::days(2) + Span::seconds(1_234)), run(Span::ZERO));
     assert_eq!(run(Span::days(-2) + Span::seconds(1_234)), run(Span::ZERO));
@@ -237,7 +240,10 @@ impl Cluster {
         self.apply(replica, &Action::TendCreatedWorlds);
         self.exchange(replica);
         let state = &self.replicas[replica];
-        state.unneeded.iter().filter(|_| !state.is_cut_off()).for_each(|name| _ = self.bucket.worlds.remove(name));
+        for name in state.unneeded.iter().filter(|_| !state.is_cut_off()) {
+            let end = self.bucket.worlds.remove(name).and_then(|record| Some(record.created.as_ref()?.end?.nats_time));
+            self.bucket.purged_until = self.bucket.purged_until.max(end);
+        }
     }
 
     fn play(&mut self, events: Vec<Event>) -> Promised {
@@ -359,11 +365,31 @@ fn a_replica_that_was_away_until_a_worlds_record_had_gone_does_not_bring_it_back
     cluster.settle();
     assert!((0..REPLICAS).all(|replica| cluster.created_on(replica).keys().eq(["isle"])));
 
-    // After as long an absence of all, a loss of NATS's data still loses nothing, even if a new replica is the first back.
-    (cluster.now, cluster.bucket) = (cluster.now + Span::days(2), Bucket::default());
+    // After as long an outage, a bucket that has lost a world loses nothing, even if a new replica is the first back.
+    cluster.now = cluster.now + Span::days(2);
+    cluster.bucket.worlds.remove("isle");
     cluster.restart_from(0, &SavedState::default());
     cluster.settle();
     assert!((0..REPLICAS).all(|replica| cluster.created_on(replica).keys().eq(["isle"])));
+}
+
+#[test]
+fn a_restore_brings_back_the_backups_worlds_and_ends_none_that_is_later() {
+    let mut cluster = Cluster::of(file(&[EPOCH]));
+    let give = |cluster: &mut Cluster, name, command| {
+        cluster.now = cluster.now + Span::SECOND;
+        cluster.command(0, name, command).unwrap();
+    };
+    let create = || Instruction::Create(like("a"));
+    for (name, command) in [("deleted", create()), ("reused", create()), ("reused", Instruction::Delete)] {
+        give(&mut cluster, name, command);
+    }
+    let backup = SavedState { is_restored: true, ..cluster.saved(0) };
+    give(&mut cluster, "deleted", Instruction::Delete);
+    give(&mut cluster, "reused", create());
+    cluster.restart_from(0, &backup);
+    cluster.settle();
+    assert!((0..REPLICAS).all(|replica| cluster.created_on(replica).keys().eq(["deleted", "reused"])));
 }
 
 #[test]

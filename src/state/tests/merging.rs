@@ -349,11 +349,9 @@ fn a_removed_world_outlives_its_thirty_days_while_another_replica_has_it() {
     let mut cluster = Cluster::new();
     cluster.command(0, "a", Command::Pause);
     (0..REPLICAS).for_each(|replica| _ = cluster.apply(replica, &cluster_settings(&["b"], WorldSettings::default())));
-    for (days, request, has_state) in [
-        (40, Action::KeepRemovedWorlds, true),
-        (29, Action::ExpireRemovedWorlds, true),
-        (2, Action::ExpireRemovedWorlds, false),
-    ] {
+    for (days, request, has_state) in
+        [(40, Action::KeepRemovedWorlds, true), (29, Action::TidyUp, true), (2, Action::TidyUp, false)]
+    {
         for _ in 0..days {
             cluster.now = cluster.now + Span::DAY;
             cluster.apply(0, &request);

@@ -20,6 +20,7 @@ const NAME: &str = "cluster";
 pub struct Bucket {
     sync: Option<SyncRecord>,
     pub worlds: Records,
+    pub purged_until: Option<UnixTime>,
 }
 
 pub struct Cluster {
@@ -108,6 +109,9 @@ impl Cluster {
         let rounds = if is_connected { 2 } else { 0 };
         for _ in 0..rounds {
             self.apply(replica, &Action::MergeSync(self.read_bucket().into()));
+            if self.bucket.purged_until.is_some_and(|time| self.replicas[replica].may_have_missed_ends_until(time)) {
+                self.apply(replica, &Action::DropPurgedWorlds(self.bucket.worlds.clone()));
+            }
             self.apply(replica, &Action::MergeRecords(self.bucket.worlds.clone(), self.read_bucket().nats_clock));
         }
         if is_connected {
