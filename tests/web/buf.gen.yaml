@@ -3,4 +3,4 @@ clean: true
 plugins:
   - local: protoc-gen-es
     out: connect-web/gen
-    opt: target=js
+    opt: [target=js, import_extension=js]
