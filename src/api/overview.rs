@@ -88,5 +88,5 @@ async fn describe_move([old, new]: [&rules::Plan; 2], [start, end]: [UnixTime; 2
     let passed = old.timeline.game_at(start) + Span(1)..new.timeline.game_at(end) + Span(1);
     let starts = new.starts_in(passed).map(|of_event| of_event.map(drop));
     let events_passed = make_list(starts, MAX_EVENTS_COUNTED).await?.len() as i32;
-    Ok(Move { from: Some(old.clock_at(start)), to: Some(new.clock_at(end)), events_passed })
+    Ok(Move { before: Some(old.clock_at(start)), after: Some(new.clock_at(end)), events_passed })
 }

@@ -49,8 +49,8 @@ async fn paused_at_14_03() -> Daemon {
 /// Such as "14:03 21:00 +0d 3", with the count of events passed.
 fn in_short(way: &Value) -> String {
     let [from, to] =
-        ["from", "to"].map(|end| format!("{}:{:02}", way[end]["hour"], way[end]["minute"].as_i64().unwrap()));
-    let [first, last] = ["from", "to"].map(|end| way[end]["day"].as_str().unwrap().parse::<i64>().unwrap());
+        ["before", "after"].map(|end| format!("{}:{:02}", way[end]["hour"], way[end]["minute"].as_i64().unwrap()));
+    let [first, last] = ["before", "after"].map(|end| way[end]["day"].as_str().unwrap().parse::<i64>().unwrap());
     format!("{from} {to} {:+}d {}", last - first, way["eventsPassed"])
 }
 
@@ -71,7 +71,7 @@ async fn a_preview_says_what_a_command_would_do_and_does_nothing() {
         assert_eq!((in_short(&answer["move"]).as_str(), answer["doesNothing"].as_bool()), (wanted, Some(does_nothing)));
     }
     let fog = preview(json!({ "setWeather": { "kind": "fog", "duration": "60s" } })).await;
-    assert_eq!(["from", "to"].map(|end| fog["move"][end]["weather"][0]["kind"]["name"].clone()), ["clear", "fog"]);
+    assert_eq!(["before", "after"].map(|end| fog["move"][end]["weather"][0]["kind"]["name"].clone()), ["clear", "fog"]);
     assert_eq!(preview(json!({ "pause": { "world": "still" } })).await["code"], "failed_precondition");
     assert_eq!(preview(json!({})).await["code"], "invalid_argument");
     assert_eq!((daemon.now("").await.revision, daemon.cli("history").await.ok()), before);
@@ -80,7 +80,7 @@ async fn a_preview_says_what_a_command_would_do_and_does_nothing() {
     let hold = json!({ "hour": 22, "duration": "7200s", "startTime": "2200-01-01T00:00:00Z", "requestId": "raid" });
     let answer = preview(json!({ "hold": hold })).await;
     call(&daemon, "AdminService/Hold", "", hold).await;
-    for clock in ["move", "rejoin"].into_iter().flat_map(|way| ["from", "to"].map(|end| &answer[way][end])) {
+    for clock in ["move", "rejoin"].into_iter().flat_map(|way| ["before", "after"].map(|end| &answer[way][end])) {
         let real = daemon.clock_at("", clock["serverTime"].as_str().unwrap().parse().ok()).await;
         assert_eq!(
             (clock["day"].as_str(), clock["phase"].as_f64().map(|it| it as f32)),

@@ -37,26 +37,27 @@ function describeEvents({ eventsPassed }) {
 }
 
 /** The game days by which a move takes the world forward. */
-export function daysMoved(/** @type {Move} */ { from, to }) {
-  return Number(to.day) - Number(from.day) + (to.phase - from.phase);
+export function daysMoved(/** @type {Move} */ { before, after }) {
+  return Number(after.day) - Number(before.day) + (after.phase - before.phase);
 }
 
 /** @type {(move: Move) => string} */
 function describeWay(move) {
-  const { from, to } = move;
-  const over = from.serverTime === to.serverTime ? "" : ` over ${formatWait(from.serverTime, to.serverTime)}`;
-  return `${formatChange(from, daysMoved(move) < 0 ? "goes back to" : "becomes", to)}${over}${describeEvents(move)}.`;
+  const { before, after } = move;
+  const over = before.serverTime === after.serverTime ? "" : ` over ${formatWait(before.serverTime, after.serverTime)}`;
+  const verb = daysMoved(move) < 0 ? "goes back to" : "becomes";
+  return `${formatChange(before, verb, after)}${over}${describeEvents(move)}.`;
 }
 
 /** @type {(preview: {move: Move}) => Phrase} */
 function describeMove({ move }) {
-  const { from, to } = move;
-  const date = to.date && to.date.text !== from.date?.text ? [" The date becomes ", to.date, "."] : [];
+  const { before, after } = move;
+  const date = after.date && after.date.text !== before.date?.text ? [" The date becomes ", after.date, "."] : [];
   return [capitalize(describeWay(move)), ...date];
 }
 
 /** @param {Move} move */
-const describeRate = ({ to }) => (to.timeScale === 0 ? "stands still" : `runs at ${formatSpeed(to.timeScale)}`);
+const describeRate = ({ after }) => (after.timeScale ? `runs at ${formatSpeed(after.timeScale)}` : "stands still");
 
 /** @satisfies {Record<string, Command>} */
 export const COMMANDS = {
@@ -79,14 +80,14 @@ export const COMMANDS = {
     title: "Pause",
     fields: ["end-hold"],
     read: () => ({}),
-    describe: ({ move }) => [`The clock stops at ${formatGameTime(move.to)}, until someone resumes it.`],
+    describe: ({ move }) => [`The clock stops at ${formatGameTime(move.after)}, until someone resumes it.`],
   },
   resume: {
     method: "Resume",
     title: "Resume",
     fields: [],
     read: () => ({}),
-    describe: ({ move }) => [`From ${formatGameTime(move.to)}, the clock ${describeRate(move)}.`],
+    describe: ({ move }) => [`From ${formatGameTime(move.after)}, the clock ${describeRate(move)}.`],
   },
   speed: {
     method: "SetTimeScale",
@@ -94,7 +95,7 @@ export const COMMANDS = {
     fields: ["speed", "end-hold"],
     read: ({ speed }) => ({ timeScale: Number(speed) }),
     describe({ move }, { speed }) {
-      if (move.to.timeScale > 0) return [`From ${formatGameTime(move.to)}, the clock ${describeRate(move)}.`];
+      if (move.after.timeScale > 0) return [`From ${formatGameTime(move.after)}, the clock ${describeRate(move)}.`];
       return [`The clock stays paused. Once resumed, it runs at ${formatSpeed(Number(speed))}.`];
     },
   },
@@ -118,11 +119,11 @@ export const COMMANDS = {
     }),
     describe({ move, rejoin }, values, world) {
       const now = world.status.clock.serverTime;
-      const start = values.start ? `At ${formatRealTime(move.from.serverTime, now)}` : "Now";
+      const start = values.start ? `At ${formatRealTime(move.before.serverTime, now)}` : "Now";
       const wayIn = `${start}, ${describeWay(move)}`;
       if (!rejoin) return [wayIn, " At the end, the clock runs on from there."];
       const wayOut = values.noRejoin ? "it runs on from there." : describeWay(rejoin);
-      return [wayIn, ` The clock stands until ${formatRealTime(rejoin.from.serverTime, now)}. Then ${wayOut}`];
+      return [wayIn, ` The clock stands until ${formatRealTime(rejoin.before.serverTime, now)}. Then ${wayOut}`];
     },
   },
   weather: {
@@ -135,7 +136,7 @@ export const COMMANDS = {
     describe({ move }, { region, kind, lasts, lastsUnit }, world) {
       if (!kind) return ["The forecast takes over in ", region ? { text: region } : "all regions", "."];
       const name = world.regions.flatMap(({ kinds }) => kinds).find(({ name }) => name === kind) ?? { text: kind };
-      const now = move.from.serverTime;
+      const now = move.before.serverTime;
       const end = new Date(Date.parse(now) + Number(lasts) * Number(lastsUnit) * 1000).toISOString();
       const where = region ? { text: region } : "all regions that can have it";
       return [name, " in ", where, ` until ${formatRealTime(end, now)}. Then the forecast takes over.`];
@@ -150,11 +151,11 @@ export const cancelHold = (hold) => ({
   fields: [],
   read: () => ({ holdId: hold.holdId }),
   describe({ move }) {
-    const now = move.from.serverTime;
+    const now = move.before.serverTime;
     if (msBetween(now, hold.startTime) > 0) {
       return [`The hold at ${formatHoldGoal(hold)} from ${formatRealTime(hold.startTime, now)} is dropped.`];
     }
-    const next = daysMoved(move) === 0 ? [`The clock runs on from ${formatTime(move.to)}.`] : describeMove({ move });
+    const next = daysMoved(move) === 0 ? [`The clock runs on from ${formatTime(move.after)}.`] : describeMove({ move });
     return [`The hold at ${formatHoldGoal(hold)} ends now. `, ...next];
   },
 });

@@ -44,7 +44,7 @@ export type World = {
   occurrences: { event: Named; startTime?: string; endTime?: string; id: string }[];
 };
 
-export type Move = { from: Clock; to: Clock; eventsPassed: number };
+export type Move = { before: Clock; after: Clock; eventsPassed: number };
 export type Preview = { doesNothing: boolean; move?: Move; rejoin?: Move };
 
 export type HistoryEntry = {
