@@ -272,13 +272,9 @@ impl<'a> Draft<'a> {
             return;
         }
         self.state.settings = settings.clone();
-        let (mut removed, mut held) = (Vec::new(), Vec::new());
-        for (name, record) in self.before.records.iter() {
-            removed.extend((record.created.is_none() && !settings.worlds.contains_key(&**name)).then_some(&**name));
-            let mut holds = record.course.iter().flat_map(|course| &course.holds);
-            held.extend(holds.any(|hold| hold.period.is_some()).then_some(name));
-        }
-        for name in removed.into_iter().chain(settings.worlds.keys().map(String::as_str)) {
+        let affected = &self.before.created.affected_by_reloads;
+        let removed = affected.iter().map(|name| &**name).filter(|&name| !settings.worlds.contains_key(name));
+        for name in removed.chain(settings.worlds.keys().map(String::as_str)) {
             self.reconcile(name);
         }
         self.state.models.former.clear();
@@ -286,7 +282,10 @@ impl<'a> Draft<'a> {
         self.before.created.models().for_each(|name| model::provide_settings(self, name));
         self.note_real_events();
         // A hold at a period must follow an edit of the daylight.
-        for name in held {
+        let has_period = |course: &Course| course.holds.iter().any(|hold| hold.period.is_some());
+        let records = &self.before.records;
+        for name in affected.iter().filter(|&name| records.get(name).is_some_and(|it| it.course.iter().any(has_period)))
+        {
             let (Ok(world), Ok(record)) = (self.state.world(name), self.state.record_of(name)) else { continue };
             let course = Some(world.with_holds_aimed(self.server_time()).course);
             if course != record.course {

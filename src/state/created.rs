@@ -276,6 +276,8 @@ pub(super) struct CreatedWorlds {
     by_model: ByWorld<OrdSet<(UnixTime, Arc<str>)>>,
     pub count: usize,
     deadlines: OrdSet<(Deadline, Arc<str>)>,
+    /// The records that a reload may have to change: those of other worlds than created ones, and any with holds.
+    pub affected_by_reloads: OrdSet<Arc<str>>,
 }
 
 impl CreatedWorlds {
@@ -287,6 +289,12 @@ impl CreatedWorlds {
 
     /// Keeps up with a change of any world's record.
     pub fn replace(&mut self, name: &Arc<str>, old: Option<&WorldRecord>, new: Option<&WorldRecord>) {
+        let has_holds = |record: &WorldRecord| record.course.as_ref().is_some_and(|course| !course.holds.is_empty());
+        match [old, new].map(|record| record.is_some_and(|record| record.created.is_none() || has_holds(record))) {
+            [false, true] => _ = self.affected_by_reloads.insert(name.clone()),
+            [true, false] => _ = self.affected_by_reloads.remove(name),
+            _ => {}
+        }
         if let Some(deadline) = old.and_then(Deadline::of) {
             self.deadlines.remove(&(deadline, name.clone()));
         }

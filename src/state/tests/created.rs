@@ -89,6 +89,17 @@ fn it_follows_no_edit_of_the_epoch_the_bias_or_the_offset_and_has_weather_of_its
 }
 
 #[test]
+fn its_hold_at_a_period_follows_an_edit_of_the_daylight() {
+    let mut rig = Rig::new();
+    rig.create("cave", like(DEFAULT_WORLD));
+    let Command::Hold(hold) = super::hold(0, 60, 60) else { unreachable!() };
+    rig.apply(Action::command("cave", Command::Hold(HoldOrder { goal: Goal::Period(Period::Dusk), ..hold })));
+    rig.configure(|world| *world = file(&["dusk = ['19:00', '21:00']"]));
+    rig.wait(90);
+    assert_eq!(rig.game_in("cave").time_of_day(), TimeOfDay::hm(19, 0));
+}
+
+#[test]
 fn a_lifetime_counts_elapsed_time() {
     let mut rig = Rig::new();
     rig.create("cave", Creation { lifetime: Some(Span::HOUR), ..like(DEFAULT_WORLD) });
