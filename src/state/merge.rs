@@ -168,7 +168,9 @@ pub(super) fn merge_records(draft: &mut Draft, stored: &Records, nats_clock: Clo
             note_displaced(draft, name, theirs);
             draft.put_record(name, Some(theirs.clone()));
         }
-        end_if_due(draft, name);
+        if draft.state.records.get(name).is_some_and(|record| record.living().is_some()) {
+            end_if_due(draft, name);
+        }
 
         match theirs.filter(|theirs| is_unneeded(name, theirs) && !draft.state.records.contains_key(name)) {
             Some(_) => draft.state.unneeded.insert(name.clone()),
@@ -211,7 +213,8 @@ fn note_displaced(draft: &mut Draft, name: &Arc<str>, winner: &WorldRecord) {
     let goes_on =
         |ours: &&Arc<WorldRecord>| winner.has_content() && !winner.has_ended() && born_at(ours) >= born_at(winner);
     let Some(ours) = draft.before.records.get(name).filter(goes_on) else { return };
-    for entry in ours.history.missing_from(&winner.history) {
+    // No caller asked for the end of a lifetime, and it will come again.
+    for entry in ours.history.missing_from(&winner.history).filter(|entry| !ours.has_ended() || entry.digest != 0) {
         let displaced = Displaced { world: name.clone(), entry: entry.clone(), found_at: draft.wall.at };
         push_within(MAX_DISPLACED_KEPT, Arc::make_mut(&mut draft.state.displaced), displaced.clone());
         draft.effects.push(Effect::Displaced(displaced));

@@ -395,7 +395,7 @@ impl State {
 
     /// Whether this replica may not have heard of worlds that ended by this time of NATS's.
     pub fn may_have_missed_ends_until(&self, time: UnixTime) -> bool {
-        self.merged_at.is_some_and(|merged_at| merged_at < time) && !self.is_restored
+        self.merged_at.is_some_and(|merged_at| merged_at <= time) && !self.is_restored
     }
 
     /// The models in use that have left the config, and whose settings could not be kept.
