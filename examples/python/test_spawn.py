@@ -1,68 +1,18 @@
-"""Runs spawn.py against the real daemon, whose path is in SHICHEN_BIN."""
+"""Runs spawn.py against the real daemon."""
 
-import json
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-SHICHEN = os.environ["SHICHEN_BIN"]
+from conftest import Daemon
+
 SCRIPT = Path(__file__).with_name("spawn.py")
-# The world starts at noon on day 0, and is so slow that only commands bring edges.
-CONFIG = """
-server.listen = "{public}"
-admin.listen = "127.0.0.1:0"
-state.dir = "state"
-
-[clock]
-epoch = {epoch}
-game_offset = "12h"
-time_scale = 0.001
-
-[clock.events.wolves]
-period = "night"
-
-[worlds.other]
-"""
 
 Process = subprocess.Popen[str]
 StartGame = Callable[..., Process]
-
-
-class Daemon:
-    def __init__(self, folder: Path) -> None:
-        self.config = folder / "shichen.toml"
-        self.epoch = int(time.time())
-        self.public = "127.0.0.1:0"
-        self.start()
-
-    def start(self) -> None:
-        """Comes back on the same public port after `kill`."""
-        self.config.write_text(CONFIG.format(public=self.public, epoch=self.epoch))
-        command = [SHICHEN, "serve", "--config", str(self.config), "--log-format", "json"]
-        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        assert self.process.stderr
-        listening = json.loads(next(line for line in self.process.stderr if '"public":' in line))
-        self.public = listening["public"]
-        self.admin = listening["admin"]
-
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.communicate()
-
-    def advance(self, by: str) -> None:
-        subprocess.run([SHICHEN, "advance", by, "--addr", self.admin], check=True)
-
-
-@pytest.fixture
-def daemon(tmp_path: Path) -> Iterator[Daemon]:
-    daemon = Daemon(tmp_path)
-    yield daemon
-    daemon.kill()
 
 
 @pytest.fixture
