@@ -194,6 +194,42 @@ func test_it_takes_the_largest_forecast() -> void:
 	_compare(clock, daemon)
 
 
+func test_the_signals_add_up_to_the_reading() -> void:
+	var config := """
+		[clock]
+		day_length = "9s"
+		cycles.tide = { length = "7.1h", phases = ["low", "high"] }
+		weather.tide = { every = "1h", odds = { clear = 1, fog = 1 } }
+		events.bell = { every = "2h" }
+		events.mist = { while = { weather = { tide = ["fog"] } } }
+	"""
+	var daemon := await serve(config)
+	var clock := _follow([daemon.address])
+	var told: Dictionary[String, String] = {}
+	var on_name := func(_key: String, named: ShichenReading.Named, what: String) -> void:
+		told[what] = named.name if named else ""
+	var on_edge := func(occurrence: ShichenReading.Occurrence, begins: bool) -> void:
+		same(told.get(occurrence.event.name, ""), "" if begins else occurrence.id, "what was on")
+		told[occurrence.event.name] = occurrence.id if begins else ""
+	clock.phase_changed.connect(on_name.bind("phase"))
+	clock.weather_changed.connect(on_name.bind("weather"))
+	clock.occurrence_began.connect(on_edge.bind(true))
+	clock.occurrence_ended.connect(on_edge.bind(false))
+	var look := func() -> bool:
+		if clock.now and clock.now.find_cycle("tide"):
+			same(told["phase"], clock.now.find_cycle("tide").phase.name, "the phase")
+			same(told["weather"], clock.now.find_weather("tide").kind.name, "the weather")
+			for event: String in ["bell", "mist"]:
+				var occurrence := clock.now.find_occurrence(event)
+				same(told.get(event, ""), occurrence.id if occurrence else "", event)
+		return _told.size() > 12
+	for line: String in ["status", "advance -9h", "weather --set fog --for 1s"]:
+		context = line
+		daemon.command(line)
+		_told.clear()
+		await until("much has happened", look)
+
+
 func test_find_time_agrees_with_the_daemon() -> void:
 	var daemon := await serve(CONFIG)
 	var random := RandomNumberGenerator.new()

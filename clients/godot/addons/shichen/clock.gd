@@ -20,15 +20,16 @@ signal phase_changed(cycle: String, phase: ShichenReading.Named)
 ## Comes as the fade begins. The kind is null when it is no longer known.
 signal weather_changed(region: String, kind: ShichenReading.Named)
 signal occurrence_began(occurrence: ShichenReading.Occurrence)
-## Comes once for each [signal occurrence_began], with the same object.
+## Comes once for each [signal occurrence_began], with the same object. On one frame, ends
+## come before beginnings.
 signal occurrence_ended(occurrence: ShichenReading.Occurrence)
 signal state_changed(state: State, reason: String)
 
 enum State { CONNECTING, CONNECTED, DISCONNECTED, REFUSED }
 
+const Agenda := preload("agenda.gd")
 const Connection := preload("connection.gd")
 const Follower := preload("follower.gd")
-const Forecast := preload("forecast.gd")
 
 ## Each daemon's public port, as HOST:PORT or an http:// or https:// URL. They are tried in turn.
 @export var addresses := PackedStringArray(["127.0.0.1:7604"]):
@@ -64,13 +65,12 @@ var _connection: Connection
 # The last plan before a refusal, which is no longer the world's.
 var _refused_plan: Follower.Plan
 
-# What the signals have told.
 var _jump_count := 0
+# What the signals have told, by the name of the cycle, region or event.
 var _phases: Dictionary[String, ShichenReading.Named] = {}
 var _kinds: Dictionary[String, ShichenReading.Named] = {}
 var _under_way: Dictionary[String, ShichenReading.Occurrence] = {}
-# Those three hold until this, so most frames need not look at the forecast.
-var _next_change: Forecast.Moment
+var _agenda: Agenda
 
 
 func _init() -> void:
@@ -106,8 +106,7 @@ func _process(_delta: float) -> void:
 	if has_jumped:
 		jumped.emit()
 	_tell_time(before)
-	if has_jumped or not _is_forecast_told(before):
-		_tell_forecast()
+	_tell_forecast(_names_to_look_at(before))
 
 
 ## Returns [member now], or while that is null the default world by the device's wall clock.
@@ -149,55 +148,46 @@ static func _describe(date: ShichenReading.Date) -> String:
 	return str([date.year, date.month.number, date.day, date.text, date.weekday, date.season])
 
 
-func _is_forecast_told(before: ShichenReading) -> bool:
-	if not now or not before:
-		return now == before
-	if now._plan.forecast != before._plan.forecast:
-		return false
-	return (
-		not now._plan.forecast
-		or (
-			now._moment.is_before(_next_change)
-			and not now._moment.game.is_before(before._moment.game)
-			and now.server_time_usec >= before.server_time_usec
-		)
-	)
+# Returns the cycles, regions and events that may have changed.
+func _names_to_look_at(before: ShichenReading) -> PackedStringArray:
+	if now and before and now._goes_on_from(before):
+		return _agenda.advance(now._moment)
+	var old_names := _agenda.names if before else PackedStringArray()
+	if not now:
+		return old_names
+	_agenda = Agenda.new(now._forecast, now._moment)
+	return old_names + _agenda.names
 
 
-func _tell_forecast() -> void:
-	var phases: Dictionary[String, ShichenReading.Named] = {}
-	var kinds: Dictionary[String, ShichenReading.Named] = {}
-	var under_way: Dictionary[String, ShichenReading.Occurrence] = {}
-	if now and now._plan.forecast:
-		_next_change = now._plan.forecast.next_change(now._moment)
-		for cycle in now.get_cycle_names():
-			phases[cycle] = now.find_cycle(cycle).phase
-		for region in now.get_region_names():
-			kinds[region] = now.find_weather(region).kind
-		for occurrence in now.get_occurrences():
-			under_way[occurrence.id] = _under_way.get(occurrence.id, occurrence)
+func _tell_forecast(names: PackedStringArray) -> void:
+	var began: Array[ShichenReading.Occurrence] = []
+	for key in names:
+		var cycle := now.find_cycle(key) if now else null
+		_tell_name(phase_changed, _phases, key, cycle.phase if cycle else null)
+		var weather := now.find_weather(key) if now else null
+		_tell_name(weather_changed, _kinds, key, weather.kind if weather else null)
 
-	_tell_names(phase_changed, _phases, phases)
-	_tell_names(weather_changed, _kinds, kinds)
-	for id in _under_way:
-		if id not in under_way:
-			occurrence_ended.emit(_under_way[id])
-	for id in under_way:
-		if id not in _under_way:
-			occurrence_began.emit(under_way[id])
-	_phases = phases
-	_kinds = kinds
-	_under_way = under_way
+		var old: ShichenReading.Occurrence = _under_way.get(key)
+		var new := now.find_occurrence(key) if now else null
+		if old == new or (old and new and old.id == new.id):
+			continue
+		_under_way[key] = new
+		if old:
+			occurrence_ended.emit(old)
+		if new:
+			began.append(new)
+	for occurrence in began:
+		occurrence_began.emit(occurrence)
 
 
-static func _tell_names(
+static func _tell_name(
 	changed: Signal,
-	old: Dictionary[String, ShichenReading.Named],
-	new: Dictionary[String, ShichenReading.Named]
+	told: Dictionary[String, ShichenReading.Named],
+	key: String,
+	new: ShichenReading.Named
 ) -> void:
-	for key in old:
-		if key not in new:
-			changed.emit(key, null)
-	for key in new:
-		if key not in old or old[key].name != new[key].name or old[key].text != new[key].text:
-			changed.emit(key, new[key])
+	var old: ShichenReading.Named = told.get(key)
+	if old != new:
+		told[key] = new
+		if not (old and new and old.name == new.name and old.text == new.text):
+			changed.emit(key, new)

@@ -2,7 +2,11 @@ extends RefCounted
 ## What comes in a world: its dates, phases, weather and events, as values to look up.
 
 const Fields := preload("fields.gd")
+const Forecast := preload("forecast.gd")
 const Instant := preload("instant.gd")
+
+## Stands in where nothing is known.
+static var empty := Forecast.new(Fields.new({}))
 
 var id: String
 ## Each of these is in order of name.
@@ -14,8 +18,6 @@ var _first_day: int
 var _reach: Array[Instants] = []
 var _dates: Array[ShichenReading.Date] = []
 var _daylights: Array[Daylight] = []
-# Every list at whose instants something begins or ends.
-var _changes: Array[Instants] = []
 
 
 func _init(fields: Fields) -> void:
@@ -25,7 +27,6 @@ func _init(fields: Fields) -> void:
 		_reach.append(Instants.new(pair, _first_day))
 		fields.require(_reach[-1].size() == 2, "reach")
 	fields.require(_reach.size() in [1, 2], "reach")
-	_changes.append_array(_reach)
 
 	# The days count names from 1, and 0 stands for none.
 	var names: Array[ShichenReading.Named] = [null]
@@ -36,17 +37,12 @@ func _init(fields: Fields) -> void:
 		_daylights.append(Daylight.new(day.message("daylight")) if day.has("daylight") else null)
 
 	for message in fields.messages("cycles"):
-		var cycle := Cycle.new(message, _first_day)
-		cycles[message.text("cycle")] = cycle
-		_changes.append(cycle.phases.changes)
+		cycles[message.text("cycle")] = Cycle.new(message, _first_day)
 	for message in fields.messages("weather"):
-		var region := Region.new(message, _first_day)
-		regions[message.text("region")] = region
-		_changes.append(region.kinds.changes)
+		regions[message.text("region")] = Region.new(message, _first_day)
 	for message in fields.messages("events"):
 		var event := Event.new(message, _first_day)
 		events[event.named.name] = event
-		_changes.append(event.edges)
 	_require_order(fields, "cycles", cycles.keys())
 	_require_order(fields, "weather", regions.keys())
 	_require_order(fields, "events", events.keys())
@@ -69,21 +65,6 @@ func daylight(day: int) -> Daylight:
 	return _daylights[clampi(day - _first_day, 0, _daylights.size() - 1)] if _daylights else null
 
 
-## Returns the next instant on each clock at which a phase, a kind of weather, an occurrence or
-## the reach begins or ends.
-func next_change(moment: Moment) -> Moment:
-	var never := Instant.new(Fields.MAX_INT, 0)
-	var next := Moment.new(never, never)
-	for list in _changes:
-		var i := list.passed(moment)
-		if i < list.size() and list.at(i).is_before(list.now(next)):
-			if list.is_server_time:
-				next.server = list.at(i)
-			else:
-				next.game = list.at(i)
-	return next
-
-
 # Godot compares strings by code point, which is the order of their UTF-8 bytes too.
 static func _require_order(fields: Fields, key: String, names: Array[String]) -> void:
 	fields.require(names.size() == fields.list(key).size(), key)
@@ -99,9 +80,6 @@ class Moment:
 	func _init(server_time: Instant, game_time: Instant) -> void:
 		server = server_time
 		game = game_time
-
-	func is_before(other: Moment) -> bool:
-		return server.is_before(other.server) and game.is_before(other.game)
 
 
 ## When the light changes, in game minutes since midnight.

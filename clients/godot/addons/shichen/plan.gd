@@ -7,8 +7,7 @@ const Instant := preload("instant.gd")
 const Leg := preload("leg.gd")
 
 var labels: Labels
-## Null if the plan names none.
-var forecast: Forecast
+var forecast := Forecast.empty
 var daylight: Forecast.Daylight
 ## The legs say nothing of earlier server times.
 var start_usec := Instant.LONG_PAST

@@ -44,10 +44,7 @@ var date: Date
 
 var _plan: Plan
 var _moment: Forecast.Moment
-# These are empty outside the forecast's reach.
-var _cycles: Dictionary[String, Forecast.Cycle]
-var _regions: Dictionary[String, Forecast.Region]
-var _events: Dictionary[String, Forecast.Event]
+var _forecast: Forecast
 
 
 func _init(plan: Plan, usec: int, game: Instant) -> void:
@@ -62,16 +59,13 @@ func _init(plan: Plan, usec: int, game: Instant) -> void:
 	phase = minutes / Instant.MINUTES_PER_DAY
 	time_scale = plan.leg_at(usec).rate(game)
 
-	var daylight := plan.forecast.daylight(day) if plan.forecast else null
+	var daylight := plan.forecast.daylight(day)
 	_set_light(daylight if daylight else plan.daylight, minutes)
 	branch_index = Instant.floor_div(hour + 1, 2) % 12
 	branch_name = plan.labels.branch_names[branch_index]
 	text = plan.labels.text(minute_of_day, period)
-	if plan.forecast and plan.forecast.reaches(_moment):
-		date = plan.forecast.date(day)
-		_cycles = plan.forecast.cycles
-		_regions = plan.forecast.regions
-		_events = plan.forecast.events
+	_forecast = plan.forecast if plan.forecast.reaches(_moment) else Forecast.empty
+	date = _forecast.date(day)
 
 
 ## Returns the first server time at which the world reaches this game day, hour and minute, in
@@ -82,36 +76,36 @@ func find_time(game_day: int, game_hour: int, game_minute: int) -> int:
 
 
 func get_cycle_names() -> PackedStringArray:
-	return PackedStringArray(_cycles.keys())
+	return PackedStringArray(_forecast.cycles.keys())
 
 
 ## Returns where a cycle such as a moon stands, or null.
 func find_cycle(name: String) -> Cycle:
-	if name not in _cycles:
+	if name not in _forecast.cycles:
 		return null
-	var phases := _cycles[name].phases
+	var phases := _forecast.cycles[name].phases
 	var i := phases.changes.current(_moment)
 	var cycle := Cycle.new()
 	cycle.phase = phases.named(i)
-	cycle.progress = _cycles[name].progress(_moment)
+	cycle.progress = _forecast.cycles[name].progress(_moment)
 	cycle.phase_ends_in = _wait(phases.changes, i + 1)
 	return cycle
 
 
 func get_region_names() -> PackedStringArray:
-	return PackedStringArray(_regions.keys())
+	return PackedStringArray(_forecast.regions.keys())
 
 
 ## Returns a region's weather, or null.
 func find_weather(region: String) -> Weather:
-	if region not in _regions:
+	if region not in _forecast.regions:
 		return null
-	var kinds := _regions[region].kinds
+	var kinds := _forecast.regions[region].kinds
 	var i := kinds.changes.current(_moment)
 	var weather := Weather.new()
 	weather.kind = kinds.named(i)
 	weather.previous = kinds.named(maxi(i - 1, 0))
-	weather.blend = _regions[region].blend(i, _moment)
+	weather.blend = _forecast.regions[region].blend(i, _moment)
 	weather.ends_in = _wait(kinds.changes, i + 1)
 	return weather
 
@@ -119,7 +113,7 @@ func find_weather(region: String) -> Weather:
 ## Returns the occurrences under way, in order of end. It looks at every event.
 func get_occurrences() -> Array[Occurrence]:
 	var ends: Array[Array] = []
-	for event: Forecast.Event in _events.values():
+	for event: Forecast.Event in _forecast.events.values():
 		var passed := event.edges.passed(_moment)
 		if passed % 2 == 1:
 			ends.append(_sort_key(event, passed))
@@ -133,20 +127,29 @@ func get_occurrences() -> Array[Occurrence]:
 
 ## Returns the event's occurrence that is under way, or null.
 func find_occurrence(event: String) -> Occurrence:
-	var passed := _events[event].edges.passed(_moment) if event in _events else 0
-	return _occurrence(_events[event], passed - 1) if passed % 2 == 1 else null
+	if event not in _forecast.events:
+		return null
+	var passed := _forecast.events[event].edges.passed(_moment)
+	return _occurrence(_forecast.events[event], passed - 1) if passed % 2 == 1 else null
 
 
 ## Returns the next occurrence to start, of that event or else of any, or null.
 func find_next_occurrence(event := "") -> Occurrence:
 	var starts: Array[Array] = []
-	for name: String in [event] if event else _events.keys():
-		if name in _events and _next_start(name) < _events[name].edges.size():
-			starts.append(_sort_key(_events[name], _next_start(name)))
+	for name: String in [event] if event else _forecast.events.keys():
+		if name in _forecast.events and _next_start(name) < _forecast.events[name].edges.size():
+			starts.append(_sort_key(_forecast.events[name], _next_start(name)))
 	if starts.is_empty():
 		return null
 	var first: String = starts.min()[-1]
-	return _occurrence(_events[first], _next_start(first))
+	return _occurrence(_forecast.events[first], _next_start(first))
+
+
+func _goes_on_from(earlier: ShichenReading) -> bool:
+	var has_gone_back := (
+		server_time_usec < earlier.server_time_usec or _moment.game.is_before(earlier._moment.game)
+	)
+	return _forecast == earlier._forecast and not has_gone_back
 
 
 func _set_light(light: Forecast.Daylight, minutes: float) -> void:
@@ -175,7 +178,7 @@ func _set_light(light: Forecast.Daylight, minutes: float) -> void:
 
 
 func _next_start(event: String) -> int:
-	var passed := _events[event].edges.passed(_moment)
+	var passed := _forecast.events[event].edges.passed(_moment)
 	return passed + passed % 2
 
 
