@@ -135,8 +135,11 @@ func test_it_gives_up_on_silence() -> void:
 	var daemon := await serve("[clock]")
 	var clock := _follow(["127.0.0.1:%d" % server.get_local_port(), daemon.address])
 	await until("it connects", server.is_connection_available)
-	# Both waits are cut short by moving back the time from which they count.
-	clock._connection._caller._deadline -= ShichenClock.Connection.CALL_TIMEOUT
+	# Time is simulated: first a frame of a minute, and then both waits in full.
+	clock._connection._polled_at -= 60_000_000
+	clock._connection.poll()
+	same(clock._connection._turn, 0, "the address after a long frame")
+	clock._connection._caller._time_left = 0
 	await until("it has the clock", func() -> bool: return clock.now != null)
 	clock._connection._heard_at -= ShichenClock.Connection.MAX_SILENCE
 	await until("it gives up", func() -> bool: return "silent" in clock.reason)

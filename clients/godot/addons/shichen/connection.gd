@@ -7,7 +7,10 @@ const Fields := preload("fields.gd")
 const Follower := preload("follower.gd")
 
 const SECOND := 1_000_000
+## For a call, and for the WebSocket to open.
 const CALL_TIMEOUT := 5 * SECOND
+## A longer frame, as when a scene loads, counts as this much of that time.
+const MAX_FRAME := SECOND
 const MAX_SILENCE := 45 * SECOND
 const MIN_BACK_OFF := 200_000
 const MAX_BACK_OFF := 5 * SECOND
@@ -31,6 +34,8 @@ var _socket: WebSocketPeer
 var _has_plan := false
 var _began_at: int
 var _heard_at: int
+var _time_to_open: int
+var _polled_at := 0
 
 var _turn := 0
 var _failures := 0
@@ -50,21 +55,23 @@ func _init(
 
 func poll() -> void:
 	var now := Time.get_ticks_usec()
+	var frame := mini(now - _polled_at, MAX_FRAME)
+	_polled_at = now
 	if not _caller:
 		if now < _retry_at:
 			return
 		_caller = Caller.new(_addresses[_turn], _tls)
 		_began_at = now
 	if not _socket or (now >= _follower.estimate.call_at and now >= _retry_at):
-		_poll_call()
+		_poll_call(frame)
 	elif _follower.estimate.call_at == Estimate.AT_REST:
 		_caller.close()
 	if _socket:
-		_poll_socket()
+		_poll_socket(frame)
 
 
-func _poll_call() -> void:
-	var answer := _caller.poll()
+func _poll_call(frame: int) -> void:
+	var answer := _caller.poll(frame)
 	if not answer:
 		return
 	var now := Time.get_ticks_usec()
@@ -83,14 +90,19 @@ func _poll_call() -> void:
 func _open_socket() -> void:
 	_follower.begin_stream()
 	_heard_at = Time.get_ticks_usec()
+	_time_to_open = CALL_TIMEOUT
 	_socket = WebSocketPeer.new()
 	_socket.inbound_buffer_size = BUFFER_SIZE
 	_socket.connect_to_url(_caller.socket_url + "?interval=30s&" + _query, _tls)
 
 
-func _poll_socket() -> void:
+func _poll_socket(frame: int) -> void:
+	var was_opening := _socket.get_ready_state() == WebSocketPeer.STATE_CONNECTING
 	_socket.poll()
 	var now := Time.get_ticks_usec()
+	if was_opening:
+		_time_to_open -= frame
+		_heard_at = now
 	while _socket.get_available_packet_count() > 0:
 		var message := Fields.parse(_socket.get_packet())
 		_heard_at = now
@@ -102,11 +114,12 @@ func _poll_socket() -> void:
 			_has_plan = true
 			state = ShichenClock.State.CONNECTED
 			reason = ""
-	var is_opening := _socket.get_ready_state() == WebSocketPeer.STATE_CONNECTING
 	if _socket.get_ready_state() == WebSocketPeer.STATE_CLOSED:
 		_fail("the WebSocket was closed")
-	elif now - _heard_at > (CALL_TIMEOUT if is_opening else MAX_SILENCE):
-		_fail("the WebSocket did not open" if is_opening else "the stream was silent for 45 s")
+	elif _time_to_open < 0:
+		_fail("the WebSocket did not open in 5 s")
+	elif now - _heard_at > MAX_SILENCE:
+		_fail("the stream was silent for 45 s")
 
 
 # Takes an error, or a message with faults.
@@ -172,8 +185,8 @@ class Caller:
 	var _http := HTTPClient.new()
 	var _body := PackedByteArray()
 	var _is_sent := false
-	# When the call under way fails, or 0 if there is none.
-	var _deadline := 0
+	var _is_calling := false
+	var _time_left: int
 
 	func _init(address: String, tls: TLSOptions) -> void:
 		var parts := _address.search(address.strip_edges())
@@ -186,12 +199,14 @@ class Caller:
 		socket_url = "%s://%s:%d%s/v1/plan/socket" % ["wss" if _tls else "ws", _host, _port, _path]
 
 	## Begins a call, or moves it on. Returns null until there is an answer or an error.
-	func poll() -> Fields:
+	func poll(frame: int) -> Fields:
 		if not _host or _port < 1 or _port > 65535:
 			return _error("an address is HOST:PORT, or an http:// or https:// URL")
 		_http.poll()
-		if not _deadline:
-			_deadline = Time.get_ticks_usec() + CALL_TIMEOUT
+		_time_left -= frame
+		if not _is_calling:
+			_is_calling = true
+			_time_left = CALL_TIMEOUT
 			if _http.get_status() != HTTPClient.STATUS_CONNECTED:
 				_http.connect_to_host(_host.lstrip("[").rstrip("]"), _port, _tls)
 		if not _is_sent and _http.get_status() == HTTPClient.STATUS_CONNECTED:
@@ -221,10 +236,10 @@ class Caller:
 			return _error("the TLS handshake failed")
 		if status not in PENDING:
 			return _error("no connection")
-		return _error("no answer in 5 s") if Time.get_ticks_usec() > _deadline else null
+		return _error("no answer in 5 s") if _time_left < 0 else null
 
 	func _end_call() -> void:
-		_deadline = 0
+		_is_calling = false
 		_is_sent = false
 		_body.clear()
 
