@@ -19,8 +19,8 @@ func _process(_delta: float) -> void:
 	var turn := now.phase if now.sun_pitch_degrees > 0 else now.phase + 0.5
 	_sun.rotation = Vector3(-deg_to_rad(pitch), -turn * TAU, 0)
 	_sun.light_color = Color.CORNSILK.lerp(Color.CORNFLOWER_BLUE, now.dn_factor)
-	_sun.light_energy = lerpf(1.0, 0.2, now.dn_factor)
-	_sky.environment.background_energy_multiplier = lerpf(1.0, 0.1, now.dn_factor)
+	_sun.light_energy = lerpf(1.0, 0.4, now.dn_factor)
+	_sky.environment.background_energy_multiplier = lerpf(1.0, 0.25, now.dn_factor)
 	_hand.rotation = now.phase * TAU
 
 
