@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { open, shows } from "./support/browser.js";
+import { needs, open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { until } from "./support/follower.js";
 import { startSite } from "./support/servers.js";
@@ -138,7 +138,7 @@ test("shows its children instead of a clock that is not its world's", async (t) 
   assert.match(await element.evaluate(({ connection }) => connection.reason), /"ftp:\/\/clock": want HOST:PORT/);
 });
 
-test("tells the developer of an origin that is not allowed", async (t) => {
+test("tells the developer of an origin that is not allowed", needs("the console"), async (t) => {
   const [site, daemon] = [await startSite(t), await startDaemon(t)];
   site.html = `<script type="module" src="${daemon.url}/shichen.js"></script><shichen-clock></shichen-clock>`;
   const page = await open(t, "about:blank");
@@ -244,5 +244,10 @@ test("speaks only when asked to, at a new part of the day, and not twice in a mi
   assert.deepEqual(await spokenAt("12:00", HORSE), ["", ""]);
   assert.deepEqual(await spokenAt("22:00", "Hour of the Pig (22h)"), ["", "Hour of the Pig (22h)"]);
   assert.deepEqual(await spokenAt("12:00", HORSE), ["", ""]);
-  assert.equal(await page.locator("#quiet").ariaSnapshot(), `- timer: ${HORSE}`);
+});
+
+test("is one timer to a screen reader", needs("an ARIA snapshot"), async (t) => {
+  const { page, element } = await openSite(t, "<shichen-clock></shichen-clock>");
+  await shows(page, TEXT, HORSE);
+  assert.equal(await element.ariaSnapshot(), `- timer: ${HORSE}`);
 });

@@ -2,14 +2,14 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { newContext, open, shows } from "./support/browser.js";
+import { needs, newContext, open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startFlakyProxy } from "./support/flaky-proxy.js";
 import { startFollower, until } from "./support/follower.js";
 import { assertNoClock, ENGLISH_NAMES, pick, record, skipTime, textsOf } from "./support/viewer.js";
 import { HOUR_MS, NOON } from "./support/worlds.js";
 
-test("works in twelve tabs", async (t) => {
+test("works in twelve tabs", needs("browser contexts"), async (t) => {
   const daemon = await startDaemon(t);
   await daemon.run("pause");
   await daemon.run("set", "12:00");
@@ -107,7 +107,7 @@ test("shows one state when the daemon stops", async (t) => {
   for (const { states } of later) assert.match(states, /^Reconnecting \| The daemon [^|]+$/);
 });
 
-test("says that the daemon hangs long before its stream does, and that it is back", async (t) => {
+test("says that the daemon hangs long before its stream does, and that it is back", needs("network events"), async (t) => {
   const daemon = await startDaemon(t, { settings: NOON });
   const page = await open(t, `${daemon.url}/?locale=en`);
   await shows(page, "#connection", "Live");
@@ -170,7 +170,7 @@ test("runs on when a language is picked while the daemon is away, and switches w
   for (const { text } of await records()) assert.match(text, /^(Hour of|Giờ) /);
 });
 
-test("shows no clock for a world that is picked in an outage, and the first world's again", async (t) => {
+test("shows no clock for a world that is picked in an outage, and the first world's again", needs("network events"), async (t) => {
   const daemon = await startDaemon(t, { settings: `${NOON}\nworlds.moon.frozen_at = "00:00"` });
   const page = await open(t, `${daemon.url}/?locale=en`);
   await shows(page, "#text", "Hour of the Horse (12h)");

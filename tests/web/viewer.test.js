@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { open, shows } from "./support/browser.js";
+import { needs, open, shows } from "./support/browser.js";
 import { startDaemon } from "./support/daemon.js";
 import { startProxy } from "./support/servers.js";
 import { skipTime } from "./support/viewer.js";
@@ -35,7 +35,7 @@ test("switches locale, and keeps it in the URL", async (t) => {
   await shows(page, "#text", "Hour of the Horse (12h)");
   await page.getByLabel("Locale").selectOption("vi");
   await shows(page, "#text", "Giờ Ngọ (12 giờ)");
-  assert.equal(new URL(page.url()).search, "?locale=vi");
+  assert.equal(new URL(await page.url()).search, "?locale=vi");
   await page.reload();
   await shows(page, "#text[lang=vi]", "Giờ Ngọ (12 giờ)");
   assert.equal(await page.getByLabel("Ngôn ngữ").inputValue(), "vi");
@@ -57,10 +57,10 @@ test("names an unknown world, and switches to one with its own dawn", async (t) 
   await shows(page, "#pitch", "35.0°");
   await shows(page, "#standstill", /stands still/);
   assert.equal(await page.locator("#problem").isVisible(), false);
-  assert.equal(new URL(page.url()).search, "?world=late");
+  assert.equal(new URL(await page.url()).search, "?world=late");
 });
 
-test("offers a new world and a new locale within five seconds", async (t) => {
+test("offers a new world and a new locale within five seconds", needs("a fake clock"), async (t) => {
   const files = { "locales/nl/clock.ftl": "table-604 = Klok\n" };
   const daemon = await startDaemon(t, { settings: WITH_LOCALES, files });
   const page = await open(t, "about:blank");
@@ -75,7 +75,7 @@ test("offers a new world and a new locale within five seconds", async (t) => {
   await Promise.all([offers("moon"), offers("de")]);
 });
 
-test("says so when the daemon has none of the browser's languages", async (t) => {
+test("says so when the daemon has none of the browser's languages", needs("language emulation"), async (t) => {
   const page = await open(t, (await startDaemon(t)).url, { locale: "de-DE" });
   await shows(page, "#language-note", "Showing the built-in Chinese. The daemon has none of your browser’s languages.");
   await page.getByLabel("Locale").selectOption("en");
@@ -95,7 +95,7 @@ test("reconnects after a restart", async (t) => {
   await shows(page, "#text", "Hour of the Rabbit (5h)");
 });
 
-test("works under a proxy's prefix, and reconnects after its 502", async (t) => {
+test("works under a proxy's prefix, and reconnects after its 502", needs("network events"), async (t) => {
   const daemon = await startDaemon(t, { settings: NOON });
   const page = await open(t, await startProxy(t, daemon, "/game/clock"));
   await shows(page, "#text", "Hour of the Horse (12h)");
@@ -108,7 +108,7 @@ test("works under a proxy's prefix, and reconnects after its 502", async (t) => 
   await shows(page, "#connection", "Live");
 });
 
-test("runs on while the daemon is away, with a wall clock that is wrong and stands still", async (t) => {
+test("runs on while the daemon is away, with a wall clock that is wrong and stands still", needs("a fake clock"), async (t) => {
   const daemon = await startDaemon(t, { settings: "clock.time_scale = 1200" });
   const page = await open(t, "about:blank");
   await page.clock.setFixedTime("2001-02-03T04:05:06Z");
@@ -162,7 +162,7 @@ test("names all twelve branches when the text changes every minute", async (t) =
   assert.deepEqual(await page.locator("#dial .name").allTextContents(), names);
 });
 
-test("makes no request because of an eased set", async (t) => {
+test("makes no request because of an eased set", needs("network events"), async (t) => {
   const daemon = await startDaemon(t);
   await holdAt(daemon, "06:00");
   const page = await open(t, daemon.url);
@@ -175,7 +175,7 @@ test("makes no request because of an eased set", async (t) => {
   assert.deepEqual([...routes].filter((route) => route.startsWith("/v1/") && !polled.includes(route)), []);
 });
 
-test("requests nothing from another origin, and nothing that fails or breaks its policy", async (t) => {
+test("requests nothing from another origin, and nothing that fails or breaks its policy", needs("network events"), async (t) => {
   const daemon = await startDaemon(t);
   const page = await open(t, "about:blank");
   const [origins, complaints] = [new Set(), []];
@@ -188,7 +188,7 @@ test("requests nothing from another origin, and nothing that fails or breaks its
   assert.deepEqual(complaints, []);
 });
 
-test("fits a small phone, and drifts only where motion is welcome", async (t) => {
+test("fits a small phone, and drifts only where motion is welcome", needs("media emulation"), async (t) => {
   const daemon = await startDaemon(t);
   const page = await open(t, `${daemon.url}/?locale=pt-BR`, { viewport: { width: 320, height: 640 } });
   await shows(page, "#text", /^Hora d/);

@@ -1,8 +1,9 @@
-// One headless browser for a file of tests, and a fresh page for each test. SHICHEN_BROWSER=firefox picks Firefox.
+// One browser for a file of tests, and a fresh page for each test. SHICHEN_BROWSER picks `firefox` or `webkit`.
 
 import assert from "node:assert/strict";
 import { after } from "node:test";
-import { IS_FIREFOX, launchChromium, launchFirefox } from "./launch.js";
+import { IS_FIREFOX, IS_WEBKIT, launchChromium, launchFirefox } from "./launch.js";
+import { launchWebKit } from "./webkit.js";
 
 /** Animating without a GPU is costly. Firefox is calm by a preference. */
 const CALM = IS_FIREFOX ? {} : { reducedMotion: "reduce" };
@@ -10,8 +11,11 @@ const CALM = IS_FIREFOX ? {} : { reducedMotion: "reduce" };
 /** Firefox reports these as it does a script's errors, even where the script has caught the failure. */
 const FIREFOX_NOTICE = /Cross-Origin Request Blocked|establish a connection|connection to ws:|favicon\.ico/;
 
-const browser = await (IS_FIREFOX ? launchFirefox() : launchChromium());
+const browser = await (IS_FIREFOX ? launchFirefox() : IS_WEBKIT ? launchWebKit() : launchChromium());
 after(() => browser.close());
+
+/** The options of a test that is skipped in WebKit, since it needs something that only Playwright has. */
+export const needs = (feature) => ({ skip: IS_WEBKIT && `it needs ${feature}, which WebDriver lacks` });
 
 export async function newPage(t, options = {}) {
   const page = await browser.newPage({ locale: "en-US", ...options });

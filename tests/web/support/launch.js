@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 import { chromium, firefox } from "playwright-core";
 
 export const IS_FIREFOX = process.env.SHICHEN_BROWSER === "firefox";
+export const IS_WEBKIT = process.env.SHICHEN_BROWSER === "webkit";
 
 export const CHROMIUM_FLAGS = [
   "--disable-gpu",
