@@ -4,12 +4,13 @@ use std::io;
 
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows;
 
 /// Listening starts when this is made, so that no signal between then and the first wait is lost.
+#[cfg(unix)]
 pub struct StopSignals {
-    #[cfg(unix)]
     terminate: Signal,
-    #[cfg(unix)]
     interrupt: Signal,
 }
 
@@ -27,14 +28,33 @@ impl StopSignals {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+pub struct StopSignals {
+    ctrl_c: windows::CtrlC,
+    /// A supervisor can send this to one process group, which it cannot do with Ctrl-C.
+    ctrl_break: windows::CtrlBreak,
+    console_close: windows::CtrlClose,
+    system_shutdown: windows::CtrlShutdown,
+}
+
+#[cfg(windows)]
 impl StopSignals {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self {})
+        Ok(Self {
+            ctrl_c: windows::ctrl_c()?,
+            ctrl_break: windows::ctrl_break()?,
+            console_close: windows::ctrl_close()?,
+            system_shutdown: windows::ctrl_shutdown()?,
+        })
     }
 
     pub async fn wait(&mut self) {
-        _ = tokio::signal::ctrl_c().await;
+        tokio::select! {
+            _ = self.ctrl_c.recv() => {}
+            _ = self.ctrl_break.recv() => {}
+            _ = self.console_close.recv() => {}
+            _ = self.system_shutdown.recv() => {}
+        }
     }
 }
 
