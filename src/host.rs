@@ -41,6 +41,10 @@ impl HostClock {
             let uuid = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
             u64::from_str_radix(uuid.replace('-', "").get(..16)?, 16).ok()
         });
+        // Wine shows a Windows program that file too, but there the monotonic clock's zero is not the boot.
+        if cfg!(windows) {
+            return None;
+        }
         let uptime_at_origin = self.origin_with_sleep? - Monotonic(0);
         Some(Boot { id: (*ID)?, wall_time: wall.time_at(Monotonic(0)) - uptime_at_origin })
     }
