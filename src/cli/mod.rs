@@ -17,8 +17,10 @@ mod weather;
 mod world;
 
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::{ExitCode, Termination};
 
+use anyhow::Context;
 use clap::{CommandFactory, Parser};
 
 use crate::config::parse_time;
@@ -68,6 +70,9 @@ enum Cli {
     Locale(locale::LocaleCommand),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command into a folder
+    #[command(hide = true)]
+    Man { folder: PathBuf },
 }
 
 /// Runs the command that the process's arguments name.
@@ -111,6 +116,11 @@ fn run(command: Cli) -> anyhow::Result<ExitCode> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "shichen", &mut script);
             io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Cli::Man { folder } => {
+            clap_mangen::generate_to(Cli::command(), &folder)
+                .with_context(|| format!("cannot write to {}", folder.display()))?;
             Ok(ExitCode::SUCCESS)
         }
     }
