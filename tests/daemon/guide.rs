@@ -30,7 +30,9 @@ async fn the_readmes_first_session_brings_a_packet_a_locale_and_a_scale_to_a_sub
     let session = readme.split("```").find_map(|block| block.strip_prefix("console\n$ ")).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
-    let path = format!("{}:/usr/bin:/bin", Path::new(env!("CARGO_BIN_EXE_shichen")).parent().unwrap().display());
+    // The checks of the packages name the binary that they have installed.
+    let binary = std::env::var("INSTALLED_SHICHEN").unwrap_or(env!("CARGO_BIN_EXE_shichen").to_owned());
+    let path = format!("{}:/usr/bin:/bin", fs::canonicalize(binary).unwrap().parent().unwrap().display());
     let spawn = |script: &str| {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", script]).current_dir(&folder).env_clear().env("PATH", &path);
