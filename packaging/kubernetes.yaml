@@ -16,8 +16,9 @@ data:
     token_file = "/run/secrets/shichen/admin.token"
     ingest_token_file = "/run/secrets/shichen/ingest.token"
 
-    [sync]
-    required = true
+    # Once a game server reports its time, this keeps players away from a new pod until the first report.
+    # [sync]
+    # required = true
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -34,6 +35,8 @@ spec:
       labels: { app: shichen }
     spec:
       automountServiceAccountToken: false
+      # The Services' names would become variables that start with SHICHEN_, as the daemon's own do.
+      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         fsGroup: 7604
@@ -74,13 +77,15 @@ spec:
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          requests: { storage: 16Mi }
+          # A created world takes about 2 KB, and `server.max_worlds` allows a million.
+          requests: { storage: 4Gi }
 ---
 apiVersion: v1
 kind: Service
 metadata:
   name: shichen
 spec:
+  ipFamilyPolicy: PreferDualStack
   selector: { app: shichen }
   ports:
     - { name: public, port: 7604 }
@@ -91,6 +96,7 @@ metadata:
   name: shichen-admin
 spec:
   clusterIP: None
+  ipFamilyPolicy: PreferDualStack
   # With sync.required a pod is ready only after a report, so reports must reach pods that are not ready.
   publishNotReadyAddresses: true
   selector: { app: shichen }
