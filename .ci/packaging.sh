@@ -23,11 +23,11 @@ eventually() {
 
 # Prints the option that gives the dependencies the features that the tests gave them, so that cargo reuses those builds.
 features_of_tests() {
-  local tree=(cargo tree --locked --depth 1 --prefix none --format '{p} {f}' --edges)
+  local list=(cargo tree --locked --depth 1 --prefix none --format '{p} {f}' --edges)
   awk 'FNR == 1 { next }
     NR == FNR { is_needed[$1]; next }
     $1 in is_needed { for (i = split($3, features, ","); i > 0; i--) list = list "," $1 "/" features[i] }
-    END { print "--features=" substr(list, 2) }' <("${tree[@]}" normal) <("${tree[@]}" normal,dev)
+    END { print "--features=" substr(list, 2) }' <("${list[@]}" normal) <("${list[@]}" normal,dev)
 }
 
 # Runs the README's first session with the given binary.
