@@ -208,12 +208,12 @@ async fn both_ports_speak_tls() {
 async fn neither_the_public_port_nor_a_web_page_can_control_the_clock() {
     let mut daemon = Daemon::start("server.allowed_origins = ['*']").await;
     let web = "content-type: application/grpc-web+proto\r\norigin: https://example.com\r\ncontent-length: 0\r\n";
-    for address in [&daemon.admin, &daemon.public] {
-        assert_eq!(http(address, "POST /shichen.v1.AdminService/Pause", web).await.0, 404);
-    }
+    let path = "POST /shichen.v1.AdminService/Pause";
+    assert_eq!(http(&daemon.public, path, web).await.0, 404);
+    assert!(http(&daemon.admin, path, web).await.1.contains("grpc-status: 7\r\n"));
     let mut from_a_page = Request::new(PauseRequest::default());
     from_a_page.metadata_mut().insert("origin", "https://example.com".parse().unwrap());
-    assert_eq!(daemon.control().pause(from_a_page).await.unwrap_err().code(), Code::Unimplemented);
+    assert_eq!(daemon.control().pause(from_a_page).await.unwrap_err().code(), Code::PermissionDenied);
 
     daemon.admin = daemon.public.clone();
     assert_refused(daemon.set(9, 0).await, Code::Unimplemented, "on the admin one");
