@@ -77,6 +77,9 @@ enum Cli {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    // The classic console would show the escape codes of `watch` and of the log as they are.
+    #[cfg(windows)]
+    let _ = nu_ansi_term::enable_ansi_support();
     match run(Cli::parse()) {
         Ok(code) => code,
         // A reader that stops early, such as `head`, is not a failure.
