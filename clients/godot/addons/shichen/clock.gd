@@ -62,8 +62,6 @@ var reason := ""
 
 var _follower := Follower.new()
 var _connection: Connection
-# The last plan before a refusal, which is no longer the world's.
-var _refused_plan: Follower.Plan
 
 var _jump_count := 0
 # What the signals have told, by the name of the cycle, region or event.
@@ -93,10 +91,10 @@ func _process(_delta: float) -> void:
 	_follower.notice_sleep(Time.get_ticks_usec(), _wall_clock())
 	_connection.poll()
 	if _connection.state == State.REFUSED:
-		_refused_plan = _follower.plan
+		_follower.is_refused = true
 
 	var before := now
-	var has_clock := _follower.plan and _follower.plan != _refused_plan
+	var has_clock := _follower.plan and not _follower.is_refused
 	now = _follower.read(Time.get_ticks_usec()) if has_clock else null
 	var has_jumped := has_clock and (not before or _follower.jump_count != _jump_count)
 	_jump_count = _follower.jump_count

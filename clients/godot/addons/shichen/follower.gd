@@ -18,6 +18,8 @@ static var _default_plan := _make_default_plan()
 var estimate := Estimate.new()
 ## Null until the first has come.
 var plan: Plan
+## From a refusal until the next plan, which may be that of another world with this name.
+var is_refused := false
 ## Goes up whenever the time that is shown is discontinuous.
 var jump_count := 0
 
@@ -97,7 +99,8 @@ func take_message(response: Fields, now: int) -> void:
 
 func _take_plan(next: Plan, now: int) -> void:
 	estimate.take_plan(next, _previous, now)
-	if not plan or plan.jump_id != next.jump_id:
+	if not plan or is_refused or plan.jump_id != next.jump_id:
+		is_refused = false
 		_jump(estimate.offset)
 	else:
 		_ease_offset(now)
