@@ -13,7 +13,7 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_store_of_each_format_opens_whole_and_again_once_it_is_rewritten() {
-    for format in ["format-1", "format-2", "format-3"] {
+    for format in ["format-1", "format-2", "format-3", "format-3-created"] {
         let mut daemon = folder_with_store(format).serve().await;
         let expected = fixture(format, "state.expected");
         assert_eq!(transcript(&daemon, &expected).await, expected, "{format}");
