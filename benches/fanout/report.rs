@@ -85,7 +85,8 @@ impl Table {
 
 fn summary(figures: &Figures, column: Column) -> f64 {
     let mut values: Vec<_> = figures.iter().filter(|(of, _)| *of == column).map(|&(_, value)| value).collect();
-    quantile(&mut values, column.quantile)
+    // Of an even number of rounds, the nearest rank alone would always take the better of the middle two.
+    quantile(&mut values, column.quantile).midpoint(quantile(&mut values, column.quantile.next_up().min(1.0)))
 }
 
 impl Display for Table {
