@@ -89,7 +89,7 @@ pub struct Changed {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("this world no longer remembers what it showed before {}", write_time(*.0))]
+#[error("this world remembers nothing before {}", write_time(*.0))]
 pub struct Forgotten(UnixTime);
 
 impl WorldRecord {
@@ -122,9 +122,10 @@ impl WorldRecord {
         (self.past.count() > 0).then(|| self.start_of_course(steps).min(now))
     }
 
-    /// A step back may have taken the course into a time before it was made.
+    /// A step back may have taken the course into a time before it was made, unless the world was created after that.
     pub(super) fn start_of_course(&self, steps: Steps) -> UnixTime {
-        if self.step_total == steps.total { self.since } else { self.since.min(steps.landed_at) }
+        let birth = self.created.as_ref().map_or(steps.landed_at, |created| created.born_at + steps.total);
+        if self.step_total == steps.total { self.since } else { self.since.min(steps.landed_at.max(birth)) }
     }
 
     /// `world` is on this record's course.

@@ -139,6 +139,21 @@ fn a_correction_of_server_time_leaves_it_as_if_the_report_had_never_been_wrong()
 }
 
 #[test]
+fn it_has_no_past_from_before_its_birth() {
+    for step in [Span::ZERO, Span::DAY, Span::days(-1)] {
+        let mut rig = Rig::new();
+        rig.apply(Action::Report(Report { force: true, ..Report::new(rig.now() + step, None).unwrap() }));
+        rig.wait(100);
+        rig.create("cave", like(DEFAULT_WORLD));
+        rig.wait(100);
+        let world = rig.state.world("cave").unwrap();
+        let remembers =
+            |ago| rig.state.timeline_from("cave", &world, rig.now() - Span::seconds(ago), rig.now()).is_ok();
+        assert_eq!([remembers(100), remembers(101)], [true, false], "{step}");
+    }
+}
+
+#[test]
 fn it_counts_days_even_before_its_birth() {
     let mut rig = Rig::new();
     rig.create("cave", like(DEFAULT_WORLD));
