@@ -178,9 +178,10 @@ pub struct OwnJump {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no world is named {asked:?}{hint}")]
+#[error("no world is named {asked:?}{}{hint}", if *has_ended { " now: it has ended" } else { "" })]
 pub struct UnknownWorld {
     asked: String,
+    has_ended: bool,
     /// It names the config's worlds.
     pub hint: String,
 }
@@ -341,8 +342,10 @@ impl State {
 
     /// Any client can ask for this error, so both of its parts are cut short.
     fn unknown(&self, world: &str) -> UnknownWorld {
+        let has_ended = self.records.get(world).is_some_and(|record| record.has_ended());
         let known = Vec::from_iter(self.world_names().take(20)).join(", ");
-        UnknownWorld { asked: format!("{world:.80}"), hint: format!("; there is {known}") }
+        let hint = if has_ended { String::new() } else { format!("; the config has {known}") };
+        UnknownWorld { asked: format!("{world:.80}"), has_ended, hint }
     }
 
     /// A timeline that gives the world's time from `from` on, which may be in the past. Also returns the earliest time

@@ -105,7 +105,7 @@ async fn a_value_past_a_limit_is_refused() {
         assert_refused(daemon.clocks().list_changes(request).await, Code::InvalidArgument, says);
     }
     let watch = WatchClockRequest { world: "mars".into(), ..Default::default() };
-    assert_refused(daemon.clocks().watch_clock(watch).await, Code::NotFound, "there is default");
+    assert_refused(daemon.clocks().watch_clock(watch).await, Code::NotFound, "the config has default");
 }
 
 #[tokio::test]

@@ -193,6 +193,7 @@ fn a_request_id_acts_once_however_often_the_name_is_used() {
     assert!(refusal(&mut rig, delete("first")).contains("with another command"));
 
     rig.apply(delete("end"));
+    assert!(refusal(&mut rig, Action::command("cave", Command::Pause)).ends_with("now: it has ended"));
     assert!(refusal(&mut rig, create("first")).contains("has since ended"));
     rig.apply(create("second"));
     rig.apply(delete("end"));
