@@ -64,7 +64,8 @@ impl Daemon {
         dropped_log_lines: ErrorCounter,
         on_damage: OnDamage,
     ) -> anyhow::Result<Arc<Self>> {
-        let (database, saved) = Database::open(files.config.state_dir.as_deref(), on_damage)?;
+        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
+        let (database, saved) = Database::open(files.config.state_dir.as_deref(), cluster, on_damage)?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
         let writer = Writer::new(Arc::new(files), database, saved, HostClock::start(), metrics.clone());
         let snapshots = writer.snapshots.clone();

@@ -523,6 +523,11 @@ pub struct SavedState {
 }
 
 impl SavedState {
+    /// Whether it was saved alone or in another cluster, and says more than a config does.
+    pub fn has_worlds_from_outside(&self, cluster: &str) -> bool {
+        self.cluster.as_deref() != Some(cluster) && self.records.values().any(|record| !record.is_blank())
+    }
+
     /// Works out how the wall clock has been set since the save, now that it reads `wall`.
     pub fn wall_step(&self, wall: UnixTime, boot: Option<Boot>) -> WallStep {
         match (self.boot, boot, self.saved_at) {

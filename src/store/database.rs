@@ -34,13 +34,18 @@ pub struct Database {
 
 impl Database {
     /// Takes the state folder. An empty one gets a database, and one of an older format is migrated.
-    pub fn open(dir: Option<&Path>, on_damage: OnDamage) -> anyhow::Result<(Self, SavedState)> {
+    pub fn open(dir: Option<&Path>, cluster: Option<&str>, on_damage: OnDamage) -> anyhow::Result<(Self, SavedState)> {
         let folder = Folder::find(dir)?;
         let lock = folder.lock()?;
         let loaded = match load(&folder) {
             Err(Fault::Damaged(how)) if on_damage == OnDamage::Discard => {
                 error!(error = how, "STARTING WITH NO STATE: the store is damaged");
                 install(&folder, Vec::new())
+            }
+            // The cluster's worlds will replace these, so they are set aside first.
+            Ok((table, state)) if cluster.is_some_and(|cluster| state.has_worlds_from_outside(cluster)) => {
+                drop(table);
+                install(&folder, state.rows())
             }
             loaded => loaded,
         };

@@ -149,3 +149,27 @@ async fn every_replica_names_who_stepped_server_time_and_who_reset_it() {
         }
     }
 }
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_daemon_that_ran_alone_sets_its_own_worlds_aside_as_it_joins() {
+    let nats = Nats::start(1, "").await;
+    let replica = Daemon::start(&nats.urls()).await;
+    pause_when_nats_allows(&replica, "").await;
+    replica.set(9, 0).await.unwrap();
+    let mut joiner = Daemon::start("").await;
+    joiner.cli("pause").await.ok();
+    joiner.set(21, 0).await.unwrap();
+
+    joiner.folder.write("shichen.toml", nats.urls());
+    for _ in 0..2 {
+        joiner.restart().await;
+        until("the cluster's time", async || joiner.now("").await.hour == 9).await;
+    }
+    assert!(!joiner.folder.path("state/set-aside-2").exists());
+    joiner.stop(Signal::TERM).await;
+    joiner.folder.set_state(&joiner.folder.files_in("state/set-aside-1"));
+    joiner.folder.write("shichen.toml", "# Alone again.");
+    joiner.restart().await;
+    assert_eq!(joiner.now("").await.hour, 21);
+}

@@ -48,7 +48,7 @@ impl Rig {
         std::fs::write(dir.path().join("s.toml"), format!("locales.dir = '.'\n{config}")).unwrap();
         let files = LoadedFiles::load(&Sources { file: Some(dir.path().join("s.toml")), ..Sources::default() });
         assert_eq!(files.config_diagnostics().errors, [""; 0]);
-        let (file, saved) = Database::open(Some(dir.path()), OnDamage::Refuse).unwrap();
+        let (file, saved) = Database::open(Some(dir.path()), None, OnDamage::Refuse).unwrap();
         let metrics = Arc::new(Metrics::default());
         let writer = Writer::new(Arc::new(files), file, saved, HostClock::start_without_sleep(), metrics.clone());
         let mut rig = Self { hub: Hub::new(writer.snapshots.clone(), metrics.clone()), metrics, writer, dir };
