@@ -91,9 +91,10 @@ impl Reloader {
 
         let host = self.snapshots.host;
         self.watch("secrets", move |files| {
-            let secrets = &files.secrets;
-            let has_validity_changed = secrets.warnings_at(host.wall().time) != secrets.diagnostics.warnings;
-            (has_validity_changed || have_changed(&secrets.stamps)).then_some(Part::Secrets)
+            let (secrets, now) = (&files.secrets, host.wall().time);
+            let has_validity_changed = secrets.warnings_at(now) != secrets.diagnostics.warnings;
+            (has_validity_changed || secrets.tokens.are_overdue(now) || have_changed(&secrets.stamps))
+                .then_some(Part::Secrets)
         })?;
 
         let mut watcher = TreeWatcher::default();

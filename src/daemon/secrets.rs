@@ -9,7 +9,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{NamedGroup, ServerConfig, crypto};
 use x509_cert::der::Decode;
 
-use super::tokens::{Tokens, read_tokens, starts_like_a_comment};
+use super::tokens::{Tokens, TokensInFile, read_tokens, starts_like_a_comment};
 use crate::clock::{Span, UnixTime};
 use crate::config::{Admin, Config, Identity};
 use crate::diagnostics::Diagnostics;
@@ -42,7 +42,7 @@ impl Secrets {
     pub fn load(config: &Config, last_good: &Self, now: UnixTime) -> Self {
         let Config { server, admin, cluster, .. } = config;
         let mut secrets = Self { stamps: files(config).map(Stamp::of).collect(), ..Self::default() };
-        secrets.tokens = secrets.read_token_files(admin, &last_good.tokens);
+        secrets.tokens = secrets.read_token_files(admin, &last_good.tokens, now);
         secrets.public_tls = secrets.read_tls("server.tls", &server.tls, &last_good.public_tls);
         secrets.admin_tls = secrets.read_tls("admin.tls", &admin.tls, &last_good.admin_tls);
         if let Some(cluster) = cluster {
@@ -58,13 +58,14 @@ impl Secrets {
         secrets
     }
 
-    fn read_token_files(&mut self, admin: &Admin, last_good: &Tokens) -> Tokens {
+    fn read_token_files(&mut self, admin: &Admin, last_good: &Tokens, now: UnixTime) -> Tokens {
         let mut tokens = Tokens { are_required: admin.needs_a_token, files: Vec::new() };
         for file in &admin.token_files {
             let read =
                 self.diagnostics.ok_or_record(read_tokens(&file.path).map_err(|why| format!("{}: {why}", file.key)));
-            match read.or_else(|| last_good.kept_for(file)) {
-                Some(values) => tokens.files.push((file.clone(), values)),
+            let read = read.map(|tokens| TokensInFile { file: file.clone(), tokens, kept_until: None });
+            match read.or_else(|| last_good.kept_for(file, now)) {
+                Some(in_file) => tokens.files.push(in_file),
                 None => self.is_unusable = true,
             }
         }

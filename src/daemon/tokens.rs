@@ -5,11 +5,13 @@ use std::path::Path;
 
 use subtle::ConstantTimeEq;
 
+use crate::clock::{Span, UnixTime};
 use crate::config::{Rights, Role, TokenFile};
 use crate::text::{read_file, read_file_leniently};
 
 /// Each call is compared with every token.
 const MAX_TOKENS_IN_A_FILE: usize = 100;
+const BLANK_FILE_KEEPS_FOR: Span = Span::MINUTE;
 /// How comments begin in common languages. `--` also covers the first line of a PEM file.
 const COMMENT_MARKS: [&str; 6] = ["#", "//", "/*", ";", "--", "<!--"];
 
@@ -18,7 +20,20 @@ const COMMENT_MARKS: [&str; 6] = ["#", "//", "/*", ";", "--", "<!--"];
 pub struct Tokens {
     /// Otherwise everyone is an admin.
     pub(super) are_required: bool,
-    pub(super) files: Vec<(TokenFile, Vec<String>)>,
+    pub(super) files: Vec<TokensInFile>,
+}
+
+pub(super) struct TokensInFile {
+    pub file: TokenFile,
+    pub tokens: Vec<String>,
+    /// Set while the file is missing or empty.
+    pub kept_until: Option<UnixTime>,
+}
+
+impl PartialEq for TokensInFile {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.file, &self.tokens) == (&other.file, &other.tokens)
+    }
 }
 
 /// Who holds a token, and what they may do.
@@ -35,31 +50,39 @@ impl Tokens {
         }
         let presented = presented?.as_bytes();
         let matches = |token: &String| bool::from(token.as_bytes().ct_eq(presented));
-        let grants = self.files.iter().filter(|(_, tokens)| tokens.iter().any(matches));
-        let grants = grants.map(|(file, _)| Grant { name: file.name.clone(), rights: file.rights.clone() });
+        let grants = self.files.iter().filter(|it| it.tokens.iter().any(matches)).map(|it| &it.file);
+        let grants = grants.map(|file| Grant { name: file.name.clone(), rights: file.rights.clone() });
         // Nothing tells which of the two holders is calling, so neither is named.
         grants.reduce(|first, second| Grant { name: None, rights: first.rights.shared_with(&second.rights) })
     }
 
     /// The tokens that go on working while a file has an error. `None` if this setting did not name that file before.
     ///
-    /// A file that is missing or empty may be half saved, so it keeps them all. One with text keeps those that still
-    /// have a line to themselves, because a token that was deleted or commented out must stop working.
-    pub(super) fn kept_for(&self, broken: &TokenFile) -> Option<Vec<String>> {
-        let (_, last_good) = self.files.iter().find(|(file, _)| file.key == broken.key && file.path == broken.path)?;
+    /// A file that is missing or empty may be half saved, so it keeps them all for a while. One with text keeps those
+    /// that still have a line to themselves, because a token that was deleted or commented out must stop working.
+    pub(super) fn kept_for(&self, broken: &TokenFile, now: UnixTime) -> Option<TokensInFile> {
+        let last_good = self.files.iter().find(|it| it.file.key == broken.key && it.file.path == broken.path)?;
         let text = read_file_leniently(&broken.path).unwrap_or_default();
         let opens_a_block = |line: &str| ["/*", "<!--"].iter().any(|mark| line.contains(mark));
         let lines = Vec::from_iter(lines_of(&text).map(|(_, line)| line).take_while(|line| !opens_a_block(line)));
         let is_blank = lines_of(&text).next().is_none();
-        let is_kept = |token: &&String| is_blank || lines.contains(&token.as_str());
-        Some(last_good.iter().filter(is_kept).cloned().collect())
+        let deadline = last_good.kept_until.unwrap_or(now + BLANK_FILE_KEEPS_FOR);
+        let kept_until = (is_blank && now < deadline && !last_good.tokens.is_empty()).then_some(deadline);
+        let is_kept = |token: &&String| kept_until.is_some() || lines.contains(&token.as_str());
+        let tokens = last_good.tokens.iter().filter(is_kept).cloned().collect();
+        Some(TokensInFile { file: broken.clone(), tokens, kept_until })
+    }
+
+    /// Whether a blank file has kept its tokens for long enough.
+    pub(super) fn are_overdue(&self, now: UnixTime) -> bool {
+        self.files.iter().any(|it| it.kept_until.is_some_and(|deadline| deadline <= now))
     }
 
     /// An error for each token that is in two files.
     pub(super) fn duplicates(&self) -> Vec<String> {
         let mut first_files: HashMap<&str, &TokenFile> = HashMap::new();
         let mut errors = Vec::new();
-        for (file, tokens) in &self.files {
+        for TokensInFile { file, tokens, .. } in &self.files {
             for token in tokens {
                 let first = *first_files.entry(token).or_insert(file);
                 if first.key != file.key {

@@ -177,6 +177,26 @@ async fn each_named_token_keeps_its_own_last_good_version() {
 }
 
 #[tokio::test]
+#[ignore = "needs faketime"]
+async fn a_file_that_stays_empty_or_missing_for_a_minute_revokes_its_tokens() {
+    let mut folder = with_named_tokens();
+    folder.shift_wall_clock(0);
+    let mut daemon = folder.serve().await;
+    daemon.folder.write("anna.token", "");
+    daemon.folder.rename("ops.token", "gone.token");
+    daemon.process.says("anna.token: the file is empty").await;
+    daemon.process.says("admin.tokens.ops.file").await;
+    let count_admins = async |daemon: &Daemon| {
+        u8::from(is_admin(daemon, "Bearer s3cret-anna").await) + u8::from(is_admin(daemon, "Bearer s3cret-ops").await)
+    };
+    assert_eq!(count_admins(&daemon).await, 2);
+    daemon.folder.shift_wall_clock(60);
+    until("both tokens to go", async || count_admins(&daemon).await == 0).await;
+    daemon.folder.rename("gone.token", "ops.token");
+    until("one to be back", async || count_admins(&daemon).await == 1).await;
+}
+
+#[tokio::test]
 async fn a_token_under_two_names_may_do_only_what_both_allow() {
     let daemon = with_named_tokens().serve().await;
     daemon.folder.write("ops.token", "s3cret-ops\ns3cret-anna");
