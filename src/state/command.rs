@@ -90,7 +90,10 @@ impl Command {
         let game = current.anchor.game_time;
         let mut changed = world.clone();
         let run = match self {
-            Self::Hold(order) => return Ok(Some(place_hold(order, changed.course, now)?)),
+            Self::Hold(order) => {
+                let is_skipped = current.paused && order.start.is_none_or(|start| start <= now);
+                return Ok(Some(place_hold(order, changed.course, now)?).filter(|_| !is_skipped));
+            }
             Self::CancelHold(id) => return Ok(cancel_hold(id, changed.course, now)?),
             Self::Resume if !current.paused => return Ok(None),
             Self::Resume => Override { paused: false, ..current },

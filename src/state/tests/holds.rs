@@ -68,6 +68,7 @@ fn a_hold_is_skipped_only_if_the_world_is_paused_at_its_start() {
         rig.command(command);
     }
     rig.wait(100);
+    assert!(!rig.command(hold(12, 100, 60)), "one that starts now has nothing to do");
     rig.command(Command::Resume);
     rig.wait(100);
     assert_eq!(rig.shows(), "00:10");
