@@ -110,8 +110,12 @@ impl AdminService for AdminApi {
     }
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
+        let world = requests::world(&request.get_ref().world).to_owned();
+        let date_lead = || Some(self.0.snapshots.now().snapshot.state.settings_of(&world).ok()?.calendar()?.shift.days);
+        let lead_before = date_lead();
         let CarriedOut { clock, moved, .. } = self.command(request).await?;
-        Ok(ResetWorldResponse { clock, moved }.into())
+        let date_moved_days = date_lead().zip(lead_before).map_or(0, |(after, before)| after - before);
+        Ok(ResetWorldResponse { clock, moved, date_moved_days }.into())
     }
 
     async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<HoldResponse>, Status> {

@@ -159,8 +159,12 @@ async fn reset(ResetArgs { over, to_formula, steer, .. }: ResetArgs) -> anyhow::
     }
     let moved = Span::from(response.moved.unwrap_or_default());
     note_jump_back(moved, over);
-    let direction = if moved < Span::ZERO { "back" } else { "forward" };
-    let movement = format!("moved {direction} by {} of game time", write_short_span(moved.abs()));
+    let way = |is_back| if is_back { "back" } else { "forward" };
+    let mut movement = format!("moved {} by {} of game time", way(moved < Span::ZERO), write_short_span(moved.abs()));
+    let days = response.date_moved_days;
+    if days != 0 {
+        movement += &format!(", and the date {} by {}d besides", way(days < 0), days.unsigned_abs());
+    }
     let clock = output::describe_clock(&response.clock.clone().unwrap_or_default());
     print_reply(&response, target.order.admin.remote.json, || [clock, movement])
 }

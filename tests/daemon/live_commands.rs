@@ -62,7 +62,7 @@ async fn reset_to_formula_gives_the_bare_time_and_date_and_says_how_far_that_mov
     assert!(output.err.contains("this was a jump"), "{output:?}");
     let printed = output.ok();
     assert!(printed.contains("  8 Harvest 11  "), "{printed}");
-    assert!(printed.ends_with("\nmoved back by 5d 00h 00m of game time\n"), "{printed}");
+    assert!(printed.ends_with("back by 5d 00h 00m of game time, and the date back by 120d besides\n"), "{printed}");
     assert_near(daemon.game_time_at(SOON).await, (SOON - LAUNCH) * 48.0);
     assert_eq!(daemon.status().await.worlds[0].r#override, None);
 
