@@ -28,7 +28,7 @@ pub fn read<M: Name + Default>(head: &Parts) -> Result<M, Status> {
 
 fn read_query(message: &mut DynamicMessage, query: &str) -> Result<(), Status> {
     let descriptor = message.descriptor();
-    let mut fields_seen = Vec::new();
+    let (mut fields_seen, mut lacks_day) = (Vec::new(), descriptor.get_field_by_name("day").is_some());
     for (key, text) in form_urlencoded::parse(query.as_bytes()) {
         let field = descriptor.fields().find(|field| key == key_of(field) || key == field.name());
         let field = field.ok_or_else(|| unknown_key(&key, &descriptor))?;
@@ -49,13 +49,15 @@ fn read_query(message: &mut DynamicMessage, query: &str) -> Result<(), Status> {
         if text.is_empty() {
             continue;
         }
+        lacks_day &= key != "day";
         let parse = |text| parse_value(&field.kind(), text).map_err(|wanted| invalid(&key, quote(text), wanted));
         match message.get_field_mut(&field) {
             Value::List(items) => items.extend(text.split(',').map(parse).collect::<Result<Vec<_>, _>>()?),
             value => *value = parse(&text)?,
         }
     }
-    Ok(())
+    // Nobody who leaves it out means day 0.
+    if lacks_day { Err(invalid("day", "not set", "want a game day, as /v1/clock has it")) } else { Ok(()) }
 }
 
 /// A list's key is in the singular, because each item may have its own: `locale=vi&locale=en`.

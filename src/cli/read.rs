@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use clap::Args;
+use itertools::Either::{self, Left, Right};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 
@@ -50,12 +51,12 @@ pub async fn now(NowArgs { at, query }: NowArgs) -> anyhow::Result<()> {
 
 #[derive(Args)]
 pub struct WhenArgs {
-    /// The game day, as `now --json` has it
-    #[arg(allow_negative_numbers = true)]
-    day: i64,
-    /// The time of day, such as 18:30 or 6pm
-    #[arg(default_value = "00:00", value_parser = parse_time_of_day)]
-    time: TimeOfDay,
+    /// The game day, as `now --json` has it. Or a time of day alone, for the next such time
+    #[arg(value_name = "DAY", allow_negative_numbers = true, value_parser = parse_day_or_time)]
+    day_or_time: Either<i64, TimeOfDay>,
+    /// The time on that day, such as 18:30 or 6pm [default: 00:00]
+    #[arg(value_parser = parse_time_of_day)]
+    time: Option<TimeOfDay>,
     /// The world to read
     #[arg(long, short, default_value = DEFAULT_WORLD)]
     world: String,
@@ -63,9 +64,23 @@ pub struct WhenArgs {
     remote: RemoteArgs,
 }
 
-pub async fn when(WhenArgs { day, time, world, remote }: WhenArgs) -> anyhow::Result<()> {
+fn parse_day_or_time(text: &str) -> Result<Either<i64, TimeOfDay>, String> {
+    let as_time = |_| parse_time_of_day(text).map(Right).map_err(|why| format!("{why}; or a game day, such as 412"));
+    text.parse().map(Left).or_else(as_time)
+}
+
+pub async fn when(WhenArgs { day_or_time, time, world, remote }: WhenArgs) -> anyhow::Result<()> {
     let daemon = remote.connect().await?;
-    let now = UnixTime::from(clock_at(&daemon, &world, None).await?.server_time.unwrap_or_default());
+    let clock = clock_at(&daemon, &world, None).await?;
+    let now = UnixTime::from(clock.server_time.unwrap_or_default());
+    let (day, time) = match (day_or_time, time) {
+        (Left(day), time) => (day, time.unwrap_or(TimeOfDay::MIDNIGHT)),
+        (Right(time), None) => {
+            let has_come = (time.hour().into(), time.minute().into()) <= (clock.hour, clock.minute);
+            (clock.day + i64::from(has_come), time)
+        }
+        (Right(_), Some(_)) => bail!("there are two times of day; want a game day and a time, or a time alone"),
+    };
     let request = FindTimeRequest { world, day, hour: time.hour().into(), minute: time.minute().into() };
     let response = daemon.call(ClockClient::find_time, request).await?;
     // The fraction of a second stays, so that `now --at` shows that very minute.

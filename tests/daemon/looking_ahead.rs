@@ -34,8 +34,21 @@ async fn find_time_is_the_inverse_of_get_clock_over_grpc_http_the_command_line_a
     assert!(daemon.cli(&format!("when {}", today - 1)).await.ok().ends_with(" ago\n"));
     assert!(daemon.cli("when 5 --world still").await.ok().starts_with("never"));
     assert_eq!(follower.find_time(today + 2, 24, 0), None);
-    for (query, status) in [("hour=24", 400), ("day=1.5", 400), ("world=none", 404), ("day=9223372036854775807", 200)] {
+    let refused = [("day=1&hour=24", 400), ("day=1.5", 400), ("hour=6", 400), ("day=0&world=none", 404)];
+    for (query, status) in refused.into_iter().chain([("day=9223372036854775807", 200)]) {
         assert_eq!(http(&daemon.public, &format!("GET /v1/when?{query}"), "").await.0, status, "{query}");
+    }
+}
+
+#[tokio::test]
+async fn when_with_no_day_finds_the_next_such_time() {
+    let daemon = paused_at_14_03().await;
+    daemon.cli("speed 0.001").await.ok();
+    daemon.cli("resume").await.ok();
+    let today = daemon.now("").await.day;
+    for (time, day) in [("14:04", today), ("14:03", today + 1), ("6am", today + 1)] {
+        let found = daemon.cli(&format!("when {time} --json")).await.json();
+        assert_eq!(found, daemon.cli(&format!("when {day} {time} --json")).await.json());
     }
 }
 
