@@ -36,6 +36,9 @@ pub fn from_protobuf(descriptor: MessageDescriptor, protobuf: &[u8]) -> serde_js
 pub fn to_protobuf(descriptor: MessageDescriptor, json: &[u8]) -> serde_json::Result<Vec<u8>> {
     let mut deserializer =
         serde_json::Deserializer::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json));
-    let message = DynamicMessage::deserialize(descriptor, &mut deserializer)?;
+    let mut track = serde_path_to_error::Track::new();
+    let tracked = serde_path_to_error::Deserializer::new(&mut deserializer, &mut track);
+    let message = DynamicMessage::deserialize(descriptor, tracked)
+        .map_err(|error| Error::custom(serde_path_to_error::Error::new(track.path(), error)))?;
     deserializer.end().map(|()| message.encode_to_vec())
 }

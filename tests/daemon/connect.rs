@@ -69,6 +69,7 @@ async fn both_services_take_json_or_protobuf_and_errors_have_connects_form() {
         (PAUSE, r#"{"world": "b"}"#, (404, "not_found", "no world is named")),
         (PAUSE, &" ".repeat(200_000), (400, "out_of_range", "over 65536 bytes")),
         ("AdminService/CreateWorld", r#"{"world": "default"}"#, (409, "already_exists", "has this name")),
+        ("AdminService/CreateWorld", r#"{"lifetime": "2h"}"#, (400, "invalid_argument", "lifetime: failed to parse")),
         ("AdminService/Backup", "{}", (501, "unimplemented", "no such unary method")),
         ("AdminService/Nap", "{}", (501, "unimplemented", "no such unary method")),
     ] {
