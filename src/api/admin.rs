@@ -175,8 +175,10 @@ impl AdminService for AdminApi {
         let access = authorize(&self.0, &request, Role::Admin)?;
         let ListCreatedWorldsRequest { prefix, page_size, page_token } = request.get_ref();
         let page_size = requests::count("page_size", *page_size, DEFAULT_PAGE_SIZE)?;
+        // A token's `worlds` spell a prefix with a star, and no name has one.
+        let prefix = prefix.trim_end_matches('*');
         // A token is the last name of its page, so worlds that come and go make no page skip or repeat others.
-        let from = if page_token >= prefix { Bound::Excluded(&**page_token) } else { Bound::Included(&**prefix) };
+        let from = if **page_token >= *prefix { Bound::Excluded(&**page_token) } else { Bound::Included(prefix) };
         let state = &self.0.snapshots.now().snapshot.state;
         let with_prefix = state.created_worlds(from).take_while(|(name, _)| name.starts_with(prefix));
         let mut visible = with_prefix.filter(|(name, _)| access.may_see(name));
@@ -282,12 +284,13 @@ impl AdminApi {
 
 fn read_order(request: &dyn CommandRequest, access: &Authorized) -> Result<Order, Status> {
     let CommonFields { world, end_hold, request_id, reason } = request.common_fields();
+    let command = request.command()?;
     access.require_world(world)?;
     Ok(Order {
         world: world.to_owned(),
         request_id: short_text("request_id", request_id, MAX_REQUEST_ID_CHARS)?,
         reason: short_text("reason", reason, MAX_REASON_CHARS)?,
-        command: request.command()?,
+        command,
         end_hold,
     })
 }

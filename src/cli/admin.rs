@@ -77,6 +77,9 @@ fn status_lines(status: &GetStatusResponse) -> Vec<String> {
         let link = if cluster.connected { "connected" } else { "not connected" };
         add_line("cluster", format!("{}, {link}, replicas: {}", cluster.name, cluster.replicas));
     }
+    if status.worlds.is_empty() {
+        add_line("world", "none of the config's is for this token; `world list` has the created ones".to_owned());
+    }
     lines.extend(status.worlds.iter().flat_map(world_lines));
     let mut add_line = |label: &str, text: String| lines.push(labelled(label, text));
     for locale in &status.locales {
@@ -149,15 +152,16 @@ pub struct HistoryArgs {
 }
 
 pub async fn history(HistoryArgs { world, count, admin }: HistoryArgs) -> anyhow::Result<()> {
+    let hint = if world.is_none() { "; for a created world's, add --world" } else { "" };
     let request = ListHistoryRequest { world: world.unwrap_or_default(), count };
     let response = admin.connect().await?.call(AdminClient::list_history, request).await?;
-    print_reply(&response, admin.remote.json, || history_lines(&response.entries))
+    print_reply(&response, admin.remote.json, || match &response.entries[..] {
+        [] => vec![format!("the history is empty{hint}")],
+        entries => history_lines(entries),
+    })
 }
 
 fn history_lines(entries: &[HistoryEntry]) -> Vec<String> {
-    if entries.is_empty() {
-        return vec!["the history is empty".to_owned()];
-    }
     let rows: Vec<_> = entries.iter().map(history_columns).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; HISTORY_COLUMNS] = std::array::from_fn(width);
