@@ -61,6 +61,14 @@ test("pauses, changes the speed and resumes", async (t) => {
   await press(page, "Pause");
   await confirm(page, "The clock stops at day 412, 14:03, until someone resumes it.");
   await says(page, "#state", "Paused");
+  assert.equal(await page.locator("#coming li", { hasText: /^bell/i }).count(), 1);
+
+  await press(page, "Hold");
+  await pickChip(page, "Time of day", "Dusk");
+  await previews(page, "This would change nothing, since the clock is paused.");
+  await pickChip(page, "Start", "Later");
+  await previews(page, "At 14:00 CET, the hold begins only if someone has resumed the clock by then.");
+  await press(page, "Close");
 
   await press(page, "Speed");
   await type(page, "Game seconds", "0");
@@ -116,6 +124,14 @@ test("holds later in the reader's zone, minds the days on which its clocks chang
   const [{ startTime, endTime, hour, noRejoin }] = (await status()).holds;
   assert.deepEqual([startTime, endTime, hour, noRejoin], ["2030-10-27T01:30:00Z", "2030-10-27T02:30:00Z", 0, true]);
   await says(page, "#holds .wait", "Starts in 239d 13h");
+  await says(page, "#history li:first-child .name", /from Sun 27 Oct, 02:30 CET/);
+
+  await press(page, "Hold");
+  await pickChip(page, "Time of day", "Dusk");
+  await type(page, /^\s*For/, "300");
+  await type(page, "Unit", "real d");
+  await previews(page, /overlaps the hold .* from Sun 27 Oct, 02:30 CET until/);
+  await press(page, "Close");
 
   await press(page, /^Cancel the hold at 00:00/);
   await confirm(page, "The hold at 00:00 from Sun 27 Oct, 02:30 CET is dropped.");

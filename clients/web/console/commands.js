@@ -2,6 +2,7 @@
 
 import { capitalize, formatChange, formatGameTime, formatHoldGoal, formatRealTime } from "./format.js";
 import { formatSpeed, formatTime, formatWait, instantsOf, msBetween } from "./format.js";
+import { isPaused } from "./view.js";
 
 /** @import { Phrase } from "./format.js" */
 /** @import { CommandMethod, Hold, Move, Preview, World } from "./messages.js" */
@@ -120,6 +121,7 @@ export const COMMANDS = {
     describe({ move, rejoin }, values, world) {
       const now = world.status.clock.serverTime;
       const start = values.start ? `At ${formatRealTime(move.before.serverTime, now)}` : "Now";
+      if (isPaused(world)) return [`${start}, the hold begins only if someone has resumed the clock by then.`];
       const wayIn = `${start}, ${describeWay(move)}`;
       if (!rejoin) return [wayIn, " At the end, the clock runs on from there."];
       const wayOut = values.noRejoin ? "it runs on from there." : describeWay(rejoin);

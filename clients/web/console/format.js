@@ -77,6 +77,14 @@ export function formatRealTime(time, now) {
 }
 
 /**
+ * The daemon's own words, with each instant in them moved from UTC to the reader's zone.
+ * @type {(words: string, now: string) => string}
+ */
+export function inReadersZone(words, now) {
+  return words.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? formatRealTime(time, now) : time));
+}
+
+/**
  * The value of a `datetime-local` field for an instant.
  * @param {number} ms
  */

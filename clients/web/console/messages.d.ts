@@ -14,6 +14,7 @@ export type Clock = GameTime & {
   timeScale: number;
   revision: string;
   date?: { text: string };
+  cycles: { phase?: Named }[];
   events: { id: string }[];
   weather: { region: string; kind: Named }[];
 };

@@ -3,8 +3,8 @@
 import { find, setAttributes, setText } from "../render/dom.js";
 import { call, CallError, LOCALES, newRequestId, poll } from "./api.js";
 import { daysMoved } from "./commands.js";
-import { formatRealTime, instantsOf, setPhrase, toLocalValue, ZONE } from "./format.js";
-import { holdUnderWay, notify, show } from "./view.js";
+import { formatRealTime, inReadersZone, instantsOf, setPhrase, toLocalValue, ZONE } from "./format.js";
+import { holdUnderWay, isPaused, notify, show } from "./view.js";
 
 /** @import { Command, Values } from "./commands.js" */
 /** @import { Phrase } from "./format.js" */
@@ -153,10 +153,14 @@ async function preview(order, signal) {
   }
   order.daysMoved = days;
 
-  if (doesNothing || !move) return showPreview(order, "idle", ["This would change nothing."]);
+  const cause = isPaused(order.world) && command.method === "Hold" ? ", since the clock is paused" : "";
+  if (doesNothing || !move) return showPreview(order, "idle", [`This would change nothing${cause}.`]);
   const phrase = command.describe({ doesNothing, move, rejoin }, values, order.world);
   showPreview(order, "ready", values.endHold ? ["The hold ends. ", ...phrase] : phrase);
 }
+
+/** @type {(order: Order, message: string) => string} */
+const explain = ({ world }, message) => inReadersZone(message, world.status.clock.serverTime);
 
 /** @param {CallError} error */
 function showRefusal({ code, message }) {
@@ -164,7 +168,7 @@ function showRefusal({ code, message }) {
   const { command, world, values } = order;
   const needsEndHold = command.fields.includes("end-hold") && holdUnderWay(world) && !values.endHold;
   const isHeld = code === "failed_precondition" && needsEndHold;
-  const why = isHeld ? "a hold is under way. End the hold to go ahead" : message;
+  const why = isHeld ? "a hold is under way. End the hold to go ahead" : explain(order, message);
   showPreview(order, "refused", [`This cannot be done: ${why}.`]);
 }
 
@@ -193,7 +197,7 @@ async function send(sent) {
     if (!(error instanceof CallError)) throw error;
     if (!sent.mayHaveActed) return;
     sent.mayHaveActed = isRetry || !error.changedNothing;
-    if (!sent.mayHaveActed) return tell(sent, `Not done: ${error.message}.`);
+    if (!sent.mayHaveActed) return tell(sent, `Not done: ${explain(sent, error.message)}.`);
     tell(sent, `It is not known whether this was done: ${error.message}. Sending it again is safe.`);
   } finally {
     sent.isBusy = false;

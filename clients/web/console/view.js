@@ -4,7 +4,7 @@ import { fillList, find, setAttributes, setLocalizedText, setText } from "../ren
 import { showIcon } from "../render/icon.js";
 import { showWeatherIcon } from "../render/weather.js";
 import { capitalize, formatChange, formatGameTime, formatHoldGoal, formatRealTime, formatSpeed } from "./format.js";
-import { formatTime, formatWait, msBetween, periodName, setPhrase } from "./format.js";
+import { formatTime, formatWait, inReadersZone, msBetween, periodName, setPhrase } from "./format.js";
 
 /** @import { HistoryEntry, Status, World } from "./messages.js" */
 
@@ -77,6 +77,8 @@ export function showWorld(world) {
   setText(find("#time"), formatTime(clock));
   setLocalizedText(find("#text"), clock.text, clock.locale);
   setLocalizedText(find("#date"), clock.date?.text ?? "", clock.locale);
+  const phases = clock.cycles.flatMap(({ phase }) => (phase ? [" · ", phase] : []));
+  setPhrase(find("#phases"), phases.slice(1));
   setText(find("#state"), describeState(world));
   setText(find("#expiry"), expiry ? `This world ends in ${formatWait(clock.serverTime, expiry)}` : "");
 
@@ -128,7 +130,10 @@ function showComing(/** @type {World} */ { status: { clock }, periods, occurrenc
     return { name: event, isUnderWay, time: isUnderWay ? endTime : startTime };
   });
   const wait = (/** @type {string | undefined} */ time) => (time ? msBetween(now, time) : Number.MAX_VALUE);
-  const rows = [...starts, ...events];
+  const isRepeat = (/** @type {number} */ index) => events.slice(0, index).some(({ name, time }) => {
+    return !time && name.name === events[index].name.name;
+  });
+  const rows = [...starts, ...events.filter((_, index) => !isRepeat(index))];
   rows.sort((a, b) => Number(b.isUnderWay) - Number(a.isUnderWay) || wait(a.time) - wait(b.time));
   showRows("#coming", rows, ({ name, isUnderWay, time }, part) => {
     setPhrase(part(".name"), [name]);
@@ -144,7 +149,7 @@ export function showHistory(entries, now) {
     const { command, reason, caller, serverTime, gameTimeBefore: from, gameTimeAfter: to } = entry;
     const hasMoved = from && to && formatGameTime(from) !== formatGameTime(to);
     const gameTime = hasMoved ? formatChange(from, "→", to) : from && formatGameTime(from);
-    setPhrase(part(".name"), [{ text: command }]);
+    setPhrase(part(".name"), [{ text: inReadersZone(command, now) }]);
     setPhrase(part(".reason"), reason ? [{ text: reason }] : []);
     const who = caller ? [{ text: caller }, " · "] : [];
     setPhrase(part(".detail"), [...who, formatRealTime(serverTime, now), gameTime ? ` · ${gameTime}` : ""]);
