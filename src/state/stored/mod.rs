@@ -256,15 +256,23 @@ impl Schema for WorldRecord {
             course.holds.extend(form.holds);
         }
         require(form.weather.len() <= MAX_ORDERS, "a list of weather orders")?;
+        let course: Option<Course> = read(form.state)?;
+        let read_section = |form: schema::Section| {
+            let (same_calendar, mut section) = (form.same_calendar, read::<Section>(form)?);
+            if let Some(course) = course.as_ref().filter(|_| same_calendar) {
+                section.start.course.tuning.calendar = course.tuning.calendar.clone();
+            }
+            Ok(section)
+        };
         Ok(Self {
             rank: Rank { serial: form.serial, minor: form.minor },
-            course: read(form.state)?,
+            journal: Journal(form.journal.into_iter().map(read_section).collect::<Result<Box<_>>>()?.into()),
+            course,
             since: read(form.since)?,
             step_total: read(form.step_total)?,
             founded_at: form.founded_at,
             past: read_log(form.past, form.past_count)?,
             shelf: Shelf(read(form.shelf)?),
-            journal: Journal(read(form.journal)?),
             rewinds: form.rewinds,
             weather: WeatherLog { orders: read(form.weather)?, forgotten_until: read(form.weather_forgotten_until)? },
             history: read_log(form.history, form.history_count)?,
@@ -276,9 +284,15 @@ impl Schema for WorldRecord {
 
 impl WorldRecord {
     fn write_without_entries(&self) -> schema::WorldRecord {
+        let (state, mut journal) = (self.course.write(), self.journal.0.write());
+        // A second copy of the calendar would be a fifth of what a start reads of a created world.
+        let calendar = state.as_ref().and_then(|course| course.calendar.as_ref());
+        for section in &mut journal {
+            section.same_calendar = section.course.calendar.take_if(|own| Some(&*own) == calendar).is_some();
+        }
         schema::WorldRecord {
             serial: self.rank.serial,
-            state: self.course.write(),
+            state,
             epoch: None,
             pace: Vec::new(),
             holds: Vec::new(),
@@ -292,7 +306,7 @@ impl WorldRecord {
             past: Vec::new(),
             past_count: self.past.count,
             shelf: self.shelf.0.write(),
-            journal: self.journal.0.write(),
+            journal,
             weather: self.weather.orders.write(),
             weather_forgotten_until: self.weather.forgotten_until.write(),
             created: self.created.write(),
@@ -548,6 +562,7 @@ impl Schema for Section {
         schema::Section {
             step_totals: self.step_totals.map(|total| total.0),
             course: course.write(),
+            same_calendar: false,
             since: since.0,
             shelf: shelf.0.write(),
             past_count: *past_count,
@@ -556,7 +571,8 @@ impl Schema for Section {
     }
 
     fn read(form: Self::Form) -> Result<Self> {
-        let schema::Section { step_totals: [first, second, third], course, since, shelf, past_count, changes } = form;
+        let schema::Section { step_totals: [first, second, third], course, since, shelf, past_count, changes, .. } =
+            form;
         Ok(Self {
             step_totals: [read(first)?, read(second)?, read(third)?],
             start: Savepoint { course: read(course)?, since: read(since)?, shelf: Shelf(read(shelf)?), past_count },

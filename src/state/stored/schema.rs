@@ -285,6 +285,9 @@ pub struct Shelved {
 pub struct Section {
     pub step_totals: [Nanos; 3],
     pub course: Course,
+    /// The course's calendar is left out, because it is the record's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub same_calendar: bool,
     pub since: Nanos,
     pub shelf: Vec<Shelved>,
     pub past_count: u64,

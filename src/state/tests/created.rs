@@ -139,6 +139,21 @@ fn a_correction_of_server_time_leaves_it_as_if_the_report_had_never_been_wrong()
 }
 
 #[test]
+fn its_journal_stores_a_calendar_only_if_that_has_been_edited_since() {
+    let mut rig = Rig::with_world(file(&[EPOCH, CALENDARS[0]]));
+    rig.report(Span::DAY, 0);
+    rig.create("cave", Creation { paused: true, ..like(DEFAULT_WORLD) });
+    for (calendar, copies) in [(CALENDARS[0], 1), (CALENDARS[1], 3)] {
+        rig.configure(|world| *world = file(&[EPOCH, calendar]));
+        rig.apply(Action::command("cave", set(7, 0)));
+        let saved = rig.state.to_saved(ClockSample { time: rig.now(), at: rig.at }, None);
+        let rows = BTreeMap::from_iter(saved.rows());
+        assert_eq!(String::from_utf8_lossy(&rows["cave/record"]).matches("Thaw").count(), copies);
+        assert_eq!(SavedState::from_rows(rows).unwrap().records, saved.records);
+    }
+}
+
+#[test]
 fn it_has_no_past_from_before_its_birth() {
     for step in [Span::ZERO, Span::DAY, Span::days(-1)] {
         let mut rig = Rig::new();
