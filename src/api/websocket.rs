@@ -47,7 +47,7 @@ pub async fn plan_socket(State(daemon): State<Arc<Daemon>>, mut request: Request
     let connection = PeerConnection::of(&head.extensions)?.clone();
     // A browser hides the body of a refused upgrade from its page, so a refusal goes through the socket.
     let opened = query::read::<WatchPlanRequest>(&head)
-        .and_then(|request| OpenStream::open(&daemon, request.into(), &head.extensions));
+        .and_then(|request| OpenStream::open(&daemon, request.into(), &head.extensions).map(Box::new));
     tokio::spawn(async move {
         // An error is the peer's doing, and there is no one left to tell.
         if let Some(socket) = accept(upgrade).await {
@@ -77,12 +77,12 @@ async fn accept(upgrade: OnUpgrade) -> Option<Box<WebSocket>> {
         .read_buffer_size(MAX_RECEIVED_BYTES)
         .max_frame_size(Some(MAX_RECEIVED_BYTES))
         .max_message_size(Some(MAX_RECEIVED_BYTES));
-    // It is boxed, because each future that it passes through would have room for it.
+    // It is boxed, as the stream is, because each future that it passes through would have room for it.
     Some(Box::new(WebSocket::from_partially_read(socket, read_ahead, Role::Server, Some(config)).await))
 }
 
 /// The last message says why the stream ends.
-async fn serve_socket(mut socket: Box<WebSocket>, opened: Result<OpenStream, Status>) -> Result<()> {
+async fn serve_socket(mut socket: Box<WebSocket>, opened: Result<Box<OpenStream>, Status>) -> Result<()> {
     let end = match opened {
         Ok(stream) => send_frames(&mut socket, stream).await?,
         Err(refusal) => Some(refusal),
@@ -96,7 +96,7 @@ async fn serve_socket(mut socket: Box<WebSocket>, opened: Result<OpenStream, Sta
 }
 
 /// Returns why the daemon ends the stream, or `None` if the peer does.
-async fn send_frames(socket: &mut WebSocket, mut stream: OpenStream) -> Result<Option<Status>> {
+async fn send_frames(socket: &mut WebSocket, mut stream: Box<OpenStream>) -> Result<Option<Status>> {
     loop {
         let next = tokio::select! {
             next = stream.subscription.next() => next,
