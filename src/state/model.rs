@@ -4,9 +4,7 @@
 //! world is brought up to date whenever it is read. Its own record is written at its next command.
 
 use std::fmt;
-use std::sync::Arc;
-
-use arc_swap::ArcSwapOption;
+use std::sync::{Arc, Mutex};
 
 use super::apply::Draft;
 use super::edit::Tuning;
@@ -17,6 +15,7 @@ use super::world::World;
 use super::{ByWorld, State, WorldRecord, peers};
 use crate::clock::{Span, UnixTime, stable_hash_text};
 use crate::config::WorldTables;
+use crate::lock::lock;
 use crate::rules::WorldSettings;
 
 /// A world that is behind by more edits than this gets its record written, so that its model can forget them.
@@ -141,7 +140,7 @@ pub(super) fn resolve(state: &State, name: &str, stored: &Arc<WorldRecord>) -> O
     let (created, as_of) = (stored.living()?, (state.timebase.id(), state.models.changed_at));
     let slot = &state.models.cache.0[stable_hash_text(name) as usize % CACHE_SLOTS];
     let model = state.worlds.get(&created.like).or_else(|| state.models.former.get(&created.like)?.as_ref());
-    if let Some(cached) = slot.load_full()
+    if let Some(cached) = lock(slot).clone()
         && Arc::ptr_eq(&cached.stored, stored)
         && (cached.model.as_ref().map(Arc::as_ptr), cached.as_of) == (model.map(Arc::as_ptr), as_of)
     {
@@ -156,7 +155,7 @@ pub(super) fn resolve(state: &State, name: &str, stored: &Arc<WorldRecord>) -> O
     }
     let settings = world.on_course(world.course.clone(), as_of.1.max(record.since)).settings.into();
     let resolved = Arc::new(Resolved { record, settings, stored: stored.clone(), model: model.cloned(), as_of });
-    slot.store(Some(resolved.clone()));
+    *lock(slot) = Some(resolved.clone());
     Some(resolved)
 }
 
@@ -179,11 +178,11 @@ fn follow(record: &mut WorldRecord, world: World, edit: &ModelEdit) -> Option<Wo
 
 /// The worlds that were read lately. An almanac remembers what it has worked out, so each world needs its own.
 #[derive(Clone)]
-struct Cache(Arc<[ArcSwapOption<Resolved>]>);
+struct Cache(Arc<[Mutex<Option<Arc<Resolved>>>]>);
 
 impl Default for Cache {
     fn default() -> Self {
-        Self((0..CACHE_SLOTS).map(|_| ArcSwapOption::empty()).collect())
+        Self((0..CACHE_SLOTS).map(|_| Mutex::default()).collect())
     }
 }
 
