@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use tracing::{error, info, warn};
 
 use super::fault::Fault;
@@ -102,6 +102,10 @@ pub fn restore_backup(file: &Path, dir: Option<&Path>) -> anyhow::Result<PathBuf
     let mut state = read().with_context(|| format!("cannot restore {}", file.display()))?;
     state.is_restored = true;
     let folder = Folder::find(dir)?;
+    // The daemon may run as another user, who has another default.
+    if dir.is_none() && !folder.dir.exists() {
+        bail!("no daemon has kept its state in {}; set state.dir to the daemon's folder", folder.dir.display());
+    }
     let _lock = folder.lock()?;
     install(&folder, state.rows()).with_context(|| format!("cannot restore into {}", folder.dir.display()))?;
     #[cfg(unix)]

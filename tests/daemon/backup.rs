@@ -69,3 +69,18 @@ async fn restore_guesses_no_state_folder_from_a_broken_config() {
     folder.run(&format!("restore {}", daemon.folder.path("copy").display())).await.fails_with("state.dri");
     assert!(!folder.path("state").exists());
 }
+
+#[tokio::test]
+async fn restore_takes_the_default_folder_only_if_a_daemon_has_used_it() {
+    let daemon = Daemon::start("").await;
+    daemon.cli("backup copy").await.ok();
+    let restore = format!("restore {}", daemon.folder.path("copy").display());
+    let mut folder = Folder::new("");
+    folder.unset("SHICHEN__STATE__DIR");
+    folder.set("XDG_STATE_HOME", folder.path("home").to_str().unwrap());
+    folder.run(&restore).await.fails_with("no daemon has kept its state in");
+
+    let mut second = folder.serve().await;
+    second.stop(Signal::TERM).await;
+    second.folder.run(&restore).await.ok();
+}
