@@ -14,8 +14,8 @@ const MAX_FRAME := SECOND
 const MAX_SILENCE := 45 * SECOND
 const MIN_BACK_OFF := 200_000
 const MAX_BACK_OFF := 5 * SECOND
-## A message has under 8 MiB as protobuf, and more as JSON.
-const BUFFER_SIZE := 16 << 20
+## Godot adds a ring of the next power of two above this.
+const BUFFER_SIZE := (8 << 20) - 1
 ## INVALID_ARGUMENT, NOT_FOUND and UNIMPLEMENTED.
 const REFUSALS: Array[int] = [3, 5, 12]
 
