@@ -48,7 +48,8 @@ func test_it_follows_commands_and_an_outage() -> void:
 
 	# No message comes as the market ends.
 	daemon.command("set 23:30 --over 1s")
-	await until("the market ends", _has_told.bind("ended " + market))
+	var ended: ShichenReading.Occurrence = await clock.occurrence_ended
+	same([ended.id, ended.ends_in], [market, 0.0], "what has ended")
 	check(_has_told("text Hour of the Rat (23h)"), "the text has changed with it")
 
 
@@ -63,6 +64,20 @@ func test_it_keeps_time_in_a_paused_and_slowed_tree() -> void:
 	_compare(clock, daemon)
 	get_tree().paused = false
 	Engine.time_scale = 1.0
+
+
+func test_frames_go_on_while_a_forecast_is_read_and_the_node_may_go_meanwhile() -> void:
+	var daemon := await serve(CONFIG)
+	var clock := _follow([daemon.address])
+	await until("it has the clock", func() -> bool: return clock.now != null)
+	var is_reading := func() -> bool: return clock._connection and clock._connection._decoder
+	daemon.command("speed 3600")
+	await until("a frame has ended with the forecast unread", is_reading)
+	await until("it has the new speed", func() -> bool: return clock.now.time_scale > 1000)
+	_compare(clock, daemon)
+	clock.locales = ["vi"]
+	await until("another is being read", is_reading)
+	clock.free()
 
 
 func test_a_refusal_takes_the_clock_away() -> void:

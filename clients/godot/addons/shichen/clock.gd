@@ -171,6 +171,7 @@ func _tell_forecast(names: PackedStringArray) -> void:
 			continue
 		_under_way[key] = new
 		if old:
+			old.ends_in = 0.0
 			occurrence_ended.emit(old)
 		if new:
 			began.append(new)
