@@ -44,7 +44,7 @@ func test_damaged_messages() -> void:
 			place[0][place[1]] = wrong[random.randi() % wrong.size()]
 			_follower = Follower.new()
 			for message in messages:
-				_follower.take_message(Fields.new(message), 0)
+				_follower.take_message(Follower.Message.new(Fields.new(message)), 0)
 			if _follower.plan:
 				_describe(_follower.read(0))
 			else:
@@ -113,7 +113,7 @@ func _play(kind: String, step: Fields) -> void:
 
 func _take(kind: String, json: Variant, is_valid: bool) -> void:
 	var message := Fields.new({kind: json})
-	_follower.take_message(message, _now)
+	_follower.take_message(Follower.Message.new(message), _now)
 	same(message.faults.is_empty(), is_valid, "taking it, with faults %s," % [message.faults])
 	if kind == "plan" and is_valid:
 		_last_plan = json

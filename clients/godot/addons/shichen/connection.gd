@@ -1,6 +1,6 @@
 extends RefCounted
 ## Feeds a follower from the first daemon that answers, and never stops trying. Nothing here
-## blocks or needs a thread: it all moves on in [method poll].
+## blocks: it all moves on in [method poll].
 
 const Estimate := preload("estimate.gd")
 const Fields := preload("fields.gd")
@@ -31,6 +31,7 @@ var _tls: TLSOptions
 # An attempt on one address makes a round trip, and then opens the socket. Null between attempts.
 var _caller: Caller
 var _socket: WebSocketPeer
+var _decoder: Decoder
 var _has_plan := false
 var _began_at: int
 var _heard_at: int
@@ -103,10 +104,16 @@ func _poll_socket(frame: int) -> void:
 	if was_opening:
 		_time_to_open -= frame
 		_heard_at = now
-	while _socket.get_available_packet_count() > 0:
-		var message := Fields.parse(_socket.get_packet())
+	while _decoder or _socket.get_available_packet_count() > 0:
 		_heard_at = now
-		_follower.take_message(message, now)
+		if not _decoder:
+			_decoder = Decoder.new(_socket.get_packet())
+		var decoded := _decoder.poll()
+		if not decoded:
+			return
+		_decoder = null
+		_follower.take_message(decoded, now)
+		var message := decoded.fields
 		if message.has("code") or message.faults:
 			_fail_at(message)
 			return
@@ -155,7 +162,35 @@ func _fail(why: String, is_refusal := false) -> void:
 	_turn = (_turn + 1) % _addresses.size()
 	_caller = null
 	_socket = null
+	_decoder = null
 	_has_plan = false
+
+
+## Reads a large message on a worker thread, since a forecast would hold up many frames. In a build
+## with no threads, Godot does that work at once.
+class Decoder:
+	const MAX_BYTES_IN_A_FRAME := 8192
+
+	# The task is given only this, so that it never refers to a decoder that is gone.
+	var _result: Array[Follower.Message] = []
+	var _task := -1
+
+	func _init(bytes: PackedByteArray) -> void:
+		if bytes.size() > MAX_BYTES_IN_A_FRAME:
+			_task = WorkerThreadPool.add_task(Decoder._decode.bind(bytes, _result))
+		else:
+			_decode(bytes, _result)
+
+	func _notification(what: int) -> void:
+		if what == NOTIFICATION_PREDELETE and _task >= 0:
+			WorkerThreadPool.wait_for_task_completion(_task)
+
+	## Returns null until it is done.
+	func poll() -> Follower.Message:
+		return _result[0] if _task < 0 or WorkerThreadPool.is_task_completed(_task) else null
+
+	static func _decode(bytes: PackedByteArray, result: Array[Follower.Message]) -> void:
+		result.append(Follower.Message.new(Fields.parse(bytes)))
 
 
 ## Asks one daemon for server time. Unlike [HTTPRequest], it can leave the time that connecting

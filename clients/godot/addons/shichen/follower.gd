@@ -81,16 +81,15 @@ func take_round_trip(response: Fields, sent: int, now: int) -> void:
 		_ease_offset(now)
 
 
-## Takes a [code]WatchPlanResponse[/code], unless it proves to have faults.
-func take_message(response: Fields, now: int) -> void:
-	if response.has("labels"):
-		var labels := Plan.Labels.new(response.message("labels"))
-		if not response.faults:
-			_labels = labels
-	elif response.has("forecast"):
-		var forecast := Forecast.new(response.message("forecast"))
-		if not response.faults:
-			_forecast = forecast
+## Takes a message, unless it proves to have faults.
+func take_message(message: Message, now: int) -> void:
+	var response := message.fields
+	if response.faults:
+		return
+	if message.labels:
+		_labels = message.labels
+	elif message.forecast:
+		_forecast = message.forecast
 	elif response.has("plan"):
 		var next := Plan.new(response.message("plan"), _labels, _forecast)
 		if not response.faults:
@@ -189,3 +188,17 @@ static func _make_default_plan() -> Plan:
 	}
 	var texts := Plan.Labels.new(Fields.new({branchNames = Array(branches), labels = labels}))
 	return Plan.new(Fields.new(json), texts, null)
+
+
+## A [code]WatchPlanResponse[/code], with any large part read. It can be made on any thread.
+class Message:
+	var fields: Fields
+	var labels: Plan.Labels
+	var forecast: Forecast
+
+	func _init(response: Fields) -> void:
+		fields = response
+		if response.has("labels"):
+			labels = Plan.Labels.new(response.message("labels"))
+		elif response.has("forecast"):
+			forecast = Forecast.new(response.message("forecast"))
