@@ -58,7 +58,7 @@ impl Folder {
     /// Makes the folder if it is not there, and locks it for as long as the returned file is open.
     pub fn lock(&self) -> anyhow::Result<File> {
         let dir = self.dir.display();
-        let unusable = || format!("cannot use the state folder {dir}; set state.dir");
+        let unusable = || format!("cannot use the state folder {dir}; give it to this user, or set another state.dir");
         fs::create_dir_all(&self.dir).with_context(unusable)?;
         // Windows cannot lock a file that is open only to append.
         let lock =
