@@ -17,6 +17,7 @@ test("shows what is coming, and sets, advances and resets the time", async (t) =
   const { daemon, page } = await setUp(t);
   await says(page, "#time", "14:03");
   await says(page, "#date", /413.*Frost/);
+  await says(page, "#phases", "New Moon");
   // The daemon's time is years from the browser's. The bell is 57 game minutes away.
   await says(page, "#coming li:first-child", /^bell.*Sat 2 Mar, 04:50 CETin 15h [45]\dm$/i);
 

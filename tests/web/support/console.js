@@ -27,6 +27,7 @@ export const SETTINGS = `
   game_offset = "${412 * 24 + 14}h3m"
   time_scale = 0.06
   calendar.months = [{ name = "Frost", days = 500 }]
+  cycles.moon = { length = "1000d", phases = ["new moon", "full moon"] }
   weather.coast = { every = "8h", odds = { clear = 3, rain = 2 } }
   weather.marsh = { every = "8h", odds = { clear = 2, fog = 2 } }
   events.bell.time = ["15:00", "15:30"]
