@@ -95,7 +95,7 @@ impl Almanac {
     }
 
     fn digested(self) -> Self {
-        let mut numbers = vec![self.calendar.as_ref().map_or(-1, |calendar| calendar.digest.into())];
+        let mut numbers = vec![self.calendar.as_ref().map_or(-1, |calendar| calendar.digest().into())];
         numbers.extend(self.calendar.as_ref().and_then(|calendar| calendar.rules.eras.digest()).map(i128::from));
         numbers.extend(self.cycles.iter().map(|cycle| i128::from(cycle.digest)));
         numbers.extend(self.regions.iter().flat_map(|region| [region.digest(self.world_seed).into(), region.fade.0]));

@@ -71,8 +71,7 @@ impl Date<'_> {
 pub struct Calendar {
     pub rules: CalendarRules,
     pub shift: DateShift,
-    /// Cursors hold it, so it leaves out the eras, on which no event depends.
-    pub(super) digest: u64,
+    digest_of_rules: u64,
     common_year: YearLayout,
     leap_year: YearLayout,
 }
@@ -96,18 +95,23 @@ impl Calendar {
         let common_year = YearLayout::new(&rules, |month| month.days);
         let leap_year =
             YearLayout::new(&rules, |month| if has_leap_years { month.days_in_leap_year } else { month.days });
-        let calendar = Self { digest: rules.digest(), rules, shift: DateShift::default(), common_year, leap_year };
+        let calendar =
+            Self { digest_of_rules: rules.digest(), rules, shift: DateShift::default(), common_year, leap_year };
         calendar.check()?;
         Ok(calendar)
     }
 
     /// The same rules, with `shift` in place of this calendar's own.
     pub fn shifted(&self, shift: DateShift) -> Self {
-        let digest = match shift == DateShift::default() {
-            true => self.rules.digest(),
-            false => stable_hash(&[self.rules.digest().into(), shift.days.into(), shift.weekdays as i128]),
-        };
-        Self { shift, digest, ..self.clone() }
+        Self { shift, ..self.clone() }
+    }
+
+    /// Cursors hold it, so it leaves out the eras, on which no event depends.
+    pub(super) fn digest(&self) -> u64 {
+        match self.shift {
+            DateShift { days: 0, weekdays: 0 } => self.digest_of_rules,
+            DateShift { days, weekdays } => stable_hash(&[self.digest_of_rules.into(), days.into(), weekdays as i128]),
+        }
     }
 
     fn check(&self) -> Result<(), BadCalendar> {

@@ -134,7 +134,7 @@ impl<'a> Schedule<'a> {
         numbers.extend(conditions().flat_map(|all| &all.cycles).map(|cycle| i128::from(cycles[cycle.subject].digest)));
         numbers.extend(regions_used().map(|region| i128::from(region.digest(*world_seed))));
         if follows_daylight || follows_dates {
-            numbers.extend(calendar.as_ref().map(|calendar| i128::from(calendar.digest)));
+            numbers.extend(calendar.as_ref().map(|calendar| i128::from(calendar.digest())));
         }
         if follows_daylight {
             let Daylight { dawn, dusk, .. } = *self.daylight;
