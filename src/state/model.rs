@@ -129,32 +129,38 @@ pub(super) fn keep_tables(draft: &mut Draft, name: &str) {
 pub(super) struct Resolved {
     pub record: Arc<WorldRecord>,
     pub settings: Arc<WorldSettings>,
+    // The rest is what those two were made from.
     stored: Arc<WorldRecord>,
+    timebase_id: u64,
+    edits: Arc<[ModelEdit]>,
     model: Option<Arc<WorldSettings>>,
-    /// The timebase's id, and the time of the last change of a model.
-    as_of: (u64, UnixTime),
+    models_changed_at: UnixTime,
 }
 
 /// Returns `None` unless `stored` is the record of a created world that has not ended.
 pub(super) fn resolve(state: &State, name: &str, stored: &Arc<WorldRecord>) -> Option<Arc<Resolved>> {
-    let (created, as_of) = (stored.living()?, (state.timebase.id(), state.models.changed_at));
+    let (like, timebase_id, models_changed_at) = (&stored.living()?.like, state.timebase.id(), state.models.changed_at);
+    let model = state.worlds.get(like).or_else(|| state.models.former.get(like)?.as_ref());
     let slot = &state.models.cache.0[stable_hash_text(name) as usize % CACHE_SLOTS];
-    let model = state.worlds.get(&created.like).or_else(|| state.models.former.get(&created.like)?.as_ref());
-    if let Some(cached) = lock(slot).clone()
-        && Arc::ptr_eq(&cached.stored, stored)
-        && (cached.model.as_ref().map(Arc::as_ptr), cached.as_of) == (model.map(Arc::as_ptr), as_of)
+    let cached = lock(slot).clone().filter(|it| Arc::ptr_eq(&it.stored, stored) && it.timebase_id == timebase_id);
+    if let Some(it) = &cached
+        && (it.model.as_ref().map(Arc::as_ptr), it.models_changed_at) == (model.map(Arc::as_ptr), models_changed_at)
     {
-        return Some(cached);
+        return cached;
     }
 
+    // All readers wake at an edit, so each makes only the edits that are new since its last read.
+    let edits = state.records.get(like).map(|record| record.model.edits.clone()).unwrap_or_default();
+    let mut record = cached.as_ref().filter(|it| edits.starts_with(&it.edits)).map_or(stored, |it| &it.record).clone();
     let settings = model.map(|model| model.for_world(name)).unwrap_or_default();
-    let (mut record, mut world) = (stored.clone(), World::new(settings, stored.course.clone()?, &state.timebase));
-    let edits = state.records.get(&created.like).into_iter().flat_map(|model| model.model.edits.iter());
-    for edit in edits.filter(|edit| edit.logged_at > created.followed) {
+    let mut world = World::new(settings, record.course.clone()?, &state.timebase);
+    let followed = record.living()?.followed;
+    for edit in edits.iter().filter(|edit| edit.logged_at > followed) {
         world = follow(Arc::make_mut(&mut record), world, edit)?;
     }
-    let settings = world.on_course(world.course.clone(), as_of.1.max(record.since)).settings.into();
-    let resolved = Arc::new(Resolved { record, settings, stored: stored.clone(), model: model.cloned(), as_of });
+    let settings = world.on_course(world.course.clone(), models_changed_at.max(record.since)).settings.into();
+    let (stored, model) = (stored.clone(), model.cloned());
+    let resolved = Arc::new(Resolved { record, settings, stored, timebase_id, edits, model, models_changed_at });
     *lock(slot) = Some(resolved.clone());
     Some(resolved)
 }
@@ -183,6 +189,13 @@ struct Cache(Arc<[Mutex<Option<Arc<Resolved>>>]>);
 impl Default for Cache {
     fn default() -> Self {
         Self((0..CACHE_SLOTS).map(|_| Mutex::default()).collect())
+    }
+}
+
+#[cfg(test)]
+impl State {
+    pub(super) fn without_cache(&self) -> Self {
+        Self { models: Models { cache: Cache::default(), ..self.models.clone() }, ..self.clone() }
     }
 }
 

@@ -367,6 +367,7 @@ proptest! {
             prop_assert_eq!((rig.game_in("cave"), rig.date_in("cave")), (rig.game_in("twin"), rig.date_in("twin")));
             let after = jump_ids(&rig);
             prop_assert_eq!(before[0] == after[0], before[1] == after[1]);
+            prop_assert_eq!(rig.state.record_of("cave").unwrap(), rig.state.without_cache().record_of("cave").unwrap());
         }
     }
 
