@@ -30,6 +30,8 @@ const CPU_RATIO: Column = Column::median("create / command, CPU", 2);
 const CALLS_AT_ONCE: usize = 64;
 const TIMED_CALLS: u32 = 2_000;
 const TIME_BETWEEN_EDITS: Duration = Duration::from_millis(330);
+/// The edits go on for this many times `--seconds`, so that the worlds fall behind and their records are written meanwhile.
+const EDITING_PERIODS: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Birth {
@@ -87,7 +89,7 @@ fn measure(bench: &Bench, birth: Birth) -> Result<Figures> {
 
     // A boundary's lateness is told by this host's clock, which is not server time after a step.
     if birth == Birth::Usual {
-        figures.extend(time_boundaries_during_edits(&daemon, seconds)?);
+        figures.extend(time_boundaries_during_edits(&daemon, seconds * EDITING_PERIODS)?);
     }
     figures.extend(time_creates_and_commands(&daemon, count)?);
     Ok(figures)
