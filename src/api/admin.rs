@@ -110,11 +110,7 @@ impl AdminService for AdminApi {
     }
 
     async fn reset_world(&self, request: Request<ResetWorldRequest>) -> Result<Response<ResetWorldResponse>, Status> {
-        let world = requests::world(&request.get_ref().world).to_owned();
-        let date_lead = || Some(self.0.snapshots.now().snapshot.state.settings_of(&world).ok()?.calendar()?.shift.days);
-        let lead_before = date_lead();
-        let CarriedOut { clock, moved, .. } = self.command(request).await?;
-        let date_moved_days = date_lead().zip(lead_before).map_or(0, |(after, before)| after - before);
+        let CarriedOut { clock, moved, date_moved_days, .. } = self.command(request).await?;
         Ok(ResetWorldResponse { clock, moved, date_moved_days }.into())
     }
 
@@ -262,6 +258,7 @@ struct CarriedOut {
     /// The world's clock after it.
     clock: Option<Clock>,
     moved: Option<Duration>,
+    date_moved_days: i64,
 }
 
 impl AdminApi {
@@ -271,13 +268,20 @@ impl AdminApi {
         let (world, command) = (order.world.clone(), order.command.clone());
         let request = state::Request { caller: access.caller.clone(), action: Action::Command(order) };
         let effects = self.0.command(request).await.map_err(|refusal| access.visible_part_of_refusal(refusal))?;
-        let moved =
-            effects.iter().find_map(|effect| if let &Effect::Moved(span) = effect { Some(span.into()) } else { None });
+        let (mut moved, mut date_moved_days) = (None, 0);
+        for effect in effects {
+            match effect {
+                Effect::Moved(span) => moved = Some(span.into()),
+                Effect::DateMoved(days) => date_moved_days = days,
+                _ => {}
+            }
+        }
         let clock = (command != Instruction::Delete).then(|| self.0.snapshots.now_in(&world).clock(&world));
         Ok(CarriedOut {
             command,
             clock: clock.transpose().map_err(|refusal| access.visible_part_of_refusal(refusal))?,
             moved,
+            date_moved_days,
         })
     }
 }

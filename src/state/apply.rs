@@ -84,6 +84,8 @@ pub enum Effect {
     Repeated,
     /// The command took its world this far, when it was first given.
     Moved(Span),
+    /// It moved the date by this many days beyond that.
+    DateMoved(i64),
     Edited {
         world: String,
         /// As the history has it.
@@ -226,6 +228,9 @@ impl<'a> Draft<'a> {
         if let Some(hold) = world.hold_at(self.server_time()).filter(|_| order.end_hold && changed.is_some()) {
             entry.command += &format!(", ending the hold {}", write_hold_id(hold.id));
         }
+        let date_lead = |world: &World| world.settings.calendar().map_or(0, |calendar| calendar.shift.days);
+        let days = changed.as_ref().map_or(0, |changed| date_lead(&changed.world) - date_lead(&world));
+        self.effects.extend((days != 0).then_some(Effect::DateMoved(days)));
         let moved = self.log_change(&order.world, record, &world, changed, entry);
         self.effects.push(Effect::Moved(moved));
         Ok(())
@@ -535,7 +540,7 @@ impl Effect {
         use Effect::*;
         match self {
             Stepped(_) | BiasChanged(_) | RecordChanged | OwnJump(_) | LocalStateChanged => true,
-            Reported { .. } | Repeated | Moved(_) | Edited { .. } | Ended { .. } => false,
+            Reported { .. } | Repeated | Moved(_) | DateMoved(_) | Edited { .. } | Ended { .. } => false,
             Displaced(_) | ShareSync(_) | ShareRecords(_) => false,
         }
     }
