@@ -59,6 +59,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub fn cluster_name(&self) -> Option<&str> {
+        Some(&self.cluster.as_ref()?.name)
+    }
+
     /// Reads every key, so that `diagnostics` gets every error. An invalid key gets its default.
     pub fn parse(sources: &Sources, file_text: &str, diagnostics: &mut Diagnostics) -> Self {
         Self::parse_after(None, sources, file_text, diagnostics)

@@ -64,7 +64,7 @@ impl Daemon {
         dropped_log_lines: ErrorCounter,
         on_damage: OnDamage,
     ) -> anyhow::Result<Arc<Self>> {
-        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
+        let cluster = files.config.cluster_name();
         let (database, saved) = Database::open(files.config.state_dir.as_deref(), cluster, on_damage)?;
         let metrics = Arc::new(Metrics::new(dropped_log_lines));
         let writer = Writer::new(Arc::new(files), database, saved, HostClock::start(), metrics.clone());

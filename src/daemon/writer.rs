@@ -59,7 +59,7 @@ impl Writer {
         metrics: Arc<Metrics>,
     ) -> Self {
         let wall = host.wall();
-        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.as_str());
+        let cluster = files.config.cluster_name();
         let boot = host.boot(wall);
         let wall_step = saved.wall_step(wall.time, boot).span();
         let state = State::restore(saved.clone(), cluster, fastrand::u64(..), wall, boot);
@@ -123,7 +123,7 @@ impl Writer {
 
     /// Puts newly read files in force. In a cluster the replicator makes the edits that follow.
     pub fn install(&mut self, files: Arc<LoadedFiles>) {
-        let cluster = files.config.cluster.as_ref().map(|cluster| cluster.name.clone());
+        let cluster = files.config.cluster_name().map(str::to_owned);
         let edit = cluster.is_none().then_some(Action::Edit);
         let settings = Settings {
             worlds: files.config.worlds.clone(),
