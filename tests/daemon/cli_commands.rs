@@ -129,7 +129,9 @@ async fn only_a_repeated_request_id_makes_a_command_act_once() {
 
 #[tokio::test]
 async fn history_lists_all_worlds_unless_one_is_named() {
-    assert_eq!(Daemon::start("").await.cli("history -w default").await.ok(), "the history is empty\n");
+    let unused = Daemon::start("").await;
+    assert_eq!(unused.cli("history").await.ok(), "the history is empty; for a created world's, add --world\n");
+    assert_eq!(unused.cli("history -w default").await.ok(), "the history is empty\n");
     let daemon = paused_at_noon("worlds.east = {}").await;
     daemon.cli("advance 1d --reason raid --request-id r1").await.ok();
     daemon.cli("pause --world east").await.ok();
